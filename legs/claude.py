@@ -1,0 +1,84 @@
+"""Claude Code, through claude-agent-acp."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from tripod.legs.leg import Adapter, Lack, Launch, LaunchPlan, Leg, MidTurn, ScriptedSetup
+from tripod.legs.patches import change_from_hunk
+from tripod.legs.tools import Change, ToolCall, read_terminal_meta, read_tool_call
+from tripod.legs.wire import Json, integer_at, object_at, objects_at, text_at, value_at
+
+_WHOLLY_FENCED = re.compile(r"(`{3,})\w*\n(.*)\n\1", re.DOTALL)
+
+
+def _launch(setting: Launch) -> LaunchPlan:
+    programs = setting.programs
+    return LaunchPlan(programs.adapter, {"CLAUDE_CODE_EXECUTABLE": str(programs.agent)})
+
+
+def _scripted(model_address: str, home: Path) -> ScriptedSetup:
+    return ScriptedSetup(
+        {
+            "ANTHROPIC_BASE_URL": model_address,
+            "ANTHROPIC_API_KEY": "dummy",
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "CLAUDE_CODE_MAX_RETRIES": "1",
+            "CLAUDE_CODE_TMPDIR": str(home),
+        }
+    )
+
+
+def _read_tool(known: ToolCall, update: Json) -> ToolCall:
+    call = read_terminal_meta(read_tool_call(known, update), update)
+    name = text_at(update, "_meta", "claudeCode", "toolName") or call.name
+    if call.output != known.output and (fenced := _WHOLLY_FENCED.fullmatch(call.output)):
+        call = replace(call, output=fenced[2])
+    changes = _applied_changes(object_at(update, "_meta", "claudeCode", "toolResponse"))
+    if not changes and call.changes != known.changes:
+        changes = tuple(map(_unplaced, call.changes))
+    return replace(call, name=name, changes=changes or call.changes)
+
+
+def _applied_changes(response: Json) -> tuple[Change, ...]:
+    return tuple(
+        change_from_hunk(
+            text_at(response, "filePath"),
+            integer_at(hunk, "oldStart") or 1,
+            integer_at(hunk, "newStart") or 1,
+            (line for line in hunk.get("lines") or () if isinstance(line, str)),
+        )
+        for hunk in objects_at(response, "structuredPatch")
+    )
+
+
+def _unplaced(change: Change) -> Change:
+    """Until an edit is applied, its diff is only the replaced string."""
+    return change if change.old is None else replace(change, old_line=None, new_line=None)
+
+
+def _ends_unprompted_turn(update: Json) -> bool:
+    return update.get("sessionUpdate") == "usage_update" and value_at(update, "cost") is not None
+
+
+CLAUDE = Leg(
+    id="claude",
+    name="Claude Code",
+    mark="claude",
+    summary="Anthropic's coding agent",
+    binary="claude",
+    homepage="https://claude.com/product/claude-code",
+    package="@anthropic-ai/claude-code",
+    adapter=Adapter("@agentclientprotocol/claude-agent-acp", "claude-agent-acp", "TRIPOD_ADAPTER_CLAUDE"),
+    launch=_launch,
+    login_arguments=("auth", "login"),
+    scripted=_scripted,
+    client_meta={"terminal_output": True},
+    # Suggestions cost a hidden model request on every turn, and ACP has no place to show them.
+    session_meta={"claudeCode": {"options": {"promptSuggestions": False}}},
+    mid_turn=MidTurn.STEERS,
+    running_model=lambda update: text_at(update, "_meta", "_claude/model"),
+    ends_unprompted_turn=_ends_unprompted_turn,
+    read_tool=_read_tool,
+    lacks=(Lack("Live command output", "It arrives in one piece when the command ends."),),
+)

@@ -1,0 +1,82 @@
+"""opencode, which speaks ACP itself."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+from tripod.legs.leg import File, Lack, Launch, LaunchPlan, Leg, MidTurn, ScriptedSetup
+from tripod.legs.patches import changes_from_patch
+from tripod.legs.tools import Change, ToolCall, read_tool_call
+from tripod.legs.wire import Json, integer_at, object_at, text_at
+
+
+def _launch(setting: Launch) -> LaunchPlan:
+    # `opencode acp` also listens on an HTTP port, which gives out API keys unless it has a password.
+    return LaunchPlan((*setting.programs.agent_command, "acp"), {"OPENCODE_SERVER_PASSWORD": setting.secret})
+
+
+def _scripted(model_address: str, home: Path) -> ScriptedSetup:
+    large = {
+        "name": "Large",
+        "reasoning": True,
+        "attachment": True,
+        "modalities": {"input": ["text", "image"], "output": ["text"]},
+        "limit": {"context": 200_000, "output": 32_000},
+        "cost": {"input": 3, "output": 15},
+    }
+    provider = {
+        "npm": "@ai-sdk/anthropic",
+        "name": "Scripted",
+        "options": {"baseURL": f"{model_address}/v1", "apiKey": "dummy"},
+        "models": {"large": large, "small": {"name": "Small", "limit": {"context": 100_000, "output": 8000}}},
+    }
+    settings = {
+        "model": "scripted/large",
+        "small_model": "scripted/large",
+        "enabled_providers": ["scripted"],
+        "autoupdate": False,
+        "share": "disabled",
+        "provider": {"scripted": provider},
+    }
+    switches = ("MODELS_FETCH", "AUTOUPDATE", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
+    return ScriptedSetup(
+        {f"OPENCODE_DISABLE_{switch}": "1" for switch in switches} | {"npm_config_offline": "true"},
+        (File(home / ".config" / "opencode" / "opencode.json", json.dumps(settings)),),
+    )
+
+
+def _read_tool(known: ToolCall, update: Json) -> ToolCall:
+    call = read_tool_call(known, update)
+    arguments = object_at(update, "rawInput")
+    result = object_at(update, "rawOutput", "metadata")
+    if (exit_code := integer_at(result, "exit")) is not None:
+        # A command that failed is still reported as completed.
+        return replace(call, exit_code=exit_code, status="failed" if exit_code else call.status)
+    if call.kind != "edit":
+        return call
+    if len(call.changes) == 1 and (patch := text_at(result, "diff")):
+        return replace(call, changes=changes_from_patch(call.changes[0].path, patch) or call.changes)
+    if not call.changes and "content" in arguments:
+        written = Change(text_at(arguments, "filePath"), None, text_at(arguments, "content"))
+        return replace(call, changes=(written,))
+    return call
+
+
+OPENCODE = Leg(
+    id="opencode",
+    name="opencode",
+    mark="opencode",
+    summary="The open source coding agent",
+    binary="opencode",
+    homepage="https://opencode.ai",
+    package="opencode-ai",
+    launch=_launch,
+    login_arguments=("auth", "login"),
+    scripted=_scripted,
+    mid_turn=MidTurn.JOINS,
+    read_tool=_read_tool,
+    lacks=(
+        Lack("Subagent calls", "They are not reported, and a subagent that needs permission hangs the turn."),
+        Lack("Questions", "Its question tool does not work over ACP."),
+    ),
+)

@@ -1,0 +1,33 @@
+"""Lenient reading of frames: a field that is missing or of the wrong type reads as empty."""
+
+from typing import Any
+
+Json = dict[str, Any]
+
+
+def value_at(frame: object, *path: str) -> Any:
+    for key in path:
+        if not isinstance(frame, dict):
+            return None
+        frame = frame.get(key)
+    return frame
+
+
+def text_at(frame: object, *path: str) -> str:
+    value = value_at(frame, *path)
+    return value if isinstance(value, str) else ""
+
+
+def integer_at(frame: object, *path: str) -> int | None:
+    value = value_at(frame, *path)
+    return value if isinstance(value, int) and not isinstance(value, bool) else None
+
+
+def object_at(frame: object, *path: str) -> Json:
+    value = value_at(frame, *path)
+    return value if isinstance(value, dict) else {}
+
+
+def objects_at(frame: object, *path: str) -> list[Json]:
+    value = value_at(frame, *path)
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
