@@ -1,0 +1,97 @@
+"""One HTTP request to the scripted model, answered by playing its steps."""
+
+import json
+import re
+import select
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler
+from typing import Any
+from urllib.parse import urlsplit
+
+from tripod.app.demo.gates import Gates
+from tripod.app.demo.reply import Reply, error_body
+from tripod.app.demo.request import ModelRequest
+from tripod.app.demo.steps import Call, Fail, Hold, Pause, Say, Step, Think
+from tripod.legs.wire import Json, text_at
+
+Script = Callable[[ModelRequest], Sequence[Step]]
+
+_WORD = re.compile(r"\S+\s*|\s+")
+
+
+class Exchange(BaseHTTPRequestHandler):
+    disable_nagle_algorithm = True
+
+    def __init__(self, script: Script, gates: Gates, *connection: Any) -> None:
+        self._script = script
+        self._gates = gates
+        with suppress(ConnectionError):
+            super().__init__(*connection)
+
+    def log_message(self, format: str, *args: Any) -> None:
+        """Stays quiet: the terminal belongs to the demo."""
+
+    def do_POST(self) -> None:
+        try:
+            body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))))
+        except ValueError:
+            body = None
+        path = urlsplit(self.path).path
+        if not isinstance(body, dict):
+            self._refuse(Fail(400, "the body is not a JSON object"))
+        elif path == "/v1/messages":
+            self._play(body, self._script(ModelRequest(body)))
+        elif path == "/v1/messages/count_tokens":
+            self._send_json(200, {"input_tokens": 100})
+        else:
+            self._refuse(Fail(404, "not found"))
+
+    def _play(self, body: Json, steps: Sequence[Step]) -> None:
+        first_output = next((step for step in steps if not isinstance(step, Hold | Pause)), None)
+        streams = bool(body.get("stream")) and not isinstance(first_output, Fail)
+        if streams:
+            self._send_head(200, "text/event-stream")
+        reply = Reply(text_at(body, "model"), self._send_event if streams else lambda event: None)
+        for step in steps:
+            match step:
+                case Say() | Think():
+                    for word in _WORD.findall(step.text):
+                        reply.write("text" if isinstance(step, Say) else "thinking", word)
+                        time.sleep(step.delay)
+                case Call():
+                    reply.call(step)
+                case Pause():
+                    time.sleep(step.seconds)
+                case Hold():
+                    if not self._gates.wait(step.gate, self._client_left):
+                        return
+                case Fail() if streams:
+                    self._send_event(error_body(step))
+                    return
+                case Fail():
+                    self._refuse(step)
+                    return
+        message = reply.finish()
+        if not streams:
+            self._send_json(200, message)
+
+    def _client_left(self) -> bool:
+        # The request has been read to its end, so anything more to read is the hang-up.
+        return bool(select.select([self.connection], [], [], 0)[0])
+
+    def _refuse(self, failure: Fail) -> None:
+        self._send_json(failure.status, error_body(failure))
+
+    def _send_json(self, status: int, body: Json) -> None:
+        self._send_head(status, "application/json")
+        self.wfile.write(json.dumps(body).encode())
+
+    def _send_event(self, event: Json) -> None:
+        self.wfile.write(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode())
+
+    def _send_head(self, status: int, content_type: str) -> None:
+        self.send_response(status)
+        self.send_header("Content-Type", content_type)
+        self.end_headers()

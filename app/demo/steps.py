@@ -1,0 +1,48 @@
+"""What the scripted model can do in one reply."""
+
+from dataclasses import dataclass
+
+from tripod.legs.wire import Json
+
+
+@dataclass(frozen=True)
+class Say:
+    """Streams text word by word, `delay` seconds apart."""
+
+    text: str
+    delay: float = 0
+
+
+@dataclass(frozen=True)
+class Think:
+    text: str
+    delay: float = 0
+
+
+@dataclass(frozen=True)
+class Call:
+    tool: str
+    input: Json
+
+
+@dataclass(frozen=True)
+class Fail:
+    """An HTTP error, or an error event once the reply has begun."""
+
+    status: int
+    message: str = "scripted failure"
+
+
+@dataclass(frozen=True)
+class Hold:
+    """Keeps the reply open until the gate is released."""
+
+    gate: str
+
+
+@dataclass(frozen=True)
+class Pause:
+    seconds: float
+
+
+Step = Say | Think | Call | Fail | Hold | Pause
