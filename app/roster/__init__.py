@@ -1,0 +1,1 @@
+"""Finding agents, and installing what they need."""

@@ -1,0 +1,147 @@
+"""The agents that can start now, kept up to date, and the installs that would let the others."""
+
+import asyncio
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from enum import Enum
+from functools import partial
+from pathlib import Path
+
+from tripod.app.roster.failures import InstallError
+from tripod.app.roster.installs import install_adapters, install_node
+from tripod.app.roster.nodes import Node
+from tripod.app.roster.survey import Finding, Need, Surveyor
+from tripod.legs.leg import Leg, Programs
+
+WATCH_SECONDS = 2.0
+
+
+class Standing(Enum):
+    READY = "ready"
+    INSTALLING = "installing"
+    NO_AGENT = "no-agent"
+    NO_ADAPTER = "no-adapter"
+
+
+@dataclass(frozen=True)
+class Candidate:
+    leg: Leg
+    standing: Standing
+    programs: Programs | None = None
+    found: Path | None = None
+    # True too for a leg that needs none.
+    adapter_ready: bool = False
+    # The latest progress line, or why something is unusable.
+    detail: str = ""
+    can_retry: bool = False
+
+
+class Roster:
+    def __init__(
+        self, legs: Sequence[Leg], cache: Path, environment: Mapping[str, str], on_change: Callable[[], None]
+    ) -> None:
+        self._cache = cache
+        self._environment = environment
+        self._on_change = on_change
+        self._surveyor = Surveyor(legs, self._cache, environment)
+        self._surveying = asyncio.Lock()
+        self._changed = asyncio.Event()
+        self._findings = tuple(Finding(leg, adapter_ready=leg.adapter is None) for leg in legs)
+        self._installs: dict[Need, asyncio.Task[None]] = {}
+        self._progress: dict[Need, str] = {}
+        self._failures: dict[Need, str] = {}
+        self._closed = False
+        self.searched: tuple[Path, ...] = ()
+        self.candidates = tuple(map(self._candidate, self._findings))
+
+    async def refresh(self) -> None:
+        """Look again, and start the installs that are needed without waiting for them."""
+        await self._survey()
+        self._advance()
+
+    async def watch(self) -> None:
+        while True:
+            await self.refresh()
+            await asyncio.sleep(WATCH_SECONDS)
+
+    async def settled(self, leg_id: str) -> Candidate:
+        """Look again, and wait for any install that this leg needs."""
+        place = {candidate.leg.id: index for index, candidate in enumerate(self.candidates)}[leg_id]
+        await self.refresh()
+        while self.candidates[place].standing is Standing.INSTALLING:
+            await self._changed.wait()
+        return self.candidates[place]
+
+    async def retry(self) -> None:
+        self._surveyor.nodes.forget()
+        await self._survey()
+        self._failures.clear()
+        self._advance()
+
+    async def close(self) -> None:
+        self._closed = True
+        running = tuple(self._installs.values())
+        for install in running:
+            install.cancel()
+        await asyncio.gather(*running, return_exceptions=True)
+        self._installs.clear()
+        self._publish()
+
+    async def _survey(self) -> None:
+        # One at a time, so that an older look never replaces a newer one.
+        async with self._surveying:
+            self.searched, self._findings = await asyncio.to_thread(self._surveyor.survey)
+
+    def _advance(self) -> None:
+        for finding in self._findings:
+            need = finding.need
+            if need and not self._closed and need not in self._installs and need not in self._failures:
+                self._progress[need] = f"Installing {need.value}…"
+                self._installs[need] = asyncio.create_task(self._install(need, finding.installer))
+        self._publish()
+
+    async def _install(self, need: Need, installer: Node | None) -> None:
+        progress = partial(self._report, need)
+        try:
+            if installer:
+                await install_adapters(installer, self._cache, self._environment, progress)
+            else:
+                await install_node(self._cache, self._environment, progress)
+            await self._survey()
+            if any(finding.need is need for finding in self._findings):
+                self._failures[need] = f"Installed {need.value} in {self._cache}, but cannot use the result."
+        except InstallError as error:
+            self._failures[need] = str(error)
+        except Exception as error:
+            # Anything that escaped would leave its agents installing for ever.
+            self._failures[need] = f"Could not install {need.value}: {error!r}"
+        del self._installs[need]
+        self._advance()
+
+    def _report(self, need: Need, line: str) -> None:
+        self._progress[need] = line
+        self._advance()
+
+    def _publish(self) -> None:
+        candidates = tuple(map(self._candidate, self._findings))
+        if candidates != self.candidates:
+            self.candidates = candidates
+            self._changed.set()
+            self._changed.clear()
+            self._on_change()
+
+    def _candidate(self, finding: Finding) -> Candidate:
+        candidate = partial(Candidate, finding.leg, found=finding.found, adapter_ready=finding.adapter_ready)
+        if finding.programs:
+            return candidate(Standing.READY, finding.programs)
+        if finding.found is None:
+            return candidate(Standing.NO_AGENT, detail=finding.problem)
+        if finding.need is None:
+            return candidate(Standing.NO_ADAPTER, detail=finding.problem)
+        if finding.need in self._installs:
+            return candidate(Standing.INSTALLING, detail=self._progress[finding.need])
+        if failure := self._failures.get(finding.need):
+            return candidate(Standing.NO_ADAPTER, detail=failure, can_retry=True)
+        return candidate(
+            Standing.NO_ADAPTER, detail=f"Tripod stopped before installing {finding.need.value}."
+        )

@@ -1,0 +1,96 @@
+"""One look at the machine: what each leg has, and what it still needs. It blocks, and changes nothing."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from enum import Enum
+from pathlib import Path
+
+from tripod.app.roster.files import first_executable, is_executable, is_file
+from tripod.app.roster.folders import agent_folders, expand_home, path_folders
+from tripod.app.roster.nodes import Node, Nodes
+from tripod.app.roster.pins import adapter_script, adapters_folder
+from tripod.legs.leg import Adapter, Leg, Programs
+
+
+class Need(Enum):
+    NODE = "Node"
+    ADAPTERS = "the adapters"
+
+
+@dataclass(frozen=True)
+class Finding:
+    leg: Leg
+    found: Path | None = None
+    adapter_ready: bool = False
+    programs: Programs | None = None
+    # The next install, and the Node whose npm can do it.
+    need: Need | None = None
+    installer: Node | None = None
+    # What is wrong that no install would fix.
+    problem: str = ""
+
+
+class Surveyor:
+    def __init__(self, legs: Sequence[Leg], cache: Path, environment: Mapping[str, str]) -> None:
+        self._legs = tuple(legs)
+        self._cache = cache
+        self._environment = environment
+        self.nodes = Nodes(cache, environment)
+
+    def survey(self) -> tuple[tuple[Path, ...], tuple[Finding, ...]]:
+        searched = agent_folders(self._legs, self._cache, self._environment)
+        return searched, tuple(self._examine(leg, searched) for leg in self._legs)
+
+    def _examine(self, leg: Leg, searched: Sequence[Path]) -> Finding:
+        places = self._places(leg, searched)
+        found = first_executable(places)
+        adapter = self._adapter_command(leg.adapter, found) if leg.adapter else ()
+        ready = adapter is not None
+        if found is None:
+            return Finding(leg, None, ready, problem=_why_not_found(leg.binary, places))
+        if adapter is None:
+            assert leg.adapter
+            return self._without_adapter(leg, leg.adapter, found)
+        if not leg.package or not self.nodes.path_cannot_run(found, leg.package):
+            return Finding(leg, found, ready, Programs(found, None, adapter))
+        if node := next(self.nodes.suitable(found), None):
+            return Finding(leg, found, ready, Programs(found, node.program, adapter))
+        return Finding(leg, found, ready, need=Need.NODE)
+
+    def _places(self, leg: Leg, searched: Sequence[Path]) -> list[Path]:
+        if "/" in leg.binary:
+            path = expand_home(leg.binary, self._environment)
+            return [path] if path.is_absolute() else []
+        # A command that the user wrote out means what it would in their shell, whatever else is searched.
+        folders = searched if leg.package else (*searched, *path_folders(self._environment))
+        return [folder / leg.binary for folder in folders]
+
+    def _adapter_command(self, adapter: Adapter, agent: Path | None) -> tuple[str, ...] | None:
+        if override := self._override(adapter):
+            return (str(override),) if is_executable(override) else None
+        script = adapter_script(adapters_folder(self._cache), adapter)
+        node = next(self.nodes.suitable(agent), None) if is_file(script) else None
+        return (str(node.program), str(script)) if node else None
+
+    def _without_adapter(self, leg: Leg, adapter: Adapter, found: Path) -> Finding:
+        if override := self._override(adapter):
+            fault = "is not executable" if is_file(override) else "is not a file"
+            problem = f"{adapter.override_variable} names {override}, which {fault}."
+            return Finding(leg, found, problem=problem)
+        installer = self.nodes.with_npm(found)
+        return Finding(leg, found, need=Need.ADAPTERS if installer else Need.NODE, installer=installer)
+
+    def _override(self, adapter: Adapter) -> Path | None:
+        if not (text := self._environment.get(adapter.override_variable)):
+            return None
+        folders = () if "/" in text else path_folders(self._environment)
+        on_path = first_executable(folder / text for folder in folders)
+        return on_path or expand_home(text, self._environment).absolute()
+
+
+def _why_not_found(binary: str, places: Sequence[Path]) -> str:
+    if unusable := next(filter(is_file, places), None):
+        return f"{unusable} is not executable."
+    if "/" in binary and not places:
+        return f"{binary} is a relative path. Give a name, an absolute path or one that starts with ~/."
+    return f"{binary} was not found."
