@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from tripod.legs.wire import Json, object_at, objects_at, text_at
 
+_AGENTS_OWN_NOTE = "<system-reminder>"
+
 
 @dataclass(frozen=True)
 class Remark:
@@ -37,8 +39,9 @@ class ModelRequest:
         for message in messages:
             if _is_reply(message):
                 replies -= 1
-            else:
-                remarks.extend(Remark(text, replies) for text in _texts(message))
+            elif message.get("role") == "user":
+                typed = (text for text in _texts(message) if not text.startswith(_AGENTS_OWN_NOTE))
+                remarks.extend(Remark(text, replies) for text in typed)
         return remarks
 
     @property

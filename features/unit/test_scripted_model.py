@@ -124,6 +124,11 @@ def test_an_earlier_turns_directives_are_not_followed_again(before):
     assert steps(*before, user("hello")) == [Say("ok")]
 
 
+def test_what_an_agent_adds_by_itself_is_not_the_users_word():
+    nudge = "<system-reminder>Say something.</system-reminder>"
+    assert steps(user("@@silent\n", nudge), {"role": "system", "content": "Today is Monday."}) == []
+
+
 def test_a_held_reply_goes_on_in_the_same_block_once_released(model):
     with stream(model, "@@say one  @@hold g @@say two three") as events:
         assert next_delta(events)["delta"]["text"] == "one "
@@ -165,8 +170,15 @@ def test_a_script_of_ones_own_answers_whole_when_not_streamed():
     assert [request.said for request in model.requests] == [["echo this"]]
 
 
-def test_a_request_without_tools_gets_a_title(model):
-    request = body(user("Fix the parser @@hold never"), offered=[], stream=False)
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["Generate a title:", "Fix the parser @@hold never"],
+        ["<session>\nFix the parser @@hold never\n</session> Write the title."],
+    ],
+)
+def test_a_request_without_tools_gets_a_title(model, texts):
+    request = body(user(*texts), offered=[], stream=False)
     assert post(model, request).json()["content"][0]["text"] == "Fix the parser"
     as_json = post(model, request | {"output_config": {"format": {"type": "json_schema"}}})
     assert json.loads(as_json.json()["content"][0]["text"]) == {"title": "Fix the parser"}
