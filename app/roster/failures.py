@@ -2,17 +2,18 @@
 
 import re
 
+# The first that matches wins. The network comes last, since a download may have succeeded on a retry.
 _CAUSES = {
     r"ENOSPC|EDQUOT|no space left|quota exceeded": "the disk is full",
     r"EROFS|read-only file system": "the cache folder is read-only (TRIPOD_CACHE moves it)",
     r"EACCES|permission denied": "permission was denied (TRIPOD_CACHE moves the cache folder)",
-    r"certificate|CERT_|_CERT": "the server's certificate is not trusted",
-    r"ENOTFOUND|EAI_AGAIN|ECONN|ETIMEDOUT|E(NET|HOST)UNREACH|ENOTCACHED|dns error|error sending request": (
-        "the download server could not be reached; check the network and any proxy"
-    ),
+    r"(?<!ca-)certificate|CERT_|_CERT": "the server's certificate is not trusted",
     r"\bE40[13]\b": "the registry refused the request",
     r"\bE404\b|ETARGET|no candidates": "the pinned version is not on offer",
     r"EINTEGRITY": "a download did not match its checksum",
+    r"ENOTFOUND|EAI_AGAIN|ECONN|ETIMEDOUT|E(NET|HOST)UNREACH|ENOTCACHED|dns error|error sending request": (
+        "the download server could not be reached; check the network and any proxy"
+    ),
 }
 
 

@@ -20,7 +20,8 @@ _SETTINGS = (
     "--fund=false",
     "--update-notifier=false",
     "--color=false",
-    "--loglevel=error",
+    # When downloads fail, `npm ci` may give the cause only at this level.
+    "--loglevel=http",
     # By default npm takes over a minute to admit that there is no network.
     "--fetch-retry-mintimeout=500",
     "--fetch-retry-maxtimeout=3000",

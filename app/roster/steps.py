@@ -11,8 +11,11 @@ from pathlib import Path
 from tripod.app.roster.failures import StepError
 
 _KEPT_BYTES = 64 * 1024
-_KEPT_LINES = 8
-_NOISE = re.compile(r"\s*$|npm (warn|notice|error\s*$|error +at |error .*\blog\b)", re.IGNORECASE)
+_KEPT_LINES = 6
+_NOISE = re.compile(
+    r"\s*$|npm (warn|notice|http (?!.* failed))|npm error(\s*$| +at | +<| .*(\blog\b|npm itself))",
+    re.IGNORECASE,
+)
 # Standard input is a pipe that only Tripod holds open, so even a SIGKILL of Tripod ends the whole group.
 _TETHER = """
 exec 3<&0 </dev/null
