@@ -4,8 +4,9 @@ import asyncio
 import os
 import re
 import signal
+import subprocess
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 from tripod.app.roster.failures import StepError
@@ -28,40 +29,43 @@ async def run_step(
     name: str, command: Sequence[str | Path], folder: Path, environment: Mapping[str, str]
 ) -> str:
     """Return the last lines of output, or raise StepError with them."""
-    their_end, our_end = os.pipe()
-    try:
-        process = await asyncio.create_subprocess_exec(
-            *("/bin/sh", "-c", _TETHER, "sh", *command),
-            cwd=folder,
-            env=environment,
-            stdin=their_end,
-            stdout=asyncio.subprocess.PIPE,
-            stderr=asyncio.subprocess.STDOUT,
-            start_new_session=True,
-        )
+    # Cancelled while it starts, asyncio's own subprocess waits for ever on a pipe that a grandchild holds.
+    with subprocess.Popen(  # noqa: ASYNC220
+        ("/bin/sh", "-c", _TETHER, "sh", *command),
+        cwd=folder,
+        env=environment,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        start_new_session=True,
+    ) as process:
         try:
-            output = await _last_lines(process)
-            status = await process.wait()
+            output = _last_lines(await _read_tail(process))
+            status = await asyncio.to_thread(process.wait)
         finally:
             # macOS answers EPERM for a group that holds only zombies.
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)
-            await process.communicate()
-    finally:
-        os.close(their_end)
-        os.close(our_end)
+            await asyncio.to_thread(process.wait)
     if status:
         ending = f"exited with status {status}" if status > 0 else f"was ended by signal {-status}"
         raise StepError(f"{name} {ending}", output)
     return output
 
 
-async def _last_lines(process: asyncio.subprocess.Process) -> str:
-    assert process.stdout
+async def _read_tail(process: subprocess.Popen[bytes]) -> bytes:
+    reader = asyncio.StreamReader()
+    protocol = asyncio.StreamReaderProtocol(reader)
+    transport, _ = await asyncio.get_running_loop().connect_read_pipe(lambda: protocol, process.stdout)
     kept = b""
-    while chunk := await process.stdout.read(_KEPT_BYTES):
-        kept = (kept + chunk)[-_KEPT_BYTES:]
-    lines = [line[:300] for line in kept.decode(errors="replace").splitlines() if not _NOISE.match(line)]
+    with closing(transport):
+        while chunk := await reader.read(_KEPT_BYTES):
+            kept = (kept + chunk)[-_KEPT_BYTES:]
+    return kept
+
+
+def _last_lines(output: bytes) -> str:
+    lines = [line[:300] for line in output.decode(errors="replace").splitlines() if not _NOISE.match(line)]
     # npm names the cause first, and may follow it with a page of advice.
     codes = [line for line in lines[:-_KEPT_LINES] if line.startswith("npm error code")]
     return "\n".join((*codes[:1], *lines[-_KEPT_LINES:]))
