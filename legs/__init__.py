@@ -6,3 +6,5 @@ from tripod.legs.opencode import OPENCODE
 from tripod.legs.pi import PI
 
 BUILT_IN: tuple[Leg, ...] = (CLAUDE, PI, OPENCODE)
+# What the demo installs when it finds no agent.
+SMALLEST = PI

@@ -107,6 +107,8 @@ class Leg:
 
     client_meta: Json = field(default_factory=dict)
     session_meta: Json = field(default_factory=dict)
+    # Requests that only tell Tripod something: they are answered with `{}`, and nothing is done.
+    advisory_requests: tuple[str, ...] = ()
 
     mid_turn: MidTurn = MidTurn.WAITS
     # Reads the banner out of the answer that opens a session.

@@ -73,6 +73,7 @@ OPENCODE = Leg(
     launch=_launch,
     login_arguments=("auth", "login"),
     scripted=_scripted,
+    advisory_requests=("fs/write_text_file",),
     mid_turn=MidTurn.JOINS,
     read_tool=_read_tool,
     lacks=(

@@ -25,7 +25,7 @@ async def _install_each(legs: Sequence[Leg], cache: Path) -> int:
     status = 0
     for leg in legs:
         try:
-            binary = await install_agent(leg, cache, os.environ, _ProgressLines().show)
+            binary = await install_agent(leg, cache, os.environ, ProgressLines().show)
         except InstallError as error:
             print(error, file=sys.stderr, flush=True)
             status = 1
@@ -34,7 +34,7 @@ async def _install_each(legs: Sequence[Leg], cache: Path) -> int:
     return status
 
 
-class _ProgressLines:
+class ProgressLines:
     """On a terminal, each step keeps to one line."""
 
     def __init__(self) -> None:

@@ -14,7 +14,7 @@ from tripod.app.demo.gates import Gates
 from tripod.app.demo.reply import Reply, error_body
 from tripod.app.demo.request import ModelRequest
 from tripod.app.demo.steps import Call, Fail, Hold, Pause, Say, Step, Think
-from tripod.legs.wire import Json, text_at
+from tripod.legs.wire import Json
 
 Script = Callable[[ModelRequest], Sequence[Step]]
 
@@ -53,7 +53,7 @@ class Exchange(BaseHTTPRequestHandler):
         streams = bool(body.get("stream")) and not isinstance(first_output, Fail)
         if streams:
             self._send_head(200, "text/event-stream")
-        reply = Reply(text_at(body, "model"), self._send_event if streams else lambda event: None)
+        reply = Reply(body, self._send_event if streams else lambda event: None)
         for step in steps:
             match step:
                 case Say() | Think():

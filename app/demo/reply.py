@@ -5,7 +5,7 @@ from collections.abc import Callable
 from uuid import uuid4
 
 from tripod.app.demo.steps import Call, Fail
-from tripod.legs.wire import Json
+from tripod.legs.wire import Json, objects_at, text_at
 
 _ERROR_TYPES = {
     401: "authentication_error",
@@ -13,7 +13,6 @@ _ERROR_TYPES = {
     500: "api_error",
     529: "overloaded_error",
 }
-_USAGE = {"input_tokens": 1200, "output_tokens": 20}
 
 
 def error_body(failure: Fail) -> Json:
@@ -22,17 +21,19 @@ def error_body(failure: Fail) -> Json:
 
 
 class Reply:
-    def __init__(self, model: str, emit: Callable[[Json], None]) -> None:
+    def __init__(self, request: Json, emit: Callable[[Json], None]) -> None:
         self._emit = emit
+        # Grows as a real context does, but too slowly to make an agent compact it.
+        self._usage = {"input_tokens": 1000 + 50 * len(objects_at(request, "messages")), "output_tokens": 20}
         self._blocks: list[Json] = []
         self._message: Json = {
             "id": f"msg_{uuid4().hex[:24]}",
             "type": "message",
             "role": "assistant",
-            "model": model,
+            "model": text_at(request, "model"),
             "content": [],
             "stop_reason": None,
-            "usage": _USAGE,
+            "usage": self._usage,
         }
         emit({"type": "message_start", "message": self._message})
 
@@ -53,7 +54,7 @@ class Reply:
         self._close()
         calls_tool = any(block["type"] == "tool_use" for block in self._blocks)
         ending = {"stop_reason": "tool_use" if calls_tool else "end_turn"}
-        self._emit({"type": "message_delta", "delta": ending, "usage": _USAGE})
+        self._emit({"type": "message_delta", "delta": ending, "usage": self._usage})
         self._emit({"type": "message_stop"})
         return self._message | ending | {"content": self._blocks}
 

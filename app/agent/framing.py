@@ -1,0 +1,72 @@
+"""JSON lines on a process's pipes, as a transport for the SDK's connection."""
+
+import asyncio
+import json
+import re
+
+from tripod.app.agent.process import AgentProcess
+from tripod.legs.wire import Json
+
+_ESCAPED_SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_FRAMES_BETWEEN_BREATHS = 50
+
+
+def without_surrogates(text: str) -> str:
+    """A lone surrogate is legal in JSON, but cannot be stored or sent as UTF-8."""
+    return _SURROGATE.sub("\ufffd", text)
+
+
+def decode_frame(line: bytes) -> Json | None:
+    try:
+        frame = json.loads(line.decode(errors="replace"))
+        if _ESCAPED_SURROGATE.search(line):
+            frame = json.loads(without_surrogates(json.dumps(frame, ensure_ascii=False)))
+    except (ValueError, RecursionError):
+        return None
+    if not isinstance(frame, dict):
+        return None
+    is_call = isinstance(frame.get("method"), str)
+    is_answer = "method" not in frame and "id" in frame and ("result" in frame or "error" in frame)
+    if not isinstance(frame.get("id"), int | str | None) or not (is_call or is_answer):
+        return None
+    if not isinstance(frame.get("error"), dict | None):
+        frame["error"] = {"message": str(frame["error"])}
+    return frame
+
+
+class LineTransport:
+    def __init__(self, process: AgentProcess) -> None:
+        self.ended = asyncio.Event()
+        self._process = process
+        self._lines_read = 0
+
+    async def send(self, message: Json) -> None:
+        # Never yields: the link relies on frames being observed in the order that they were sent.
+        self._process.write(json.dumps(message).encode() + b"\n")
+
+    async def receive(self) -> Json | None:
+        while line := await self._read_line():
+            if frame := decode_frame(line):
+                return frame
+            self._process.note(line)
+        self.ended.set()
+        return None
+
+    async def close(self) -> None:
+        self.ended.set()
+
+    async def _read_line(self) -> bytes:
+        # Reading from a full buffer never yields, so a flood would starve every other conversation.
+        self._lines_read += 1
+        if self._lines_read % _FRAMES_BETWEEN_BREATHS == 0:
+            await asyncio.sleep(0)
+        stdout = self._process.stdout
+        pieces: list[bytes] = []
+        while True:
+            try:
+                return b"".join((*pieces, await stdout.readuntil()))
+            except asyncio.LimitOverrunError as overrun:
+                pieces.append(await stdout.readexactly(overrun.consumed))
+            except asyncio.IncompleteReadError as ending:
+                return b"".join((*pieces, ending.partial))

@@ -1,0 +1,64 @@
+"""Carries out a leg's launch plan."""
+
+import asyncio
+import secrets
+import shutil
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from tripod.app.agent import family
+from tripod.app.agent.environment import users_environment
+from tripod.app.agent.process import AgentProcess
+from tripod.legs.leg import File, Launch, Leg, Programs
+
+
+class LaunchError(Exception):
+    """The process could not be started; the message names the cause."""
+
+
+@dataclass(frozen=True)
+class Launcher:
+    # Holds one folder for each living process, named for its mark.
+    running: Path
+    environment: Mapping[str, str]
+
+    async def start(self, leg: Leg, programs: Programs, project: Path) -> AgentProcess:
+        scratch = self.running / secrets.token_hex(8)
+        plan = leg.launch(Launch(programs, scratch, secrets.token_urlsafe(24)))
+        environment = {
+            **users_environment(self.environment, project),
+            **plan.environment,
+            family.mark_variable(scratch.name): "1",
+        }
+        process = AgentProcess(plan.command, scratch)
+        try:
+            await asyncio.to_thread(_prepare, project, scratch, plan.files)
+            await process.start(project, environment)
+        except (OSError, ValueError) as error:
+            await process.close()
+            raise LaunchError(f"Cannot run {plan.command[0]}: {error}") from error
+        except asyncio.CancelledError:
+            await process.close()
+            raise
+        return process
+
+    def sweep(self) -> None:
+        """End what an earlier Tripod left behind when it was killed. Blocks."""
+        for scratch in self.running.glob("*"):
+            family.end(scratch.name)
+            shutil.rmtree(scratch, ignore_errors=True)
+
+
+def write_files(files: Iterable[File]) -> None:
+    for file in files:
+        file.path.parent.mkdir(parents=True, exist_ok=True)
+        file.path.write_text(file.text, encoding="utf-8")
+        file.path.chmod(0o700 if file.executable else 0o600)
+
+
+def _prepare(project: Path, scratch: Path, files: Iterable[File]) -> None:
+    if not project.is_dir():
+        raise LaunchError(f"The project folder {project} no longer exists.")
+    scratch.mkdir(mode=0o700, parents=True)
+    write_files(files)

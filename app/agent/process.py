@@ -1,0 +1,109 @@
+"""One agent process: its pipes, its last words and its end."""
+
+import asyncio
+import re
+import shutil
+import signal
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import cast
+
+from tripod.app.agent import family
+
+_STDIN, _STDOUT = 0, 1
+_KEPT_BYTES = 8192
+_KEPT_LINES = 12
+_EOF_GRACE_SECONDS = 1.0
+_DRAIN_SECONDS = 0.5
+_TERMINAL_ESCAPE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+
+
+class AgentProcess(asyncio.SubprocessProtocol):
+    """A protocol rather than asyncio's Process, whose `wait` hangs while a grandchild holds a pipe."""
+
+    def __init__(self, command: Sequence[str], scratch: Path) -> None:
+        self.command = tuple(command)
+        self.stdout = asyncio.StreamReader(limit=2**20)
+        self.exited = asyncio.Event()
+        self._scratch = scratch
+        self._transport: asyncio.SubprocessTransport | None = None
+        self._last_words = b""
+        self._stdout_ended = False
+
+    async def start(self, folder: Path, environment: Mapping[str, str]) -> None:
+        # In a session of its own, so that Ctrl-C reaches Tripod alone, which then ends it in good order.
+        await asyncio.get_running_loop().subprocess_exec(
+            lambda: self, *self.command, cwd=folder, env=environment, start_new_session=True
+        )
+
+    def write(self, data: bytes) -> None:
+        if (stdin := self._stdin()) and not stdin.is_closing():
+            stdin.write(data)
+
+    def note(self, output: bytes) -> None:
+        """Keep output that is not protocol, to show if the process fails."""
+        self._last_words = (self._last_words + output[-_KEPT_BYTES:])[-_KEPT_BYTES:]
+
+    def last_words(self) -> str:
+        text = _TERMINAL_ESCAPE.sub("", self._last_words.decode(errors="replace"))
+        return "\n".join(text.strip().splitlines()[-_KEPT_LINES:])
+
+    def ending(self) -> str:
+        """How it ended, as the rest of a sentence."""
+        status = self._transport.get_returncode() if self._transport else None
+        if status is None:
+            return "closed its output"
+        if status >= 0:
+            return f"exited with status {status}"
+        name = next((known.name for known in signal.Signals if known == -status), f"signal {-status}")
+        return f"was killed by {name}"
+
+    async def has_background_tasks(self) -> bool:
+        assert self._transport
+        leader = self._transport.get_pid()
+        return bool(await asyncio.to_thread(family.background_tasks, self._scratch.name, leader))
+
+    async def wait_for_exit(self) -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self.exited.wait(), _EOF_GRACE_SECONDS)
+
+    async def close(self) -> None:
+        """Close stdin, which lets an agent end its own tools, then signal whatever is left."""
+        mark = self._scratch.name
+        if self._transport:
+            known = await asyncio.to_thread(family.members, mark)
+            if stdin := self._stdin():
+                stdin.close()
+            await self.wait_for_exit()
+            await asyncio.to_thread(family.end, mark, known)
+            await self.wait_for_exit()
+            self._transport.close()
+        await asyncio.to_thread(shutil.rmtree, self._scratch, ignore_errors=True)
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._transport = cast(asyncio.SubprocessTransport, transport)
+        if stdout := self._transport.get_pipe_transport(_STDOUT):
+            self.stdout.set_transport(stdout)
+
+    def pipe_data_received(self, fd: int, data: bytes) -> None:
+        if fd != _STDOUT:
+            self.note(data)
+        elif not self._stdout_ended:
+            self.stdout.feed_data(data)
+
+    def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
+        if fd == _STDOUT:
+            self._end_stdout()
+
+    def process_exited(self) -> None:
+        self.exited.set()
+        asyncio.get_running_loop().call_later(_DRAIN_SECONDS, self._end_stdout)
+
+    def _end_stdout(self) -> None:
+        self._stdout_ended = True
+        self.stdout.feed_eof()
+
+    def _stdin(self) -> asyncio.WriteTransport | None:
+        pipe = self._transport.get_pipe_transport(_STDIN) if self._transport else None
+        return cast(asyncio.WriteTransport | None, pipe)

@@ -1,0 +1,99 @@
+"""The `tripod` command. Each subcommand imports only what it needs, to start quickly."""
+
+import logging
+import os
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, RawDescriptionHelpFormatter
+from collections.abc import Callable, Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+from tripod.app.cli.home import Home
+from tripod.app.cli.problem import Problem
+from tripod.legs import BUILT_IN
+
+_OTHER_COMMANDS = """other commands:
+  tripod install AGENT   install an agent's tested version into Tripod's own folder
+  tripod demo            try the real agents against a scripted model, with no account
+"""
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    logging.basicConfig(format="tripod: %(message)s", level=logging.WARNING)
+    command = _COMMANDS[words.pop(0)] if words and words[0] in _COMMANDS else _serve
+    try:
+        return command(words)
+    except Problem as problem:
+        print(f"tripod: {problem}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+
+
+def _serve(words: list[str]) -> int:
+    parser = _serving_parser("tripod", "A web chat panel for your coding agents.", _OTHER_COMMANDS)
+    parser.add_argument("project", nargs="?", default=".", metavar="DIR", help="the project (default: here)")
+    parser.add_argument("--version", action="version", version=f"tripod {version('tripod')}")
+    given = parser.parse_args(words)
+    project = Path(given.project).expanduser()
+    if not project.is_dir():
+        raise Problem(f"{project} is not a folder. See tripod --help.")
+
+    from tripod.app.cli.serve import Service, serve
+    from tripod.app.cli.settings import read_settings
+
+    home = Home.from_environment(os.environ)
+    settings = read_settings(home.config_file)
+    serve(
+        Service(
+            home,
+            project.resolve(),
+            settings.legs(),
+            settings.sleep_after,
+            search_environment=os.environ,
+            agent_environment=os.environ,
+            port=given.port,
+            open_browser=not given.no_open,
+        )
+    )
+    return 0
+
+
+def _install(words: list[str]) -> int:
+    legs = {leg.id: leg for leg in BUILT_IN}
+    parser = ArgumentParser(
+        "tripod install", description="Install agents' tested versions, with all they need."
+    )
+    parser.add_argument("agents", nargs="+", choices=legs, metavar="AGENT", help=", ".join(legs))
+    wanted = [legs[id] for id in parser.parse_args(words).agents]
+
+    from tripod.app.cli.install import install
+
+    return install(wanted, Home.from_environment(os.environ).installs)
+
+
+def _demo(words: list[str]) -> int:
+    given = _serving_parser("tripod demo", "Try the real agents against a scripted model.").parse_args(words)
+
+    from tripod.app.cli.demo import demo
+
+    return demo(Home.from_environment(os.environ).installs, given.port, not given.no_open)
+
+
+def _serving_parser(name: str, description: str, epilog: str | None = None) -> ArgumentParser:
+    parser = ArgumentParser(
+        name, description=description, epilog=epilog, formatter_class=RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--port", type=_port, metavar="N", help="the port to listen on; 0 takes a free one")
+    parser.add_argument("--no-open", action="store_true", help="only print the address")
+    return parser
+
+
+def _port(text: str) -> int:
+    if not (text.isdecimal() and int(text) < 2**16):
+        raise ArgumentTypeError(f"{text} is not a port from 0 to 65535")
+    return int(text)
+
+
+_COMMANDS: dict[str, Callable[[list[str]], int]] = {"install": _install, "demo": _demo}

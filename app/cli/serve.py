@@ -1,0 +1,135 @@
+"""Serves the panel until told to stop."""
+
+import asyncio
+import errno
+import signal
+import socket
+import sys
+import threading
+import webbrowser
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AsyncExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urlencode
+
+import uvicorn
+
+from tripod.app.agent.launch import Launcher
+from tripod.app.cli.home import Home
+from tripod.app.cli.owner import Ownership
+from tripod.app.cli.problem import Problem
+from tripod.app.conversation.conversations import Conversations
+from tripod.app.conversation.keeper import Surroundings
+from tripod.app.roster.roster import Roster
+from tripod.app.store.schema import StoreError
+from tripod.app.store.store import Store
+from tripod.app.web.access import Keys
+from tripod.app.web.app import build_app
+from tripod.app.web.panel import Guide, Panel
+from tripod.legs.leg import Leg
+
+USUAL_PORT = 7433
+
+
+@dataclass(frozen=True)
+class Service:
+    home: Home
+    project: Path
+    legs: Sequence[Leg]
+    sleep_after: float
+    # Where agents are looked for, and what they inherit.
+    search_environment: Mapping[str, str]
+    agent_environment: Mapping[str, str]
+    port: int | None
+    open_browser: bool
+    guide: Guide | None = None
+
+
+def serve(service: Service) -> None:
+    ownership = Ownership(service.home)
+    try:
+        running_port = ownership.claim()
+        token = service.home.token()
+    except OSError as error:
+        raise Problem(
+            f"Cannot use {service.home.data}: {error.strerror}. Set TRIPOD_HOME to a folder you can write."
+        ) from None
+    if running_port:
+        print(f"Tripod is already running, on port {running_port}.", file=sys.stderr)
+        _present(running_port, {"token": token, "project": str(service.project)}, service.open_browser)
+        return
+    with _listen(service.port) as listener:
+        keys = Keys(token, listener.getsockname()[1])
+        ownership.announce(keys.port)
+        try:
+            asyncio.run(_run(service, keys, listener))
+        except StoreError as error:
+            raise Problem(str(error)) from None
+
+
+def _listen(port: int | None) -> socket.socket:
+    try:
+        return socket.create_server(("127.0.0.1", USUAL_PORT if port is None else port))
+    except OSError as error:
+        if port is None:
+            return _listen(0)
+        cause = "another program is using it" if error.errno == errno.EADDRINUSE else error.strerror
+        raise Problem(f"Cannot listen on port {port}: {cause}. Choose another, or use --port 0.") from None
+
+
+def _present(port: int, query: dict[str, str], open_browser: bool) -> None:
+    address = f"http://127.0.0.1:{port}/?{urlencode(query)}"
+    print(address, flush=True)
+    if open_browser:
+        # Some browsers do not return until they are closed.
+        opening = threading.Thread(target=webbrowser.open, args=(address,), daemon=True)
+        opening.start()
+        opening.join(timeout=2 if "project" in query else 0)
+
+
+class _Server(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """uvicorn would raise the signal again on its way out, before the agents have been ended."""
+        yield
+
+
+async def _run(service: Service, keys: Keys, listener: socket.socket) -> None:
+    async with AsyncExitStack() as cleanup:
+        store = Store(service.home.data / "store.db")
+        cleanup.callback(store.close)
+        roster = Roster(service.legs, service.home.installs, service.search_environment, store.bell.ring)
+        cleanup.push_async_callback(roster.close)
+        launcher = Launcher(service.home.data / "running", service.agent_environment)
+        conversations = Conversations(store, Surroundings(roster, launcher, service.sleep_after))
+        cleanup.push_async_callback(conversations.close)
+        await asyncio.gather(conversations.recover(), roster.refresh())
+        cleanup.callback(asyncio.create_task(roster.watch()).cancel)
+
+        panel = Panel(
+            service.project, service.home.config_file, keys, store, roster, conversations, service.guide
+        )
+        # No access log: the first address holds the token. A reader that has stalled would hang a graceful exit.
+        config = uvicorn.Config(
+            build_app(panel),
+            lifespan="off",
+            ws="none",
+            log_level="warning",
+            access_log=False,
+            proxy_headers=False,
+            timeout_graceful_shutdown=1,
+        )
+        server = _Server(config)
+
+        def stop() -> None:
+            server.should_exit = panel.closing = True
+            store.bell.ring()
+
+        for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            # Under nohup, a hang-up is meant to be ignored.
+            if ending is not signal.SIGHUP or signal.getsignal(ending) is not signal.SIG_IGN:
+                asyncio.get_running_loop().add_signal_handler(ending, stop)
+        _present(keys.port, {"token": keys.token}, service.open_browser)
+        print(f"Serving {service.project}. Ctrl-C stops Tripod and its agents.", file=sys.stderr)
+        await server.serve([listener])

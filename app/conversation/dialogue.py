@@ -1,0 +1,221 @@
+"""One conversation as a state machine without I/O.
+
+The user's actions and the agent's frames go in. Changes to store and frames to send come out.
+"""
+
+from copy import copy
+from dataclasses import replace
+from enum import StrEnum
+from typing import cast
+
+from tripod.app.agent.calls import Answer, Outgoing, Reply, Request, RequestId
+from tripod.app.conversation import notices
+from tripod.app.conversation.activity import Activity
+from tripod.app.conversation.entries import Delivery, Message, Notice
+from tripod.app.conversation.options import read_options, with_current
+from tripod.app.conversation.outbox import Letter, Outbox
+from tripod.app.conversation.questions import Questions
+from tripod.app.conversation.refusal import Refusal
+from tripod.app.conversation.status import Status, title_from
+from tripod.app.conversation.transcript import Entry, Transcript
+from tripod.app.conversation.turns import Turns
+from tripod.app.conversation.updates import Updates
+from tripod.app.store.rows import Changes, ConversationRow, EntryRow, Summary
+from tripod.legs.leg import Leg, MidTurn
+from tripod.legs.wire import Json, object_at, value_at
+
+_SILENCE_SHOWN_SECONDS = 20
+_SILENCE_AFTER_STOP_SECONDS = 2
+_PROSE_OUTSIDE_TURN_SECONDS = 5
+_UNPROMPTED_SILENCE_SECONDS = 120
+
+
+class State(StrEnum):
+    ASLEEP = "asleep"
+    STARTING = "starting"
+    IDLE = "idle"
+    WORKING = "working"
+    WAITING = "waiting"
+    STOPPING = "stopping"
+    FAILED = "failed"
+
+
+class Dialogue:
+    def __init__(self, leg: Leg, summary: Summary, status: Status, transcript: Transcript) -> None:
+        self.leg = leg
+        self.summary = summary
+        self.status = status
+        self.transcript = transcript
+        self.outbox = Outbox(transcript)
+        self.outgoing: list[Outgoing] = []
+        self.activity = Activity(leg, transcript)
+        self.questions = Questions(leg, transcript, self.activity, self.outgoing.append)
+        self.updates = Updates(leg, transcript, status, self.activity, self.questions)
+        self.turns: Turns | None = None
+        self.last_stirred = transcript.now()
+        # The state while there is no open session.
+        self._dormant = State.ASLEEP
+        self._failure: Entry[Notice] | None = None
+        self._stored: tuple[Summary, Status] | None = None
+
+    @property
+    def state(self) -> State:
+        if not self.turns:
+            return self._dormant
+        if self.turns.stopping_since is not None:
+            return State.STOPPING
+        if self.questions:
+            return State.WAITING
+        return State.WORKING if self.turns.busy else State.IDLE
+
+    # What the user does
+
+    def accept(self, message_id: str, text: str) -> None:
+        self.outbox.accept(message_id, text)
+        self.status.title = self.status.title or title_from(text)
+        self._message_added(text)
+
+    def accept_again(self, row: EntryRow) -> None:
+        letter = Entry.from_row(row)
+        if not isinstance(letter.body, Message) or letter.body.delivery is not Delivery.UNSENT:
+            raise Refusal("That message has been sent already.")
+        self.outbox.accept_again(cast(Letter, letter))
+        self._message_added(letter.body.text)
+
+    def stop(self) -> None:
+        self.outbox.give_back("Stop came before it was sent.")
+        if self.turns:
+            self.turns.stop()
+        self.questions.withdraw_all()
+        self.last_stirred = self.transcript.now()
+
+    def mark(self, *, used: bool = False, read: bool = False) -> None:
+        summary = self.summary
+        self.summary = replace(summary, used=summary.used or used, unread=summary.unread and not read)
+
+    def option_request(self, id: str, value: str) -> Request:
+        option = next((option for option in self.status.options if option.id == id), None)
+        if not option or value not in (known.id for known in option.values):
+            raise Refusal(f"{self.leg.name} does not offer {value} now.")
+
+        def answered(answer: Answer) -> None:
+            if answer.error is None:
+                options = read_options(answer.result) or with_current(self.status.options, id, value)
+                self.status.change_options(options)
+
+        return Request(
+            option.method, {"sessionId": self.updates.session_id} | option.setting(value), answered
+        )
+
+    # The life of a process
+
+    def starting(self) -> None:
+        self._dormant = State.STARTING
+        self.status.mid_turn = self.leg.mid_turn
+        if self._failure:
+            self.transcript.close(self._failure)
+            self._failure = None
+
+    def opened(self, session_id: str, answer: Json) -> None:
+        """Called at the moment that the reader sees the answer, since the prologue can be the next frame."""
+        self.updates.opened(session_id, self.leg.prologue(answer))
+        self.status.options = read_options(answer)
+
+    def ready(self, handshake: Json, login: notices.Login) -> None:
+        if self.leg.mid_turn is MidTurn.STEERS and not value_at(handshake, "_meta", "steering", "supported"):
+            self.status.mid_turn = MidTurn.WAITS
+        self.turns = self.updates.turns = Turns(
+            self.leg,
+            self.updates.session_id,
+            login,
+            self.status,
+            self.transcript,
+            self.outbox,
+            self.activity,
+            self.questions,
+            send=self.outgoing.append,
+            on_end=self._mark_unread,
+        )
+        self.last_stirred = self.transcript.now()
+        self.turns.deliver()
+
+    def ended(self, why: str = "", notice: Notice | None = None) -> None:
+        """The process is gone or going. `why` goes on messages in flight; an error notice is a failure."""
+        if self.turns:
+            self.turns.abandon(why)
+        self.turns = None
+        self.updates.left_session()
+        self.questions.withdraw_all()
+        self.activity.settle()
+        self.activity.forget_calls()
+        self.outgoing.clear()
+        self.status.silent_since = None
+        self._dormant = State.FAILED if notice and notice.severity == "error" else State.ASLEEP
+        if notice and self._dormant is State.FAILED:
+            self._failure = self.transcript.add("notice", notice, open=True)
+            self._mark_unread()
+        elif notice:
+            self.transcript.notify(notice)
+
+    def tick(self) -> None:
+        quiet = self.transcript.now() - self.last_stirred
+        limit = {State.WORKING: _SILENCE_SHOWN_SECONDS, State.STOPPING: _SILENCE_AFTER_STOP_SECONDS}
+        silent = self.state in limit and quiet > limit[self.state]
+        self.status.silent_since = self.last_stirred if silent else None
+        if not self.turns:
+            return
+        self.turns.tick()
+        if self.state is State.IDLE and quiet > _PROSE_OUTSIDE_TURN_SECONDS:
+            self.activity.finish_prose()
+        if quiet > _UNPROMPTED_SILENCE_SECONDS and not self.activity.has_running_tools:
+            self.turns.end_unprompted()
+
+    # What the agent sends
+
+    def notified(self, method: str, params: Json) -> None:
+        self.stir()
+        if method == "session/update":
+            self.updates.take(object_at(params, "update"))
+        elif method == "$/cancel_request":
+            self.questions.withdraw(params.get("requestId"))
+
+    def asked(self, request_id: RequestId, method: str, params: Json) -> None:
+        self.stir()
+        if method != "session/request_permission":
+            self.outgoing.append(Reply(request_id, {} if method in self.leg.advisory_requests else None))
+            return
+        if self.turns:
+            self.turns.heard(may_begin_turn=False)
+        self.questions.ask(request_id, params)
+        if self.state is State.STOPPING:
+            self.questions.withdraw(request_id)
+
+    def stir(self) -> None:
+        self.last_stirred, self.status.silent_since = self.transcript.now(), None
+
+    # What comes out
+
+    def take_changes(self) -> Changes:
+        changes = self.transcript.take_changes()
+        self.summary = replace(self.summary, title=self.status.title, state=self.state)
+        if (self.summary, self.status) != self._stored:
+            self._stored = (self.summary, copy(self.status))
+            changes.conversation = ConversationRow(self.summary, self.status.to_json())
+        return changes
+
+    def take_outgoing(self) -> list[Outgoing]:
+        """Send these only after storing the changes, so that a crash never sends a message twice."""
+        outgoing = self.outgoing.copy()
+        self.outgoing.clear()
+        return outgoing
+
+    def _message_added(self, text: str) -> None:
+        self.summary = replace(self.summary, used=True, active=int(self.transcript.now() * 1000))
+        self.updates.user_said(text)
+        if self.state is State.IDLE:
+            self.stir()
+        if self.turns:
+            self.turns.deliver()
+
+    def _mark_unread(self) -> None:
+        self.summary = replace(self.summary, unread=True)

@@ -1,0 +1,134 @@
+"""The rows of a transcript, and their stored form."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, Literal
+
+from pydantic import TypeAdapter
+
+from tripod.app.store.rows import EntryRow
+from tripod.legs.tools import ToolCall
+
+Kind = Literal["user", "agent", "thought", "tool", "plan", "question", "interlude", "notice"]
+Severity = Literal["info", "warning", "error"]
+
+
+class Delivery(StrEnum):
+    WAITING = "waiting"
+    # Written to the agent, which has shown no sign of it yet.
+    SENT = "sent"
+    QUEUED = "queued"
+    DELIVERED = "delivered"
+    # Surely did not arrive, so it can be sent again.
+    UNSENT = "unsent"
+    UNCERTAIN = "uncertain"
+
+    @property
+    def settled(self) -> bool:
+        return self not in (Delivery.WAITING, Delivery.SENT, Delivery.QUEUED)
+
+
+@dataclass(frozen=True)
+class Message:
+    text: str
+    delivery: Delivery = Delivery.WAITING
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Prose:
+    """Empty while the text is still growing; until then it lives in parts."""
+
+    text: str = ""
+
+
+@dataclass(frozen=True)
+class Tool:
+    call: ToolCall
+    started: float
+    ended: float | None = None
+    # True when `call.output` is only the two ends of the output; the store has all of it as bulk.
+    trimmed: bool = False
+
+
+@dataclass(frozen=True)
+class Step:
+    text: str
+    status: str
+
+
+@dataclass(frozen=True)
+class Plan:
+    steps: tuple[Step, ...]
+
+
+@dataclass(frozen=True)
+class Choice:
+    id: str
+    name: str
+    kind: str
+
+
+@dataclass(frozen=True)
+class Question:
+    call: ToolCall
+    choices: tuple[Choice, ...]
+    # None on a closed question means that it was withdrawn.
+    chosen: Choice | None = None
+
+
+@dataclass(frozen=True)
+class Notice:
+    text: str
+    severity: Severity = "info"
+    # Shown verbatim: the program that failed, its output, and a command for the user to run.
+    program: str = ""
+    output: str = ""
+    command: str = ""
+    hint: str = ""
+    # An open notice is a failure that offers a retry, and perhaps a fresh session.
+    offers_fresh_session: bool = False
+
+
+Body = Message | Prose | Tool | Plan | Question | Notice
+
+_BODIES: dict[str, type[Body]] = {
+    "user": Message,
+    "agent": Prose,
+    "thought": Prose,
+    "interlude": Prose,
+    "tool": Tool,
+    "plan": Plan,
+    "question": Question,
+    "notice": Notice,
+}
+
+
+_codecs: dict[type, TypeAdapter[Any]] = {}
+
+
+def codec(shape: type) -> TypeAdapter[Any]:
+    if shape not in _codecs:
+        _codecs[shape] = TypeAdapter(shape)
+    return _codecs[shape]
+
+
+def read_body(row: EntryRow) -> Body:
+    body: Body = codec(_BODIES[row.kind]).validate_json(row.body)
+    return body
+
+
+def write_body(body: Body) -> str:
+    return codec(type(body)).dump_json(body).decode()
+
+
+def searchable_text(body: Body) -> str:
+    match body:
+        case Message() | Prose():
+            return body.text
+        case Tool(call):
+            return "\n".join(
+                (call.title, call.command, *(place.path for place in call.locations), call.output)
+            )
+        case _:
+            return ""

@@ -1,0 +1,68 @@
+"""What Tripod tells the user about how a turn or a process ended."""
+
+import shlex
+import shutil
+from dataclasses import dataclass
+
+from tripod.app.agent.calls import AUTHENTICATION_REQUIRED, Answer
+from tripod.app.conversation.entries import Notice
+from tripod.legs.leg import Leg, Programs
+from tripod.legs.wire import Json, objects_at, text_at, value_at
+
+STOPPED = Notice("Stopped.")
+
+_STOP_REASONS = {
+    "max_tokens": "The answer was cut off at the model's output limit.",
+    "max_turn_requests": "The turn reached the agent's limit on model requests.",
+    "refusal": "The model declined to continue.",
+}
+
+
+@dataclass(frozen=True)
+class Login:
+    command: str = ""
+    hint: str = ""
+
+
+def how_to_log_in(leg: Leg, programs: Programs, handshake: Json) -> Login:
+    """Blocks: it looks at PATH, to give the command as the user would type it."""
+    on_path = not programs.agent_node and shutil.which(programs.agent.name) == str(programs.agent)
+    program = (programs.agent.name,) if on_path else programs.agent_command
+    if leg.login_arguments is not None:
+        return Login(shlex.join((*program, *leg.login_arguments)), leg.login_hint)
+    methods = objects_at(handshake, "authMethods")
+    for method in methods:
+        if command := text_at(method, "_meta", "terminal-auth", "command"):
+            return Login(shlex.join((command, *_arguments(value_at(method, "_meta", "terminal-auth")))))
+        if method.get("type") == "terminal":
+            return Login(shlex.join((*program, *_arguments(method))))
+    ways = "; ".join(text_at(method, "description") or text_at(method, "name") for method in methods)
+    return Login(shlex.join(program), ways and f"It offers: {ways}")
+
+
+def _arguments(method: Json) -> list[str]:
+    arguments = method.get("args")
+    return list(map(str, arguments)) if isinstance(arguments, list) else []
+
+
+def refused(name: str, doing: str, answer: Answer, login: Login) -> Notice:
+    if answer.code != AUTHENTICATION_REQUIRED or not _is_about_login(answer.reason):
+        return Notice(f"{name} could not {doing}.", "error", output=answer.reason)
+    text = f"{name} is not logged in. Run this in a terminal, then try again:"
+    return Notice(text, "error", command=login.command, hint=login.hint)
+
+
+def _is_about_login(reason: str) -> bool:
+    # ACP gives -32000 this meaning, but JSON-RPC libraries use it for any server error.
+    return any(word in reason.lower() for word in ("auth", "log in", "login", "logged", "key", "credential"))
+
+
+def turn_ended(name: str, stop_reason: str, spoke: bool, message: str) -> Notice | None:
+    if stop_reason not in ("end_turn", ""):
+        return Notice(_STOP_REASONS.get(stop_reason, f"{name} ended the turn: {stop_reason}"), "warning")
+    if spoke:
+        return None
+    if message.startswith("/"):
+        return Notice(f"{name} took {message.split()[0]} and said nothing. It may not know that command.")
+    hint = "Its model may have failed: check the provider's API key, and your usage limit."
+    return Notice(f"{name} ended the turn without saying anything.", "warning", hint=hint)

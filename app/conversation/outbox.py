@@ -1,0 +1,44 @@
+"""The user's messages that the agent has not been given yet, and the marks that say where each one is."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from tripod.app.conversation.entries import Delivery, Message
+from tripod.app.conversation.transcript import Entry, Transcript
+
+Letter = Entry[Message]
+
+
+class Outbox:
+    def __init__(self, transcript: Transcript) -> None:
+        self._transcript = transcript
+        self._waiting: list[Letter] = []
+
+    def __iter__(self) -> Iterator[Letter]:
+        return iter(self._waiting)
+
+    def __bool__(self) -> bool:
+        return bool(self._waiting)
+
+    def accept(self, message_id: str, text: str) -> None:
+        self._waiting.append(self._transcript.add("user", Message(text), open=True, source_id=message_id))
+
+    def accept_again(self, letter: Letter) -> None:
+        self._transcript.move_to_end(letter)
+        self.mark(letter, Delivery.WAITING)
+        self._waiting.append(letter)
+
+    def put_back(self, letter: Letter) -> None:
+        self.mark(letter, Delivery.WAITING)
+        self._waiting.insert(0, letter)
+
+    def take(self) -> Letter:
+        return self._waiting.pop(0)
+
+    def give_back(self, reason: str) -> None:
+        while self._waiting:
+            self.mark(self.take(), Delivery.UNSENT, reason)
+
+    def mark(self, letter: Letter, delivery: Delivery, note: str = "") -> None:
+        message = replace(letter.body, delivery=delivery, note=note)
+        self._transcript.change(letter, message, open=not delivery.settled)

@@ -1,0 +1,77 @@
+"""Cuts growing Markdown into parts that can be rendered one at a time.
+
+A cut only has to look right while the text streams: a finished message is rendered whole.
+"""
+
+import re
+from dataclasses import replace
+
+from tripod.app.store.rows import PartRow
+
+# A part ends at the first block boundary past the first size, or inside a block at the second.
+SETTLE_AT = 400
+LONGEST_PART = 2400
+
+_FENCE = re.compile(r"( *)(`{3,}(?!.*`)|~{3,})(.*)")
+_TABLE_RULE = re.compile(r" {0,3}\|? *:?-+:? *(\| *:?-+:? *)*\|?\s*")
+_LONGEST_LEAD = 1000
+
+
+def grow(tail: PartRow, text: str) -> list[PartRow]:
+    """The parts that the tail becomes; the last is the new tail."""
+    parts: list[PartRow] = []
+    text, start = tail.text + text, 0
+    while cut := _find_cut(tail.lead, text[start : start + LONGEST_PART + 1]):
+        length, continues, lead = cut
+        parts.append(replace(tail, text=text[start : start + length]))
+        tail = PartRow(tail.entry, tail.number + 1, "", continues, lead[:_LONGEST_LEAD])
+        start += length
+    return [*parts, replace(tail, text=text[start:])]
+
+
+def _find_cut(lead: str, text: str) -> tuple[int, str, str] | None:
+    """Where to cut, the kind of block left open there, and the Markdown that reopens it."""
+    if len(text) <= SETTLE_AT:
+        return None
+    blocks = _OpenBlock()
+    offset, last_line_start = -len(lead), None
+    for line in re.findall(r".*\n|.+", lead + text):
+        if offset >= SETTLE_AT and blocks.ends_before(line):
+            return offset, "", ""
+        if offset > 0 and (blocks.fence or not line[0].isspace()):
+            last_line_start = (offset, *blocks.reopening())
+        if line.endswith("\n"):
+            blocks.take(line)
+        offset += len(line)
+    if len(text) <= LONGEST_PART:
+        return None
+    return last_line_start or (
+        text.rfind(" ", SETTLE_AT, LONGEST_PART) + 1 or LONGEST_PART,
+        *blocks.reopening(),
+    )
+
+
+class _OpenBlock:
+    def __init__(self) -> None:
+        self.fence: re.Match[str] | None = None
+        self._table_head = ""
+        self._previous = "\n"
+
+    def ends_before(self, line: str) -> bool:
+        return not self.fence and self._previous.isspace() and not line[0].isspace()
+
+    def reopening(self) -> tuple[str, str]:
+        if self.fence:
+            return "fence", self.fence[0].lstrip() + "\n"
+        return ("table", self._table_head) if self._table_head else ("text", "")
+
+    def take(self, line: str) -> None:
+        fence = _FENCE.match(line)
+        if self.fence:
+            if fence and fence[2].startswith(self.fence[2]) and not fence[3].strip():
+                self.fence = None
+        elif fence or line.isspace():
+            self.fence, self._table_head = fence, ""
+        elif not self._table_head and "|" in self._previous and _TABLE_RULE.fullmatch(line):
+            self._table_head = self._previous + line
+        self._previous = line

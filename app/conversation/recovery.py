@@ -1,0 +1,39 @@
+"""Settles what was still open when Tripod was killed."""
+
+from dataclasses import replace
+from typing import cast
+
+from tripod.app.conversation.entries import Delivery, Message, Notice, Prose
+from tripod.app.conversation.status import Status
+from tripod.app.conversation.transcript import Entry, Transcript
+from tripod.app.store.rows import Changes, ConversationRow
+from tripod.app.store.snapshot import Snapshot
+
+SHUT_DOWN = "Tripod shut down first."
+INTERRUPTED = Notice("This turn was interrupted when Tripod shut down.", "warning")
+
+
+def recover(snapshot: Snapshot, row: ConversationRow, now: float) -> Changes:
+    id = row.summary.id
+    turn = snapshot.last_turn(id)
+    transcript = Transcript(lambda: now, snapshot.last_position(id), turn.number if turn else 0)
+    parts = snapshot.parts_since(id, 0)
+    for entry in map(Entry.from_row, snapshot.open_entries(id)):
+        match entry.body:
+            case Prose():
+                prose = cast(Entry[Prose], entry)
+                transcript.extend(prose, "".join(part.text for part in parts if part.entry == entry.id))
+                transcript.finish(prose)
+            case Message(text, delivery):
+                # A queued message may have been started in the moment before the end.
+                outcome = Delivery.UNSENT if delivery is Delivery.WAITING else Delivery.UNCERTAIN
+                transcript.change(entry, Message(text, outcome, SHUT_DOWN), open=False)
+            case _:
+                transcript.close(entry)
+    if turn and turn.ended is None:
+        transcript.end_turn(turn, "interrupted")
+        transcript.notify(INTERRUPTED)
+    status = replace(Status.from_json(row.details), silent_since=None)
+    changes = transcript.take_changes()
+    changes.conversation = ConversationRow(replace(row.summary, state="asleep"), status.to_json())
+    return changes

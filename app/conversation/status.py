@@ -1,0 +1,111 @@
+"""What is known about a conversation apart from its transcript."""
+
+from dataclasses import dataclass, field, replace
+
+from tripod.app.conversation.entries import codec
+from tripod.app.conversation.options import Option, in_category, read_options, with_current
+from tripod.legs.leg import Leg, MidTurn
+from tripod.legs.wire import Json, integer_at, objects_at, text_at, value_at
+
+_TITLE_LENGTH = 80
+
+
+@dataclass(frozen=True)
+class Usage:
+    used: int
+    size: int
+    cost: float | None = None
+    currency: str = ""
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str
+    description: str
+    hint: str
+
+
+@dataclass
+class Status:
+    """Every field is immutable, so a shallow copy is a snapshot."""
+
+    title: str = ""
+    # Set by the first prompt: agents do not keep a session that was never prompted.
+    session_id: str = ""
+    # Whether the agent has ever answered in that session, and so has something to remember.
+    remembers: bool = False
+    mid_turn: MidTurn = MidTurn.WAITS
+    options: tuple[Option, ...] = ()
+    # The options that were changed in this conversation; the rest follow the agent's defaults.
+    chosen: dict[str, str] = field(default_factory=dict)
+    running_model: str = ""
+    usage: Usage | None = None
+    commands: tuple[Command, ...] = ()
+    silent_since: float | None = None
+
+    @staticmethod
+    def from_json(details: str) -> "Status":
+        status: Status = codec(Status).validate_json(details)
+        return status
+
+    def to_json(self) -> str:
+        return codec(Status).dump_json(self).decode()
+
+    @property
+    def model(self) -> str:
+        option = in_category(self.options, "model")
+        return self.running_model or (option.current_name if option else "")
+
+    def is_command(self, text: str) -> bool:
+        word = text.split(maxsplit=1)[0] if text.startswith("/") else ""
+        return any(word == f"/{command.name}" for command in self.commands)
+
+    def change_options(self, options: tuple[Option, ...]) -> None:
+        """Take a change within a session, by the user or the agent; it is restored on waking."""
+        before = {option.id: option.current for option in self.options}
+        changed = [option for option in options if before.get(option.id, option.current) != option.current]
+        self.chosen = self.chosen | {option.id: option.current for option in changed}
+        if in_category(tuple(changed), "model"):
+            self.running_model = ""
+        self.options = options
+
+    def take(self, leg: Leg, update: Json) -> bool:
+        """Apply an update; False if it is not about status."""
+        self.running_model = leg.running_model(update) or self.running_model
+        match update.get("sessionUpdate"):
+            case "config_option_update":
+                self.change_options(read_options(update) or self.options)
+            case "current_mode_update":
+                if mode := in_category(self.options, "mode"):
+                    current = text_at(update, "currentModeId") or mode.current
+                    self.change_options(with_current(self.options, mode.id, current))
+            case "available_commands_update":
+                self.commands = tuple(
+                    Command(
+                        text_at(item, "name"), text_at(item, "description"), text_at(item, "input", "hint")
+                    )
+                    for item in objects_at(update, "availableCommands")
+                )
+            case "usage_update":
+                self._take_usage(update)
+            case "session_info_update":
+                pass
+            case _:
+                return False
+        return True
+
+    def _take_usage(self, update: Json) -> None:
+        used, size = integer_at(update, "used"), integer_at(update, "size")
+        # Zero is what agents report before the first turn and after a failed one.
+        if not used or not size:
+            return
+        usage = replace(self.usage or Usage(0, 0), used=used, size=size)
+        cost = value_at(update, "cost", "amount")
+        if isinstance(cost, int | float):
+            usage = replace(usage, cost=float(cost), currency=text_at(update, "cost", "currency"))
+        self.usage = usage
+
+
+def title_from(text: str) -> str:
+    words = " ".join(text[: _TITLE_LENGTH * 10].split())
+    return words if len(words) <= _TITLE_LENGTH else words[: _TITLE_LENGTH - 1] + "…"

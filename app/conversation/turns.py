@@ -1,0 +1,243 @@
+"""Gives messages to the agent when its leg allows, and keeps count of the turns that they start."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from tripod.app.agent.calls import (
+    AUTHENTICATION_REQUIRED,
+    METHOD_NOT_FOUND,
+    NOT_FOUND,
+    Answer,
+    Notification,
+    Outgoing,
+    Request,
+)
+from tripod.app.conversation import notices
+from tripod.app.conversation.activity import Activity
+from tripod.app.conversation.entries import Delivery, Notice
+from tripod.app.conversation.outbox import Letter, Outbox
+from tripod.app.conversation.questions import Questions
+from tripod.app.conversation.status import Status
+from tripod.app.conversation.transcript import Transcript
+from tripod.app.store.rows import TurnRow
+from tripod.legs.leg import Leg, MidTurn
+from tripod.legs.wire import Json, text_at
+
+_STEERING_SECONDS = 30
+_STOPPED_FIRST = "Stop came before the agent took it."
+
+
+@dataclass(eq=False)
+class _Turn:
+    # Its prompts that have no answer yet; none at all in a turn that the agent began by itself.
+    letters: list[Letter] = field(default_factory=list)
+    row: TurnRow | None = None
+    spoke: bool = False
+
+
+@dataclass(eq=False)
+class _Steering:
+    letter: Letter
+    since: float
+    overtaken: bool = False
+
+
+@dataclass(eq=False)
+class Turns:
+    """Lasts as long as one open session."""
+
+    leg: Leg
+    session_id: str
+    login: notices.Login
+    status: Status
+    transcript: Transcript
+    outbox: Outbox
+    activity: Activity
+    questions: Questions
+    send: Callable[[Outgoing], None]
+    on_end: Callable[[], None]
+
+    stopping_since: float | None = None
+    # Set when only a new process can take another prompt.
+    spent: bool = False
+    # The first is running; the rest are in the agent's own queue.
+    _turns: list[_Turn] = field(default_factory=list)
+    _steering: _Steering | None = None
+    _steering_declined: bool = False
+    _last_was_stopped: bool = False
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._turns or self._steering)
+
+    @property
+    def unprompted(self) -> bool:
+        return bool(self._turns) and not self._turns[0].letters
+
+    def deliver(self) -> None:
+        while (letter := next(iter(self.outbox), None)) and not self._holds_everything():
+            mid_turn = self.status.mid_turn
+            if not self._turns:
+                self._turns.append(turn := _Turn())
+                self._prompt(turn, Delivery.SENT)
+                self._begin(turn)
+            elif mid_turn is MidTurn.WAITS or self._steering_declined or self._is_command(letter):
+                return
+            elif mid_turn is MidTurn.STEERS:
+                self._steer()
+            elif mid_turn is MidTurn.JOINS:
+                self._prompt(self._turns[0], Delivery.SENT, "Joins the next step")
+            else:
+                self._turns.append(turn := _Turn())
+                self._prompt(turn, Delivery.SENT, "Queued")
+
+    def take_queue_interlude(self) -> bool:
+        """Whether one was expected: each queued message is announced once."""
+        for turn in self._turns[1:]:
+            if (letter := turn.letters[0]).body.delivery is Delivery.SENT:
+                self.outbox.mark(letter, Delivery.QUEUED, "Queued")
+                return True
+        return False
+
+    def heard(self, may_begin_turn: bool) -> None:
+        """The agent has said or done something, which proves that the turn's message arrived."""
+        # What trails a stopped turn would begin one that never ends.
+        if (
+            not self._turns
+            and may_begin_turn
+            and self.leg.ends_unprompted_turn
+            and not self._last_was_stopped
+        ):
+            self._turns.append(_Turn())
+            self._begin(self._turns[0])
+        if self._turns and not (turn := self._turns[0]).spoke:
+            turn.spoke = self.status.remembers = True
+            for letter in turn.letters[:1]:
+                self.outbox.mark(letter, Delivery.DELIVERED)
+
+    def end_unprompted(self) -> None:
+        if self.unprompted:
+            self._end("end_turn", None)
+
+    def stop(self) -> None:
+        if self._steering:
+            self._steering.overtaken = True
+        if self._turns and self.stopping_since is None:
+            self.stopping_since = self.transcript.now()
+            self.send(Notification("session/cancel", {"sessionId": self.session_id}))
+            if self.unprompted:
+                self._end("cancelled", notices.STOPPED)
+
+    def tick(self) -> None:
+        if self._steering and self.transcript.now() - self._steering.since > _STEERING_SECONDS:
+            self.outbox.mark(self._steering.letter, Delivery.UNCERTAIN, "The agent never acknowledged it.")
+            self._steering = None
+            self.deliver()
+
+    def abandon(self, why: str) -> None:
+        """No answer will come any more."""
+        letters = [letter for turn in self._turns for letter in turn.letters]
+        for letter in letters + ([self._steering.letter] if self._steering else []):
+            if letter.body.delivery is Delivery.QUEUED:
+                self.outbox.mark(letter, Delivery.UNSENT, why)
+            elif letter.body.delivery is Delivery.SENT:
+                self.outbox.mark(letter, Delivery.UNCERTAIN, why)
+        if self._turns and (row := self._turns[0].row):
+            self.transcript.end_turn(row, "interrupted")
+        self._turns, self._steering, self.spent = [], None, True
+
+    def _holds_everything(self) -> bool:
+        # One steering message at a time, so that one that is turned away keeps its place.
+        return self.spent or self.stopping_since is not None or self._steering is not None
+
+    def _is_command(self, letter: Letter) -> bool:
+        return self.status.is_command(letter.body.text)
+
+    def _params(self, letter: Letter) -> Json:
+        return {"sessionId": self.session_id, "prompt": [{"type": "text", "text": letter.body.text}]}
+
+    def _prompt(self, turn: _Turn, delivery: Delivery, note: str = "") -> None:
+        turn.letters.append(letter := self.outbox.take())
+        self.outbox.mark(letter, delivery, note)
+        self.status.session_id = self.session_id
+        self.send(
+            Request("session/prompt", self._params(letter), lambda got: self._answered(turn, letter, got))
+        )
+
+    def _begin(self, turn: _Turn) -> None:
+        self.activity.finish_prose()
+        turn.row = self.transcript.begin_turn()
+        self._last_was_stopped = False
+        for letter in turn.letters:
+            letter.turn = turn.row.number
+            self.outbox.mark(letter, Delivery.SENT)
+            # A message that waited goes back next to the answer that it is about to get.
+            if self.activity.last_position > letter.position:
+                self.transcript.move_to_end(letter)
+
+    def _steer(self) -> None:
+        steering = self._steering = _Steering(self.outbox.take(), self.transcript.now())
+        self.outbox.mark(steering.letter, Delivery.SENT)
+        # Without this, steering an idle agent starts a turn whose end is never reported.
+        params = self._params(steering.letter) | {"_meta": {"steering": {"idleBehavior": "promptRequired"}}}
+        self.send(Request("_session/steering", params, lambda answer: self._steered(steering, answer)))
+
+    def _steered(self, steering: _Steering, answer: Answer) -> None:
+        if steering is not self._steering:
+            return
+        self._steering = None
+        if answer.code == METHOD_NOT_FOUND or text_at(answer.result, "outcome") == "promptRequired":
+            if steering.overtaken:
+                self.outbox.mark(steering.letter, Delivery.UNSENT, _STOPPED_FIRST)
+            else:
+                self.outbox.put_back(steering.letter)
+                self._steering_declined = bool(self._turns)
+                self.end_unprompted()
+        elif answer.error is not None:
+            self.outbox.mark(steering.letter, Delivery.UNSENT, answer.reason)
+        else:
+            self.outbox.mark(steering.letter, Delivery.DELIVERED, "Steered the turn")
+        self.deliver()
+
+    def _answered(self, turn: _Turn, letter: Letter, answer: Answer) -> None:
+        if turn not in self._turns:
+            return
+        turn.letters.remove(letter)
+        failed, stop_reason = answer.error is not None, text_at(answer.result, "stopReason")
+        began = turn is self._turns[0]
+        if failed and not turn.spoke:
+            self.outbox.mark(letter, Delivery.UNSENT, "The agent refused it." if began else answer.reason)
+        elif stop_reason == "cancelled" and not began:
+            self.outbox.mark(letter, Delivery.UNSENT, _STOPPED_FIRST)
+        else:
+            self.outbox.mark(letter, Delivery.DELIVERED)
+        if not began:
+            self._turns.remove(turn)
+        elif turn.letters:
+            return
+        elif self.stopping_since is not None or stop_reason == "cancelled":
+            self._end("cancelled", notices.STOPPED)
+        elif failed:
+            # A new process reads a login made since, and resumes a session that this one lost.
+            self.spent = answer.code in (AUTHENTICATION_REQUIRED, NOT_FOUND)
+            self._end("failed", notices.refused(self.leg.name, "finish the turn", answer, self.login))
+        else:
+            self._end(
+                stop_reason, notices.turn_ended(self.leg.name, stop_reason, turn.spoke, letter.body.text)
+            )
+
+    def _end(self, outcome: str, notice: Notice | None) -> None:
+        turn = self._turns.pop(0)
+        self.questions.withdraw_all()
+        self.activity.settle()
+        if turn.row:
+            self.transcript.end_turn(turn.row, outcome)
+        self._steering_declined, self._last_was_stopped = False, outcome == "cancelled"
+        if notice and not (self._turns and notice is notices.STOPPED):
+            self.transcript.notify(notice)
+        if self._turns:
+            self._begin(self._turns[0])
+        else:
+            self.stopping_since = None
+            self.on_end()
+        self.deliver()

@@ -1,0 +1,125 @@
+"""Sorts each `session/update` into the agent's words, the adapter's words, tool calls and status."""
+
+import json
+from collections import deque
+
+from tripod.app.conversation.activity import Activity
+from tripod.app.conversation.entries import Delivery, Kind, Message, Notice, Prose, Severity
+from tripod.app.conversation.questions import Questions
+from tripod.app.conversation.status import Status, title_from
+from tripod.app.conversation.transcript import Transcript
+from tripod.app.conversation.turns import Turns
+from tripod.legs.leg import Leg
+from tripod.legs.tools import describe_content
+from tripod.legs.wire import Json, object_at, text_at
+
+_SEVERITIES: dict[str, Severity] = {"warning": "warning", "error": "error"}
+_UNKNOWN_SHOWN = 2000
+_MESSAGES_REMEMBERED = 20
+
+
+class Updates:
+    def __init__(
+        self, leg: Leg, transcript: Transcript, status: Status, activity: Activity, questions: Questions
+    ) -> None:
+        self._leg = leg
+        self._transcript = transcript
+        self._status = status
+        self._activity = activity
+        self._questions = questions
+        self.session_id = ""
+        self.turns: Turns | None = None
+        self._prologue = ""
+        self._replaying = False
+        self._said_by_user: deque[str] = deque(maxlen=_MESSAGES_REMEMBERED)
+        self._unknown_kinds: set[tuple[int, str]] = set()
+
+    def loading(self) -> None:
+        """What a load replays before it answers is in the transcript already."""
+        self._prologue, self._replaying = "", True
+
+    def opened(self, session_id: str, prologue: str) -> None:
+        self.session_id, self._prologue, self._replaying = session_id, prologue, False
+
+    def left_session(self) -> None:
+        self.opened("", "")
+        self.turns = None
+
+    def user_said(self, text: str) -> None:
+        self._said_by_user.append(text)
+
+    def take(self, update: Json) -> None:
+        kind = text_at(update, "sessionUpdate")
+        if self._status.take(self._leg, update):
+            self._take_title(text_at(update, "title"))
+        elif not self._replaying:
+            self._take_content(kind, update)
+        if self.turns and (ends_turn := self._leg.ends_unprompted_turn) and ends_turn(update):
+            self.turns.end_unprompted()
+
+    def _take_content(self, kind: str, update: Json) -> None:
+        match kind:
+            case "agent_message_chunk":
+                if not self._take_adapters_words(update):
+                    self._say("agent", update)
+            case "agent_thought_chunk":
+                self._say("thought", update)
+            case "user_message_chunk":
+                text = describe_content(object_at(update, "content"))
+                if not any(text.strip() in said for said in self._said_by_user):
+                    self._transcript.add("user", Message(text, Delivery.DELIVERED, "Added by the agent"))
+            case "tool_call" | "tool_call_update":
+                if kind == "tool_call" or not self._activity.knows_call(text_at(update, "toolCallId")):
+                    self._heard(may_begin_turn=kind == "tool_call")
+                self._activity.use_tool(update)
+                self._questions.tool_changed(text_at(update, "toolCallId"))
+            case "plan":
+                self._heard(may_begin_turn=False)
+                self._activity.plan(update)
+            case "notice":
+                severity = _SEVERITIES.get(text_at(update, "severity"), "info")
+                hint = text_at(update, "description")
+                self._transcript.notify(Notice(text_at(update, "title"), severity, hint=hint))
+            case _:
+                self._take_unknown(kind, update)
+
+    def _take_adapters_words(self, update: Json) -> bool:
+        leg, text = self._leg, text_at(update, "content", "text")
+        if self._prologue and text == self._prologue:
+            self._prologue = ""
+        elif severity := leg.notice_severity(update):
+            self._transcript.notify(Notice(text, _SEVERITIES.get(severity, "info")))
+        elif self._is_interlude(text):
+            self._transcript.add("interlude", Prose(text))
+        else:
+            return False
+        return True
+
+    def _is_interlude(self, text: str) -> bool:
+        if self._leg.queue_interlude and self._leg.queue_interlude.fullmatch(text):
+            return bool(self.turns and self.turns.take_queue_interlude())
+        return bool(self._leg.interludes and self._leg.interludes.fullmatch(text))
+
+    def _say(self, kind: Kind, update: Json) -> None:
+        text = describe_content(object_at(update, "content"))
+        if text.strip():
+            self._heard(may_begin_turn=True)
+        self._activity.say(kind, text, text_at(update, "messageId"))
+
+    def _heard(self, may_begin_turn: bool) -> None:
+        if self.turns:
+            self.turns.heard(may_begin_turn)
+
+    def _take_title(self, title: str) -> None:
+        # An agent that has no title of its own sends the latest prompt, which would rename on every turn.
+        opening = title_from(title).rstrip("….")
+        if opening and not any(title_from(said).startswith(opening) for said in self._said_by_user):
+            self._status.title = title_from(title)
+
+    def _take_unknown(self, kind: str, update: Json) -> None:
+        if (self._transcript.turn, kind) not in self._unknown_kinds:
+            self._unknown_kinds.add((self._transcript.turn, kind))
+            text = f"{self._leg.name} sent an update that Tripod cannot show ({kind or 'no kind'})."
+            self._transcript.notify(
+                Notice(text, output=json.dumps(update, ensure_ascii=False)[:_UNKNOWN_SHOWN])
+            )

@@ -1,0 +1,87 @@
+"""What goes into the store and comes out of it. Bodies and details are JSON that the store never reads."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Summary:
+    """A conversation as a list shows it."""
+
+    id: str
+    project: str
+    leg: str
+    agent_name: str
+    mark: str
+    title: str
+    state: str
+    unread: bool
+    # False until the user has typed in it.
+    used: bool
+    # When the user last sent a message, in milliseconds; lists are in this order.
+    active: int
+
+
+@dataclass(frozen=True)
+class ConversationRow:
+    summary: Summary
+    details: str
+
+
+@dataclass(frozen=True)
+class TurnRow:
+    number: int
+    started: float
+    ended: float | None = None
+    outcome: str = ""
+
+
+@dataclass(frozen=True)
+class EntryRow:
+    id: int
+    position: int
+    kind: str
+    turn: int
+    # The agent's own id for the entry, or the page's for a user's message.
+    source_id: str
+    # An open entry is still expected to change, and has to be settled after a crash.
+    open: bool
+    body: str
+    removed: bool = False
+    revision: int = 0
+
+
+@dataclass(frozen=True)
+class PartRow:
+    """A stretch of a message that is still growing."""
+
+    entry: int
+    number: int
+    text: str
+    # The kind of block that the previous part left unfinished, and the Markdown that reopens it.
+    continues: str = ""
+    lead: str = ""
+    revision: int = 0
+
+
+@dataclass
+class Changes:
+    """One conversation's changes, committed together under one revision."""
+
+    conversation: ConversationRow | None = None
+    turns: dict[int, TurnRow] = field(default_factory=dict)
+    entries: dict[int, EntryRow] = field(default_factory=dict)
+    parts: dict[tuple[int, int], PartRow] = field(default_factory=dict)
+    # By entry: text too large for the body, and text to be found by search.
+    bulk: dict[int, str] = field(default_factory=dict)
+    searchable: dict[int, str] = field(default_factory=dict)
+
+    def __bool__(self) -> bool:
+        return bool(self.conversation or self.turns or self.entries or self.parts)
+
+    def absorb(self, later: "Changes") -> None:
+        self.conversation = later.conversation or self.conversation
+        self.turns |= later.turns
+        self.entries |= later.entries
+        self.parts |= later.parts
+        self.bulk |= later.bulk
+        self.searchable |= later.searchable

@@ -1,0 +1,108 @@
+"""The store's format, and opening a file in it."""
+
+import sqlite3
+from pathlib import Path
+
+FORMAT = 1
+
+_TABLES = """
+CREATE TABLE clock (revision INTEGER NOT NULL);
+INSERT INTO clock VALUES (0);
+
+CREATE TABLE conversations (
+    id TEXT PRIMARY KEY,
+    project TEXT NOT NULL,
+    leg TEXT NOT NULL,
+    agent_name TEXT NOT NULL,
+    mark TEXT NOT NULL,
+    title TEXT NOT NULL,
+    state TEXT NOT NULL,
+    unread INTEGER NOT NULL,
+    used INTEGER NOT NULL,
+    active INTEGER NOT NULL,
+    revision INTEGER NOT NULL,
+    details TEXT NOT NULL
+);
+CREATE INDEX conversations_by_activity ON conversations (active);
+CREATE INDEX conversations_by_revision ON conversations (revision);
+CREATE INDEX conversations_by_project ON conversations (project, active);
+CREATE INDEX conversations_awake ON conversations (id) WHERE state != 'asleep';
+
+CREATE TABLE projects (path TEXT PRIMARY KEY, last_open TEXT NOT NULL, opened REAL NOT NULL);
+
+CREATE TABLE turns (
+    conversation TEXT NOT NULL REFERENCES conversations ON DELETE CASCADE,
+    number INTEGER NOT NULL,
+    started REAL NOT NULL,
+    ended REAL,
+    outcome TEXT NOT NULL,
+    revision INTEGER NOT NULL,
+    PRIMARY KEY (conversation, number)
+) WITHOUT ROWID;
+
+CREATE TABLE entries (
+    key INTEGER PRIMARY KEY,
+    conversation TEXT NOT NULL REFERENCES conversations ON DELETE CASCADE,
+    id INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    kind TEXT NOT NULL,
+    turn INTEGER NOT NULL,
+    source_id TEXT NOT NULL,
+    open INTEGER NOT NULL,
+    removed INTEGER NOT NULL,
+    revision INTEGER NOT NULL,
+    body TEXT NOT NULL,
+    UNIQUE (conversation, id)
+);
+CREATE INDEX entries_by_position ON entries (conversation, position);
+CREATE INDEX entries_by_revision ON entries (conversation, revision);
+CREATE INDEX entries_open ON entries (conversation, position) WHERE open;
+CREATE INDEX messages_by_id ON entries (conversation, source_id) WHERE kind = 'user';
+
+CREATE TABLE parts (
+    conversation TEXT NOT NULL REFERENCES conversations ON DELETE CASCADE,
+    entry INTEGER NOT NULL,
+    number INTEGER NOT NULL,
+    revision INTEGER NOT NULL,
+    continues TEXT NOT NULL,
+    lead TEXT NOT NULL,
+    text TEXT NOT NULL,
+    PRIMARY KEY (conversation, entry, number)
+);
+CREATE INDEX parts_by_revision ON parts (conversation, revision);
+
+CREATE TABLE bulk (key INTEGER PRIMARY KEY REFERENCES entries ON DELETE CASCADE, text TEXT NOT NULL);
+
+-- Its rowid is the entry's key.
+CREATE VIRTUAL TABLE search USING fts5 (text, tokenize = 'trigram');
+"""
+
+
+class StoreError(Exception):
+    """The store cannot be opened or written; the message names the cause."""
+
+
+def connect(path: Path) -> sqlite3.Connection:
+    connection = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
+    connection.execute("PRAGMA foreign_keys = ON")
+    # With a write-ahead log this survives any crash of ours, without an fsync for each commit.
+    connection.execute("PRAGMA synchronous = NORMAL")
+    return connection
+
+
+def open_for_writing(path: Path) -> sqlite3.Connection:
+    try:
+        path.touch(mode=0o600)
+        connection = connect(path)
+        (found,) = connection.execute("PRAGMA user_version").fetchone()
+        if found > FORMAT:
+            raise StoreError(
+                f"{path} was written by a newer Tripod (format {found}; this one reads {FORMAT}). "
+                "Upgrade Tripod to open it. It has not been changed."
+            )
+        connection.execute("PRAGMA journal_mode = WAL")
+        if found == 0:
+            connection.executescript(f"BEGIN; {_TABLES} PRAGMA user_version = {FORMAT}; COMMIT;")
+    except (sqlite3.Error, OSError) as error:
+        raise StoreError(f"Cannot open the store {path}: {error}") from error
+    return connection

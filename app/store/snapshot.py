@@ -1,0 +1,118 @@
+"""The queries. All those made on one Snapshot see the store at the same revision."""
+
+from collections.abc import Iterable
+from sqlite3 import Connection
+from typing import Any
+
+from tripod.app.store.rows import ConversationRow, EntryRow, PartRow, Summary, TurnRow
+
+_SUMMARY = "id, project, leg, agent_name, mark, title, state, unread, used, active"
+_ENTRY = "id, position, kind, turn, source_id, open, body, removed, revision"
+_PART = "entry, number, text, continues, lead, revision"
+_NEWEST = 2**62
+# The trigram index cannot match anything shorter.
+_SHORTEST_INDEXED = 3
+
+
+class Snapshot:
+    def __init__(self, database: Connection) -> None:
+        self._database = database
+        self.revision: int = self._value("SELECT revision FROM clock")
+
+    def conversation(self, id: str, since: int = 0) -> ConversationRow | None:
+        row = self._database.execute(
+            f"SELECT {_SUMMARY}, details FROM conversations WHERE id = ? AND revision > ?", (id, since)
+        ).fetchone()
+        return ConversationRow(Summary(*row[:-1]), row[-1]) if row else None
+
+    def recent(self, limit: int, before: int | None = None) -> list[Summary]:
+        return self._summaries("active < ? ORDER BY active DESC LIMIT ?", before or _NEWEST, limit)
+
+    def summaries_since(self, revision: int) -> list[Summary]:
+        return self._summaries("revision > ?", revision)
+
+    def awake(self) -> list[Summary]:
+        return self._summaries("state != 'asleep'")
+
+    def search(self, text: str, limit: int) -> list[Summary]:
+        in_title = "instr(lower(title), lower(?))"
+        if len(text) < _SHORTEST_INDEXED:
+            return self._summaries(f"{in_title} ORDER BY active DESC LIMIT ?", text, limit)
+        in_entries = (
+            "id IN (SELECT conversation FROM search JOIN entries ON key = search.rowid WHERE search MATCH ?)"
+        )
+        phrase = '"' + text.replace('"', '""').replace("\0", " ") + '"'
+        return self._summaries(
+            f"{in_title} OR {in_entries} ORDER BY active DESC LIMIT ?", text, phrase, limit
+        )
+
+    def last_open(self, project: str) -> str | None:
+        found: str | None = self._value(
+            "SELECT id FROM projects JOIN conversations ON id = last_open WHERE path = ?", project
+        ) or self._value(
+            "SELECT id FROM conversations WHERE project = ? ORDER BY active DESC LIMIT 1", project
+        )
+        return found
+
+    def last_turn(self, conversation: str) -> TurnRow | None:
+        row = self._database.execute(
+            "SELECT number, started, ended, outcome FROM turns WHERE conversation = ? "
+            "ORDER BY number DESC LIMIT 1",
+            (conversation,),
+        ).fetchone()
+        return TurnRow(*row) if row else None
+
+    def last_position(self, conversation: str) -> int:
+        return self._value("SELECT max(position) FROM entries WHERE conversation = ?", conversation) or 0
+
+    def entry(self, conversation: str, id: int) -> EntryRow | None:
+        return next(iter(self._entries(conversation, "id = ?", id)), None)
+
+    def has_message(self, conversation: str, message_id: str) -> bool:
+        return bool(self._entries(conversation, "kind = 'user' AND source_id = ?", message_id))
+
+    def newest_entries(self, conversation: str, limit: int, before: int | None = None) -> list[EntryRow]:
+        where = "position < ? AND NOT removed ORDER BY position DESC LIMIT ?"
+        return self._entries(conversation, where, before or _NEWEST, limit)[::-1]
+
+    def open_entries(self, conversation: str) -> list[EntryRow]:
+        return self._entries(conversation, "open ORDER BY position")
+
+    def entries_since(self, conversation: str, revision: int) -> list[EntryRow]:
+        return sorted(self._entries(conversation, "revision > ?", revision), key=lambda row: row.position)
+
+    def parts_since(self, conversation: str, revision: int) -> list[PartRow]:
+        found = self._parts(conversation, "revision > ?", revision)
+        return sorted(found, key=lambda part: (part.entry, part.number))
+
+    def parts_of(self, conversation: str, entries: Iterable[EntryRow]) -> list[PartRow]:
+        growing = (entry.id for entry in entries if entry.open)
+        return [part for id in growing for part in self._parts(conversation, "entry = ? ORDER BY number", id)]
+
+    def bulk(self, conversation: str, entry: int) -> str | None:
+        found: str | None = self._value(
+            "SELECT text FROM bulk JOIN entries USING (key) WHERE conversation = ? AND id = ?",
+            conversation,
+            entry,
+        )
+        return found
+
+    def _summaries(self, where: str, *values: object) -> list[Summary]:
+        rows = self._database.execute(f"SELECT {_SUMMARY} FROM conversations WHERE {where}", values)
+        return [Summary(*row) for row in rows]
+
+    def _entries(self, conversation: str, where: str, *values: object) -> list[EntryRow]:
+        rows = self._database.execute(
+            f"SELECT {_ENTRY} FROM entries WHERE conversation = ? AND {where}", (conversation, *values)
+        )
+        return [EntryRow(*row) for row in rows]
+
+    def _parts(self, conversation: str, where: str, *values: object) -> list[PartRow]:
+        rows = self._database.execute(
+            f"SELECT {_PART} FROM parts WHERE conversation = ? AND {where}", (conversation, *values)
+        )
+        return [PartRow(*row) for row in rows]
+
+    def _value(self, query: str, *values: object) -> Any:
+        row = self._database.execute(query, values).fetchone()
+        return row[0] if row else None

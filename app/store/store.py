@@ -1,0 +1,69 @@
+"""The store as the event loop sees it: one thread writes, and a few read."""
+
+import asyncio
+import sqlite3
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from queue import SimpleQueue
+from typing import TypeVar
+
+from tripod.app.store import writing
+from tripod.app.store.bell import EVERYONE, Bell
+from tripod.app.store.rows import Changes
+from tripod.app.store.schema import StoreError, connect, open_for_writing
+from tripod.app.store.snapshot import Snapshot
+
+Result = TypeVar("Result")
+_READERS = 3
+
+
+class Store:
+    def __init__(self, path: Path) -> None:
+        self.bell = Bell()
+        self._path = path
+        self._database = open_for_writing(path)
+        self._writer = ThreadPoolExecutor(1, "store-writer")
+        self._readers = ThreadPoolExecutor(_READERS, "store-reader")
+        self._idle: SimpleQueue[sqlite3.Connection] = SimpleQueue()
+        for _ in range(_READERS):
+            self._idle.put(connect(path))
+
+    async def read(self, query: Callable[[Snapshot], Result]) -> Result:
+        return await asyncio.get_running_loop().run_in_executor(self._readers, self._read, query)
+
+    async def commit(self, conversation: str, changes: Changes) -> None:
+        await self._write(lambda database: writing.apply_changes(database, conversation, changes))
+        self.bell.ring(EVERYONE if changes.conversation else conversation)
+
+    async def remember_open(self, project: str, conversation: str) -> None:
+        await self._write(lambda database: writing.remember_open(database, project, conversation))
+
+    def close(self) -> None:
+        self._readers.shutdown()
+        self._writer.shutdown()
+        while not self._idle.empty():
+            self._idle.get().close()
+        self._database.close()
+
+    def _read(self, query: Callable[[Snapshot], Result]) -> Result:
+        database = self._idle.get()
+        try:
+            database.execute("BEGIN")
+            return query(Snapshot(database))
+        except sqlite3.Error as error:
+            raise StoreError(f"Cannot read the store {self._path}: {error}") from error
+        finally:
+            database.rollback()
+            self._idle.put(database)
+
+    async def _write(self, change: Callable[[sqlite3.Connection], None]) -> None:
+        def transaction() -> None:
+            try:
+                with self._database:
+                    self._database.execute("BEGIN IMMEDIATE")
+                    change(self._database)
+            except sqlite3.Error as error:
+                raise StoreError(f"Cannot write to the store {self._path}: {error}") from error
+
+        await asyncio.get_running_loop().run_in_executor(self._writer, transaction)

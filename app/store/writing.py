@@ -1,0 +1,55 @@
+"""The statements that change the store. Each function runs inside a transaction."""
+
+import time
+from dataclasses import asdict
+from sqlite3 import Connection
+
+from tripod.app.store.rows import Changes
+
+_ENTRY_KEY = "(SELECT key FROM entries WHERE conversation = ? AND id = ?)"
+
+
+def apply_changes(database: Connection, conversation: str, changes: Changes) -> None:
+    (revision,) = database.execute("UPDATE clock SET revision = revision + 1 RETURNING revision").fetchone()
+    stamp = {"conversation": conversation, "revision": revision}
+    if row := changes.conversation:
+        database.execute(
+            """INSERT INTO conversations VALUES
+                (:id, :project, :leg, :agent_name, :mark, :title, :state, :unread, :used, :active,
+                 :revision, :details)
+            ON CONFLICT DO UPDATE SET title = :title, state = :state, unread = :unread, used = :used,
+                active = :active, revision = :revision, details = :details""",
+            asdict(row.summary) | stamp | {"details": row.details},
+        )
+    database.executemany(
+        "REPLACE INTO turns VALUES (:conversation, :number, :started, :ended, :outcome, :revision)",
+        (vars(turn) | stamp for turn in changes.turns.values()),
+    )
+    database.executemany(
+        "REPLACE INTO parts VALUES (:conversation, :entry, :number, :revision, :continues, :lead, :text)",
+        (vars(part) | stamp for part in changes.parts.values()),
+    )
+    database.executemany(
+        """INSERT INTO entries VALUES
+            (NULL, :conversation, :id, :position, :kind, :turn, :source_id, :open, :removed, :revision, :body)
+        ON CONFLICT DO UPDATE SET position = :position, turn = :turn, open = :open, removed = :removed,
+            revision = :revision, body = :body""",
+        (vars(entry) | stamp for entry in changes.entries.values()),
+    )
+    # A closed entry's body holds its whole text.
+    database.executemany(
+        "DELETE FROM parts WHERE conversation = ? AND entry = ?",
+        ((conversation, entry.id) for entry in changes.entries.values() if not entry.open),
+    )
+    database.executemany(
+        f"REPLACE INTO bulk VALUES ({_ENTRY_KEY}, ?)",
+        ((conversation, entry, text) for entry, text in changes.bulk.items()),
+    )
+    database.executemany(
+        f"REPLACE INTO search (rowid, text) VALUES ({_ENTRY_KEY}, ?)",
+        ((conversation, entry, text) for entry, text in changes.searchable.items()),
+    )
+
+
+def remember_open(database: Connection, project: str, conversation: str) -> None:
+    database.execute("REPLACE INTO projects VALUES (?, ?, ?)", (project, conversation, time.time()))

@@ -1,0 +1,104 @@
+"""Who may use the page, which can run commands. Every request passes through here."""
+
+import hmac
+from dataclasses import dataclass
+
+from starlette.datastructures import MutableHeaders
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+WRITE_KEY_HEADER = "Tripod-Key"
+_LOOPBACK = ("127.0.0.1", "localhost")
+_COOKIE_SECONDS = 400 * 24 * 3600
+_UNLOCK = "Open the full address that tripod printed, or run tripod again to be given it."
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+        "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "X-Content-Type-Options": "nosniff",
+    "X-DNS-Prefetch-Control": "off",
+    "Referrer-Policy": "same-origin",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+
+
+@dataclass(frozen=True)
+class Keys:
+    token: str
+    port: int
+
+    @property
+    def cookie_name(self) -> str:
+        return f"tripod-{self.port}"
+
+    # Any server on this host is sent the cookie, so neither other secret may follow from it.
+    @property
+    def cookie(self) -> str:
+        return self._derive("cookie")
+
+    @property
+    def write_key(self) -> str:
+        return self._derive("write")
+
+    def shown_in_address(self, request: Request) -> bool:
+        return request.url.path == "/" and _matches(request.query_params.get("token"), self.token)
+
+    def set_cookie(self, response: Response) -> None:
+        response.set_cookie(self.cookie_name, self.cookie, _COOKIE_SECONDS, httponly=True, samesite="strict")
+
+    def _derive(self, purpose: str) -> str:
+        return hmac.new(self.token.encode(), purpose.encode(), "sha256").hexdigest()
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, keys: Keys) -> None:
+        self._app = app
+        self._keys = keys
+        self._hosts = {f"{name}:{keys.port}" for name in _LOOPBACK}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                for name, value in _HEADERS.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        await (self._refusal(Request(scope)) or self._app)(scope, receive, send_with_headers)
+
+    def _refusal(self, request: Request) -> Response | None:
+        keys, headers = self._keys, request.headers
+        host = headers.get("host", "").lower()
+        if host not in self._hosts:
+            return PlainTextResponse(
+                f"Tripod answers only as 127.0.0.1:{keys.port} or localhost:{keys.port}.", 403
+            )
+        if headers.get("origin", f"http://{host}") != f"http://{host}" or _embedded_elsewhere(request):
+            return PlainTextResponse("Tripod takes no requests from other pages.", 403)
+        if _matches(headers.get("authorization"), f"Bearer {keys.token}"):
+            return None
+        if "token" in request.query_params:
+            admitted = keys.shown_in_address(request)
+        else:
+            admitted = _matches(request.cookies.get(keys.cookie_name), keys.cookie)
+        if not admitted:
+            return PlainTextResponse(f"Tripod is locked. {_UNLOCK}", 401)
+        if request.method not in ("GET", "HEAD") and not _matches(
+            headers.get(WRITE_KEY_HEADER), keys.write_key
+        ):
+            return PlainTextResponse(f"This page may read but not act. {_UNLOCK}", 403)
+        return None
+
+
+def _embedded_elsewhere(request: Request) -> bool:
+    """Another page's image or script request, which has no Origin header."""
+    foreign = request.headers.get("sec-fetch-site") in ("same-site", "cross-site")
+    return foreign and request.headers.get("sec-fetch-dest") != "document"
+
+
+def _matches(given: str | None, secret: str) -> bool:
+    return given is not None and hmac.compare_digest(given.encode(errors="replace"), secret.encode())

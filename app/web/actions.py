@@ -1,0 +1,81 @@
+"""The routes that act. None returns markup: pages learn what changed from the stream."""
+
+from starlette.requests import Request
+from starlette.responses import Response
+
+from tripod.app.conversation.refusal import Refusal
+from tripod.app.web.inputs import form_of, project_in, text_in
+from tripod.app.web.pages import chooser_address
+from tripod.app.web.panel import conversation_of, panel_of
+
+
+def _done() -> Response:
+    return Response(status_code=204)
+
+
+def _go_to(address: str) -> Response:
+    return Response(status_code=204, headers={"HX-Redirect": address})
+
+
+async def new_chat(request: Request) -> Response:
+    panel, form = panel_of(request), await form_of(request)
+    project = await project_in(form, panel.project)
+    await panel.roster.refresh()
+    if wanted := form.get("agent"):
+        leg = next(
+            (one.leg for one in panel.roster.candidates if one.leg.id == wanted and one.programs), None
+        )
+        if not leg:
+            raise Refusal(f"{wanted} cannot start on this machine now.")
+    elif not (leg := panel.sole_leg()):
+        return _go_to(chooser_address(project))
+    return _go_to(f"/c/{(await panel.conversations.create(leg, project)).id}")
+
+
+async def retry_installs(request: Request) -> Response:
+    await panel_of(request).roster.retry()
+    return _done()
+
+
+async def send(request: Request) -> Response:
+    form = await form_of(request)
+    await (await conversation_of(request)).send(text_in(form, "id"), text_in(form, "text"))
+    return _done()
+
+
+async def send_again(request: Request) -> Response:
+    await (await conversation_of(request)).send_again(request.path_params["entry"])
+    return _done()
+
+
+async def answer(request: Request) -> Response:
+    choice = (await form_of(request)).get("choice", "")
+    await (await conversation_of(request)).answer(request.path_params["entry"], choice)
+    return _done()
+
+
+async def stop(request: Request) -> Response:
+    await (await conversation_of(request)).stop()
+    return _done()
+
+
+async def typing(request: Request) -> Response:
+    await (await conversation_of(request)).wake(typing=True)
+    return _done()
+
+
+async def retry(request: Request) -> Response:
+    fresh_session = "fresh" in await form_of(request)
+    await (await conversation_of(request)).retry(fresh_session=fresh_session)
+    return _done()
+
+
+async def set_option(request: Request) -> Response:
+    form = await form_of(request)
+    await (await conversation_of(request)).set_option(text_in(form, "option"), text_in(form, "value"))
+    return _done()
+
+
+async def seen(request: Request) -> Response:
+    await (await conversation_of(request)).seen()
+    return _done()

@@ -1,0 +1,64 @@
+"""Every route, behind the guard."""
+
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, PlainTextResponse, Response
+from starlette.routing import BaseRoute, Mount, Route
+from starlette.types import ASGIApp
+
+from tripod.app.conversation.refusal import Refusal
+from tripod.app.store.schema import StoreError
+from tripod.app.web import actions, assets, pages
+from tripod.app.web.access import Guard
+from tripod.app.web.panel import Panel
+from tripod.app.web.render.templates import render
+from tripod.app.web.stream import stream
+
+_POST = ["POST"]
+
+ROUTES: list[BaseRoute] = [
+    Route("/", pages.enter),
+    Route("/new", pages.chooser),
+    Route("/health", pages.health),
+    Route("/stream", stream),
+    Route("/search", pages.search),
+    Route("/conversations", pages.older_conversations),
+    Route("/conversations", actions.new_chat, methods=_POST),
+    Route("/installs/retry", actions.retry_installs, methods=_POST),
+    Route("/c/{id}", pages.conversation),
+    Route("/c/{id}/entries", pages.older_entries),
+    Route("/c/{id}/entries/{entry:int}/output", pages.whole_output),
+    Route("/c/{id}/entries/{entry:int}/diff", pages.whole_diff),
+    Route("/c/{id}/entries/{entry:int}/send", actions.send_again, methods=_POST),
+    Route("/c/{id}/entries/{entry:int}/answer", actions.answer, methods=_POST),
+    Route("/c/{id}/messages", actions.send, methods=_POST),
+    Route("/c/{id}/stop", actions.stop, methods=_POST),
+    Route("/c/{id}/typing", actions.typing, methods=_POST),
+    Route("/c/{id}/retry", actions.retry, methods=_POST),
+    Route("/c/{id}/options", actions.set_option, methods=_POST),
+    Route("/c/{id}/seen", actions.seen, methods=_POST),
+    Mount(assets.PREFIX, assets.Assets()),
+]
+
+
+def _explain(request: Request, error: Exception) -> Response:
+    match error:
+        case HTTPException():
+            status, text = error.status_code, error.detail
+        case Refusal():
+            status, text = 409, str(error)
+        case StoreError():
+            status, text = 507, str(error)
+        case _:
+            status, text = 500, f"Tripod hit a fault of its own: {error!r}"
+    if request.headers.get("sec-fetch-dest") == "document":
+        return HTMLResponse(render("problem.html", text=text), status)
+    return PlainTextResponse(text, status)
+
+
+def build_app(panel: Panel) -> ASGIApp:
+    handlers = dict.fromkeys((HTTPException, Refusal, StoreError, Exception), _explain)
+    app = Starlette(routes=ROUTES, exception_handlers=handlers)
+    app.state.panel = panel
+    return Guard(app, panel.keys)

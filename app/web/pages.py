@@ -1,0 +1,159 @@
+"""The routes that read. The cookie alone admits them, so none has an effect."""
+
+import asyncio
+from pathlib import Path
+from urllib.parse import urlencode
+
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
+
+from tripod.app.conversation.entries import Tool, read_body
+from tripod.app.conversation.status import Status
+from tripod.app.store.rows import Summary
+from tripod.app.store.snapshot import Snapshot
+from tripod.app.web import assets
+from tripod.app.web.inputs import number_in, project_in
+from tripod.app.web.panel import panel_of
+from tripod.app.web.render.templates import EntryRenderer, render
+
+_ENTRIES_A_PAGE = 40
+_CONVERSATIONS_A_PAGE = 50
+
+
+async def enter(request: Request) -> Response:
+    """Leads to the project's last open conversation, and trades the token for the two secrets."""
+    panel = panel_of(request)
+    project = await project_in(request.query_params, panel.project)
+    has_token = panel.keys.shown_in_address(request)
+    if last := await panel.store.read(lambda snapshot: snapshot.last_open(str(project))):
+        address = f"/c/{last}"
+    elif has_token and (leg := panel.sole_leg()):
+        address = f"/c/{(await panel.conversations.create(leg, project)).id}"
+    else:
+        address = chooser_address(project)
+    if not has_token:
+        return RedirectResponse(address, 303)
+    # A fragment reaches the page's script and no server.
+    address += f"#key={panel.keys.write_key}"
+    # After a link on another site, a browser withholds a strict cookie until a page of ours navigates.
+    from_elsewhere = request.headers.get("sec-fetch-site") == "cross-site"
+    response = (
+        HTMLResponse(headers={"Refresh": f"0; url={address}"})
+        if from_elsewhere
+        else RedirectResponse(address, 303)
+    )
+    panel.keys.set_cookie(response)
+    return response
+
+
+def chooser_address(project: Path) -> str:
+    return f"/new?{urlencode({'project': project})}"
+
+
+async def chooser(request: Request) -> Response:
+    panel = panel_of(request)
+    project = await project_in(request.query_params, panel.project)
+    await panel.roster.refresh()
+
+    def page(snapshot: Snapshot) -> str:
+        back = snapshot.last_open(str(project))
+        return render("chooser.html", **_frame(request, snapshot, str(project)), back=back)
+
+    return HTMLResponse(await panel.store.read(page))
+
+
+async def conversation(request: Request) -> Response:
+    panel, id = panel_of(request), request.path_params["id"]
+
+    def page(snapshot: Snapshot) -> str:
+        if not (row := snapshot.conversation(id)):
+            raise HTTPException(404, "There is no such conversation.")
+        newest = snapshot.newest_entries(id, _ENTRIES_A_PAGE)
+        # An open entry is on the page however old it is: it may be a question, or still growing.
+        rows = sorted({*newest, *snapshot.open_entries(id)}, key=lambda entry: entry.position)
+        return render(
+            "conversation.html",
+            **_frame(request, snapshot, row.summary.project),
+            chat=row.summary,
+            status=Status.from_json(row.details),
+            leg=panel.conversations.leg_for(row.summary),
+            entries=EntryRenderer(row.summary).entries(rows, snapshot.parts_since(id, 0)),
+            older=newest[0].position if len(newest) == _ENTRIES_A_PAGE else None,
+        )
+
+    return HTMLResponse(await panel.store.read(page))
+
+
+async def older_entries(request: Request) -> Response:
+    before = number_in(request.query_params, "before")
+
+    def fragment(snapshot: Snapshot) -> str:
+        chat = _summary(request, snapshot)
+        rows = snapshot.newest_entries(chat.id, _ENTRIES_A_PAGE, before)
+        entries = EntryRenderer(chat).entries([row for row in rows if not row.open], [])
+        older = rows[0].position if len(rows) == _ENTRIES_A_PAGE else None
+        return render("updates/older.html", chat=chat, entries=entries, older=older)
+
+    return HTMLResponse(await panel_of(request).store.read(fragment))
+
+
+async def whole_output(request: Request) -> Response:
+    id, entry = request.path_params["id"], request.path_params["entry"]
+    output = await panel_of(request).store.read(lambda snapshot: snapshot.bulk(id, entry))
+    if output is None:
+        raise HTTPException(404, "That output was not kept.")
+    return HTMLResponse(await asyncio.to_thread(render, "updates/output.html", output=output))
+
+
+async def whole_diff(request: Request) -> Response:
+    id, entry = request.path_params["id"], request.path_params["entry"]
+    file = number_in(request.query_params, "file")
+    row = await panel_of(request).store.read(lambda snapshot: snapshot.entry(id, entry))
+    if not row or not isinstance(tool := read_body(row), Tool):
+        raise HTTPException(404, "There is no such tool call.")
+    return HTMLResponse(await asyncio.to_thread(render, "updates/diff.html", call=tool.call, file=file))
+
+
+async def older_conversations(request: Request) -> Response:
+    before = number_in(request.query_params, "before")
+
+    def fragment(snapshot: Snapshot) -> str:
+        return render("updates/older_conversations.html", **_listing(snapshot, before))
+
+    return HTMLResponse(await panel_of(request).store.read(fragment))
+
+
+async def search(request: Request) -> Response:
+    text = request.query_params.get("q", "").strip()
+
+    def fragment(snapshot: Snapshot) -> str:
+        return (
+            render("updates/found.html", found=snapshot.search(text, _CONVERSATIONS_A_PAGE)) if text else ""
+        )
+
+    return HTMLResponse(await panel_of(request).store.read(fragment))
+
+
+async def health(request: Request) -> Response:
+    return JSONResponse({"build": assets.BUILD})
+
+
+def _summary(request: Request, snapshot: Snapshot) -> Summary:
+    if row := snapshot.conversation(request.path_params["id"]):
+        return row.summary
+    raise HTTPException(404, "There is no such conversation.")
+
+
+def _listing(snapshot: Snapshot, before: int | None = None) -> dict[str, object]:
+    recent = snapshot.recent(_CONVERSATIONS_A_PAGE, before)
+    return {"recent": recent, "more": recent[-1].active if len(recent) == _CONVERSATIONS_A_PAGE else None}
+
+
+def _frame(request: Request, snapshot: Snapshot, project: str) -> dict[str, object]:
+    return {
+        "panel": panel_of(request),
+        "project": project,
+        "revision": snapshot.revision,
+        **_listing(snapshot),
+    }

@@ -1,0 +1,79 @@
+"""Syntax colouring."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import PurePath
+
+from markupsafe import Markup, escape
+from pygments.lexer import Lexer
+from pygments.lexers import get_lexer_by_name, get_lexer_for_filename
+from pygments.token import Token
+from pygments.util import ClassNotFound
+
+# Colouring takes about 1.5 ms a kilobyte.
+_LONGEST_COLOURED = 200_000
+_KEEP_TEXT_EXACT = {"stripnl": False, "ensurenl": False}
+# The first match wins.
+_CLASSES = (
+    (Token.Comment, "c"),
+    (Token.Keyword.Constant, "n"),
+    (Token.Keyword.Type, "t"),
+    (Token.Keyword, "k"),
+    (Token.Operator.Word, "k"),
+    (Token.Literal.String, "s"),
+    (Token.Literal.Number, "n"),
+    (Token.Name.Function, "f"),
+    (Token.Name.Decorator, "f"),
+    (Token.Name.Attribute, "f"),
+    (Token.Name.Class, "t"),
+    (Token.Name.Builtin, "t"),
+    (Token.Name.Tag, "t"),
+    (Token.Generic.Inserted, "s"),
+    (Token.Generic.Deleted, "d"),
+    (Token.Generic.Heading, "k"),
+    (Token.Generic.Subheading, "f"),
+)
+
+
+@lru_cache(maxsize=256)
+def lexer_named(language: str) -> Lexer | None:
+    try:
+        return get_lexer_by_name(language, **_KEEP_TEXT_EXACT) if language else None
+    except ClassNotFound:
+        return None
+
+
+def lexer_for_file(path: str) -> Lexer | None:
+    file = PurePath(path)
+    return _lexer_for_name(f"file{file.suffix}" if file.suffix else file.name)
+
+
+@lru_cache(maxsize=256)
+def _lexer_for_name(name: str) -> Lexer | None:
+    try:
+        return get_lexer_for_filename(name, None, **_KEEP_TEXT_EXACT)
+    except ClassNotFound:
+        return None
+
+
+def runs(text: str, lexer: Lexer | None) -> Iterator[tuple[str, str]]:
+    """The text as (class, stretch) pairs that join to exactly the text."""
+    tokens = list(lexer.get_tokens(text)) if lexer and len(text) <= _LONGEST_COLOURED else []
+    if "".join(stretch for _, stretch in tokens) != text:
+        yield "", text
+        return
+    for kind, stretch in tokens:
+        yield _class_of(kind), stretch
+
+
+@lru_cache(maxsize=512)
+def _class_of(kind: tuple[str, ...]) -> str:
+    return next((name for family, name in _CLASSES if kind[: len(family)] == family), "")
+
+
+def span(classes: str, text: str) -> str:
+    return f'<span class="{classes}">{escape(text)}</span>' if classes else str(escape(text))
+
+
+def highlight(text: str, language: str) -> Markup:
+    return Markup("".join(span(name, stretch) for name, stretch in runs(text, lexer_named(language))))

@@ -1,0 +1,78 @@
+"""An agent's Markdown as HTML that holds no markup of the agent's choosing, and fetches nothing."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+from markdown_it import MarkdownIt
+from markdown_it.renderer import RendererHTML
+from markdown_it.rules_core import StateCore
+from markdown_it.token import Token
+from markdown_it.utils import EnvType, OptionsDict
+from markupsafe import Markup
+from mdit_py_plugins.tasklists import tasklists_plugin
+
+from tripod.app.web.render.code import highlight
+from tripod.app.web.render.environment import TEMPLATES
+
+_LONGEST_CACHED = 20_000
+_WEB_ADDRESS = re.compile(r"(https?://|mailto:)", re.IGNORECASE)
+_OUTWARD = {"target": "_blank", "rel": "noopener noreferrer"}
+
+
+def markdown(text: str) -> Markup:
+    return _cached(text) if len(text) <= _LONGEST_CACHED else growing_markdown(text)
+
+
+def growing_markdown(text: str) -> Markup:
+    """For text that will not be seen again as it is."""
+    return Markup(_PARSER.render(text))
+
+
+_cached = lru_cache(maxsize=400)(growing_markdown)
+
+
+def _code(_: RendererHTML, tokens: Sequence[Token], index: int, options: OptionsDict, env: EnvType) -> str:
+    token = tokens[index]
+    language = next(iter(token.info.split()), "")
+    code = highlight(token.content, language.lower())
+    return TEMPLATES.get_template("code_block.html").render(language=language, code=code)
+
+
+def _make_inert(state: StateCore) -> None:
+    for token in state.tokens:
+        # The content security policy forbids the inline style that aligns a column.
+        if style := token.attrs.pop("style", None):
+            token.attrSet("class", str(style).replace("text-align:", "align-"))
+        if token.children:
+            token.children = [new for child in token.children for new in _without_image(child)]
+            for link in (child for child in token.children if child.type == "link_open"):
+                address = str(link.attrs["href"])
+                link.attrs = (
+                    {"href": address, **_OUTWARD} if _WEB_ADDRESS.match(address) else {"title": address}
+                )
+
+
+def _without_image(token: Token) -> list[Token]:
+    if token.type != "image":
+        return [token]
+    address = token.attrs["src"]
+    label = Token("text", "", 0, content=f"Image: {token.content}" if token.content else "Image")
+    return [Token("link_open", "a", 1, attrs={"href": address}), label, Token("link_close", "a", -1)]
+
+
+def _parser() -> MarkdownIt:
+    # Agents write for a terminal, where a line break is a line break.
+    parser = MarkdownIt("js-default", {"linkify": True, "breaks": True}).use(tasklists_plugin)
+    assert parser.linkify
+    # Otherwise `main.py` and `README.md` become links to Paraguay and Moldova.
+    parser.linkify.set({"fuzzy_link": False, "fuzzy_email": False})
+    parser.core.ruler.push("make_inert", _make_inert)
+    parser.add_render_rule("fence", _code)
+    parser.add_render_rule("code_block", _code)
+    # Its rules are compiled on first use, which is not safe across threads.
+    parser.render("> - *a* http://b.c\n\nd\ne")
+    return parser
+
+
+_PARSER = _parser()

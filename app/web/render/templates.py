@@ -1,0 +1,65 @@
+"""Fills templates. Markdown and diffs take time, so call these off the event loop."""
+
+import logging
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from markupsafe import Markup
+
+from tripod.app.conversation.entries import read_body
+from tripod.app.store.rows import EntryRow, PartRow, Summary
+from tripod.app.web import assets
+from tripod.app.web.render import words
+from tripod.app.web.render.code import highlight
+from tripod.app.web.render.diffs import file_diffs
+from tripod.app.web.render.environment import TEMPLATES
+from tripod.app.web.render.markdown import growing_markdown, markdown
+from tripod.app.web.render.terminal import terminal
+
+_log = logging.getLogger(__name__)
+
+TEMPLATES.globals.update(static=assets.PREFIX, build=assets.BUILD, now=time.time, first_diff_rows=12)
+TEMPLATES.filters.update(
+    markdown=markdown,
+    growing_markdown=growing_markdown,
+    highlight=highlight,
+    terminal=terminal,
+    file_diffs=file_diffs,
+    duration=words.duration,
+    tokens=words.tokens,
+    short_path=words.short_path,
+    folder_name=words.folder_name,
+    exact=words.exact,
+    tool_verb=words.tool_verb,
+    tool_subject=words.tool_subject,
+)
+
+
+def render(template: str, **values: object) -> Markup:
+    return Markup(TEMPLATES.get_template(template).render(values))
+
+
+def parts_by_entry(parts: Iterable[PartRow]) -> dict[int, list[PartRow]]:
+    return {entry: list(group) for entry, group in groupby(parts, key=lambda part: part.entry)}
+
+
+@dataclass(frozen=True)
+class EntryRenderer:
+    chat: Summary
+
+    def entries(self, rows: Sequence[EntryRow], parts: Sequence[PartRow]) -> Markup:
+        grouped = parts_by_entry(parts)
+        return Markup("").join(self._entry(row, grouped.get(row.id, [])) for row in rows)
+
+    def _entry(self, row: EntryRow, parts: list[PartRow]) -> Markup:
+        values = {"chat": self.chat, "entry": row}
+        if row.removed:
+            return render("entries/removed.html", **values)
+        try:
+            return render(f"entries/{row.kind}.html", body=read_body(row), parts=parts, **values)
+        except Exception as error:
+            # One entry that cannot be drawn must not cost the rest of the conversation.
+            _log.exception("Cannot render entry %s of %s", row.id, self.chat.id)
+            return render("entries/fault.html", error=repr(error), **values)

@@ -1,0 +1,60 @@
+"""Values as a person reads them."""
+
+import re
+from pathlib import Path, PurePath
+
+from tripod.legs.tools import ToolCall
+
+_VERBS = {
+    "read": "Read",
+    "edit": "Edit",
+    "delete": "Delete",
+    "move": "Move",
+    "search": "Search",
+    "execute": "Run",
+    "fetch": "Fetch",
+}
+_ABOUT_A_FILE = ("read", "edit", "delete", "move")
+_HOME = Path.home()
+# These reorder or hide text, so that a command could read as something other than what it runs.
+_INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\x7f\u200b\u202a-\u202e\u2066-\u2069]")
+
+
+def duration(seconds: float) -> str:
+    minutes, rest = divmod(max(int(seconds), 0), 60)
+    return f"{minutes}m {rest}s" if minutes else f"{rest}s"
+
+
+def tokens(count: int) -> str:
+    for size, suffix in ((1_000_000, "M"), (1000, "k")):
+        if count >= size:
+            return f"{count / size:.1f}".removesuffix(".0") + suffix
+    return str(count)
+
+
+def short_path(path: str | Path, project: str = "") -> str:
+    file = PurePath(path)
+    if project and file.is_relative_to(project):
+        return str(file.relative_to(project))
+    return str("~" / file.relative_to(_HOME)) if file.is_relative_to(_HOME) else str(path)
+
+
+def folder_name(path: str | Path) -> str:
+    return PurePath(path).name or str(path)
+
+
+def exact(text: str) -> str:
+    return _INVISIBLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def tool_verb(call: ToolCall) -> str:
+    return _VERBS.get(call.kind) or call.name or "Tool"
+
+
+def tool_subject(call: ToolCall, project: str) -> str:
+    if call.command:
+        return call.command
+    paths = [change.path for change in call.changes] or [place.path for place in call.locations]
+    if call.kind in _ABOUT_A_FILE and paths:
+        return ", ".join(dict.fromkeys(short_path(path, project) for path in paths))
+    return "" if call.title.lower() == tool_verb(call).lower() else call.title
