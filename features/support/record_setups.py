@@ -1,0 +1,43 @@
+"""What scenes share: their register, and ways to open an agent."""
+
+import json
+from dataclasses import replace
+
+from tripod.legs.leg import File
+
+EVERY_LEG = ("claude", "pi", "opencode")
+SCENES = {leg: {} for leg in EVERY_LEG}
+
+
+def scene(*legs):
+    def register(play):
+        for leg in legs or EVERY_LEG:
+            SCENES[leg][play.__name__.replace("_", "-")] = play
+        return play
+
+    return register
+
+
+def tool(name, **arguments):
+    # Escaped, so that directives meant for a subagent are not followed by its parent.
+    return f"@@tool {name} " + json.dumps(arguments).replace("@", "\\u0040")
+
+
+def set_claude_permissions(stage, **permissions):
+    settings = File(stage.home / ".claude" / "settings.json", json.dumps({"permissions": permissions}))
+    stage.setup = replace(stage.setup, files=(settings,))
+
+
+def open_asking(stage):
+    if stage.leg.id == "claude":
+        set_claude_permissions(stage, defaultMode="default")
+    else:
+        stage.environment["OPENCODE_PERMISSION"] = '{"bash": "ask", "edit": "ask"}'
+    stage.open()
+
+
+def open_allowing(stage):
+    if stage.leg.id == "claude":
+        # Auto mode has no safety check behind a local model, so it refuses all but the simplest calls.
+        set_claude_permissions(stage, defaultMode="default", allow=["Bash", "Edit", "Write", "Agent"])
+    stage.open()
