@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from features.support.record_client import is_call, mentions
-from features.support.record_setups import open_allowing, open_asking, scene, tool
+from features.support.record_setups import open_asking, scene, tool
 from tripod.legs.leg import MidTurn, ScriptedSetup
 
 ASKING_LEGS = ("claude", "opencode")
@@ -18,7 +18,7 @@ def turn(stage):
 
 @scene()
 def tools(stage):
-    open_allowing(stage)
+    stage.open()
     stage.turn("@@run echo hello @@say Ran.")
     stage.turn("@@run echo broken; exit 3 @@say Failed.")
     stage.turn("@@read notes.txt @@say Read.")
@@ -26,6 +26,7 @@ def tools(stage):
     stage.turn("@@write new.txt first\\n @@say Written.")
     stage.turn("@@write new.txt second\\n @@say Overwritten.")
     stage.turn("@@edit notes.txt two TWO @@say Edited.")
+    stage.turn("@@edit notes.txt four FOUR @@say Unmatched.")
 
 
 def answer_twice(stage, text):

@@ -3,14 +3,14 @@
 import re
 
 from features.support.record_client import is_call, mentions
-from features.support.record_setups import open_allowing, open_asking, scene, set_claude_permissions, tool
+from features.support.record_setups import open_asking, scene, set_claude_mode, tool
 
 UNTIL_GO = "until [ -e go ]; do sleep 0.1; done"
 
 
 @scene("claude")
 def auto_mode_refusal(stage):
-    set_claude_permissions(stage, defaultMode="auto")
+    set_claude_mode(stage, "auto")
     stage.open()
     stage.turn("@@run echo broken; exit 3 @@say Refused.")
 
@@ -25,7 +25,7 @@ def steer_idle(stage):
 
 @scene("claude")
 def steer_command(stage):
-    open_allowing(stage)
+    stage.open()
     prompt = stage.prompt(f"@@run {UNTIL_GO} @@say Waited.")
     stage.until(mentions("until"))
     stage.interject("@@say Second answer.")
@@ -56,7 +56,7 @@ def steer_permission_cancel(stage):
 
 @scene("claude")
 def steer_twice(stage):
-    open_allowing(stage)
+    stage.open()
     prompt = stage.prompt(f"@@run {UNTIL_GO} @@say Waited.")
     stage.until(mentions("until"))
     stage.interject("@@say Second answer.")
@@ -80,7 +80,7 @@ def steer_taken_cancel(stage):
 
 @scene("claude")
 def background(stage):
-    open_allowing(stage)
+    stage.open()
     command = f"{UNTIL_GO}; echo finished"
     stage.turn(tool("Bash", command=command, run_in_background=True) + " @@say Started.")
     (stage.project / "go").touch()
@@ -89,7 +89,7 @@ def background(stage):
 
 @scene("claude")
 def subagent(stage):
-    open_allowing(stage)
+    stage.open()
     task = {"description": "Look around", "subagent_type": "general-purpose", "run_in_background": False}
     stage.turn(tool("Agent", **task, prompt="@@run echo inside @@say Looked.") + " @@say Delegated.")
 

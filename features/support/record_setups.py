@@ -1,4 +1,4 @@
-"""What scenes share: their register, and ways to open an agent."""
+"""What scenes share: their register, and ways to set an agent up."""
 
 import json
 from dataclasses import replace
@@ -23,21 +23,16 @@ def tool(name, **arguments):
     return f"@@tool {name} " + json.dumps(arguments).replace("@", "\\u0040")
 
 
-def set_claude_permissions(stage, **permissions):
-    settings = File(stage.home / ".claude" / "settings.json", json.dumps({"permissions": permissions}))
+def set_claude_mode(stage, mode):
+    settings = File(
+        stage.home / ".claude" / "settings.json", json.dumps({"permissions": {"defaultMode": mode}})
+    )
     stage.setup = replace(stage.setup, files=(settings,))
 
 
 def open_asking(stage):
     if stage.leg.id == "claude":
-        set_claude_permissions(stage, defaultMode="default")
+        set_claude_mode(stage, "default")
     else:
         stage.environment["OPENCODE_PERMISSION"] = '{"bash": "ask", "edit": "ask"}'
-    stage.open()
-
-
-def open_allowing(stage):
-    if stage.leg.id == "claude":
-        # Auto mode has no safety check behind a local model, so it refuses all but the simplest calls.
-        set_claude_permissions(stage, defaultMode="default", allow=["Bash", "Edit", "Write", "Agent"])
     stage.open()
