@@ -1,10 +1,11 @@
 """Claude Code, through claude-agent-acp."""
 
+import json
 import re
 from dataclasses import replace
 from pathlib import Path
 
-from tripod.legs.leg import Adapter, Lack, Launch, LaunchPlan, Leg, MidTurn, ScriptedSetup
+from tripod.legs.leg import Adapter, File, Lack, Leg, MidTurn, ScriptedSetup
 from tripod.legs.patches import change_from_hunk
 from tripod.legs.tools import Change, ToolCall, read_terminal_meta, read_tool_call
 from tripod.legs.wire import Json, integer_at, object_at, objects_at, text_at, value_at
@@ -12,12 +13,9 @@ from tripod.legs.wire import Json, integer_at, object_at, objects_at, text_at, v
 _WHOLLY_FENCED = re.compile(r"(`{3,})\w*\n(.*)\n\1", re.DOTALL)
 
 
-def _launch(setting: Launch) -> LaunchPlan:
-    programs = setting.programs
-    return LaunchPlan(programs.adapter, {"CLAUDE_CODE_EXECUTABLE": str(programs.agent)})
-
-
 def _scripted(model_address: str, home: Path) -> ScriptedSetup:
+    # Auto mode's safety check runs on Anthropic's servers, so with a local model it refuses most tools.
+    permissions = {"defaultMode": "acceptEdits", "allow": ["Bash"]}
     return ScriptedSetup(
         {
             "ANTHROPIC_BASE_URL": model_address,
@@ -25,7 +23,8 @@ def _scripted(model_address: str, home: Path) -> ScriptedSetup:
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
             "CLAUDE_CODE_MAX_RETRIES": "1",
             "CLAUDE_CODE_TMPDIR": str(home),
-        }
+        },
+        (File(home / ".claude" / "settings.json", json.dumps({"permissions": permissions})),),
     )
 
 
@@ -57,7 +56,7 @@ def _unplaced(change: Change) -> Change:
     return change if change.old is None else replace(change, old_line=None, new_line=None)
 
 
-def _ends_unprompted_turn(update: Json) -> bool:
+def _ends_step(update: Json) -> bool:
     return update.get("sessionUpdate") == "usage_update" and value_at(update, "cost") is not None
 
 
@@ -70,7 +69,7 @@ CLAUDE = Leg(
     homepage="https://claude.com/product/claude-code",
     package="@anthropic-ai/claude-code",
     adapter=Adapter("@agentclientprotocol/claude-agent-acp", "claude-agent-acp", "TRIPOD_ADAPTER_CLAUDE"),
-    launch=_launch,
+    launch=lambda setting: setting.plan_with_adapter("CLAUDE_CODE_EXECUTABLE"),
     login_arguments=("auth", "login"),
     scripted=_scripted,
     client_meta={"terminal_output": True},
@@ -78,7 +77,7 @@ CLAUDE = Leg(
     session_meta={"claudeCode": {"options": {"promptSuggestions": False}}},
     mid_turn=MidTurn.STEERS,
     running_model=lambda update: text_at(update, "_meta", "_claude/model"),
-    ends_unprompted_turn=_ends_unprompted_turn,
+    ends_step=_ends_step,
     read_tool=_read_tool,
     lacks=(Lack("Live command output", "It arrives in one piece when the command ends."),),
 )

@@ -1,6 +1,7 @@
 """The Leg type. Its defaults assume the ACP specification and nothing more."""
 
 import re
+import shlex
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum
@@ -50,6 +51,16 @@ class Launch:
     scratch: Path
     # Random, and new for each process.
     secret: str
+
+    def plan_with_adapter(self, agent_variable: str) -> "LaunchPlan":
+        """Runs the adapter, and names the agent to it in this environment variable."""
+        programs = self.programs
+        if programs.agent_node is None:
+            return LaunchPlan(programs.adapter, {agent_variable: str(programs.agent)})
+        # An adapter takes one program, and putting our Node on PATH would leak it into the agent's shell.
+        script = f'#!/bin/sh\nexec {shlex.join(programs.agent_command)} "$@"\n'
+        starter = File(self.scratch / programs.agent.name, script, executable=True)
+        return LaunchPlan(programs.adapter, {agent_variable: str(starter.path)}, (starter,))
 
 
 @dataclass(frozen=True)
@@ -120,8 +131,8 @@ class Leg:
     notice_severity: Callable[[Json], str] = _no_text
     # Reads the id of the model that is really running out of any update.
     running_model: Callable[[Json], str] = _no_text
-    # Set for an agent that starts turns by itself; knows the update that ends one.
-    ends_unprompted_turn: Callable[[Json], bool] | None = None
+    # Knows the update after which the agent takes up steering, or rests from a turn that it began itself.
+    ends_step: Callable[[Json], bool] | None = None
     read_tool: Callable[[ToolCall, Json], ToolCall] = read_tool_call
 
     lacks: tuple[Lack, ...] = ()

@@ -49,9 +49,10 @@ def _read_tool(known: ToolCall, update: Json) -> ToolCall:
     call = read_tool_call(known, update)
     arguments = object_at(update, "rawInput")
     result = object_at(update, "rawOutput", "metadata")
-    if (exit_code := integer_at(result, "exit")) is not None:
-        # A command that failed is still reported as completed.
-        return replace(call, exit_code=exit_code, status="failed" if exit_code else call.status)
+    if "exit" in result:
+        # A command that failed is still reported as completed, and so is one that was killed.
+        exit_code = integer_at(result, "exit")
+        return replace(call, exit_code=exit_code, status=call.status if exit_code == 0 else "failed")
     if call.kind != "edit":
         return call
     if len(call.changes) == 1 and (patch := text_at(result, "diff")):

@@ -2,11 +2,10 @@
 
 import json
 import re
-import shlex
 from dataclasses import replace
 from pathlib import Path
 
-from tripod.legs.leg import Adapter, File, Lack, Launch, LaunchPlan, Leg, MidTurn, ScriptedSetup
+from tripod.legs.leg import Adapter, File, Lack, Leg, MidTurn, ScriptedSetup
 from tripod.legs.tools import ToolCall, read_terminal_meta, read_tool_call
 from tripod.legs.wire import Json, text_at, value_at
 
@@ -20,16 +19,6 @@ _INTERLUDES = (
     r"Automatic compaction finished; context was summarized to continue the session\.",
 )
 _REAL_EXIT_CODE = re.compile(r"Command exited with code (\d+)\Z")
-
-
-def _launch(setting: Launch) -> LaunchPlan:
-    programs = setting.programs
-    if programs.agent_node is None:
-        return LaunchPlan(programs.adapter, {"PI_ACP_PI_COMMAND": str(programs.agent)})
-    # The adapter takes one program, and putting our Node on PATH would leak it into pi's shell.
-    script = f'#!/bin/sh\nexec {shlex.join(programs.agent_command)} "$@"\n'
-    starter = File(setting.scratch / "pi", script, executable=True)
-    return LaunchPlan(programs.adapter, {"PI_ACP_PI_COMMAND": str(starter.path)}, (starter,))
 
 
 def _scripted(model_address: str, home: Path) -> ScriptedSetup:
@@ -72,7 +61,7 @@ PI = Leg(
     homepage="https://pi.dev",
     package="@earendil-works/pi-coding-agent",
     adapter=Adapter("pi-acp", "pi-acp", "TRIPOD_ADAPTER_PI"),
-    launch=_launch,
+    launch=lambda setting: setting.plan_with_adapter("PI_ACP_PI_COMMAND"),
     login_arguments=(),
     login_hint="Then type /login.",
     scripted=_scripted,

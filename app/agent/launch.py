@@ -32,13 +32,20 @@ class Launcher:
             family.mark_variable(scratch.name): "1",
         }
         process = AgentProcess(plan.command, scratch)
-        try:
+
+        async def spawn() -> None:
             await asyncio.to_thread(_prepare, project, scratch, plan.files)
             await process.start(project, environment)
+
+        # asyncio hangs if it is cancelled mid-spawn and a grandchild already holds a pipe.
+        spawning = asyncio.create_task(spawn())
+        try:
+            await asyncio.shield(spawning)
         except (OSError, ValueError) as error:
             await process.close()
             raise LaunchError(f"Cannot run {plan.command[0]}: {error}") from error
         except asyncio.CancelledError:
+            await asyncio.gather(spawning, return_exceptions=True)
             await process.close()
             raise
         return process

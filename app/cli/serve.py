@@ -2,6 +2,8 @@
 
 import asyncio
 import errno
+import shlex
+import shutil
 import signal
 import socket
 import sys
@@ -88,6 +90,11 @@ def _present(port: int, query: dict[str, str], open_browser: bool) -> None:
         opening.join(timeout=2 if "project" in query else 0)
 
 
+def _own_command() -> str:
+    """Under `make run`, the command is not on PATH."""
+    return "tripod" if shutil.which("tripod") else shlex.quote(str(Path(sys.argv[0]).absolute()))
+
+
 class _Server(uvicorn.Server):
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
@@ -108,9 +115,16 @@ async def _run(service: Service, keys: Keys, listener: socket.socket) -> None:
         cleanup.callback(asyncio.create_task(roster.watch()).cancel)
 
         panel = Panel(
-            service.project, service.home.config_file, keys, store, roster, conversations, service.guide
+            service.project,
+            service.home.config_file,
+            _own_command(),
+            keys,
+            store,
+            roster,
+            conversations,
+            service.guide,
         )
-        # No access log: the first address holds the token. A reader that has stalled would hang a graceful exit.
+        # No access log: the first address holds the token. A stalled reader would hang a graceful exit.
         config = uvicorn.Config(
             build_app(panel),
             lifespan="off",

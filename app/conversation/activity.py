@@ -49,9 +49,8 @@ class Activity:
     def known_call(self, id: str) -> ToolCall:
         return self._calls[id].whole if id in self._calls else ToolCall()
 
-    @property
-    def has_running_tools(self) -> bool:
-        return any(call.entry.open for call in self._calls.values())
+    def runs_tool_before(self, position: int) -> bool:
+        return any(call.entry.open and call.entry.position < position for call in self._calls.values())
 
     def use_tool(self, update: Json) -> None:
         id = text_at(update, "toolCallId")

@@ -114,7 +114,6 @@ class Dialogue:
         self.status.mid_turn = self.leg.mid_turn
         if self._failure:
             self.transcript.close(self._failure)
-            self._failure = None
 
     def opened(self, session_id: str, answer: Json) -> None:
         """Called at the moment that the reader sees the answer, since the prologue can be the next frame."""
@@ -136,7 +135,8 @@ class Dialogue:
             send=self.outgoing.append,
             on_end=self._mark_unread,
         )
-        self.last_stirred = self.transcript.now()
+        self._failure = None
+        self.stir()
         self.turns.deliver()
 
     def ended(self, why: str = "", notice: Notice | None = None) -> None:
@@ -152,7 +152,7 @@ class Dialogue:
         self.status.silent_since = None
         self._dormant = State.FAILED if notice and notice.severity == "error" else State.ASLEEP
         if notice and self._dormant is State.FAILED:
-            self._failure = self.transcript.add("notice", notice, open=True)
+            self._show_failure(notice)
             self._mark_unread()
         elif notice:
             self.transcript.notify(notice)
@@ -167,7 +167,9 @@ class Dialogue:
         self.turns.tick()
         if self.state is State.IDLE and quiet > _PROSE_OUTSIDE_TURN_SECONDS:
             self.activity.finish_prose()
-        if quiet > _UNPROMPTED_SILENCE_SECONDS and not self.activity.has_running_tools:
+        if quiet > _UNPROMPTED_SILENCE_SECONDS and not self.activity.runs_tool_before(
+            self.transcript.last_position + 1
+        ):
             self.turns.end_unprompted()
 
     # What the agent sends
@@ -216,6 +218,13 @@ class Dialogue:
             self.stir()
         if self.turns:
             self.turns.deliver()
+
+    def _show_failure(self, notice: Notice) -> None:
+        if self._failure and self._failure.body == notice:
+            self.transcript.change(self._failure, notice, open=True)
+            self.transcript.move_to_end(self._failure)
+        else:
+            self._failure = self.transcript.add("notice", notice, open=True)
 
     def _mark_unread(self) -> None:
         self.summary = replace(self.summary, unread=True)

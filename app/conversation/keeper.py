@@ -60,7 +60,7 @@ class Keeper:
             self._life.cancel()
         if link := self.link:
             link.detach()
-            self._closing = self._spawn(link.close())
+        self._closing = self._spawn(_close(link, self._life, self._closing))
         self._life = self._saver.link = None
         self._dialogue.ended(why, notice)
         self._started.set()
@@ -154,3 +154,9 @@ class Keeper:
         self.end(
             "The agent was ended first.", Notice(text, "warning", hint="Your next message starts it again.")
         )
+
+
+async def _close(link: Link | None, *unfinished: asyncio.Task[None] | None) -> None:
+    await asyncio.gather(*filter(None, unfinished), return_exceptions=True)
+    if link:
+        await link.close()

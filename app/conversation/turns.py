@@ -31,6 +31,8 @@ _STOPPED_FIRST = "Stop came before the agent took it."
 class _Turn:
     # Its prompts that have no answer yet; none at all in a turn that the agent began by itself.
     letters: list[Letter] = field(default_factory=list)
+    # Steering that the agent has accepted and not taken up yet, with what a Stop has made of each.
+    steered: dict[Letter, Delivery] = field(default_factory=dict)
     row: TurnRow | None = None
     spoke: bool = False
 
@@ -102,18 +104,21 @@ class Turns:
     def heard(self, may_begin_turn: bool) -> None:
         """The agent has said or done something, which proves that the turn's message arrived."""
         # What trails a stopped turn would begin one that never ends.
-        if (
-            not self._turns
-            and may_begin_turn
-            and self.leg.ends_unprompted_turn
-            and not self._last_was_stopped
-        ):
+        if not self._turns and may_begin_turn and self.leg.ends_step and not self._last_was_stopped:
             self._turns.append(_Turn())
             self._begin(self._turns[0])
         if self._turns and not (turn := self._turns[0]).spoke:
             turn.spoke = self.status.remembers = True
             for letter in turn.letters[:1]:
                 self.outbox.mark(letter, Delivery.DELIVERED)
+
+    def step_ended(self) -> None:
+        if not self._turns or self.stopping_since is not None:
+            return
+        if self._turns[0].steered:
+            self._settle_steered(self._turns[0], stopped=False)
+        else:
+            self.end_unprompted()
 
     def end_unprompted(self) -> None:
         if self.unprompted:
@@ -124,6 +129,7 @@ class Turns:
             self._steering.overtaken = True
         if self._turns and self.stopping_since is None:
             self.stopping_since = self.transcript.now()
+            self._turns[0].steered = {letter: self._fate_at_stop(letter) for letter in self._turns[0].steered}
             self.send(Notification("session/cancel", {"sessionId": self.session_id}))
             if self.unprompted:
                 self._end("cancelled", notices.STOPPED)
@@ -142,8 +148,11 @@ class Turns:
                 self.outbox.mark(letter, Delivery.UNSENT, why)
             elif letter.body.delivery is Delivery.SENT:
                 self.outbox.mark(letter, Delivery.UNCERTAIN, why)
-        if self._turns and (row := self._turns[0].row):
-            self.transcript.end_turn(row, "interrupted")
+        for turn in self._turns[:1]:
+            for letter in turn.steered:
+                self.outbox.mark(letter, Delivery.UNCERTAIN, why)
+            if turn.row:
+                self.transcript.end_turn(turn.row, "interrupted")
         self._turns, self._steering, self.spent = [], None, True
 
     def _holds_everything(self) -> bool:
@@ -195,9 +204,28 @@ class Turns:
                 self.end_unprompted()
         elif answer.error is not None:
             self.outbox.mark(steering.letter, Delivery.UNSENT, answer.reason)
+        elif self._turns:
+            self._turns[0].steered[steering.letter] = self._fate_at_stop(steering.letter)
+            self.outbox.mark(steering.letter, Delivery.QUEUED, "Steers the next step")
         else:
-            self.outbox.mark(steering.letter, Delivery.DELIVERED, "Steered the turn")
+            self.outbox.mark(steering.letter, Delivery.DELIVERED)
         self.deliver()
+
+    def _fate_at_stop(self, letter: Letter) -> Delivery:
+        """Steering waits for a running tool, and Stop drops it unless it has been taken up."""
+        waited = self._turns[0].steered.get(letter) is Delivery.UNSENT
+        if waited or self.activity.runs_tool_before(letter.position):
+            return Delivery.UNSENT
+        return Delivery.DELIVERED if self.activity.last_position > letter.position else Delivery.UNCERTAIN
+
+    def _settle_steered(self, turn: _Turn, stopped: bool) -> None:
+        for letter, fate in turn.steered.items():
+            if stopped and fate is not Delivery.DELIVERED:
+                note = _STOPPED_FIRST if fate is Delivery.UNSENT else "Stop came at the same moment."
+                self.outbox.mark(letter, fate, note)
+            else:
+                self.outbox.mark(letter, Delivery.DELIVERED, "Steered the turn")
+        turn.steered.clear()
 
     def _answered(self, turn: _Turn, letter: Letter, answer: Answer) -> None:
         if turn not in self._turns:
@@ -216,6 +244,7 @@ class Turns:
         elif turn.letters:
             return
         elif self.stopping_since is not None or stop_reason == "cancelled":
+            self._settle_steered(turn, stopped=stop_reason != "end_turn")
             self._end("cancelled", notices.STOPPED)
         elif failed:
             # A new process reads a login made since, and resumes a session that this one lost.
@@ -228,6 +257,7 @@ class Turns:
 
     def _end(self, outcome: str, notice: Notice | None) -> None:
         turn = self._turns.pop(0)
+        self._settle_steered(turn, stopped=outcome == "cancelled")
         self.questions.withdraw_all()
         self.activity.settle()
         if turn.row:

@@ -54,8 +54,8 @@ class Updates:
             self._take_title(text_at(update, "title"))
         elif not self._replaying:
             self._take_content(kind, update)
-        if self.turns and (ends_turn := self._leg.ends_unprompted_turn) and ends_turn(update):
-            self.turns.end_unprompted()
+        if self.turns and self._leg.ends_step and self._leg.ends_step(update):
+            self.turns.step_ended()
 
     def _take_content(self, kind: str, update: Json) -> None:
         match kind:

@@ -32,6 +32,8 @@ class Guide:
 class Panel:
     project: Path
     config_file: Path
+    # What the user types to run Tripod.
+    command: str
     keys: Keys
     store: Store
     roster: Roster

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from features.unit.test_roster_support import Machine, have_ended, until
+from features.support.stand_ins import Machine, have_ended, until
 from tripod.app.roster import atomic, installs, pins
 from tripod.app.roster.installs import InstallError, install_agent
 from tripod.legs import BUILT_IN

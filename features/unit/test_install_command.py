@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from features.unit.test_roster_support import Machine, have_ended, until
+from features.support.stand_ins import Machine, have_ended, until
 from tripod.app.roster import pins
 from tripod.legs.opencode import OPENCODE
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from features.unit.test_roster_support import have_ended, until
+from features.support.stand_ins import have_ended, until
 from tripod.app.roster.steps import run_step
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from features.unit.test_roster_support import Machine, have_ended, until, write_program
+from features.support.stand_ins import Machine, have_ended, until, write_program
 from tripod.app.roster import atomic, pins
 from tripod.app.roster import roster as roster_module
 from tripod.app.roster.roster import Roster, Standing

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from features.unit.test_roster_support import Machine, write_program
+from features.support.stand_ins import Machine, write_program
 from tripod.app.roster import nodes, pins
 from tripod.app.roster.roster import Standing
 from tripod.legs.claude import CLAUDE

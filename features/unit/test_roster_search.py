@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from features.unit.test_roster_support import Machine, write_program
+from features.support.stand_ins import Machine, write_program
 from tripod.app.roster import folders, pins
 from tripod.app.roster.roster import Standing
 from tripod.legs import BUILT_IN

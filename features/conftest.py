@@ -1,0 +1,34 @@
+import pytest
+from hypothesis import settings
+from playwright.sync_api import expect, sync_playwright
+
+from features.support.browser import launch
+from features.support.tab import Tab
+from features.support.waiting import PATIENCE_SECONDS
+from features.support.world import World
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+expect.set_options(timeout=PATIENCE_SECONDS * 1000)
+
+
+# For a module and not the session: playwright's event loop would be in the way of tests that run their own.
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield launch(playwright)
+
+
+@pytest.fixture
+def world(tmp_path):
+    world = World(tmp_path)
+    yield world
+    world.close()
+
+
+@pytest.fixture
+def tab(browser, world):
+    with browser.new_context(permissions=["clipboard-read", "clipboard-write"]) as context:
+        tab = Tab(context)
+        yield tab
+        assert not tab.faults

@@ -1,0 +1,105 @@
+"""Drives a Dialogue with no process and no server, and keeps what it would have stored and sent."""
+
+from features.support.traces import read_trace
+from tripod.app.agent.calls import Answer, Request
+from tripod.app.conversation.dialogue import Dialogue
+from tripod.app.conversation.entries import read_body
+from tripod.app.conversation.notices import Login
+from tripod.app.conversation.status import Status
+from tripod.app.conversation.transcript import Transcript
+from tripod.app.store.rows import Changes, Summary
+from tripod.legs import BUILT_IN
+from tripod.legs.plain import plain_leg
+
+LEGS = {leg.id: leg for leg in (*BUILT_IN, plain_leg("plain", "Plain", ["plain"], {}))}
+STEERS = {"_meta": {"steering": {"supported": True}}}
+MESSAGES = ("session/prompt", "_session/steering")
+
+
+class Core:
+    def __init__(self, leg_id):
+        self.time = 1000.0
+        summary = Summary("c", "/home/user/project", leg_id, leg_id, leg_id, "", "asleep", False, False, 0)
+        self.dialogue = Dialogue(LEGS[leg_id], summary, Status(), Transcript(lambda: self.time))
+        self.stored = Changes()
+        self._sent = []
+
+    def open(self, answer=None, handshake=STEERS):
+        self.dialogue.starting()
+        self.dialogue.opened("session", answer or {})
+        self.dialogue.ready(handshake, Login("agent login"))
+        return self
+
+    def send(self, text):
+        """Gives the request that carries it, if one left."""
+        before = len(self.sent)
+        self.dialogue.accept(f"message-{self.dialogue.transcript.last_position}", text)
+        return next(iter(self.sent[before:]), None)
+
+    def update(self, kind, **fields):
+        self.dialogue.notified("session/update", {"update": {"sessionUpdate": kind, **fields}})
+
+    def say(self, *chunks, **fields):
+        for text in chunks:
+            self.update("agent_message_chunk", content={"type": "text", "text": text}, **fields)
+
+    def answer(self, request, **result):
+        request.on_answer(Answer(result or {"stopReason": "end_turn"}))
+
+    def wait(self, seconds):
+        self.time += seconds
+        self.dialogue.tick()
+
+    @property
+    def sent(self):
+        self._sent += self.dialogue.take_outgoing()
+        return self._sent
+
+    def rows(self, *kinds):
+        self.stored.absorb(self.dialogue.take_changes())
+        rows = sorted(self.stored.entries.values(), key=lambda row: row.position)
+        return [row for row in rows if not row.removed and (not kinds or row.kind in kinds)]
+
+    def bodies(self, *kinds):
+        return list(map(read_body, self.rows(*kinds)))
+
+    def texts(self, *kinds):
+        return [body.text for body in self.bodies(*kinds)]
+
+    def deliveries(self):
+        return [body.delivery for body in self.bodies("user")]
+
+
+def replay(leg_id, name):
+    """Does what the recorded client did, and takes what the recorded agent said."""
+    core = Core(leg_id)
+    dialogue, asked, requests, handshake = core.dialogue, {}, {}, {}
+    for line in read_trace(leg_id, name):
+        frame = line["frame"]
+        method, id, params = frame.get("method"), frame.get("id"), frame.get("params")
+        if line["from"] == "client":
+            if method:
+                asked[id] = method
+            if method == "initialize":
+                dialogue.ended()
+                dialogue.starting()
+            elif method == "session/load":
+                dialogue.updates.loading()
+            elif method in MESSAGES:
+                requests[id] = core.send(params["prompt"][0]["text"])
+                assert isinstance(requests[id], Request)
+                assert requests[id].method == method
+            elif method == "session/cancel":
+                dialogue.stop()
+            elif choice := frame.get("result", {}).get("outcome", {}).get("optionId"):
+                dialogue.questions.answer(core.rows("question")[-1].id, choice)
+        elif method:
+            dialogue.notified(method, params) if id is None else dialogue.asked(id, method, params)
+        elif asked[id] == "initialize":
+            handshake = frame["result"]
+        elif asked[id] in MESSAGES:
+            requests[id].on_answer(Answer(frame.get("result", {}), frame.get("error")))
+        elif asked[id] in ("session/new", "session/load", "session/resume") and "result" in frame:
+            dialogue.opened("session", frame["result"])
+            dialogue.ready(handshake, Login("agent login"))
+    return core

@@ -1,0 +1,83 @@
+"""`python -m features.support.screenshots FOLDER`: the main pages in light, dark and at phone width."""
+
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from playwright.sync_api import expect, sync_playwright
+
+from features.support.browser import launch
+from features.support.tab import Tab
+from features.support.world import World
+from tripod.app.demo import project as basket
+
+LOOKS = {"light": ("light", 1280, 860), "dark": ("dark", 1280, 860), "phone": ("light", 375, 740)}
+FIX = (
+    f"Fix the failing test. @@run {basket.TEST_COMMAND} @@read {basket.SOURCE}"
+    " @@say The discount is taken off as an *amount*, but the test means a **percentage**."
+    f" @@edit {basket.SOURCE} '{basket.BUG}' '{basket.FIX}' @@run {basket.TEST_COMMAND}"
+    " @@say Both tests pass now. `total([30, 20], 10)` gives `45`. @@hold never"
+)
+
+
+def shoot(tab, folder, name):
+    # The directives are for the scripted model, not for the reader.
+    tab.page.locator(".bubble, .title, h1").evaluate_all(
+        "all => all.forEach(one => one.textContent = one.textContent.split(' @@')[0])"
+    )
+    for look, (scheme, width, height) in LOOKS.items():
+        tab.page.emulate_media(color_scheme=scheme)
+        tab.page.set_viewport_size({"width": width, "height": height})
+        tab.page.screenshot(path=folder / f"{name}-{look}.png")
+    tab.page.set_viewport_size({"width": 1280, "height": 860})
+
+
+def choose(tab, agent):
+    tab.button("New chat").click()
+    tab.button(agent).click()
+    tab.expect_state("idle")
+
+
+def walk(world, tab, folder):
+    tab.page.goto(world.start().address)
+    shoot(tab, folder, "no-agent")
+    world.server.stop()
+
+    world.project = world.project.rename(world.root / "basket")
+    basket.restore_project(world.project)
+    world.add_real("Claude Code", "pi", "opencode")
+    world.environment["OPENCODE_PERMISSION"] = '{"edit": "ask"}'
+    world.configure('[agents.mine]\nname = "My agent"\ncommand = "python3 -m my_agent"')
+    tab.page.goto(world.start().address)
+    shoot(tab, folder, "chooser")
+
+    tab.button("My agent").click()
+    tab.expect_state("failed")
+    shoot(tab, folder, "failure")
+
+    choose(tab, "opencode")
+    shoot(tab, folder, "empty")
+    tab.send(
+        f"Reword the docstring. @@edit {basket.SOURCE} 'What a basket costs' 'What a basket costs in all'"
+    )
+    tab.expect_state("waiting")
+    shoot(tab, folder, "permission")
+
+    choose(tab, "pi")
+    tab.send("What does this project do? @@say It prices a basket.")
+    expect(tab.entries("agent")).to_have_count(1)
+
+    choose(tab, "Claude Code")
+    tab.send(FIX)
+    expect(tab.log).to_contain_text("Both tests pass now. total([30, 20], 10) gives 45.")
+    shoot(tab, folder, "busy")
+
+
+if __name__ == "__main__":
+    expect.set_options(timeout=30_000)
+    with TemporaryDirectory() as root, sync_playwright() as playwright:
+        world = World(Path(root))
+        try:
+            walk(world, Tab(launch(playwright).new_context()), Path(sys.argv[1]))
+        finally:
+            world.close()

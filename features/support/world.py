@@ -1,0 +1,106 @@
+"""One scenario's machine: a throw-away home and project, the agents on it, and Tripod."""
+
+import json
+import os
+import signal
+from contextlib import ExitStack, suppress
+
+import psutil
+
+from features.support.fakes import install_fake
+from features.support.server import Server
+from tripod.app.cli.home import Home
+from tripod.app.demo.model import ScriptedModel
+from tripod.app.demo.scripted_home import scripted_environment
+from tripod.app.roster import pins
+from tripod.legs import BUILT_IN
+
+LEG_IDS = {leg.name: leg.id for leg in BUILT_IN} | {"Plain": "plain"}
+REAL_INSTALLS = Home.from_environment(os.environ).installs
+
+
+class World:
+    def __init__(self, root):
+        self.root = root.resolve()
+        self.project, self.user_home, self.home = (self.root / name for name in ("project", "user", "tripod"))
+        for folder in (self.project, self.user_home, self.home):
+            folder.mkdir()
+        self.fakes = self.root / "fakes"
+        self.log = self.root / "tripod.log"
+        self.environment = {
+            "PATH": os.environ["PATH"],
+            "HOME": str(self.user_home),
+            "TRIPOD_HOME": str(self.home),
+            "TRIPOD_AGENT_PATH": str(self.fakes / "bin"),
+            "SCENARIO": str(self.root),
+        }
+        self.server = self.model = self.leg_id = None
+        self.cleanup = ExitStack()
+
+    def add_fake(self, name):
+        self.leg_id = LEG_IDS[name]
+        self.environment |= install_fake(self.leg_id, self.fakes)
+        if self.leg_id == "plain":
+            command = json.dumps([str(self.fakes / "bin" / "plain-agent")])
+            self.configure(f'[agents.plain]\nname = "Plain"\ncommand = {command}\n')
+
+    def add_real(self, *names):
+        legs = [leg for leg in BUILT_IN if leg.name in names]
+        folders = [pins.agent_folder(REAL_INSTALLS, leg) / "bin" for leg in legs]
+        for leg, folder in zip(legs, folders, strict=True):
+            assert (folder / leg.binary).exists(), f"{leg.name} is missing: run `make test`"
+        self.model = self.cleanup.enter_context(ScriptedModel())
+        self.environment |= scripted_environment(legs, self.model.address, self.user_home, os.environ)
+        self.environment["TRIPOD_CACHE"] = str(REAL_INSTALLS)
+        self.environment["TRIPOD_AGENT_PATH"] = os.pathsep.join(map(str, folders))
+
+    def configure(self, text):
+        """Settings go in front, where a key is not taken for part of the last table."""
+        file = self.home / "config.toml"
+        file.write_text(text + "\n" + (file.read_text() if file.exists() else ""))
+
+    def start(self, *arguments):
+        port = self.server.port if self.server else 0
+        self.server = Server(arguments or [self.project], self.environment, self.log, port)
+        return self.server
+
+    def switch(self, name):
+        """A file whose presence changes what the fake agent does."""
+        (self.fakes / self.leg_id).mkdir(parents=True, exist_ok=True)
+        return self.fakes / self.leg_id / name
+
+    def release(self, gate):
+        self.model.release(gate) if self.model else self.switch(f"release-{gate}").touch()
+
+    def recorded(self, name):
+        file = self.switch(f"{name}.jsonl")
+        lines = file.read_text().split("\n")[:-1] if file.exists() else []
+        return [json.loads(line) for line in lines]
+
+    def frames(self, *methods):
+        frames = (record["frame"] for record in self.recorded("frames"))
+        return [frame for frame in frames if frame.get("method") in methods]
+
+    def prompts(self):
+        frames = self.frames("session/prompt", "_session/steering")
+        return [frame["params"]["prompt"][-1].get("text") for frame in frames]
+
+    def processes(self):
+        """All that Tripod started and that still runs, known by the environment that they inherit."""
+        found = []
+        for process in psutil.process_iter():
+            with suppress(psutil.Error):
+                if process.environ().get("SCENARIO") == str(self.root):
+                    found.append(process)
+        return [process for process in found if not self.server or process.pid != self.server.process.pid]
+
+    def close(self):
+        with self.cleanup:
+            if self.server and self.server.process.poll() is None:
+                assert self.server.stop(signal.SIGTERM) == 0
+            left = self.processes()
+            commands = [process.cmdline() for process in left]
+            for process in left:
+                process.kill()
+        assert not left, f"Tripod left processes behind: {commands}"
+        assert "Traceback" not in (self.log.read_text() if self.log.exists() else ""), self.log.read_text()

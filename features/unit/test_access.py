@@ -1,0 +1,82 @@
+"""Every route, so that a new one is covered without being named here."""
+
+import re
+import stat
+
+import httpx
+import pytest
+
+from features.support.world import World
+from tripod.app.web.app import ROUTES
+
+REQUESTS = [
+    (method, re.sub(r"{.*?}", "1", route.path) + ("" if hasattr(route, "methods") else "/icons.svg"))
+    for route in ROUTES
+    for method in sorted(getattr(route, "methods", {"GET"}) - {"HEAD"})
+]
+
+
+@pytest.fixture(scope="module")
+def world(tmp_path_factory):
+    world = World(tmp_path_factory.mktemp("access"))
+    world.start()
+    yield world
+    world.close()
+
+
+@pytest.fixture(scope="module")
+def client(world):
+    with httpx.Client(base_url=world.server.origin, trust_env=False) as client:
+        yield client
+
+
+@pytest.fixture(scope="module")
+def entered(world, client):
+    response = client.get(world.server.address)
+    client.cookies.clear()
+    return response
+
+
+@pytest.fixture(scope="module")
+def secrets(entered):
+    cookie = entered.headers["set-cookie"].partition(";")[0]
+    return {"Cookie": cookie, "Tripod-Key": entered.headers["location"].partition("#key=")[2]}
+
+
+@pytest.mark.parametrize(("method", "path"), REQUESTS)
+def test_strangers_are_refused(world, client, secrets, method, path):
+    port = world.server.port
+
+    def status(headers, query=""):
+        return client.request(method, path + query, headers=headers).status_code
+
+    assert status(secrets) not in (401, 403)
+    assert status({}) == status({}, "?token=wrong") == status({"Authorization": "Bearer wrong"}) == 401
+    assert status({"Cookie": f"tripod-{port}=wrong"}) == 401
+    for host in (f"example.com:{port}", f"127.0.0.1:{port + 1}", "localhost"):
+        assert status(secrets | {"Host": host}) == 403
+    for origin in ("http://example.com", "null", f"http://127.0.0.1:{port + 1}"):
+        assert status(secrets | {"Origin": origin}) == 403
+    assert status(secrets | {"Sec-Fetch-Site": "same-site", "Sec-Fetch-Dest": "script"}) == 403
+    if method != "GET":
+        cookie = secrets["Cookie"]
+        assert status({"Cookie": cookie}) == status(secrets | {"Tripod-Key": cookie.partition("=")[2]}) == 403
+
+
+def test_the_cookie_is_strict_named_for_the_port_and_not_the_token(world, entered):
+    cookie = entered.headers["set-cookie"]
+    assert cookie.startswith(f"tripod-{world.server.port}=")
+    assert {"HttpOnly", "SameSite=strict"} <= set(cookie.split("; "))
+    assert world.server.token not in cookie + entered.headers["location"]
+
+
+def test_the_cookie_alone_never_yields_the_write_key(client, secrets):
+    response = client.get("/", headers={"Cookie": secrets["Cookie"]}, follow_redirects=False)
+    page = client.get(response.headers["location"], headers={"Cookie": secrets["Cookie"]})
+    assert secrets["Tripod-Key"] not in str(response.headers) + page.text
+    assert "script-src 'self';" in page.headers["content-security-policy"]
+
+
+@pytest.mark.parametrize("name", ["token", "store.db"])
+def test_secrets_and_conversations_are_owner_only(world, name):
+    assert stat.S_IMODE((world.home / name).stat().st_mode) == 0o600

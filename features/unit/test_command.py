@@ -1,0 +1,72 @@
+import socket
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from tripod.app.cli.main import main
+from tripod.app.cli.problem import Problem
+from tripod.app.cli.settings import read_settings
+
+GEMINI = '[agents.gemini]\nname = "Gemini"\ncommand = ["gemini", "--acp"]\nenv = { NO_COLOR = "1" }\n'
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    monkeypatch.setenv("TRIPOD_HOME", str(tmp_path))
+    monkeypatch.setenv("TRIPOD_AGENT_PATH", "")
+    return tmp_path
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        GEMINI.encode(),
+        GEMINI.replace("\n", "\r\n").encode("utf-8-sig"),
+        GEMINI.encode("utf-16"),
+        GEMINI.replace('["gemini", "--acp"]', '"gemini --acp"').replace('"1"', "1").encode(),
+    ],
+)
+def test_an_agent_is_read_however_the_file_was_saved(home, saved):
+    (home / "config.toml").write_bytes(saved)
+    agent = read_settings(home / "config.toml").agents["gemini"]
+    assert (agent.name, agent.command, agent.env) == ("Gemini", ["gemini", "--acp"], {"NO_COLOR": "1"})
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        (GEMINI.replace("agents.", "agent."), "Did you mean agents?"),
+        (GEMINI.replace("command", "comand"), "agents.gemini.comand is not a setting. Did you mean command?"),
+        (GEMINI.replace('"Gemini"', "Gemini"), "line 2"),
+        ("[agents.a]\ncommand = []", "agents.a.command"),
+        ('[agents.a]\ncommand = "a \'b"', "No closing quotation"),
+    ],
+)
+def test_a_mistake_names_the_file_and_the_place(home, text, said):
+    (home / "config.toml").write_text(text)
+    with pytest.raises(Problem) as raised:
+        read_settings(home / "config.toml")
+    assert said in str(raised.value)
+    assert str(home / "config.toml") in str(raised.value)
+
+
+def test_a_missing_project_is_named(home, capsys):
+    assert main([str(home / "nowhere")]) == 1
+    assert "nowhere is not a folder" in capsys.readouterr().err
+
+
+def test_a_taken_port_is_named(home, capsys):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        assert main(["--no-open", "--port", str(port)]) == 1
+    assert f"port {port}: another program is using it" in capsys.readouterr().err
+
+
+def test_a_store_from_a_newer_version_is_left_alone(home, capsys):
+    with closing(sqlite3.connect(home / "store.db")) as newer:
+        newer.execute("PRAGMA user_version = 999")
+    before = (home / "store.db").read_bytes()
+    assert main(["--no-open", "--port", "0"]) == 1
+    assert "newer Tripod" in capsys.readouterr().err
+    assert (home / "store.db").read_bytes() == before

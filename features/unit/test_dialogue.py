@@ -1,0 +1,215 @@
+"""Races that last too short a time to stage in a browser."""
+
+import pytest
+
+from features.support.core import Core
+from tripod.app.agent.calls import Answer, Notification, Reply
+from tripod.app.conversation.refusal import Refusal
+
+BANNER = {"_meta": {"piAcp": {"startupInfo": "pi v1\n"}}}
+QUEUED = "Queued message (position 1)."
+OPTIONS = [
+    {"optionId": "no", "name": "No", "kind": "reject_once"},
+    {"optionId": "yes", "name": "Yes", "kind": "allow_once"},
+]
+
+
+def turn(core, *chunks):
+    prompt = core.send("Go")
+    core.say(*chunks)
+    core.answer(prompt)
+
+
+def test_the_prologue_is_dropped_only_once():
+    core = Core("pi").open(BANNER)
+    turn(core, "pi v1\n", "pi v1\n")
+    assert core.texts("agent") == ["pi v1\n"]
+
+
+def test_a_banner_that_differs_is_shown():
+    core = Core("pi").open(BANNER)
+    turn(core, "pi v2\n")
+    assert core.texts("agent") == ["pi v2\n"]
+
+
+def test_leaving_a_session_disarms_its_prologue():
+    core = Core("pi").open(BANNER)
+    core.dialogue.ended()
+    turn(core.open(), "pi v1\n")
+    assert core.texts("agent") == ["pi v1\n"]
+
+
+def test_queue_words_that_nobody_expected_are_the_models():
+    core = Core("pi").open()
+    turn(core, QUEUED)
+    assert (core.texts("agent"), core.texts("interlude")) == ([QUEUED], [])
+
+
+def test_a_queued_message_explains_only_one_interlude():
+    core = Core("pi").open()
+    first, _ = core.send("First"), core.send("Second")
+    core.say(QUEUED, QUEUED)
+    core.answer(first)
+    assert (core.texts("agent"), core.texts("interlude")) == ([QUEUED], [QUEUED])
+
+
+def test_no_interlude_is_expected_once_the_turn_before_has_ended():
+    core = Core("pi").open()
+    first, second = core.send("First"), core.send("Second")
+    core.answer(first)
+    core.say(QUEUED)
+    core.answer(second)
+    assert core.texts("agent") == [QUEUED]
+
+
+@pytest.mark.parametrize(("leg", "text"), [("pi", "I am Retrying..."), ("plain", "Retrying...")])
+def test_an_interlude_is_a_whole_chunk_from_that_adapter(leg, text):
+    core = Core(leg).open()
+    turn(core, text)
+    assert core.texts("agent") == [text]
+
+
+def test_steering_that_comes_too_late_becomes_a_prompt():
+    core = Core("claude").open()
+    first, steering = core.send("First"), core.send("Second")
+    assert steering.params["_meta"] == {"steering": {"idleBehavior": "promptRequired"}}
+    core.answer(first)
+    assert core.dialogue.state == "working"
+    core.answer(steering, outcome="promptRequired")
+    assert (core.sent[-1].method, core.sent[-1].params["prompt"][0]["text"]) == ("session/prompt", "Second")
+
+
+def test_stop_overtaking_steering_starts_no_turn():
+    core = Core("claude").open()
+    first, steering = core.send("First"), core.send("Second")
+    core.dialogue.stop()
+    core.answer(first, stopReason="cancelled")
+    core.answer(steering, outcome="promptRequired")
+    assert isinstance(core.sent[-1], Notification)
+    assert (core.deliveries(), core.dialogue.state) == (["delivered", "unsent"], "idle")
+
+
+def test_steering_that_is_never_acknowledged_is_uncertain_and_not_offered_again():
+    core = Core("claude").open()
+    core.send("First"), core.send("Second")
+    core.wait(31)
+    assert core.deliveries()[1] == "uncertain"
+    with pytest.raises(Refusal):
+        core.dialogue.accept_again(core.rows("user")[1])
+
+
+def test_an_adapter_that_does_not_offer_steering_is_not_steered():
+    core = Core("claude").open(handshake={})
+    core.send("First")
+    assert core.send("Second") is None
+
+
+def test_stop_with_no_turn_sends_no_cancel_and_twice_sends_one():
+    core = Core("claude").open()
+    core.dialogue.stop()
+    core.send("Go")
+    core.dialogue.stop(), core.dialogue.stop()
+    assert [frame.method for frame in core.sent] == ["session/prompt", "session/cancel"]
+
+
+def test_a_usage_report_does_not_prove_delivery():
+    core = Core("plain").open()
+    core.send("Go")
+    core.update("usage_update", used=10, size=100)
+    core.dialogue.ended("It died.")
+    assert core.deliveries() == ["uncertain"]
+
+
+def test_a_turn_that_fails_after_output_leaves_the_message_delivered():
+    core = Core("plain").open()
+    prompt = core.send("Go")
+    core.say("Half")
+    prompt.on_answer(Answer(error={"code": -32000, "message": "Upstream broke"}))
+    (notice,) = core.bodies("notice")
+    assert (core.deliveries(), notice.output, notice.command) == (["delivered"], "Upstream broke", "")
+
+
+def test_silence_is_shown_until_the_agent_speaks():
+    core = Core("plain").open()
+    core.send("Go")
+    core.wait(25)
+    assert core.dialogue.status.silent_since == 1000
+    core.say("Here")
+    core.wait(1)
+    assert core.dialogue.status.silent_since is None
+
+
+def test_text_outside_any_turn_is_kept():
+    core = Core("plain")
+    core.say("Early")
+    turn(core.open(), "Answer")
+    core.say("Late")
+    core.wait(6)
+    assert core.texts("agent") == ["Early", "Answer", "Late"]
+
+
+def test_an_unknown_kind_gets_one_placeholder():
+    core = Core("plain").open()
+    core.update("hologram", depth=3), core.update("hologram", depth=4)
+    (notice,) = core.bodies()
+    assert "hologram" in notice.text
+
+
+def test_a_call_is_one_row_whose_timer_stops_with_the_turn_for_good():
+    core = Core("plain").open()
+    prompt = core.send("Go")
+    core.update("tool_call", toolCallId="t", title="Build", status="in_progress")
+    core.update("tool_call", toolCallId="t", title="Renamed")
+    core.wait(3)
+    core.answer(prompt)
+    core.wait(3)
+    core.send("Again")
+    core.update("tool_call_update", toolCallId="t", status="in_progress")
+    ((row, tool),) = zip(core.rows("tool"), core.bodies("tool"), strict=True)
+    assert (row.open, tool.ended - tool.started, tool.call.name) == (False, 3, "Build")
+
+
+def test_large_output_is_kept_whole_outside_the_entry():
+    core = Core("plain").open()
+    output = "".join(f"line {number}\n" for number in range(5000))
+    content = [{"type": "content", "content": {"type": "text", "text": output}}]
+    core.update("tool_call", toolCallId="t", status="completed", content=content)
+    (row,) = core.rows()
+    assert len(row.body) < 6000
+    assert core.stored.bulk[row.id] == output
+
+
+def test_options_are_ordered_by_kind_and_only_a_real_one_is_accepted():
+    core = Core("plain").open()
+    core.dialogue.asked(
+        0, "session/request_permission", {"toolCall": {"toolCallId": "t"}, "options": OPTIONS}
+    )
+    (row,) = core.rows()
+    assert [choice.id for choice in core.bodies()[0].choices] == ["yes", "no"]
+    with pytest.raises(Refusal):
+        core.dialogue.questions.answer(row.id, "maybe")
+    assert (core.sent, core.dialogue.state) == ([], "waiting")
+
+
+def test_a_question_that_crosses_stop_is_withdrawn():
+    core = Core("opencode").open()
+    core.send("Go")
+    core.dialogue.stop()
+    core.dialogue.asked(7, "session/request_permission", {"options": OPTIONS})
+    assert core.sent[-1] == Reply(7, {"outcome": {"outcome": "cancelled"}})
+
+
+@pytest.mark.parametrize(("leg", "result"), [("opencode", {}), ("plain", None)])
+def test_a_request_to_write_a_file_is_only_acknowledged_where_it_is_advisory(leg, result):
+    core = Core(leg).open()
+    core.dialogue.asked(1, "fs/write_text_file", {"path": "/a", "content": ""})
+    assert core.sent == [Reply(1, result)]
+
+
+def test_the_agents_title_is_taken_unless_it_only_repeats_a_message():
+    core = Core("claude").open()
+    turn(core, "Hi")
+    core.update("session_info_update", title="A greeting")
+    core.send("And another thing")
+    core.update("session_info_update", title="And another thing")
+    assert core.dialogue.status.title == "A greeting"
