@@ -9,7 +9,7 @@ from starlette.types import ASGIApp
 
 from tripod.app.conversation.refusal import Refusal
 from tripod.app.store.schema import StoreError
-from tripod.app.web import actions, assets, pages
+from tripod.app.web import actions, assets, files, pages
 from tripod.app.web.access import Guard
 from tripod.app.web.panel import Panel
 from tripod.app.web.render.templates import render
@@ -38,6 +38,7 @@ ROUTES: list[BaseRoute] = [
     Route("/c/{id}/retry", actions.retry, methods=_POST),
     Route("/c/{id}/options", actions.set_option, methods=_POST),
     Route("/c/{id}/seen", actions.seen, methods=_POST),
+    *files.ROUTES,
     Mount(assets.PREFIX, assets.Assets()),
 ]
 

@@ -58,7 +58,7 @@ function sendBox() {
 
 box.addEventListener("keydown", (event) => {
   // Safari ends the composition before this event, which then differs only in its keyCode.
-  if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.keyCode === 229) return;
+  if (event.defaultPrevented || event.key !== "Enter" || event.shiftKey || event.isComposing || event.keyCode === 229) return;
   event.preventDefault();
   sendBox();
 });
