@@ -29,6 +29,7 @@ def world(tmp_path):
 @pytest.fixture
 def tab(browser, world):
     with browser.new_context(permissions=["clipboard-read", "clipboard-write"]) as context:
+        context.set_default_timeout(PATIENCE_SECONDS * 1000)
         tab = Tab(context)
         yield tab
         assert not tab.faults

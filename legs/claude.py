@@ -5,12 +5,18 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from tripod.legs.leg import Adapter, File, Lack, Leg, MidTurn, ScriptedSetup
+from tripod.legs.leg import Adapter, File, Lack, Launch, LaunchPlan, Leg, MidTurn, ScriptedSetup
 from tripod.legs.patches import change_from_hunk
 from tripod.legs.tools import Change, ToolCall, read_terminal_meta, read_tool_call
 from tripod.legs.wire import Json, integer_at, object_at, objects_at, text_at, value_at
 
 _WHOLLY_FENCED = re.compile(r"(`{3,})\w*\n(.*)\n\1", re.DOTALL)
+
+
+def _launch(setting: Launch) -> LaunchPlan:
+    # Without its to-do tools, which are off for some models, it sends no plan.
+    plan = setting.plan_with_adapter("CLAUDE_CODE_EXECUTABLE")
+    return replace(plan, defaults={"CLAUDE_CODE_ENABLE_TODO_TOOLS": "1"})
 
 
 def _scripted(model_address: str, home: Path) -> ScriptedSetup:
@@ -30,13 +36,21 @@ def _scripted(model_address: str, home: Path) -> ScriptedSetup:
 
 def _read_tool(known: ToolCall, update: Json) -> ToolCall:
     call = read_terminal_meta(read_tool_call(known, update), update)
-    name = text_at(update, "_meta", "claudeCode", "toolName") or call.name
+    meta = object_at(update, "_meta", "claudeCode")
+    name = text_at(meta, "toolName") or call.name
     if call.output != known.output and (fenced := _WHOLLY_FENCED.fullmatch(call.output)):
         call = replace(call, output=fenced[2])
-    changes = _applied_changes(object_at(update, "_meta", "claudeCode", "toolResponse"))
+    changes = _applied_changes(object_at(meta, "toolResponse"))
     if not changes and call.changes != known.changes:
         changes = tuple(map(_unplaced, call.changes))
-    return replace(call, name=name, changes=changes or call.changes)
+    return replace(
+        call,
+        name=name,
+        changes=changes or call.changes,
+        parent=text_at(meta, "parentToolUseId") or call.parent,
+        delegates=name in ("Agent", "Task"),
+        detached=call.detached or value_at(meta, "toolResponse", "isAsync") is True,
+    )
 
 
 def _applied_changes(response: Json) -> tuple[Change, ...]:
@@ -69,7 +83,7 @@ CLAUDE = Leg(
     homepage="https://claude.com/product/claude-code",
     package="@anthropic-ai/claude-code",
     adapter=Adapter("@agentclientprotocol/claude-agent-acp", "claude-agent-acp", "TRIPOD_ADAPTER_CLAUDE"),
-    launch=lambda setting: setting.plan_with_adapter("CLAUDE_CODE_EXECUTABLE"),
+    launch=_launch,
     login_arguments=("auth", "login"),
     scripted=_scripted,
     client_meta={"terminal_output": True},
@@ -79,5 +93,6 @@ CLAUDE = Leg(
     running_model=lambda update: text_at(update, "_meta", "_claude/model"),
     ends_step=_ends_step,
     read_tool=_read_tool,
+    mode_after_choice=lambda name: "acceptEdits" if "allow all edits during" in name else "",
     lacks=(Lack("Live command output", "It arrives in one piece when the command ends."),),
 )

@@ -75,6 +75,8 @@ class LaunchPlan:
     command: tuple[str, ...]
     environment: Mapping[str, str] = field(default_factory=dict)
     files: tuple[File, ...] = ()
+    # Variables that the user's own environment overrides.
+    defaults: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -89,6 +91,13 @@ class ScriptedSetup:
 class Lack:
     what: str
     why: str
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str
+    description: str
+    hint: str = ""
 
 
 def _no_text(frame: Json) -> str:
@@ -134,5 +143,12 @@ class Leg:
     # Knows the update after which the agent takes up steering, or rests from a turn that it began itself.
     ends_step: Callable[[Json], bool] | None = None
     read_tool: Callable[[ToolCall, Json], ToolCall] = read_tool_call
+    # By an option's id and value: what the agent's own description leaves out.
+    option_notes: Mapping[tuple[str, str], str] = field(default_factory=dict)
+    # By the name of a permission request's option: the mode that choosing it switches to, unannounced.
+    mode_after_choice: Callable[[str], str] = lambda name: ""
+    unlisted_commands: tuple[Command, ...] = ()
+    # Matches messages that the agent would swallow or hang on, unless they name a command that it lists.
+    risky_command: re.Pattern[str] | None = None
 
     lacks: tuple[Lack, ...] = ()

@@ -1,13 +1,14 @@
 """opencode, which speaks ACP itself."""
 
 import json
+import re
 from dataclasses import replace
 from pathlib import Path
 
-from tripod.legs.leg import File, Lack, Launch, LaunchPlan, Leg, MidTurn, ScriptedSetup
+from tripod.legs.leg import Command, File, Lack, Launch, LaunchPlan, Leg, MidTurn, ScriptedSetup
 from tripod.legs.patches import changes_from_patch
-from tripod.legs.tools import Change, ToolCall, read_tool_call
-from tripod.legs.wire import Json, integer_at, object_at, text_at
+from tripod.legs.tools import Change, ToolCall, read_steps, read_tool_call
+from tripod.legs.wire import Json, integer_at, object_at, objects_at, text_at, value_at
 
 
 def _launch(setting: Launch) -> LaunchPlan:
@@ -53,14 +54,24 @@ def _read_tool(known: ToolCall, update: Json) -> ToolCall:
         # A command that failed is still reported as completed, and so is one that was killed.
         exit_code = integer_at(result, "exit")
         return replace(call, exit_code=exit_code, status=call.status if exit_code == 0 else "failed")
-    if call.kind != "edit":
-        return call
+    if call.name == "todowrite":
+        return replace(call, plan=read_steps(objects_at(arguments, "todos")) or call.plan or ())
+    if call.kind == "read" and value_at(result, "display", "lineStart") == 1 and not result.get("truncated"):
+        return replace(call, file_text=text_at(result, "display", "text") + "\n")
+    if call.kind == "edit":
+        return replace(call, changes=_changes(call, arguments, result))
+    return replace(call, delegates=call.name == "task")
+
+
+def _changes(call: ToolCall, arguments: Json, result: Json) -> tuple[Change, ...]:
+    """An edit's diff is only the replaced fragment, and a write has none."""
     if len(call.changes) == 1 and (patch := text_at(result, "diff")):
-        return replace(call, changes=changes_from_patch(call.changes[0].path, patch) or call.changes)
+        return changes_from_patch(call.changes[0].path, patch) or call.changes
     if not call.changes and "content" in arguments:
-        written = Change(text_at(arguments, "filePath"), None, text_at(arguments, "content"))
-        return replace(call, changes=(written,))
-    return call
+        return (Change(text_at(arguments, "filePath"), None, text_at(arguments, "content")),)
+    if result.get("exists"):
+        return tuple(replace(change, overwrites=change.old is None) for change in call.changes)
+    return call.changes
 
 
 OPENCODE = Leg(
@@ -77,6 +88,9 @@ OPENCODE = Leg(
     advisory_requests=("fs/write_text_file",),
     mid_turn=MidTurn.JOINS,
     read_tool=_read_tool,
+    option_notes={("mode", "plan"): "Plan mode blocks the edit tools, but still runs commands."},
+    unlisted_commands=(Command("compact", "Summarise the conversation to free context"),),
+    risky_command=re.compile(r"\s*/"),
     lacks=(
         Lack("Subagent calls", "They are not reported, and a subagent that needs permission hangs the turn."),
         Lack("Questions", "Its question tool does not work over ACP."),

@@ -71,10 +71,13 @@ PI = Leg(
     interludes=re.compile("|".join(_INTERLUDES)),
     notice_severity=lambda update: text_at(update, "_meta", "piAcp", "notify", "level"),
     read_tool=_read_tool,
+    # An extension's command is not listed, and its prompt is never answered.
+    risky_command=re.compile(r"/[^\s/]+(\s|$)"),
     lacks=(
         Lack("Permission requests", "pi runs commands and edits files without asking."),
         Lack("Steering", "A message sent during a turn waits in pi's queue."),
         Lack("Model errors", "Its adapter drops them, so a failed request looks like an empty answer."),
+        Lack("Plans, subagents or questions", "pi has no such tools."),
         Lack("Cost", "pi reports context use only."),
     ),
 )

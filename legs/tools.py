@@ -7,6 +7,7 @@ from tripod.legs.wire import Json, integer_at, object_at, objects_at, text_at, v
 
 RUNNING = ("pending", "in_progress")
 _STATUSES = (*RUNNING, "completed", "failed")
+_IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,21 @@ class Change:
     # Where each side starts; None for a fragment whose place is unknown.
     old_line: int | None = 1
     new_line: int | None = 1
+    # True when a file was there, though the agent did not say what it held.
+    overwrites: bool = False
+
+
+@dataclass(frozen=True)
+class Image:
+    mime_type: str
+    # Base64.
+    data: str
+
+
+@dataclass(frozen=True)
+class Step:
+    text: str
+    status: str
 
 
 @dataclass(frozen=True)
@@ -42,6 +58,16 @@ class ToolCall:
     output: str = ""
     exit_code: int | None = None
     changes: tuple[Change, ...] = ()
+    images: tuple[Image, ...] = ()
+    # The id of the call that started the subagent which made this one.
+    parent: str = ""
+    # Whether this call starts a subagent, and whether that works on after the call has completed.
+    delegates: bool = False
+    detached: bool = False
+    # Set on a call that only writes the to-do list, which is then shown in its place.
+    plan: tuple[Step, ...] | None = None
+    # The whole text of the file that was read, for agents that do not say what a later write replaces.
+    file_text: str | None = None
 
 
 def read_tool_call(call: ToolCall, update: Json) -> ToolCall:
@@ -61,7 +87,19 @@ def read_tool_call(call: ToolCall, update: Json) -> ToolCall:
         arguments=json.dumps(arguments, indent=2, ensure_ascii=False) if arguments else call.arguments,
         output=_output(content) or call.output,
         changes=_changes(content) or call.changes,
+        images=tuple(filter(None, (read_image(object_at(item, "content")) for item in content)))
+        or call.images,
     )
+
+
+def read_image(block: Json) -> Image | None:
+    """Only kinds that cannot hold a script."""
+    image = Image(text_at(block, "mimeType"), text_at(block, "data"))
+    return image if block.get("type") == "image" and image.mime_type in _IMAGE_TYPES and image.data else None
+
+
+def read_steps(items: list[Json]) -> tuple[Step, ...]:
+    return tuple(Step(text_at(item, "content"), text_at(item, "status")) for item in items)
 
 
 def read_terminal_meta(call: ToolCall, update: Json) -> ToolCall:
@@ -102,7 +140,7 @@ def _locations(update: Json) -> tuple[Location, ...]:
 
 def _output(content: list[Json]) -> str:
     blocks = (object_at(item, "content") for item in content if item.get("type") == "content")
-    return "\n".join(map(describe_content, blocks))
+    return "\n".join(describe_content(block) for block in blocks if not read_image(block))
 
 
 def _changes(content: list[Json]) -> tuple[Change, ...]:

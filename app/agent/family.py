@@ -6,7 +6,7 @@ finds them all. They do inherit the environment, which is marked.
 
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 import psutil
@@ -39,21 +39,13 @@ def members(mark: str) -> set[psutil.Process]:
     return {process for process in _living(found) if process.pid != os.getpid()}
 
 
-def background_tasks(mark: str, leader: int) -> list[psutil.Process]:
-    """What tools left running. An agent's own helpers, such as MCP servers, stay in its session and tree."""
-    family = members(mark)
-    pids = {process.pid for process in family}
-    tasks = []
-    for process in family:
-        with suppress(psutil.Error, OSError):
-            if process.pid != leader and (os.getsid(process.pid) != leader or process.ppid() not in pids):
-                tasks.append(process)
-    return tasks
-
-
 def end(mark: str, known: Iterable[psutil.Process] = ()) -> None:
+    end_all(lambda: members(mark), known)
+
+
+def end_all(find: Callable[[], Iterable[psutil.Process]], known: Iterable[psutil.Process] = ()) -> None:
     """SIGTERM, then SIGKILL until none is left. psutil never signals a pid that has been reused."""
-    family = members(mark) | _living(known)
+    family = _living((*find(), *known))
     for attempt in range(_KILL_ROUNDS):
         if not family:
             return
@@ -64,7 +56,7 @@ def end(mark: str, known: Iterable[psutil.Process] = ()) -> None:
         deadline = time.monotonic() + _GRACE_SECONDS
         while _living(family) and time.monotonic() < deadline:
             time.sleep(0.02)
-        family = members(mark) | _living(family)
+        family = _living((*find(), *family))
 
 
 def _living(processes: Iterable[psutil.Process]) -> set[psutil.Process]:

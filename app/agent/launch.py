@@ -10,7 +10,7 @@ from pathlib import Path
 from tripod.app.agent import family
 from tripod.app.agent.environment import users_environment
 from tripod.app.agent.process import AgentProcess
-from tripod.legs.leg import File, Launch, Leg, Programs
+from tripod.legs.leg import File, Launch, LaunchPlan, Leg, Programs
 
 
 class LaunchError(Exception):
@@ -24,9 +24,26 @@ class Launcher:
     environment: Mapping[str, str]
 
     async def start(self, leg: Leg, programs: Programs, project: Path) -> AgentProcess:
-        scratch = self.running / secrets.token_hex(8)
-        plan = leg.launch(Launch(programs, scratch, secrets.token_urlsafe(24)))
+        scratch = self._new_scratch()
+        return await self._start(
+            leg.launch(Launch(programs, scratch, secrets.token_urlsafe(24))), scratch, project
+        )
+
+    async def start_shell(self, command: str, project: Path) -> AgentProcess:
+        """Runs the user's command in their own shell, with no input and one output."""
+        shell = self.environment.get("SHELL") or "/bin/sh"
+        words = ("/bin/sh", "-c", 'exec "$0" -c "$1" 2>&1 </dev/null', shell, command)
+        # Python holds its output back when that is not a terminal.
+        return await self._start(
+            LaunchPlan(words, defaults={"PYTHONUNBUFFERED": "1"}), self._new_scratch(), project
+        )
+
+    def _new_scratch(self) -> Path:
+        return self.running / secrets.token_hex(8)
+
+    async def _start(self, plan: LaunchPlan, scratch: Path, project: Path) -> AgentProcess:
         environment = {
+            **plan.defaults,
             **users_environment(self.environment, project),
             **plan.environment,
             family.mark_variable(scratch.name): "1",

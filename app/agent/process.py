@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import cast
 
-from tripod.app.agent import family
+from tripod.app.agent import family, tasks
 
 _STDIN, _STDOUT = 0, 1
 _KEPT_BYTES = 8192
@@ -51,31 +51,34 @@ class AgentProcess(asyncio.SubprocessProtocol):
 
     def ending(self) -> str:
         """How it ended, as the rest of a sentence."""
-        status = self._transport.get_returncode() if self._transport else None
-        if status is None:
+        if (status := self.exit_status) is None:
             return "closed its output"
         if status >= 0:
             return f"exited with status {status}"
         name = next((known.name for known in signal.Signals if known == -status), f"signal {-status}")
         return f"was killed by {name}"
 
-    async def has_background_tasks(self) -> bool:
+    @property
+    def exit_status(self) -> int | None:
+        return self._transport.get_returncode() if self._transport else None
+
+    async def background_tasks(self) -> list[tasks.Task]:
         assert self._transport
-        leader = self._transport.get_pid()
-        return bool(await asyncio.to_thread(family.background_tasks, self._scratch.name, leader))
+        return await asyncio.to_thread(tasks.left_running, self._scratch.name, self._transport.get_pid())
 
     async def wait_for_exit(self) -> None:
         with suppress(TimeoutError):
             await asyncio.wait_for(self.exited.wait(), _EOF_GRACE_SECONDS)
 
-    async def close(self) -> None:
+    async def close(self, *, patient: bool = True) -> None:
         """Close stdin, which lets an agent end its own tools, then signal whatever is left."""
         mark = self._scratch.name
         if self._transport:
             known = await asyncio.to_thread(family.members, mark)
             if stdin := self._stdin():
                 stdin.close()
-            await self.wait_for_exit()
+            if patient:
+                await self.wait_for_exit()
             await asyncio.to_thread(family.end, mark, known)
             await self.wait_for_exit()
             self._transport.close()

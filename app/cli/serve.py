@@ -109,7 +109,9 @@ async def _run(service: Service, keys: Keys, listener: socket.socket) -> None:
         roster = Roster(service.legs, service.home.installs, service.search_environment, store.bell.ring)
         cleanup.push_async_callback(roster.close)
         launcher = Launcher(service.home.data / "running", service.agent_environment)
-        conversations = Conversations(store, Surroundings(roster, launcher, service.sleep_after))
+        conversations = Conversations(
+            store, Surroundings(roster, launcher, service.sleep_after, service.home.data)
+        )
         cleanup.push_async_callback(conversations.close)
         await asyncio.gather(conversations.recover(), roster.refresh())
         cleanup.callback(asyncio.create_task(roster.watch()).cancel)

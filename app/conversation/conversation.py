@@ -1,16 +1,20 @@
 """What a user can do to one conversation. Each action is in the store by the time it returns."""
 
 import asyncio
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 
 from tripod.app.agent.link import LinkEnded
 from tripod.app.conversation import recovery
+from tripod.app.conversation.background import Background
 from tripod.app.conversation.dialogue import Dialogue, State
-from tripod.app.conversation.entries import Notice
+from tripod.app.conversation.entries import Message, Notice
+from tripod.app.conversation.held import HeldMessages
 from tripod.app.conversation.keeper import Keeper, Surroundings
 from tripod.app.conversation.opening import set_option
 from tripod.app.conversation.refusal import Refusal
 from tripod.app.conversation.saver import Saver, Spawn
+from tripod.app.conversation.shell import Shell
 from tripod.app.store.schema import StoreError
 from tripod.app.store.store import Store
 
@@ -23,17 +27,43 @@ class Conversation:
         self.dialogue = dialogue
         self._store = store
         self._saver = Saver(dialogue, store, spawn)
-        self._keeper = Keeper(dialogue, self._saver, surroundings, spawn)
+        self.attachments = surroundings.attachments_of(self.id)
+        self._background = Background(dialogue, self._saver, spawn)
+        self._shell = Shell(dialogue, self._saver, surroundings.launcher, self._background, spawn)
+        self._keeper = Keeper(dialogue, self._saver, self._background, surroundings, spawn)
         # Held from looking a message up in the store until the store shows what was done with it.
         self._sending = asyncio.Lock()
 
-    async def send(self, message_id: str, text: str) -> None:
+    async def send(self, message_id: str, message: Message, *, hold: bool = False) -> None:
         async with self._sending:
-            await self._saver.now()
-            if not await self._store.read(lambda snapshot: snapshot.has_message(self.id, message_id)):
-                self.dialogue.accept(message_id, text)
-                self._keeper.wake()
+            if await self._is_new(message_id):
+                self.dialogue.accept(message_id, message, hold=hold)
+                await self._get_on()
+
+    async def run_shell(self, message_id: str, command: str) -> None:
+        async with self._sending:
+            if await self._is_new(message_id):
+                self._shell.run(message_id, command)
+                self.dialogue.mark(used=True)
                 await self._saver.now()
+
+    async def stop_shell(self, entry_id: int) -> None:
+        self._shell.stop(entry_id)
+
+    async def drop_shell_output(self) -> None:
+        self.dialogue.status.shell_output = ()
+        await self._saver.now()
+
+    async def stop_task(self, pid: int) -> None:
+        await self._background.stop(pid)
+
+    async def change_held(self, change: Callable[[HeldMessages], object]) -> None:
+        change(self.dialogue.held)
+        await self._get_on()
+
+    async def send_held_now(self, message_id: str) -> None:
+        self.dialogue.send_held_now(message_id)
+        await self._get_on()
 
     async def send_again(self, entry_id: int) -> None:
         async with self._sending:
@@ -42,18 +72,17 @@ class Conversation:
             if not row:
                 raise Refusal("There is no such message.")
             self.dialogue.accept_again(row)
-            self._keeper.wake()
-            await self._saver.now()
+            await self._get_on()
 
     async def stop(self) -> None:
         self.dialogue.stop()
+        self._shell.stop()
         if self.dialogue.state is State.STARTING:
             self._keeper.end()
         await self._saver.now()
 
-    async def answer(self, entry_id: int, choice_id: str) -> None:
-        self.dialogue.questions.answer(entry_id, choice_id)
-        self.dialogue.stir()
+    async def answer(self, entry_id: int, typed: Mapping[str, str]) -> None:
+        self.dialogue.answer(entry_id, typed)
         await self._saver.now()
 
     async def set_option(self, id: str, value: str) -> None:
@@ -90,9 +119,23 @@ class Conversation:
 
     async def shut_down(self) -> None:
         state = self.dialogue.state
+        self.dialogue.held.pause()
         if state not in (State.ASLEEP, State.FAILED):
             self.dialogue.outbox.give_back(recovery.SHUT_DOWN)
             self._keeper.end(recovery.SHUT_DOWN, recovery.INTERRUPTED if state in _MID_TURN else None)
+        await self._shell.close()
+        await self._background.close()
         with suppress(StoreError):
             await self._saver.now()
         await self._keeper.gone()
+
+    async def _is_new(self, message_id: str) -> bool:
+        if message_id in self.dialogue.held:
+            return False
+        await self._saver.now()
+        return not await self._store.read(lambda snapshot: snapshot.has_message(self.id, message_id))
+
+    async def _get_on(self) -> None:
+        if self.dialogue.has_work:
+            self._keeper.wake()
+        await self._saver.now()

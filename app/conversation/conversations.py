@@ -29,7 +29,7 @@ class Conversations:
 
     async def recover(self) -> None:
         def settle(snapshot: Snapshot) -> dict[str, Changes]:
-            rows = filter(None, (snapshot.conversation(summary.id) for summary in snapshot.awake()))
+            rows = filter(None, (snapshot.conversation(summary.id) for summary in snapshot.unsettled()))
             return {row.summary.id: recover(snapshot, row, time.time()) for row in rows}
 
         for id, changes in (await self._store.read(settle)).items():

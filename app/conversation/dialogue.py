@@ -3,6 +3,7 @@
 The user's actions and the agent's frames go in. Changes to store and frames to send come out.
 """
 
+from collections.abc import Mapping
 from copy import copy
 from dataclasses import replace
 from enum import StrEnum
@@ -12,10 +13,13 @@ from tripod.app.agent.calls import Answer, Outgoing, Reply, Request, RequestId
 from tripod.app.conversation import notices
 from tripod.app.conversation.activity import Activity
 from tripod.app.conversation.entries import Delivery, Message, Notice
-from tripod.app.conversation.options import read_options, with_current
+from tripod.app.conversation.held import HeldMessages
+from tripod.app.conversation.options import in_category, read_options, with_current
 from tripod.app.conversation.outbox import Letter, Outbox
-from tripod.app.conversation.questions import Questions
+from tripod.app.conversation.prompts import Prompts
+from tripod.app.conversation.questions import QUESTION_METHODS, Questions
 from tripod.app.conversation.refusal import Refusal
+from tripod.app.conversation.shell_runs import ShellRuns
 from tripod.app.conversation.status import Status, title_from
 from tripod.app.conversation.transcript import Entry, Transcript
 from tripod.app.conversation.turns import Turns
@@ -24,6 +28,8 @@ from tripod.app.store.rows import Changes, ConversationRow, EntryRow, Summary
 from tripod.legs.leg import Leg, MidTurn
 from tripod.legs.wire import Json, object_at, value_at
 
+# Agents list their commands just after a session opens.
+_COMMANDS_SECONDS = 5
 _SILENCE_SHOWN_SECONDS = 20
 _SILENCE_AFTER_STOP_SECONDS = 2
 _PROSE_OUTSIDE_TURN_SECONDS = 5
@@ -48,14 +54,17 @@ class Dialogue:
         self.transcript = transcript
         self.outbox = Outbox(transcript)
         self.outgoing: list[Outgoing] = []
-        self.activity = Activity(leg, transcript)
+        self.activity = Activity(leg, transcript, status, summary.project)
         self.questions = Questions(leg, transcript, self.activity, self.outgoing.append)
         self.updates = Updates(leg, transcript, status, self.activity, self.questions)
+        self.held = HeldMessages(status)
+        self.shell = ShellRuns(transcript, status)
         self.turns: Turns | None = None
         self.last_stirred = transcript.now()
         # The state while there is no open session.
         self._dormant = State.ASLEEP
         self._failure: Entry[Notice] | None = None
+        self._opened_at = 0.0
         self._stored: tuple[Summary, Status] | None = None
 
     @property
@@ -70,10 +79,33 @@ class Dialogue:
 
     # What the user does
 
-    def accept(self, message_id: str, text: str) -> None:
-        self.outbox.accept(message_id, text)
-        self.status.title = self.status.title or title_from(text)
-        self._message_added(text)
+    def accept(self, message_id: str, message: Message, *, hold: bool = False) -> None:
+        if self.turns and (objection := self.turns.prompts.objection(message.text)):
+            raise Refusal(objection)
+        if hold:
+            self.held.add(message_id, message)
+            self.mark(used=True)
+        else:
+            self._post(message_id, message)
+
+    def send_held_now(self, message_id: str) -> None:
+        self._post(message_id, self.held.take(message_id))
+
+    def _release_held(self) -> None:
+        """Decided from the present state alone, so that nothing from before a pause can send."""
+        if self.state is State.IDLE and not self.outbox and (due := self.held.due):
+            self.send_held_now(due.id)
+
+    @property
+    def has_work(self) -> bool:
+        return bool(self.outbox or self.held.due)
+
+    def answer(self, entry_id: int, fields: Mapping[str, str]) -> None:
+        chosen = self.questions.answer(entry_id, fields)
+        self.stir()
+        mode = in_category(self.status.options, "mode")
+        if mode and (value := self.leg.mode_after_choice(chosen.name)) in (known.id for known in mode.values):
+            self.outgoing.append(self.option_request(mode.id, value))
 
     def accept_again(self, row: EntryRow) -> None:
         letter = Entry.from_row(row)
@@ -83,6 +115,7 @@ class Dialogue:
         self._message_added(letter.body.text)
 
     def stop(self) -> None:
+        self.held.pause()
         self.outbox.give_back("Stop came before it was sent.")
         if self.turns:
             self.turns.stop()
@@ -101,7 +134,7 @@ class Dialogue:
         def answered(answer: Answer) -> None:
             if answer.error is None:
                 options = read_options(answer.result) or with_current(self.status.options, id, value)
-                self.status.change_options(options)
+                self.status.change_options(options, lasting=self.turns is not None)
 
         return Request(
             option.method, {"sessionId": self.updates.session_id} | option.setting(value), answered
@@ -118,7 +151,7 @@ class Dialogue:
     def opened(self, session_id: str, answer: Json) -> None:
         """Called at the moment that the reader sees the answer, since the prologue can be the next frame."""
         self.updates.opened(session_id, self.leg.prologue(answer))
-        self.status.options = read_options(answer)
+        self.status.change_options(read_options(answer), lasting=False)
 
     def ready(self, handshake: Json, login: notices.Login) -> None:
         if self.leg.mid_turn is MidTurn.STEERS and not value_at(handshake, "_meta", "steering", "supported"):
@@ -133,9 +166,10 @@ class Dialogue:
             self.activity,
             self.questions,
             send=self.outgoing.append,
-            on_end=self._mark_unread,
+            prompts=Prompts(self.leg, handshake, self.status, self.shell, self._commands_are_known),
+            on_end=self._turn_ended,
         )
-        self._failure = None
+        self._failure, self._opened_at = None, self.transcript.now()
         self.stir()
         self.turns.deliver()
 
@@ -147,11 +181,12 @@ class Dialogue:
         self.updates.left_session()
         self.questions.withdraw_all()
         self.activity.settle()
-        self.activity.forget_calls()
+        self.activity.tools.forget()
         self.outgoing.clear()
         self.status.silent_since = None
         self._dormant = State.FAILED if notice and notice.severity == "error" else State.ASLEEP
         if notice and self._dormant is State.FAILED:
+            self.held.pause()
             self._show_failure(notice)
             self._mark_unread()
         elif notice:
@@ -167,7 +202,7 @@ class Dialogue:
         self.turns.tick()
         if self.state is State.IDLE and quiet > _PROSE_OUTSIDE_TURN_SECONDS:
             self.activity.finish_prose()
-        if quiet > _UNPROMPTED_SILENCE_SECONDS and not self.activity.runs_tool_before(
+        if quiet > _UNPROMPTED_SILENCE_SECONDS and not self.activity.tools.any_running_before(
             self.transcript.last_position + 1
         ):
             self.turns.end_unprompted()
@@ -183,12 +218,12 @@ class Dialogue:
 
     def asked(self, request_id: RequestId, method: str, params: Json) -> None:
         self.stir()
-        if method != "session/request_permission":
+        if method not in QUESTION_METHODS:
             self.outgoing.append(Reply(request_id, {} if method in self.leg.advisory_requests else None))
             return
         if self.turns:
             self.turns.heard(may_begin_turn=False)
-        self.questions.ask(request_id, params)
+        self.questions.ask(request_id, method, params)
         if self.state is State.STOPPING:
             self.questions.withdraw(request_id)
 
@@ -198,6 +233,8 @@ class Dialogue:
     # What comes out
 
     def take_changes(self) -> Changes:
+        # Here, so that no page ever sees "idle" between a turn and the held message that follows it.
+        self._release_held()
         changes = self.transcript.take_changes()
         self.summary = replace(self.summary, title=self.status.title, state=self.state)
         if (self.summary, self.status) != self._stored:
@@ -210,6 +247,20 @@ class Dialogue:
         outgoing = self.outgoing.copy()
         self.outgoing.clear()
         return outgoing
+
+    def _post(self, message_id: str, message: Message) -> None:
+        self.outbox.accept(message_id, message)
+        names = (attachment.name for attachment in message.attachments)
+        self.status.title = self.status.title or title_from(message.text or ", ".join(names))
+        self._message_added(message.text)
+
+    def _commands_are_known(self) -> bool:
+        return self.updates.knows_commands or self.transcript.now() - self._opened_at > _COMMANDS_SECONDS
+
+    def _turn_ended(self, went_well: bool) -> None:
+        if not went_well:
+            self.held.pause()
+        self._mark_unread()
 
     def _message_added(self, text: str) -> None:
         self.summary = replace(self.summary, used=True, active=int(self.transcript.now() * 1000))

@@ -6,10 +6,12 @@ from typing import Any, Literal
 
 from pydantic import TypeAdapter
 
+from tripod.app.conversation.forms import Form
 from tripod.app.store.rows import EntryRow
-from tripod.legs.tools import ToolCall
+from tripod.app.workspace.attachments import Attachment
+from tripod.legs.tools import Step, ToolCall
 
-Kind = Literal["user", "agent", "thought", "tool", "plan", "question", "interlude", "notice"]
+Kind = Literal["user", "agent", "thought", "tool", "plan", "question", "interlude", "notice", "run"]
 Severity = Literal["info", "warning", "error"]
 
 
@@ -33,6 +35,9 @@ class Message:
     text: str
     delivery: Delivery = Delivery.WAITING
     note: str = ""
+    attachments: tuple[Attachment, ...] = ()
+    # The user's own shell commands and their output, which go to the agent with this message.
+    context: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,7 @@ class Prose:
     """Empty while the text is still growing; until then it lives in parts."""
 
     text: str = ""
+    images: int = 0
 
 
 @dataclass(frozen=True)
@@ -49,12 +55,17 @@ class Tool:
     ended: float | None = None
     # True when `call.output` is only the two ends of the output; the store has all of it as bulk.
     trimmed: bool = False
+    images: int = 0
+    by_user: bool = False
 
 
 @dataclass(frozen=True)
-class Step:
-    text: str
-    status: str
+class Run:
+    """Holds consecutive reads and searches, so that they fold into one line."""
+
+    reads: int = 0
+    searches: int = 0
+    failed: int = 0
 
 
 @dataclass(frozen=True)
@@ -75,6 +86,10 @@ class Question:
     choices: tuple[Choice, ...]
     # None on a closed question means that it was withdrawn.
     chosen: Choice | None = None
+    # Set when the agent asks for information and not for permission.
+    form: Form | None = None
+    # The subagent that asks.
+    asker: str = ""
 
 
 @dataclass(frozen=True)
@@ -90,7 +105,7 @@ class Notice:
     offers_fresh_session: bool = False
 
 
-Body = Message | Prose | Tool | Plan | Question | Notice
+Body = Message | Prose | Tool | Run | Plan | Question | Notice
 
 _BODIES: dict[str, type[Body]] = {
     "user": Message,
@@ -98,6 +113,7 @@ _BODIES: dict[str, type[Body]] = {
     "thought": Prose,
     "interlude": Prose,
     "tool": Tool,
+    "run": Run,
     "plan": Plan,
     "question": Question,
     "notice": Notice,

@@ -3,11 +3,13 @@
 import asyncio
 import logging
 import shlex
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tripod.app.agent.launch import Launcher, LaunchError
 from tripod.app.agent.link import Link, LinkEnded
+from tripod.app.conversation.background import Background
 from tripod.app.conversation.dialogue import Dialogue, State
 from tripod.app.conversation.entries import Notice
 from tripod.app.conversation.opening import Failure, Opening
@@ -16,7 +18,7 @@ from tripod.app.roster.roster import Roster
 
 _TICK_SECONDS = 0.5
 _CANCEL_SECONDS = 5
-_BACKGROUND_CHECK_SECONDS = 60
+_LARGEST_FILE_COMPARED = 2**20
 _log = logging.getLogger(__name__)
 
 
@@ -25,10 +27,22 @@ class Surroundings:
     roster: Roster
     launcher: Launcher
     sleep_after: float
+    home: Path
+
+    def attachments_of(self, conversation: str) -> Path:
+        return self.home / "attachments" / conversation
 
 
 class Keeper:
-    def __init__(self, dialogue: Dialogue, saver: Saver, surroundings: Surroundings, spawn: Spawn) -> None:
+    def __init__(
+        self,
+        dialogue: Dialogue,
+        saver: Saver,
+        background: Background,
+        surroundings: Surroundings,
+        spawn: Spawn,
+    ) -> None:
+        self._background = background
         self._dialogue = dialogue
         self._saver = saver
         self._surroundings = surroundings
@@ -62,6 +76,7 @@ class Keeper:
             link.detach()
         self._closing = self._spawn(_close(link, self._life, self._closing))
         self._life = self._saver.link = None
+        self._background.agent_ended()
         self._dialogue.ended(why, notice)
         self._started.set()
         self._saver.soon()
@@ -88,7 +103,7 @@ class Keeper:
             _log.exception("Lost track of %s", name)
             self._fail(Notice(f"Tripod hit a fault of its own while running {name}: {error!r}", "error"))
         else:
-            if self._dialogue.outbox:
+            if self._dialogue.has_work:
                 self.wake()
 
     def _fail(self, notice: Notice) -> None:
@@ -111,7 +126,10 @@ class Keeper:
         )
         link = self._saver.link = Link(process, dialogue, after_frame=self._after_frame)
         await link.connect()
-        await Opening(dialogue, link, candidate.programs).run()
+        attachments = self._surroundings.attachments_of(dialogue.summary.id)
+        handshake, login = await Opening(dialogue, link, candidate.programs, attachments).run()
+        await self._background.agent_started(process)
+        dialogue.ready(handshake, login)
         self._started.set()
         self._saver.soon()
         return link
@@ -120,13 +138,21 @@ class Keeper:
         turns = self._dialogue.turns
         if turns and turns.spent and not turns.busy:
             self.end()
-            if self._dialogue.outbox:
+            if self._dialogue.has_work:
                 self.wake()
+        for path in self._dialogue.questions.take_files_to_read():
+            self._spawn(self._read_for_question(path))
         self._saver.soon()
+
+    async def _read_for_question(self, path: str) -> None:
+        text = await asyncio.to_thread(_text_of, Path(self._dialogue.summary.project, path))
+        if text is not None:
+            self._dialogue.questions.file_read(path, text)
+            self._saver.soon()
 
     async def _watch(self, link: Link) -> None:
         dialogue, now = self._dialogue, self._dialogue.transcript.now
-        next_background_check = 0.0
+        looked_after = dialogue.last_stirred
         while True:
             try:
                 await asyncio.wait_for(link.ended.wait(), _TICK_SECONDS)
@@ -137,14 +163,16 @@ class Keeper:
             stopping_since = dialogue.turns.stopping_since if dialogue.turns else None
             if stopping_since is not None and now() - stopping_since > _CANCEL_SECONDS:
                 return await self._force_stop(link)
-            if self._drowsy() and now() > next_background_check:
-                if not await link.process.has_background_tasks() and self._drowsy():
+            if dialogue.state is State.IDLE and (dialogue.last_stirred != looked_after or self._drowsy()):
+                looked_after = dialogue.last_stirred
+                await self._background.look()
+                if self._drowsy():
                     return self.end()
-                next_background_check = now() + min(_BACKGROUND_CHECK_SECONDS, self._surroundings.sleep_after)
 
     def _drowsy(self) -> bool:
         quiet = self._dialogue.transcript.now() - self._dialogue.last_stirred
-        return self._dialogue.state is State.IDLE and quiet > self._surroundings.sleep_after
+        at_rest = self._dialogue.state is State.IDLE and not self._background.under_agent
+        return at_rest and quiet > self._surroundings.sleep_after
 
     async def _force_stop(self, link: Link) -> None:
         # The conversation stays "stopping" until that is true of every process.
@@ -160,3 +188,10 @@ async def _close(link: Link | None, *unfinished: asyncio.Task[None] | None) -> N
     await asyncio.gather(*filter(None, unfinished), return_exceptions=True)
     if link:
         await link.close()
+
+
+def _text_of(file: Path) -> str | None:
+    with suppress(OSError, ValueError):
+        if file.is_file() and file.stat().st_size <= _LARGEST_FILE_COMPARED:
+            return file.read_text(encoding="utf-8")
+    return None

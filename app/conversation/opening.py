@@ -3,6 +3,7 @@
 import asyncio
 from dataclasses import replace
 from importlib.metadata import version
+from pathlib import Path
 
 from tripod.app.agent.calls import AUTHENTICATION_REQUIRED, Answer
 from tripod.app.agent.link import Link
@@ -27,25 +28,38 @@ class Failure(Exception):
 
 
 class Opening:
-    def __init__(self, dialogue: Dialogue, link: Link, programs: Programs) -> None:
+    def __init__(self, dialogue: Dialogue, link: Link, programs: Programs, attachments: Path) -> None:
         self._dialogue = dialogue
         self._leg = dialogue.leg
         self._status = dialogue.status
         self._link = link
         self._programs = programs
         self._login = notices.Login()
+        self._attachments = attachments
+        self._place: Json = {"cwd": dialogue.summary.project, "mcpServers": []}
 
-    async def run(self) -> None:
-        """Raises Failure or LinkEnded."""
+    async def run(self) -> tuple[Json, notices.Login]:
+        """Gives the answer to `initialize`, and how to log in. Raises Failure or LinkEnded."""
         handshake = await self._initialize()
         self._login = await asyncio.to_thread(notices.how_to_log_in, self._leg, self._programs, handshake)
+        if (
+            value_at(handshake, "agentCapabilities", "sessionCapabilities", "additionalDirectories")
+            is not None
+        ):
+            # So that the agent may read an attachment without asking.
+            await asyncio.to_thread(self._attachments.mkdir, parents=True, exist_ok=True)
+            self._place["additionalDirectories"] = [str(self._attachments)]
         if not (self._status.session_id and await self._resume(handshake)):
             await self._open_new()
         await self._restore_options()
-        self._dialogue.ready(handshake, self._login)
+        return handshake, self._login
 
     async def _initialize(self) -> Json:
-        capabilities = {"session": {"notices": {}}, "_meta": self._leg.client_meta}
+        capabilities = {
+            "session": {"notices": {}},
+            "elicitation": {"form": {}},
+            "_meta": self._leg.client_meta,
+        }
         params = {
             "protocolVersion": _PROTOCOL_VERSION,
             "clientCapabilities": capabilities,
@@ -93,10 +107,9 @@ class Opening:
                 session_id = text_at(params, "sessionId") or text_at(answer.result, "sessionId")
                 self._dialogue.opened(session_id, answer.result)
 
-        place = {"cwd": self._dialogue.summary.project, "mcpServers": []}
         meta = {"_meta": self._leg.session_meta} if self._leg.session_meta else {}
         try:
-            return await self._link.request(method, params | place | meta, _OPEN_SECONDS, seen)
+            return await self._link.request(method, params | self._place | meta, _OPEN_SECONDS, seen)
         except TimeoutError:
             notice = self._silence(method, _OPEN_SECONDS)
             raise Failure(replace(notice, offers_fresh_session="sessionId" in params)) from None
@@ -110,7 +123,6 @@ class Opening:
             if option and option.current != wanted[id] and (reason := await self._set(id, wanted[id])):
                 text = f"{option.name} could not be set back to {wanted[id]}."
                 self._dialogue.transcript.notify(Notice(text, "warning", output=reason))
-        self._status.chosen = wanted
 
     async def _set(self, id: str, value: str) -> str:
         """The reason, if it fails."""

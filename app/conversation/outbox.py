@@ -20,8 +20,8 @@ class Outbox:
     def __bool__(self) -> bool:
         return bool(self._waiting)
 
-    def accept(self, message_id: str, text: str) -> None:
-        self._waiting.append(self._transcript.add("user", Message(text), open=True, source_id=message_id))
+    def accept(self, message_id: str, message: Message) -> None:
+        self._waiting.append(self._transcript.add("user", message, open=True, source_id=message_id))
 
     def accept_again(self, letter: Letter) -> None:
         self._transcript.move_to_end(letter)
@@ -31,6 +31,11 @@ class Outbox:
     def put_back(self, letter: Letter) -> None:
         self.mark(letter, Delivery.WAITING)
         self._waiting.insert(0, letter)
+
+    def enclose(self, letter: Letter, context: tuple[str, ...]) -> None:
+        self._transcript.change(
+            letter, replace(letter.body, context=letter.body.context + context), open=True
+        )
 
     def take(self) -> Letter:
         return self._waiting.pop(0)

@@ -1,9 +1,10 @@
-"""The agent's permission requests: each is an entry, and is answered exactly once."""
+"""The agent's permission requests and forms: each is an entry, and is answered exactly once."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 
 from tripod.app.agent.calls import Outgoing, Reply, RequestId
+from tripod.app.conversation import forms, seen_files
 from tripod.app.conversation.activity import Activity
 from tripod.app.conversation.entries import Choice, Question
 from tripod.app.conversation.refusal import Refusal
@@ -12,7 +13,9 @@ from tripod.legs.leg import Leg
 from tripod.legs.tools import ToolCall
 from tripod.legs.wire import Json, object_at, objects_at, text_at
 
+_PERMISSION, _ELICITATION = QUESTION_METHODS = ("session/request_permission", "elicitation/create")
 _KINDS = ("allow_once", "allow_always", "reject_once", "reject_always")
+_FORM_CHOICES = (Choice("accept", "Submit", "allow_once"), Choice("decline", "Decline", "reject_once"))
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,8 @@ class _Asked:
     request_id: RequestId
     about: Json
     entry: Entry[Question]
+    # What the files that it would change hold now; None until one has been read, or if it cannot be.
+    files: dict[str, str | None] = field(default_factory=dict)
 
 
 class Questions:
@@ -35,48 +40,101 @@ class Questions:
     def __bool__(self) -> bool:
         return bool(self._open)
 
-    def ask(self, request_id: RequestId, params: Json) -> None:
-        about = object_at(params, "toolCall")
-        choices = (
-            Choice(text_at(option, "optionId"), text_at(option, "name"), text_at(option, "kind"))
-            for option in objects_at(params, "options")
+    def ask(self, request_id: RequestId, method: str, params: Json) -> None:
+        if method == _PERMISSION:
+            about = object_at(params, "toolCall")
+            choices = (
+                Choice(text_at(option, "optionId"), text_at(option, "name"), text_at(option, "kind"))
+                for option in objects_at(params, "options")
+            )
+            question = Question(self._call(about), tuple(sorted(choices, key=_rank)))
+        elif params.get("mode", "form") == "form":
+            about = {"toolCallId": text_at(params, "toolCallId")}
+            question = Question(self._call(about), _FORM_CHOICES, form=forms.read_form(params))
+        else:
+            self._send(Reply(request_id, {"action": "decline"}))
+            return
+        parent = question.call.parent
+        if subagent := self._activity.tools.entry_of(parent) if parent else None:
+            question = replace(question, asker=subagent.body.call.title)
+        else:
+            self._activity.finish_prose()
+        entry = self._transcript.add(
+            "question",
+            question,
+            open=True,
+            source_id=text_at(about, "toolCallId"),
+            parent=subagent.id if subagent else 0,
         )
-        question = Question(self._call(about), tuple(sorted(choices, key=_rank)))
-        self._activity.finish_prose()
-        entry = self._transcript.add("question", question, open=True, source_id=text_at(about, "toolCallId"))
         self._open[entry.id] = _Asked(request_id, about, entry)
 
     def tool_changed(self, tool_id: str) -> None:
         """A request can come before the update that says what the call will do."""
         for asked in self._open.values():
             if asked.entry.source_id == tool_id:
-                question = replace(asked.entry.body, call=self._call(asked.about))
-                self._transcript.change(asked.entry, question, open=True)
+                self._redraw(asked)
 
-    def answer(self, entry_id: int, choice_id: str) -> None:
+    def take_files_to_read(self) -> list[str]:
+        """A diff that is only a fragment, or that hides what it overwrites, is completed from the file."""
+        wanted = []
+        for asked in self._open.values():
+            for change in filter(seen_files.is_partial, asked.entry.body.call.changes):
+                if change.path not in asked.files:
+                    asked.files[change.path] = None
+                    wanted.append(change.path)
+        return wanted
+
+    def file_read(self, path: str, text: str) -> None:
+        for asked in self._open.values():
+            if path in asked.files:
+                asked.files[path] = text
+                self._redraw(asked)
+
+    def answer(self, entry_id: int, typed: Mapping[str, str]) -> Choice:
         if not (asked := self._open.get(entry_id)):
             raise Refusal("That question is no longer open.")
         question = asked.entry.body
-        chosen = next((choice for choice in question.choices if choice.id == choice_id), None)
+        chosen = next((choice for choice in question.choices if choice.id == typed.get("choice")), None)
         if not chosen:
             raise Refusal("That is not one of the agent's options.")
+        form, reply = question.form, Json(action=chosen.id)
+        if not form:
+            reply = {"outcome": {"outcome": "selected", "optionId": chosen.id}}
+        elif chosen.id == "accept":
+            form, reply["content"] = forms.fill(form, typed)
         del self._open[entry_id]
-        self._transcript.change(asked.entry, replace(question, chosen=chosen), open=False)
-        self._send(Reply(asked.request_id, {"outcome": {"outcome": "selected", "optionId": chosen.id}}))
+        self._transcript.change(asked.entry, replace(question, chosen=chosen, form=form), open=False)
+        self._send(Reply(asked.request_id, reply))
+        return chosen
 
     def withdraw(self, request_id: object) -> None:
         for asked in list(self._open.values()):
             if asked.request_id == request_id:
                 del self._open[asked.entry.id]
                 self._transcript.close(asked.entry)
-                self._send(Reply(asked.request_id, {"outcome": {"outcome": "cancelled"}}))
+                reply: Json = (
+                    {"action": "cancel"} if asked.entry.body.form else {"outcome": {"outcome": "cancelled"}}
+                )
+                self._send(Reply(asked.request_id, reply))
 
     def withdraw_all(self) -> None:
         for asked in list(self._open.values()):
             self.withdraw(asked.request_id)
 
     def _call(self, about: Json) -> ToolCall:
-        return self._leg.read_tool(self._activity.known_call(text_at(about, "toolCallId")), about)
+        return self._leg.read_tool(self._activity.tools.known(text_at(about, "toolCallId")), about)
+
+    def _redraw(self, asked: _Asked) -> None:
+        call = self._call(asked.about)
+        changes = tuple(
+            change if (text := asked.files.get(change.path)) is None else seen_files.against(change, text)
+            for change in call.changes
+        )
+        # A form is left alone, since the user may be typing in it.
+        if not asked.entry.body.form:
+            self._transcript.change(
+                asked.entry, replace(asked.entry.body, call=replace(call, changes=changes)), open=True
+            )
 
 
 def _rank(choice: Choice) -> int:

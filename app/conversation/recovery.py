@@ -24,16 +24,19 @@ def recover(snapshot: Snapshot, row: ConversationRow, now: float) -> Changes:
                 prose = cast(Entry[Prose], entry)
                 transcript.extend(prose, "".join(part.text for part in parts if part.entry == entry.id))
                 transcript.finish(prose)
-            case Message(text, delivery):
+            case Message() as message:
                 # A queued message may have been started in the moment before the end.
-                outcome = Delivery.UNSENT if delivery is Delivery.WAITING else Delivery.UNCERTAIN
-                transcript.change(entry, Message(text, outcome, SHUT_DOWN), open=False)
+                outcome = Delivery.UNSENT if message.delivery is Delivery.WAITING else Delivery.UNCERTAIN
+                transcript.change(entry, replace(message, delivery=outcome, note=SHUT_DOWN), open=False)
             case _:
                 transcript.close(entry)
     if turn and turn.ended is None:
         transcript.end_turn(turn, "interrupted")
         transcript.notify(INTERRUPTED)
-    status = replace(Status.from_json(row.details), silent_since=None)
+    status = Status.from_json(row.details)
+    status = replace(
+        status, silent_since=None, shell_running=False, background=(), held_paused=bool(status.held)
+    )
     changes = transcript.take_changes()
     changes.conversation = ConversationRow(replace(row.summary, state="asleep"), status.to_json())
     return changes

@@ -9,6 +9,7 @@ from typing import Any
 from tripod.app.agent.calls import Outgoing, Request
 from tripod.app.agent.link import Link
 from tripod.app.conversation.dialogue import Dialogue
+from tripod.app.conversation.prompts import with_image_data
 from tripod.app.store.rows import Changes
 from tripod.app.store.schema import StoreError
 from tripod.app.store.store import Store
@@ -86,5 +87,5 @@ class Saver:
             if error and isinstance(frame, Request):
                 self._unsent.append((link, frame))
             else:
-                link.send(frame)
+                link.send(await with_image_data(frame))
         return bool(changes.entries or changes.parts), error

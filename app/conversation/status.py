@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass, field, replace
 
-from tripod.app.conversation.entries import codec
+from tripod.app.agent.tasks import Task
+from tripod.app.conversation.entries import Message, Plan, codec
 from tripod.app.conversation.options import Option, in_category, read_options, with_current
-from tripod.legs.leg import Leg, MidTurn
+from tripod.legs.leg import Command, Leg, MidTurn
 from tripod.legs.wire import Json, integer_at, objects_at, text_at, value_at
 
 _TITLE_LENGTH = 80
@@ -17,12 +18,23 @@ class Usage:
     cost: float | None = None
     currency: str = ""
 
+    @property
+    def percent(self) -> int:
+        return round(100 * self.used / self.size)
+
 
 @dataclass(frozen=True)
-class Command:
-    name: str
-    description: str
-    hint: str
+class Held:
+    id: str
+    message: Message
+    # While the user edits it, it stays where it is.
+    editing: bool = False
+
+
+@dataclass(frozen=True)
+class ShellOutput:
+    command: str
+    report: str
 
 
 @dataclass
@@ -42,6 +54,14 @@ class Status:
     usage: Usage | None = None
     commands: tuple[Command, ...] = ()
     silent_since: float | None = None
+    plan: Plan | None = None
+    plan_entry: int = 0
+    held: tuple[Held, ...] = ()
+    held_paused: bool = False
+    # What the user's finished shell commands printed since the last message.
+    shell_output: tuple[ShellOutput, ...] = ()
+    shell_running: bool = False
+    background: tuple[Task, ...] = ()
 
     @staticmethod
     def from_json(details: str) -> "Status":
@@ -57,28 +77,28 @@ class Status:
         return self.running_model or (option.current_name if option else "")
 
     def is_command(self, text: str) -> bool:
-        word = text.split(maxsplit=1)[0] if text.startswith("/") else ""
-        return any(word == f"/{command.name}" for command in self.commands)
+        return any(text.split(maxsplit=1)[:1] == [f"/{command.name}"] for command in self.commands)
 
-    def change_options(self, options: tuple[Option, ...]) -> None:
-        """Take a change within a session, by the user or the agent; it is restored on waking."""
+    def change_options(self, options: tuple[Option, ...], *, lasting: bool) -> None:
+        """A lasting change, by the user or the agent within an open session, is restored on waking."""
         before = {option.id: option.current for option in self.options}
         changed = [option for option in options if before.get(option.id, option.current) != option.current]
-        self.chosen = self.chosen | {option.id: option.current for option in changed}
+        if lasting:
+            self.chosen = self.chosen | {option.id: option.current for option in changed}
         if in_category(tuple(changed), "model"):
             self.running_model = ""
         self.options = options
 
-    def take(self, leg: Leg, update: Json) -> bool:
+    def take(self, leg: Leg, update: Json, *, in_session: bool) -> bool:
         """Apply an update; False if it is not about status."""
         self.running_model = leg.running_model(update) or self.running_model
         match update.get("sessionUpdate"):
             case "config_option_update":
-                self.change_options(read_options(update) or self.options)
+                self.change_options(read_options(update) or self.options, lasting=in_session)
             case "current_mode_update":
                 if mode := in_category(self.options, "mode"):
                     current = text_at(update, "currentModeId") or mode.current
-                    self.change_options(with_current(self.options, mode.id, current))
+                    self.change_options(with_current(self.options, mode.id, current), lasting=in_session)
             case "available_commands_update":
                 self.commands = tuple(
                     Command(
@@ -86,6 +106,8 @@ class Status:
                     )
                     for item in objects_at(update, "availableCommands")
                 )
+                listed = {command.name for command in self.commands}
+                self.commands += tuple(extra for extra in leg.unlisted_commands if extra.name not in listed)
             case "usage_update":
                 self._take_usage(update)
             case "session_info_update":

@@ -1,12 +1,13 @@
 """The entries that can still change, and the changes to them that are not stored yet."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Generic, TypeVar
 
 from tripod.app.conversation import pieces
 from tripod.app.conversation.entries import Body, Kind, Notice, Prose, read_body, searchable_text, write_body
 from tripod.app.store.rows import Changes, EntryRow, PartRow, TurnRow
+from tripod.legs.tools import Image
 
 Shape = TypeVar("Shape", bound=Body)
 
@@ -20,10 +21,13 @@ class Entry(Generic[Shape]):
     source_id: str
     open: bool
     body: Shape
+    parent: int = 0
 
     @staticmethod
     def from_row(row: EntryRow) -> "Entry[Body]":
-        return Entry(row.id, row.position, row.kind, row.turn, row.source_id, row.open, read_body(row))
+        return Entry(
+            row.id, row.position, row.kind, row.turn, row.source_id, row.open, read_body(row), row.parent
+        )
 
 
 @dataclass
@@ -38,18 +42,25 @@ class Transcript:
         self.now = now
         self.turn = last_turn
         self.last_position = last_position
+        # The last entry under each parent; 0 is the top level.
+        self.last_under: dict[int, int] = {}
         self._changed: dict[int, Callable[[], EntryRow]] = {}
         self._growing: dict[int, _Growth] = {}
         self._changes = Changes()
 
     def add(
-        self, kind: Kind, body: Shape, *, open: bool = False, source_id: str = "", bulk: str = ""
+        self, kind: Kind, body: Shape, *, open: bool = False, source_id: str = "", parent: int = 0
     ) -> Entry[Shape]:
         # An entry's id is its first position, so one counter serves both.
-        self.last_position += 1
-        entry = Entry(self.last_position, self.last_position, kind, self.turn, source_id, open, body)
-        self.change(entry, body, open=open, bulk=bulk)
+        self.last_position = id = self.last_position + 1
+        self.last_under[parent] = id
+        entry = Entry(id, id, kind, self.turn, source_id, open, body, parent)
+        self.change(entry, body, open=open)
         return entry
+
+    def keep_images(self, entry: Entry[Shape], images: Iterable[Image]) -> None:
+        for number, image in enumerate(images):
+            self._changes.images[entry.id, number] = (image.mime_type, image.data)
 
     def notify(self, notice: Notice) -> None:
         self.add("notice", notice)
@@ -68,6 +79,7 @@ class Transcript:
     def move_to_end(self, entry: Entry[Shape]) -> None:
         self.last_position += 1
         entry.position = self.last_position
+        self.last_under[entry.parent] = entry.id
         self.change(entry, entry.body, open=entry.open)
 
     def extend(self, entry: Entry[Prose], text: str) -> None:
@@ -103,4 +115,6 @@ class Transcript:
 
 def _row(entry: Entry[Shape]) -> EntryRow:
     body = write_body(entry.body)
-    return EntryRow(entry.id, entry.position, entry.kind, entry.turn, entry.source_id, entry.open, body)
+    return EntryRow(
+        entry.id, entry.position, entry.kind, entry.turn, entry.source_id, entry.open, body, entry.parent
+    )

@@ -16,6 +16,7 @@ from tripod.app.conversation import notices
 from tripod.app.conversation.activity import Activity
 from tripod.app.conversation.entries import Delivery, Notice
 from tripod.app.conversation.outbox import Letter, Outbox
+from tripod.app.conversation.prompts import Prompts
 from tripod.app.conversation.questions import Questions
 from tripod.app.conversation.status import Status
 from tripod.app.conversation.transcript import Transcript
@@ -57,7 +58,9 @@ class Turns:
     activity: Activity
     questions: Questions
     send: Callable[[Outgoing], None]
-    on_end: Callable[[], None]
+    prompts: Prompts
+    # Told whether the turn went well.
+    on_end: Callable[[bool], None]
 
     stopping_since: float | None = None
     # Set when only a new process can take another prompt.
@@ -79,7 +82,11 @@ class Turns:
     def deliver(self) -> None:
         while (letter := next(iter(self.outbox), None)) and not self._holds_everything():
             mid_turn = self.status.mid_turn
-            if not self._turns:
+            if self.prompts.must_wait(letter.body):
+                return
+            if objection := self.prompts.objection(letter.body.text):
+                self.outbox.mark(self.outbox.take(), Delivery.UNSENT, objection)
+            elif not self._turns:
                 self._turns.append(turn := _Turn())
                 self._prompt(turn, Delivery.SENT)
                 self._begin(turn)
@@ -138,7 +145,7 @@ class Turns:
         if self._steering and self.transcript.now() - self._steering.since > _STEERING_SECONDS:
             self.outbox.mark(self._steering.letter, Delivery.UNCERTAIN, "The agent never acknowledged it.")
             self._steering = None
-            self.deliver()
+        self.deliver()
 
     def abandon(self, why: str) -> None:
         """No answer will come any more."""
@@ -163,7 +170,9 @@ class Turns:
         return self.status.is_command(letter.body.text)
 
     def _params(self, letter: Letter) -> Json:
-        return {"sessionId": self.session_id, "prompt": [{"type": "text", "text": letter.body.text}]}
+        if not self._is_command(letter):
+            self.outbox.enclose(letter, self.prompts.take_context())
+        return {"sessionId": self.session_id, "prompt": self.prompts.blocks(letter.body)}
 
     def _prompt(self, turn: _Turn, delivery: Delivery, note: str = "") -> None:
         turn.letters.append(letter := self.outbox.take())
@@ -214,7 +223,7 @@ class Turns:
     def _fate_at_stop(self, letter: Letter) -> Delivery:
         """Steering waits for a running tool, and Stop drops it unless it has been taken up."""
         waited = self._turns[0].steered.get(letter) is Delivery.UNSENT
-        if waited or self.activity.runs_tool_before(letter.position):
+        if waited or self.activity.tools.any_running_before(letter.position):
             return Delivery.UNSENT
         return Delivery.DELIVERED if self.activity.last_position > letter.position else Delivery.UNCERTAIN
 
@@ -269,5 +278,5 @@ class Turns:
             self._begin(self._turns[0])
         else:
             self.stopping_since = None
-            self.on_end()
         self.deliver()
+        self.on_end(outcome != "cancelled" and (not notice or notice.severity == "info"))

@@ -10,8 +10,8 @@ from tripod.app.conversation.status import Status, title_from
 from tripod.app.conversation.transcript import Transcript
 from tripod.app.conversation.turns import Turns
 from tripod.legs.leg import Leg
-from tripod.legs.tools import describe_content
-from tripod.legs.wire import Json, object_at, text_at
+from tripod.legs.tools import describe_content, read_image, read_steps
+from tripod.legs.wire import Json, object_at, objects_at, text_at
 
 _SEVERITIES: dict[str, Severity] = {"warning": "warning", "error": "error"}
 _UNKNOWN_SHOWN = 2000
@@ -29,6 +29,7 @@ class Updates:
         self._questions = questions
         self.session_id = ""
         self.turns: Turns | None = None
+        self.knows_commands = False
         self._prologue = ""
         self._replaying = False
         self._said_by_user: deque[str] = deque(maxlen=_MESSAGES_REMEMBERED)
@@ -43,14 +44,18 @@ class Updates:
 
     def left_session(self) -> None:
         self.opened("", "")
-        self.turns = None
+        self.turns, self.knows_commands = None, False
 
     def user_said(self, text: str) -> None:
         self._said_by_user.append(text)
 
     def take(self, update: Json) -> None:
         kind = text_at(update, "sessionUpdate")
-        if self._status.take(self._leg, update):
+        if self._status.take(self._leg, update, in_session=self.turns is not None):
+            if kind == "available_commands_update":
+                self.knows_commands = True
+                if self.turns:
+                    self.turns.deliver()
             self._take_title(text_at(update, "title"))
         elif not self._replaying:
             self._take_content(kind, update)
@@ -69,13 +74,13 @@ class Updates:
                 if not any(text.strip() in said for said in self._said_by_user):
                     self._transcript.add("user", Message(text, Delivery.DELIVERED, "Added by the agent"))
             case "tool_call" | "tool_call_update":
-                if kind == "tool_call" or not self._activity.knows_call(text_at(update, "toolCallId")):
+                if kind == "tool_call" or not self._activity.tools.knows(text_at(update, "toolCallId")):
                     self._heard(may_begin_turn=kind == "tool_call")
                 self._activity.use_tool(update)
                 self._questions.tool_changed(text_at(update, "toolCallId"))
             case "plan":
                 self._heard(may_begin_turn=False)
-                self._activity.plan(update)
+                self._activity.plan(read_steps(objects_at(update, "entries")))
             case "notice":
                 severity = _SEVERITIES.get(text_at(update, "severity"), "info")
                 hint = text_at(update, "description")
@@ -101,10 +106,14 @@ class Updates:
         return bool(self._leg.interludes and self._leg.interludes.fullmatch(text))
 
     def _say(self, kind: Kind, update: Json) -> None:
-        text = describe_content(object_at(update, "content"))
+        content = object_at(update, "content")
+        text = describe_content(content)
         if text.strip():
             self._heard(may_begin_turn=True)
-        self._activity.say(kind, text, text_at(update, "messageId"))
+        if image := read_image(content):
+            self._activity.show(image)
+        else:
+            self._activity.say(kind, text, text_at(update, "messageId"))
 
     def _heard(self, may_begin_turn: bool) -> None:
         if self.turns:

@@ -46,6 +46,8 @@ class EntryRow:
     # An open entry is still expected to change, and has to be settled after a crash.
     open: bool
     body: str
+    # The entry that this one is nested in, or 0.
+    parent: int = 0
     removed: bool = False
     revision: int = 0
 
@@ -74,6 +76,8 @@ class Changes:
     # By entry: text too large for the body, and text to be found by search.
     bulk: dict[int, str] = field(default_factory=dict)
     searchable: dict[int, str] = field(default_factory=dict)
+    # By entry and number: a picture's type, and its bytes in base64.
+    images: dict[tuple[int, int], tuple[str, str]] = field(default_factory=dict)
 
     def __bool__(self) -> bool:
         return bool(self.conversation or self.turns or self.entries or self.parts)
@@ -85,3 +89,4 @@ class Changes:
         self.parts |= later.parts
         self.bulk |= later.bulk
         self.searchable |= later.searchable
+        self.images |= later.images

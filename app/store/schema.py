@@ -48,6 +48,7 @@ CREATE TABLE entries (
     kind TEXT NOT NULL,
     turn INTEGER NOT NULL,
     source_id TEXT NOT NULL,
+    parent INTEGER NOT NULL,
     open INTEGER NOT NULL,
     removed INTEGER NOT NULL,
     revision INTEGER NOT NULL,
@@ -57,7 +58,8 @@ CREATE TABLE entries (
 CREATE INDEX entries_by_position ON entries (conversation, position);
 CREATE INDEX entries_by_revision ON entries (conversation, revision);
 CREATE INDEX entries_open ON entries (conversation, position) WHERE open;
-CREATE INDEX messages_by_id ON entries (conversation, source_id) WHERE kind = 'user';
+CREATE INDEX entries_by_parent ON entries (conversation, parent, position);
+CREATE INDEX entries_by_source ON entries (conversation, source_id);
 
 CREATE TABLE parts (
     conversation TEXT NOT NULL REFERENCES conversations ON DELETE CASCADE,
@@ -72,6 +74,14 @@ CREATE TABLE parts (
 CREATE INDEX parts_by_revision ON parts (conversation, revision);
 
 CREATE TABLE bulk (key INTEGER PRIMARY KEY REFERENCES entries ON DELETE CASCADE, text TEXT NOT NULL);
+
+CREATE TABLE images (
+    key INTEGER NOT NULL REFERENCES entries ON DELETE CASCADE,
+    number INTEGER NOT NULL,
+    mime_type TEXT NOT NULL,
+    data TEXT NOT NULL,
+    PRIMARY KEY (key, number)
+);
 
 -- Its rowid is the entry's key.
 CREATE VIRTUAL TABLE search USING fts5 (text, tokenize = 'trigram');

@@ -7,7 +7,7 @@ from typing import Any
 from tripod.app.store.rows import ConversationRow, EntryRow, PartRow, Summary, TurnRow
 
 _SUMMARY = "id, project, leg, agent_name, mark, title, state, unread, used, active"
-_ENTRY = "id, position, kind, turn, source_id, open, body, removed, revision"
+_ENTRY = "id, position, kind, turn, source_id, open, body, parent, removed, revision"
 _PART = "entry, number, text, continues, lead, revision"
 _NEWEST = 2**62
 # The trigram index cannot match anything shorter.
@@ -31,8 +31,9 @@ class Snapshot:
     def summaries_since(self, revision: int) -> list[Summary]:
         return self._summaries("revision > ?", revision)
 
-    def awake(self) -> list[Summary]:
-        return self._summaries("state != 'asleep'")
+    def unsettled(self) -> list[Summary]:
+        awake = self._summaries("state != 'asleep'")
+        return list({*awake, *self._summaries("id IN (SELECT conversation FROM entries WHERE open)")})
 
     def search(self, text: str, limit: int) -> list[Summary]:
         in_title = "instr(lower(title), lower(?))"
@@ -69,11 +70,20 @@ class Snapshot:
         return next(iter(self._entries(conversation, "id = ?", id)), None)
 
     def has_message(self, conversation: str, message_id: str) -> bool:
-        return bool(self._entries(conversation, "kind = 'user' AND source_id = ?", message_id))
+        return bool(self._entries(conversation, "source_id = ?", message_id))
 
     def newest_entries(self, conversation: str, limit: int, before: int | None = None) -> list[EntryRow]:
-        where = "position < ? AND NOT removed ORDER BY position DESC LIMIT ?"
+        """Those at the top level; `with_children` adds the rest."""
+        where = "parent = 0 AND position < ? AND NOT removed ORDER BY position DESC LIMIT ?"
         return self._entries(conversation, where, before or _NEWEST, limit)[::-1]
+
+    def with_children(self, conversation: str, entries: Iterable[EntryRow]) -> list[EntryRow]:
+        """Each is followed by all that is nested in it."""
+        rows = []
+        for entry in entries:
+            children = self._entries(conversation, "parent = ? AND NOT removed ORDER BY position", entry.id)
+            rows += [entry, *self.with_children(conversation, children)]
+        return rows
 
     def open_entries(self, conversation: str) -> list[EntryRow]:
         return self._entries(conversation, "open ORDER BY position")
@@ -95,6 +105,14 @@ class Snapshot:
             conversation,
             entry,
         )
+        return found
+
+    def image(self, conversation: str, entry: int, number: int) -> tuple[str, str] | None:
+        found: tuple[str, str] | None = self._database.execute(
+            "SELECT mime_type, data FROM images JOIN entries USING (key) "
+            "WHERE conversation = ? AND id = ? AND number = ?",
+            (conversation, entry, number),
+        ).fetchone()
         return found
 
     def _summaries(self, where: str, *values: object) -> list[Summary]:

@@ -31,7 +31,8 @@ def apply_changes(database: Connection, conversation: str, changes: Changes) -> 
     )
     database.executemany(
         """INSERT INTO entries VALUES
-            (NULL, :conversation, :id, :position, :kind, :turn, :source_id, :open, :removed, :revision, :body)
+            (NULL, :conversation, :id, :position, :kind, :turn, :source_id, :parent, :open, :removed,
+             :revision, :body)
         ON CONFLICT DO UPDATE SET position = :position, turn = :turn, open = :open, removed = :removed,
             revision = :revision, body = :body""",
         (vars(entry) | stamp for entry in changes.entries.values()),
@@ -44,6 +45,10 @@ def apply_changes(database: Connection, conversation: str, changes: Changes) -> 
     database.executemany(
         f"REPLACE INTO bulk VALUES ({_ENTRY_KEY}, ?)",
         ((conversation, entry, text) for entry, text in changes.bulk.items()),
+    )
+    database.executemany(
+        f"REPLACE INTO images VALUES ({_ENTRY_KEY}, ?, ?, ?)",
+        ((conversation, *place, *image) for place, image in changes.images.items()),
     )
     database.executemany(
         f"REPLACE INTO search (rowid, text) VALUES ({_ENTRY_KEY}, ?)",

@@ -1,9 +1,15 @@
 """The routes that act. None returns markup: pages learn what changed from the stream."""
 
+from collections.abc import Callable
+
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
+from tripod.app.conversation.entries import Message
+from tripod.app.conversation.held import HeldMessages
 from tripod.app.conversation.refusal import Refusal
+from tripod.app.web.attachments import attached
 from tripod.app.web.inputs import form_of, project_in, text_in
 from tripod.app.web.pages import chooser_address
 from tripod.app.web.panel import conversation_of, panel_of
@@ -38,8 +44,53 @@ async def retry_installs(request: Request) -> Response:
 
 
 async def send(request: Request) -> Response:
-    form = await form_of(request)
-    await (await conversation_of(request)).send(text_in(form, "id"), text_in(form, "text"))
+    conversation, form = await conversation_of(request), await form_of(request)
+    id, text = text_in(form, "id"), form.get("text", "")
+    files = await attached(conversation, form.get("attachments", "").split())
+    if text.startswith("!") and text[1:].strip():
+        if files or form.get("hold"):
+            raise Refusal("A shell command runs at once, and takes no attachments.")
+        await conversation.run_shell(id, text[1:].strip())
+    else:
+        message = Message(text if files else text_in(form, "text"), attachments=files)
+        await conversation.send(id, message, hold=bool(form.get("hold")))
+    return _done()
+
+
+async def change_held(request: Request) -> Response:
+    conversation, form = await conversation_of(request), await form_of(request)
+    action, id = text_in(form, "action"), form.get("id", "")
+    changes: dict[str, Callable[[HeldMessages], object]] = {
+        "pause": HeldMessages.pause,
+        "resume": HeldMessages.resume,
+        "remove": lambda held: held.take(id),
+        "up": lambda held: held.move(id, -1),
+        "down": lambda held: held.move(id, 1),
+        "edit": lambda held: held.edit(id, editing=True),
+        "cancel": lambda held: held.edit(id, editing=False),
+        "save": lambda held: held.edit(id, editing=False, text=form.get("text", "")),
+    }
+    if action == "send":
+        await conversation.send_held_now(id)
+    elif action in changes:
+        await conversation.change_held(changes[action])
+    else:
+        raise HTTPException(400, f"{action} is not something that can be done to a held message.")
+    return _done()
+
+
+async def stop_shell(request: Request) -> Response:
+    await (await conversation_of(request)).stop_shell(request.path_params["entry"])
+    return _done()
+
+
+async def drop_shell_output(request: Request) -> Response:
+    await (await conversation_of(request)).drop_shell_output()
+    return _done()
+
+
+async def stop_task(request: Request) -> Response:
+    await (await conversation_of(request)).stop_task(request.path_params["pid"])
     return _done()
 
 
@@ -49,8 +100,8 @@ async def send_again(request: Request) -> Response:
 
 
 async def answer(request: Request) -> Response:
-    choice = (await form_of(request)).get("choice", "")
-    await (await conversation_of(request)).answer(request.path_params["entry"], choice)
+    form = await form_of(request)
+    await (await conversation_of(request)).answer(request.path_params["entry"], form)
     return _done()
 
 

@@ -9,7 +9,7 @@ from starlette.types import ASGIApp
 
 from tripod.app.conversation.refusal import Refusal
 from tripod.app.store.schema import StoreError
-from tripod.app.web import actions, assets, files, pages
+from tripod.app.web import actions, assets, attachments, contents, files, pages
 from tripod.app.web.access import Guard
 from tripod.app.web.panel import Panel
 from tripod.app.web.render.templates import render
@@ -28,11 +28,20 @@ ROUTES: list[BaseRoute] = [
     Route("/installs/retry", actions.retry_installs, methods=_POST),
     Route("/c/{id}", pages.conversation),
     Route("/c/{id}/entries", pages.older_entries),
-    Route("/c/{id}/entries/{entry:int}/output", pages.whole_output),
-    Route("/c/{id}/entries/{entry:int}/diff", pages.whole_diff),
+    Route("/c/{id}/entries/{entry:int}/text", contents.text),
+    Route("/c/{id}/entries/{entry:int}/output", contents.whole_output),
+    Route("/c/{id}/entries/{entry:int}/diff", contents.whole_diff),
+    Route("/c/{id}/entries/{entry:int}/images/{number:int}", contents.image),
+    Route("/c/{id}/entries/{entry:int}/stop", actions.stop_shell, methods=_POST),
     Route("/c/{id}/entries/{entry:int}/send", actions.send_again, methods=_POST),
     Route("/c/{id}/entries/{entry:int}/answer", actions.answer, methods=_POST),
     Route("/c/{id}/messages", actions.send, methods=_POST),
+    Route("/c/{id}/held", actions.change_held, methods=_POST),
+    Route("/c/{id}/shell-output/drop", actions.drop_shell_output, methods=_POST),
+    Route("/c/{id}/tasks/{pid:int}/stop", actions.stop_task, methods=_POST),
+    Route("/c/{id}/attachments", attachments.chips),
+    Route("/c/{id}/attachments", attachments.upload, methods=_POST),
+    Route("/c/{id}/attachments/{name}", attachments.download),
     Route("/c/{id}/stop", actions.stop, methods=_POST),
     Route("/c/{id}/typing", actions.typing, methods=_POST),
     Route("/c/{id}/retry", actions.retry, methods=_POST),

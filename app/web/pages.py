@@ -1,6 +1,5 @@
 """The routes that read. The cookie alone admits them, so none has an effect."""
 
-import asyncio
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -8,7 +7,6 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 
-from tripod.app.conversation.entries import Tool, read_body
 from tripod.app.conversation.status import Status
 from tripod.app.store.rows import Summary
 from tripod.app.store.snapshot import Snapshot
@@ -71,14 +69,15 @@ async def conversation(request: Request) -> Response:
             raise HTTPException(404, "There is no such conversation.")
         newest = snapshot.newest_entries(id, _ENTRIES_A_PAGE)
         # An open entry is on the page however old it is: it may be a question, or still growing.
-        rows = sorted({*newest, *snapshot.open_entries(id)}, key=lambda entry: entry.position)
+        still_open = (entry for entry in snapshot.open_entries(id) if not entry.parent)
+        rows = snapshot.with_children(id, sorted({*newest, *still_open}, key=lambda entry: entry.position))
         return render(
             "conversation.html",
             **_frame(request, snapshot, row.summary.project),
             chat=row.summary,
             status=Status.from_json(row.details),
             leg=panel.conversations.leg_for(row.summary),
-            entries=EntryRenderer(row.summary).entries(rows, snapshot.parts_since(id, 0)),
+            entries=EntryRenderer(row.summary).nested(rows, snapshot.parts_since(id, 0)),
             older=newest[0].position if len(newest) == _ENTRIES_A_PAGE else None,
         )
 
@@ -91,28 +90,12 @@ async def older_entries(request: Request) -> Response:
     def fragment(snapshot: Snapshot) -> str:
         chat = _summary(request, snapshot)
         rows = snapshot.newest_entries(chat.id, _ENTRIES_A_PAGE, before)
-        entries = EntryRenderer(chat).entries([row for row in rows if not row.open], [])
+        closed = (row for row in rows if not row.open)
+        entries = EntryRenderer(chat).entries(snapshot.with_children(chat.id, closed), [])
         older = rows[0].position if len(rows) == _ENTRIES_A_PAGE else None
         return render("updates/older.html", chat=chat, entries=entries, older=older)
 
     return HTMLResponse(await panel_of(request).store.read(fragment))
-
-
-async def whole_output(request: Request) -> Response:
-    id, entry = request.path_params["id"], request.path_params["entry"]
-    output = await panel_of(request).store.read(lambda snapshot: snapshot.bulk(id, entry))
-    if output is None:
-        raise HTTPException(404, "That output was not kept.")
-    return HTMLResponse(await asyncio.to_thread(render, "updates/output.html", output=output))
-
-
-async def whole_diff(request: Request) -> Response:
-    id, entry = request.path_params["id"], request.path_params["entry"]
-    file = number_in(request.query_params, "file")
-    row = await panel_of(request).store.read(lambda snapshot: snapshot.entry(id, entry))
-    if not row or not isinstance(tool := read_body(row), Tool):
-        raise HTTPException(404, "There is no such tool call.")
-    return HTMLResponse(await asyncio.to_thread(render, "updates/diff.html", call=tool.call, file=file))
 
 
 async def older_conversations(request: Request) -> Response:

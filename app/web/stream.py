@@ -18,7 +18,7 @@ from tripod.app.web.panel import Panel, panel_of
 from tripod.app.web.render.templates import EntryRenderer, parts_by_entry, render
 
 _STALLED_SECONDS = 30
-_REGIONS = ("header", "activity", "controls")
+_REGIONS = ("header", "activity", "pending", "controls")
 
 
 @dataclass

@@ -120,7 +120,7 @@ def tool_status(tab, text, status):
 
 @then(words('the tool call "{text}" unfolds to show "{output}"'))
 def tool_output(tab, text, output):
-    row = tab.entries("tool").filter(has_text=text)
+    row = tab.entries("tool").filter(has_text=text).last
     expect(row.locator("pre.output").last).to_be_hidden()
     row.locator("summary").first.click()
     expect(row.locator("pre.output").last).to_contain_text(output, use_inner_text=True)

@@ -1,7 +1,10 @@
 # pytest-bdd finds a step only in a conftest's own namespace.
 from features.steps.agents import *  # noqa: F403
+from features.steps.attaching import *  # noqa: F403
 from features.steps.chat import *  # noqa: F403
 from features.steps.files import *  # noqa: F403
 from features.steps.keys import *  # noqa: F403
 from features.steps.page import *  # noqa: F403
+from features.steps.reading import *  # noqa: F403
 from features.steps.server import *  # noqa: F403
+from features.steps.writing import *  # noqa: F403

@@ -3,7 +3,7 @@
 from features.support.traces import read_trace
 from tripod.app.agent.calls import Answer, Request
 from tripod.app.conversation.dialogue import Dialogue
-from tripod.app.conversation.entries import read_body
+from tripod.app.conversation.entries import Message, read_body
 from tripod.app.conversation.notices import Login
 from tripod.app.conversation.status import Status
 from tripod.app.conversation.transcript import Transcript
@@ -33,7 +33,7 @@ class Core:
     def send(self, text):
         """Gives the request that carries it, if one left."""
         before = len(self.sent)
-        self.dialogue.accept(f"message-{self.dialogue.transcript.last_position}", text)
+        self.dialogue.accept(f"message-{self.dialogue.transcript.last_position}", Message(text))
         return next(iter(self.sent[before:]), None)
 
     def update(self, kind, **fields):
@@ -92,7 +92,7 @@ def replay(leg_id, name):
             elif method == "session/cancel":
                 dialogue.stop()
             elif choice := frame.get("result", {}).get("outcome", {}).get("optionId"):
-                dialogue.questions.answer(core.rows("question")[-1].id, choice)
+                dialogue.answer(core.rows("question")[-1].id, {"choice": choice})
         elif method:
             dialogue.notified(method, params) if id is None else dialogue.asked(id, method, params)
         elif asked[id] == "initialize":

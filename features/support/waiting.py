@@ -1,6 +1,7 @@
+import os
 import time
 
-PATIENCE_SECONDS = 30
+PATIENCE_SECONDS = float(os.environ.get("TRIPOD_TEST_PATIENCE", 30))
 
 
 def eventually(check):

@@ -187,7 +187,7 @@ def test_options_are_ordered_by_kind_and_only_a_real_one_is_accepted():
     (row,) = core.rows()
     assert [choice.id for choice in core.bodies()[0].choices] == ["yes", "no"]
     with pytest.raises(Refusal):
-        core.dialogue.questions.answer(row.id, "maybe")
+        core.dialogue.answer(row.id, {"choice": "maybe"})
     assert (core.sent, core.dialogue.state) == ([], "waiting")
 
 

@@ -1,70 +1,80 @@
 // The message box. Text stays in the browser's storage until the server has said that it has it.
+import { attachedNames, clearAttachments, pendingUploads, restoreAttachments } from "./attachments.js";
 import { post, toast } from "./requests.js";
 import { followEnd } from "./scrolling.js";
+import { namesStartingWith, recall, remember } from "./storage.js";
 
 const WAKE_EVERY_MS = 20_000;
 const SUGGESTION_GAP_MS = 2500;
+const IN_FLIGHT = "in-flight:";
 
 const { conversation } = document.body.dataset;
 const box = document.getElementById("message");
-const DRAFT = `tripod:draft:${conversation}`;
-const IN_FLIGHT = `tripod:in-flight:${conversation}:`;
-// A message that came back may have arrived after all. Sent again under the same id, it counts once.
-const RETURNED = `tripod:returned:${conversation}`;
 
 let queue = Promise.resolve();
 let lastWake = -Infinity;
 
-function remember(key, text) {
-  try {
-    text ? localStorage.setItem(key, text) : localStorage.removeItem(key);
-  } catch {
-    // Larger than the browser will store; the box itself still has it.
-  }
-}
-
 function setText(text) {
   box.value = text;
-  remember(DRAFT, text);
+  remember("draft", text);
 }
 
-function deliver(id, text) {
-  remember(IN_FLIGHT + id, text);
+function deliver(message) {
+  remember(IN_FLIGHT + message.id, JSON.stringify(message));
   queue = queue.then(async () => {
     try {
-      await post(`/c/${conversation}/messages`, { id, text });
+      await post(`/c/${conversation}/messages`, message);
     } catch (error) {
-      remember(RETURNED, JSON.stringify({ id, text }));
-      setText([text, box.value].filter(Boolean).join("\n\n"));
+      remember("returned", JSON.stringify(message));
+      setText([message.text, box.value].filter(Boolean).join("\n\n"));
+      restoreAttachments(message.attachments);
       toast(`${error.message} Your message is back in the box.`);
     }
-    remember(IN_FLIGHT + id, "");
+    remember(IN_FLIGHT + message.id, "");
   });
 }
 
-function send(text) {
-  const returned = JSON.parse(localStorage.getItem(RETURNED));
-  remember(RETURNED, "");
-  deliver(returned?.text === text ? returned.id : `${Date.now()}-${crypto.getRandomValues(new Uint32Array(2)).join("")}`, text);
+function send(text, { attachments = "", hold = "" } = {}) {
+  // A message that came back may have arrived after all. Sent again under the same id, it counts once.
+  const returned = JSON.parse(recall("returned") || "{}");
+  remember("returned", "");
+  const isRepeat = returned.text === text && returned.attachments === attachments;
+  const id = isRepeat ? returned.id : `${Date.now()}-${crypto.getRandomValues(new Uint32Array(2)).join("")}`;
+  deliver({ id, text, attachments, hold });
   followEnd();
 }
 
-function sendBox() {
-  const text = box.value;
-  if (!text.trim()) return;
-  send(text);
+async function sendBox(hold) {
+  const refusals = () => document.querySelectorAll("#tray .refused").length;
+  const refusedBefore = refusals();
+  while (pendingUploads()) await pendingUploads();
+  const [text, attachments] = [box.value, attachedNames()];
+  // The user pressed Enter without knowing that a file would be left out.
+  if (refusals() > refusedBefore || !(text.trim() || attachments)) return;
+  send(text, { attachments, hold: hold ? "1" : "" });
+  remember("last", text);
   setText("");
+  clearAttachments();
+}
+
+function recallLast(event) {
+  const last = recall("last") || [...document.querySelectorAll("#log .bubble")].at(-1)?.textContent;
+  if (!last) return;
+  event.preventDefault();
+  setText(last);
 }
 
 box.addEventListener("keydown", (event) => {
   // Safari ends the composition before this event, which then differs only in its keyCode.
-  if (event.defaultPrevented || event.key !== "Enter" || event.shiftKey || event.isComposing || event.keyCode === 229) return;
+  if (event.defaultPrevented || event.shiftKey || event.isComposing || event.keyCode === 229) return;
+  if (event.key === "ArrowUp" && !box.value && !event.altKey) recallLast(event);
+  if (event.key !== "Enter") return;
   event.preventDefault();
-  sendBox();
+  sendBox(event.altKey);
 });
 
 box.addEventListener("input", () => {
-  remember(DRAFT, box.value);
+  remember("draft", box.value);
   const asleep = document.querySelector("[data-conversation-state=asleep]");
   if (performance.now() - lastWake < (asleep ? 1000 : WAKE_EVERY_MS)) return;
   lastWake = performance.now();
@@ -72,15 +82,14 @@ box.addEventListener("input", () => {
 });
 
 document.addEventListener("click", ({ target }) => {
-  const button = target.closest("#send, #stop, [data-messages]");
-  if (button?.id === "send") sendBox();
+  const button = target.closest("#send, #hold, #stop, [data-messages]");
+  if (!button) return;
+  if (button.matches("#send, #hold")) sendBox(button.id === "hold");
   // Spaced out, so that a later message lands in the middle of the first one's answer.
-  JSON.parse(button?.dataset.messages ?? "[]").forEach((text, index) => setTimeout(send, index * SUGGESTION_GAP_MS, text));
-  if (button) box.focus();
+  JSON.parse(button.dataset.messages ?? "[]").forEach((text, index) => setTimeout(send, index * SUGGESTION_GAP_MS, text));
+  box.focus();
 });
 
 // Typing can begin before this script has loaded.
-setText((localStorage.getItem(DRAFT) ?? "") + box.value);
-for (const key of Object.keys(localStorage).filter((key) => key.startsWith(IN_FLIGHT)).sort()) {
-  deliver(key.slice(IN_FLIGHT.length), localStorage.getItem(key));
-}
+setText(recall("draft") + box.value);
+for (const name of namesStartingWith(IN_FLIGHT)) deliver(JSON.parse(recall(name)));

@@ -29,7 +29,7 @@ export function toast(text) {
 
 /** Rejects with an error whose message is fit to show. */
 export async function post(path, fields = {}) {
-  const request = { method: "POST", headers: keyHeader(), body: new URLSearchParams(fields) };
+  const request = { method: "POST", headers: keyHeader(), body: fields instanceof Blob ? fields : new URLSearchParams(fields) };
   const response = await fetch(path, request).catch(() => {
     throw new Error(UNREACHABLE);
   });

@@ -15,7 +15,10 @@ function place(list, element) {
   list.insertBefore(element, next);
 }
 
+const listFor = ({ dataset }, target) => (dataset.into ? document.getElementById(dataset.into) : target);
+
 function upsert(list, incoming) {
+  if (!list) return [];
   const present = document.getElementById(incoming.id);
   // An answer to a request can arrive after the stream's newer word on the same entry.
   if (Number(present?.dataset.revision) > Number(incoming.dataset.revision)) return [];
@@ -37,5 +40,5 @@ function upsert(list, incoming) {
 
 htmx.registerExtension("upsert", {
   init: (internals) => (api = internals),
-  handle_swap: (style, list, fragment) => style === "upsert" && [...fragment.children].flatMap((child) => upsert(list, child)),
+  handle_swap: (style, list, fragment) => style === "upsert" && [...fragment.children].flatMap((child) => upsert(listFor(child, list), child)),
 });

@@ -36,6 +36,7 @@ class FileDiff:
     path: str
     rows: tuple[Row, ...]
     rewritten: bool
+    note: str = ""
 
     def count(self, kind: str) -> int:
         return sum(row.kind == kind for row in self.rows)
@@ -57,12 +58,27 @@ class FileDiff:
 
 def file_diffs(changes: Sequence[Change]) -> list[FileDiff]:
     diffs = []
-    for path, hunks in groupby(changes, key=lambda change: change.path):
+    for path, group in groupby(changes, key=lambda change: change.path):
+        hunks = list(group)
         compared = [_compare(change) for change in hunks]
-        groups = [group for groups, _ in compared for group in groups]
-        rows = [row for group in groups for row in (Row("gap"), *group)][1:]
-        diffs.append(FileDiff(path, tuple(rows), any(rewritten for _, rewritten in compared)))
+        rows = [row for stretches, _ in compared for stretch in stretches for row in (Row("gap"), *stretch)][
+            1:
+        ]
+        rewritten = any(rewritten for _, rewritten in compared)
+        diffs.append(FileDiff(path, tuple(rows), rewritten, _note(hunks[0], rewritten)))
     return diffs
+
+
+def _note(change: Change, rewritten: bool) -> str:
+    if rewritten:
+        return "Full rewrite: too large to compare"
+    if change.overwrites:
+        return (
+            "Overwritten; the old text was not reported"
+            if change.old is None
+            else "Against its last known text"
+        )
+    return ""
 
 
 def _compare(change: Change) -> tuple[list[list[Row]], bool]:

@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -17,10 +18,17 @@ from tripod.app.web.render.diffs import file_diffs
 from tripod.app.web.render.environment import TEMPLATES
 from tripod.app.web.render.markdown import growing_markdown, markdown
 from tripod.app.web.render.terminal import terminal
+from tripod.app.workspace import attachments
 
 _log = logging.getLogger(__name__)
 
-TEMPLATES.globals.update(static=assets.PREFIX, build=assets.BUILD, now=time.time, first_diff_rows=12)
+TEMPLATES.globals.update(
+    static=assets.PREFIX,
+    build=assets.BUILD,
+    now=time.time,
+    first_diff_rows=12,
+    largest_attachment=attachments.LARGEST_BYTES,
+)
 TEMPLATES.filters.update(
     markdown=markdown,
     growing_markdown=growing_markdown,
@@ -29,6 +37,9 @@ TEMPLATES.filters.update(
     file_diffs=file_diffs,
     duration=words.duration,
     tokens=words.tokens,
+    size=words.size,
+    money=words.money,
+    last_lines=words.last_lines,
     short_path=words.short_path,
     folder_name=words.folder_name,
     exact=words.exact,
@@ -50,11 +61,20 @@ class EntryRenderer:
     chat: Summary
 
     def entries(self, rows: Sequence[EntryRow], parts: Sequence[PartRow]) -> Markup:
+        """Side by side, for a page that puts each one into its parent."""
         grouped = parts_by_entry(parts)
-        return Markup("").join(self._entry(row, grouped.get(row.id, [])) for row in rows)
+        return Markup("").join(self._entry(row, grouped.get(row.id, []), Markup()) for row in rows)
 
-    def _entry(self, row: EntryRow, parts: list[PartRow]) -> Markup:
-        values = {"chat": self.chat, "entry": row}
+    def nested(self, rows: Sequence[EntryRow], parts: Sequence[PartRow]) -> Markup:
+        grouped = parts_by_entry(parts)
+        drawn: dict[int, list[Markup]] = defaultdict(list)
+        for row in reversed(rows):
+            children = Markup("").join(reversed(drawn[row.id]))
+            drawn[row.parent].append(self._entry(row, grouped.get(row.id, []), children))
+        return Markup("").join(reversed(drawn[0]))
+
+    def _entry(self, row: EntryRow, parts: list[PartRow], children: Markup) -> Markup:
+        values = {"chat": self.chat, "entry": row, "children": children}
         if row.removed:
             return render("entries/removed.html", **values)
         try:

@@ -32,6 +32,21 @@ def tokens(count: int) -> str:
     return str(count)
 
 
+def size(count: int) -> str:
+    for unit, suffix in ((2**20, "MB"), (2**10, "kB")):
+        if count >= unit:
+            return f"{count / unit:.1f}".removesuffix(".0") + f" {suffix}"
+    return f"{count} B"
+
+
+def money(amount: float, currency: str) -> str:
+    return f"${amount:.2f}" if currency in ("USD", "") else f"{amount:.2f} {currency}"
+
+
+def last_lines(output: str, count: int) -> str:
+    return "\n".join(output.rstrip().split("\n")[-count:])
+
+
 def short_path(path: str | Path, project: str = "") -> str:
     file = PurePath(path)
     if project and file.is_relative_to(project):
@@ -48,7 +63,7 @@ def exact(text: str) -> str:
 
 
 def tool_verb(call: ToolCall) -> str:
-    return _VERBS.get(call.kind) or call.name or "Tool"
+    return "Subagent" if call.delegates else _VERBS.get(call.kind) or call.name or "Tool"
 
 
 def tool_subject(call: ToolCall, project: str) -> str:

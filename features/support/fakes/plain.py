@@ -1,8 +1,10 @@
 """An agent that does only what the ACP specification says. With FAKE_NO_LOAD set it cannot load a session."""
 
+import json
 import os
 
 from features.support.fakes.connection import Refusal
+from features.support.fakes.sessions import until
 from features.support.fakes.tool import diff_content, permission_options, text_content
 from features.support.fakes.turns import FakeAgent, ModelError, text_of
 
@@ -49,6 +51,18 @@ class Plain(FakeAgent):
         finally:
             self.running = False
         self.answer(request_id, {"stopReason": self.stop_reason})
+
+    async def _follow(self, step, name, rest):
+        if name == "update":
+            update = json.loads(rest)
+            self.update(update.pop("sessionUpdate"), **update)
+        elif name == "elicit":
+            form = {"mode": "form", "message": "Tell me.", "requestedSchema": json.loads(rest)}
+            asked = self.connection.request("elicitation/create", {"sessionId": self.session["id"], **form})
+            await until(lambda: asked in self.connection.answers)
+            step.write("agent_message", json.dumps(self.connection.answers[asked]["result"]))
+        else:
+            await super()._follow(step, name, rest)
 
     def announce_tool(self, tool):
         self.update("tool_call", **_call(tool), status="pending")

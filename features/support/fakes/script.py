@@ -5,12 +5,26 @@
 @@crash                   a line on stderr, then exit code 3
 @@ignore-cancel           the rest of the turn does not react to cancel
 @@retry                   pi's lines about retrying
+@@update JSON             the plain agent sends this session update
+@@elicit SCHEMA           the plain agent asks with a form, and says what it was answered
 """
 
 import re
 
 TOOL_DIRECTIVES = ("run", "read", "write", "edit", "ask-edit", "ask")
-_OTHERS = ("say", "think", "words", "hold", "silent", "error", "crash", "ignore-cancel", "retry")
+_OTHERS = (
+    "say",
+    "think",
+    "words",
+    "hold",
+    "silent",
+    "error",
+    "crash",
+    "ignore-cancel",
+    "retry",
+    "update",
+    "elicit",
+)
 _NAMES = "|".join((*TOOL_DIRECTIVES, *_OTHERS))
 _DIRECTIVE = re.compile(rf"@@({_NAMES})\b ?(.*?)(?= ?@@(?:{_NAMES})\b|\Z)", re.DOTALL)
 

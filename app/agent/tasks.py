@@ -1,0 +1,65 @@
+"""What tools have left running, such as a dev server. These calls block."""
+
+import os
+import shlex
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import PurePath
+
+import psutil
+
+from tripod.app.agent import family
+
+_SHELLS = ("sh", "bash", "dash", "zsh", "fish")
+_LONGEST_COMMAND = 300
+
+
+@dataclass(frozen=True)
+class Task:
+    pid: int
+    # With the pid, this tells it from a later process.
+    started: float
+    command: str
+    ports: tuple[int, ...]
+
+
+def left_running(mark: str, leader: int) -> list[Task]:
+    """An agent's own helpers, such as MCP servers, stay in its session and under it. Tasks do not."""
+    members = family.members(mark)
+    pids = {process.pid for process in members}
+    parents: dict[psutil.Process, int] = {}
+    for process in members:
+        with suppress(psutil.Error, OSError):
+            if process.pid != leader and (os.getsid(process.pid) != leader or process.ppid() not in pids):
+                parents[process] = process.ppid()
+    strays = {process.pid for process in parents}
+    tasks = []
+    for root in (process for process, parent in parents.items() if parent not in strays):
+        with suppress(psutil.Error):
+            tasks.append(_describe(root))
+    return sorted(tasks, key=lambda task: (task.started, task.pid))
+
+
+def stop(task: Task) -> None:
+    def tree() -> list[psutil.Process]:
+        with suppress(psutil.Error):
+            if (root := psutil.Process(task.pid)).create_time() == task.started:
+                return [root, *root.children(recursive=True)]
+        return []
+
+    family.end_all(tree)
+
+
+def _describe(root: psutil.Process) -> Task:
+    tree = [root, *root.children(recursive=True)]
+    # An agent wraps a command in a shell whose own arguments are unreadable.
+    shown = next((process for process in tree if not _is_wrapper(process.cmdline())), root)
+    program, *arguments = [word for word in shown.cmdline() if word] or [shown.name()]
+    command = " ".join((program if " " in program else PurePath(program).name, shlex.join(arguments)))
+    sockets = (socket for process in tree for socket in process.net_connections("tcp"))
+    ports = {socket.laddr.port for socket in sockets if socket.status == psutil.CONN_LISTEN and socket.laddr}
+    return Task(root.pid, root.create_time(), command.strip()[:_LONGEST_COMMAND], tuple(sorted(ports)))
+
+
+def _is_wrapper(words: list[str]) -> bool:
+    return bool(words) and PurePath(words[0]).name in _SHELLS and "-c" in words

@@ -1,0 +1,86 @@
+"""Keeps the list of what a conversation's agent, and the user's own commands, have left running."""
+
+import asyncio
+
+from tripod.app.agent import tasks
+from tripod.app.agent.process import AgentProcess
+from tripod.app.conversation.dialogue import Dialogue, State
+from tripod.app.conversation.entries import Notice
+from tripod.app.conversation.refusal import Refusal
+from tripod.app.conversation.saver import Saver, Spawn
+
+_RECHECK_SECONDS = 2
+
+
+class Background:
+    def __init__(self, dialogue: Dialogue, saver: Saver, spawn: Spawn) -> None:
+        self._dialogue = dialogue
+        self._saver = saver
+        self._spawn = spawn
+        self._agent: AgentProcess | None = None
+        # What the agent ran before its first turn is its own, such as a detached MCP server.
+        self._helpers: set[int] = set()
+        self._found: dict[AgentProcess, list[tasks.Task]] = {}
+        self._looking = asyncio.Lock()
+        self._watching: asyncio.Task[None] | None = None
+
+    @property
+    def under_agent(self) -> list[tasks.Task]:
+        return self._found.get(self._agent, []) if self._agent else []
+
+    async def agent_started(self, process: AgentProcess) -> None:
+        self._helpers = {task.pid for task in await process.background_tasks()}
+        self._agent, self._found[process] = process, []
+
+    def agent_ended(self) -> None:
+        if ended := self.under_agent:
+            commands = "\n".join(task.command for task in ended)
+            text = f"What {self._dialogue.leg.name} had left running ended with it."
+            self._dialogue.transcript.notify(Notice(text, "warning", output=commands))
+        if self._agent:
+            del self._found[self._agent]
+        self._agent = None
+        self._publish()
+
+    def adopt(self, shell: AgentProcess) -> None:
+        """A command that has exited is kept for as long as anything that it started runs."""
+        self._found[shell] = []
+        self._spawn(self.look())
+
+    async def look(self) -> None:
+        async with self._looking:
+            for process in list(self._found):
+                found = [task for task in await process.background_tasks() if task.pid not in self._helpers]
+                if process not in self._found:
+                    continue
+                if process is self._agent and self._dialogue.state is not State.IDLE:
+                    # During a turn, a new process is a tool at work.
+                    found = [task for task in found if task.pid in {old.pid for old in self._found[process]}]
+                self._found[process] = found
+                if process is not self._agent and not found:
+                    del self._found[process]
+                    await process.close()
+            self._publish()
+        if self._dialogue.status.background and not self._watching:
+            self._watching = self._spawn(self._look_later())
+
+    async def stop(self, pid: int) -> None:
+        if not (task := next((task for task in self._dialogue.status.background if task.pid == pid), None)):
+            raise Refusal("That process has ended already.")
+        await asyncio.to_thread(tasks.stop, task)
+        await self.look()
+
+    async def close(self) -> None:
+        async with self._looking:
+            shells, self._found = list(self._found), {}
+            await asyncio.gather(*(shell.close() for shell in shells))
+        self._publish()
+
+    async def _look_later(self) -> None:
+        await asyncio.sleep(_RECHECK_SECONDS)
+        self._watching = None
+        await self.look()
+
+    def _publish(self) -> None:
+        self._dialogue.status.background = tuple(task for found in self._found.values() for task in found)
+        self._saver.soon()

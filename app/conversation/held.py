@@ -1,0 +1,56 @@
+"""Messages that the user has put in the outbox for after this turn."""
+
+from dataclasses import replace
+
+from tripod.app.conversation.entries import Message
+from tripod.app.conversation.refusal import Refusal
+from tripod.app.conversation.status import Held, Status
+
+
+class HeldMessages:
+    def __init__(self, status: Status) -> None:
+        self._status = status
+
+    def __contains__(self, id: str) -> bool:
+        return any(held.id == id for held in self._status.held)
+
+    @property
+    def due(self) -> Held | None:
+        """The one to send as soon as the agent is idle."""
+        first = next(iter(self._status.held), None)
+        return first if first and not first.editing and not self._status.held_paused else None
+
+    def add(self, id: str, message: Message) -> None:
+        self._status.held += (Held(id, message),)
+
+    def take(self, id: str) -> Message:
+        remaining = list(self._status.held)
+        taken = remaining.pop(self._index(id))
+        self._status.held = tuple(remaining)
+        self._status.held_paused &= bool(remaining)
+        return taken.message
+
+    def move(self, id: str, places: int) -> None:
+        order, index = list(self._status.held), self._index(id)
+        order.insert(max(index + places, 0), order.pop(index))
+        self._status.held = tuple(order)
+
+    def edit(self, id: str, *, editing: bool, text: str | None = None) -> None:
+        edited = list(self._status.held)
+        message = edited[index := self._index(id)].message
+        if text is not None and not (text.strip() or message.attachments):
+            raise Refusal("A message cannot be empty. Remove it instead.")
+        edited[index] = Held(id, message if text is None else replace(message, text=text), editing)
+        self._status.held = tuple(edited)
+
+    def pause(self) -> None:
+        self._status.held_paused = bool(self._status.held)
+
+    def resume(self) -> None:
+        self._status.held_paused = False
+
+    def _index(self, id: str) -> int:
+        for index, held in enumerate(self._status.held):
+            if held.id == id:
+                return index
+        raise Refusal("That message is no longer held.")

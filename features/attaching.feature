@@ -1,0 +1,46 @@
+Feature: Attaching files
+
+  Scenario: Picker, paste and drop behave alike, keep their order, and never overwrite
+    Given I am chatting with Plain
+    When I pick "my notes.txt, a.png"
+    And I paste "a.png"
+    And I drop "../b.txt" on the sidebar
+    Then the attachments are "my-notes.txt, a.png, a-2.png, b.txt"
+    When I press "Remove a.png"
+    And I reload the page
+    Then the attachments are "my-notes.txt, a-2.png, b.txt"
+    When I have been told "Got them"
+    Then there are no attachments
+    And the user entry shows a picture
+    And a user entry says "19 B"
+    And the agent could read "a-2.png"
+
+  Scenario: A mixed drop keeps the good files and names the rest
+    Given I am chatting with Plain
+    When I drop "logo.svg, good.txt, huge.log" on the sidebar
+    Then the page says "logo.svg was not attached. SVG can hold scripts."
+    And the page says "huge.log was not attached. It is larger than 50 MB."
+    And the attachments are "good.txt"
+
+  Scenario: The drop highlight is steady, clears, and ignores text
+    Given I am chatting with Plain
+    When I drag a file over the sidebar and on to the message box
+    Then the page says "Drop to attach"
+    When I abandon the drag
+    And I drag some text over the message box
+    Then the page does not say "Drop to attach"
+
+  Scenario Outline: A real agent's model sees a picture, and can read the other files
+    Given I am chatting with the real <agent>
+    When I paste "shot.png, notes.txt, data.zip"
+    And I have been told "Got them"
+    Then the model's last request mentions "image/png"
+    And the model's last request mentions "notes.txt"
+    And the model's last request mentions "data.zip"
+    And <readable>
+
+    Examples:
+      | agent       | readable                                             |
+      | Claude Code | the agent can read "notes.txt" without asking        |
+      | pi          | the agent can read "notes.txt" without asking        |
+      | opencode    | the model's last request mentions "inside notes.txt" |

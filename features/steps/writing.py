@@ -1,0 +1,71 @@
+"""The message box's keys, and held messages."""
+
+import json
+
+from playwright.sync_api import expect
+from pytest_bdd import step, then, when
+
+from features.steps.wording import words
+from features.support.waiting import eventually
+
+
+def held_rows(tab):
+    return tab.page.get_by_role("region", name="Held messages").get_by_role("listitem")
+
+
+@step(words('I hold "{text}"'))
+def hold(tab, text):
+    tab.box.fill(text)
+    with tab.page.expect_response("**/messages"):
+        tab.box.press("Alt+Enter")
+
+
+@step(words('the held messages are "{texts}"'))
+def held_are(tab, texts):
+    expect(held_rows(tab)).to_contain_text(texts.split(", "))
+    expect(held_rows(tab)).to_have_count(len(texts.split(", ")))
+
+
+@then("nothing is held")
+def nothing_held(tab):
+    expect(held_rows(tab)).to_have_count(0)
+
+
+@when(words('on the held message "{text}" I press "{name}"'))
+def press_on_held(tab, text, name):
+    with tab.page.expect_response("**/held"):
+        held_rows(tab).filter(has_text=text).get_by_role("button", name=name).click()
+
+
+@when(words('I rewrite it as "{text}"'))
+def rewrite(tab, text):
+    tab.page.get_by_role("textbox", name="Held text").fill(text)
+
+
+@when("I confirm a composed word with Enter")
+def compose(tab):
+    input_method = tab.context.new_cdp_session(tab.page)
+    input_method.send("Input.imeSetComposition", {"text": "にほん", "selectionStart": 3, "selectionEnd": 3})
+    input_method.send(
+        "Input.dispatchKeyEvent", {"type": "rawKeyDown", "key": "Enter", "windowsVirtualKeyCode": 13}
+    )
+    input_method.send("Input.insertText", {"text": "日本"})
+
+
+@then(words('the model\'s last request mentions "{text}"'))
+def model_got(world, text):
+    def check():
+        last = [request for request in world.model.requests if request.offers_tools][-1]
+        assert text in json.dumps(last.body["messages"])
+
+    eventually(check)
+
+
+@then(words('the agent\'s last prompt mentions "{text}"'))
+def prompt_mentions(world, text):
+    assert text in json.dumps(world.frames("session/prompt")[-1])
+
+
+@then(words('the agent\'s last prompt does not mention "{text}"'))
+def prompt_omits(world, text):
+    assert text not in json.dumps(world.frames("session/prompt")[-1])
