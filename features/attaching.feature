@@ -33,8 +33,9 @@ Feature: Attaching files
   Scenario Outline: A real agent's model sees a picture, and can read the other files
     Given I am chatting with the real <agent>
     When I paste "shot.png, notes.txt, data.zip"
-    And I have been told "Got them"
-    Then the model's last request mentions "image/png"
+    And I send "Look at these"
+    Then the agent says "ok"
+    And the model's last request mentions "image/png"
     And the model's last request mentions "notes.txt"
     And the model's last request mentions "data.zip"
     And <readable>

@@ -38,6 +38,9 @@ Feature: Choosing an agent
     When I have been told "Hello"
     And I start a new chat
     Then the transcript is empty
+    When I start a new chat
+    And the conversation is idle
+    Then 2 agent processes are running
 
   Scenario: With several, each new chat asks, and each has its own mark
     Given Claude Code is installed

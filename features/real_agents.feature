@@ -114,3 +114,17 @@ Feature: The real agents
     Then an interlude entry says "Queued message (position 1)."
     And the agent says "That ends the tour"
     And the demo left the project and my home alone
+
+  Scenario Outline: The agent dies under its adapter
+    Given I am chatting with the real <agent>
+    And I have been told "Before"
+    When the adapter's child is killed
+    Then a notice entry says "<agent> has died"
+    When I press "Retry"
+    And I have been told "After"
+    Then the model's last request holds "Before" once
+
+    Examples:
+      | agent       |
+      | Claude Code |
+      | pi          |

@@ -48,6 +48,14 @@ Feature: Talking to an agent
     Then the agent was given "Only once" once
     And a user entry says "Only once"
 
+  Scenario: A message whose receipt was lost comes back, and still arrives only once
+    Given I am chatting with Plain
+    When I send "@@say Only once" and the receipt is lost
+    Then the message box holds "@@say Only once"
+    When I press "Send"
+    And I have been told "Next"
+    Then the agent was given "Only once" once
+
   Scenario Outline: A tool call is one row with a live status
     Given I am chatting with <agent>
     When I send "@@run echo hello @@run sleep 300"

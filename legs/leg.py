@@ -131,6 +131,8 @@ class Leg:
     advisory_requests: tuple[str, ...] = ()
 
     mid_turn: MidTurn = MidTurn.WAITS
+    # True when a message stays in the history although its turn failed, so that resending doubles it.
+    keeps_failed_messages: bool = False
     # Reads the banner out of the answer that opens a session.
     prologue: Callable[[Json], str] = _no_text
     # Counts only as the reply to a message that Tripod has just queued.

@@ -87,12 +87,13 @@ OPENCODE = Leg(
     scripted=_scripted,
     advisory_requests=("fs/write_text_file",),
     mid_turn=MidTurn.JOINS,
+    keeps_failed_messages=True,
     read_tool=_read_tool,
     option_notes={("mode", "plan"): "Plan mode blocks the edit tools, but still runs commands."},
     unlisted_commands=(Command("compact", "Summarise the conversation to free context"),),
     risky_command=re.compile(r"\s*/"),
     lacks=(
-        Lack("Subagent calls", "They are not reported, and a subagent that needs permission hangs the turn."),
+        Lack("View into subagents", "Their calls are not reported, and one that needs permission hangs."),
         Lack("Questions", "Its question tool does not work over ACP."),
     ),
 )

@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from tripod.legs.leg import Adapter, File, Lack, Leg, MidTurn, ScriptedSetup
-from tripod.legs.tools import ToolCall, read_terminal_meta, read_tool_call
-from tripod.legs.wire import Json, text_at, value_at
+from tripod.legs.tools import ToolCall, read_image, read_terminal_meta, read_tool_call
+from tripod.legs.wire import Json, objects_at, text_at, value_at
 
 _INTERLUDES = (
     r"Starting queued message\. \(\d+ remaining\)",
@@ -18,6 +18,8 @@ _INTERLUDES = (
     r"Context nearing limit, running automatic compaction\.\.\.",
     r"Automatic compaction finished; context was summarized to continue the session\.",
 )
+_WINDOW_LINES, _WINDOW_BYTES = 1999, 49_000
+_ANCHOR_LENGTH = 200
 _REAL_EXIT_CODE = re.compile(r"Command exited with code (\d+)\Z")
 
 
@@ -45,11 +47,27 @@ def _scripted(model_address: str, home: Path) -> ScriptedSetup:
 def _read_tool(known: ToolCall, update: Json) -> ToolCall:
     call = read_terminal_meta(read_tool_call(known, update), update)
     if call.kind != "execute":
-        return call
+        images = tuple(filter(None, map(read_image, objects_at(update, "rawOutput", "content"))))
+        return replace(call, images=images or call.images)
+    if _is_window(window := text_at(update, "_meta", "terminal_output", "data")):
+        call = replace(call, output=_joined(known.output, window))
     # The adapter reports every failure as 1; the output's last line has the real code.
     ended = value_at(update, "_meta", "terminal_exit") and call.status == "failed"
     real_code = _REAL_EXIT_CODE.search(call.output[-40:]) if ended else None
     return replace(call, command=call.title, exit_code=int(real_code[1]) if real_code else call.exit_code)
+
+
+def _is_window(data: str) -> bool:
+    """Past pi's limit on output, each update is its whole tail again and not just what is new."""
+    return data.count("\n") >= _WINDOW_LINES or len(data.encode()) >= _WINDOW_BYTES
+
+
+def _joined(output: str, window: str) -> str:
+    anchor = output[-_ANCHOR_LENGTH:].rstrip("\n")
+    overlap = window.rfind(anchor) + len(anchor) if anchor and anchor in window else 0
+    if overlap and output.rstrip("\n").endswith(window[:overlap]):
+        return output.rstrip("\n") + window[overlap:]
+    return f"{output}\n[pi left out output here]\n{window}" if output else window
 
 
 PI = Leg(
@@ -76,8 +94,8 @@ PI = Leg(
     lacks=(
         Lack("Permission requests", "pi runs commands and edits files without asking."),
         Lack("Steering", "A message sent during a turn waits in pi's queue."),
-        Lack("Model errors", "Its adapter drops them, so a failed request looks like an empty answer."),
+        Lack("Error reports", "A failed request to the model looks like an empty answer."),
         Lack("Plans, subagents or questions", "pi has no such tools."),
-        Lack("Cost", "pi reports context use only."),
+        Lack("Cost figure", "pi reports context use only."),
     ),
 )

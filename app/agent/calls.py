@@ -9,6 +9,7 @@ RequestId = int | str
 AUTHENTICATION_REQUIRED = -32000
 NOT_FOUND = -32002
 METHOD_NOT_FOUND = -32601
+INVALID_PARAMS = -32602
 
 
 @dataclass(frozen=True)

@@ -36,7 +36,7 @@ def members(mark: str) -> set[psutil.Process]:
         descendants = set(children.get(unvisited.pop().pid, ())) - found
         found |= descendants
         unvisited += descendants
-    return {process for process in _living(found) if process.pid != os.getpid()}
+    return {process for process in living(found) if process.pid != os.getpid()}
 
 
 def end(mark: str, known: Iterable[psutil.Process] = ()) -> None:
@@ -45,7 +45,7 @@ def end(mark: str, known: Iterable[psutil.Process] = ()) -> None:
 
 def end_all(find: Callable[[], Iterable[psutil.Process]], known: Iterable[psutil.Process] = ()) -> None:
     """SIGTERM, then SIGKILL until none is left. psutil never signals a pid that has been reused."""
-    family = _living((*find(), *known))
+    family = living((*find(), *known))
     for attempt in range(_KILL_ROUNDS):
         if not family:
             return
@@ -54,12 +54,12 @@ def end_all(find: Callable[[], Iterable[psutil.Process]], known: Iterable[psutil
                 process.kill() if attempt else process.terminate()
         # Polled, because waiting on our own child would take its exit status from the event loop.
         deadline = time.monotonic() + _GRACE_SECONDS
-        while _living(family) and time.monotonic() < deadline:
+        while living(family) and time.monotonic() < deadline:
             time.sleep(0.02)
-        family = _living((*find(), *family))
+        family = living((*find(), *family))
 
 
-def _living(processes: Iterable[psutil.Process]) -> set[psutil.Process]:
+def living(processes: Iterable[psutil.Process]) -> set[psutil.Process]:
     living = set()
     for process in processes:
         with suppress(psutil.Error):

@@ -62,9 +62,13 @@ class AgentProcess(asyncio.SubprocessProtocol):
     def exit_status(self) -> int | None:
         return self._transport.get_returncode() if self._transport else None
 
-    async def background_tasks(self) -> list[tasks.Task]:
+    @property
+    def pid(self) -> int:
         assert self._transport
-        return await asyncio.to_thread(tasks.left_running, self._scratch.name, self._transport.get_pid())
+        return self._transport.get_pid()
+
+    async def background_tasks(self) -> list[tasks.Task]:
+        return await asyncio.to_thread(tasks.left_running, self._scratch.name, self.pid)
 
     async def wait_for_exit(self) -> None:
         with suppress(TimeoutError):

@@ -102,6 +102,10 @@ class Conversation:
             self.dialogue.stir()
         await self._saver.now()
 
+    def rest_if_unused(self) -> None:
+        if not self.dialogue.summary.used and self.dialogue.state in (State.STARTING, State.IDLE):
+            self._keeper.end()
+
     async def retry(self, *, fresh_session: bool = False) -> None:
         if self.dialogue.state is not State.FAILED:
             raise Refusal(f"{self.dialogue.leg.name} has been started already.")

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from tripod.app.agent.launch import Launcher, LaunchError
 from tripod.app.agent.link import Link, LinkEnded
+from tripod.app.agent.ward import Ward
 from tripod.app.conversation.background import Background
 from tripod.app.conversation.dialogue import Dialogue, State
 from tripod.app.conversation.entries import Notice
@@ -48,6 +49,7 @@ class Keeper:
         self._surroundings = surroundings
         self._spawn = spawn
         self._life: asyncio.Task[None] | None = None
+        self._ward: Ward | None = None
         self._closing: asyncio.Task[None] | None = None
         self._started = asyncio.Event()
 
@@ -129,6 +131,7 @@ class Keeper:
         attachments = self._surroundings.attachments_of(dialogue.summary.id)
         handshake, login = await Opening(dialogue, link, candidate.programs, attachments).run()
         await self._background.agent_started(process)
+        self._ward = await Ward.find(process.pid, leg.binary) if leg.adapter else None
         dialogue.ready(handshake, login)
         self._started.set()
         self._saver.soon()
@@ -160,6 +163,8 @@ class Keeper:
             except TimeoutError:
                 dialogue.tick()
                 self._saver.soon()
+            if self._ward and await self._ward.is_gone():
+                raise Failure(Notice(f"{dialogue.leg.name} has died, and left its adapter running.", "error"))
             stopping_since = dialogue.turns.stopping_since if dialogue.turns else None
             if stopping_since is not None and now() - stopping_since > _CANCEL_SECONDS:
                 return await self._force_stop(link)

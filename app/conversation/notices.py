@@ -57,6 +57,11 @@ def _is_about_login(reason: str) -> bool:
     return any(word in reason.lower() for word in ("auth", "log in", "login", "logged", "key", "credential"))
 
 
+def unanswered(name: str) -> Notice:
+    hint = "It has the message, and will read it along with your next one."
+    return Notice(f"{name} ended the turn before it came to your last message.", "warning", hint=hint)
+
+
 def turn_ended(name: str, stop_reason: str, spoke: bool, message: str) -> Notice | None:
     if stop_reason not in ("end_turn", ""):
         return Notice(_STOP_REASONS.get(stop_reason, f"{name} ended the turn: {stop_reason}"), "warning")

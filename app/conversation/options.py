@@ -27,8 +27,9 @@ class Option:
 
     def label(self, value: Value) -> str:
         """Says which option a value belongs to, where a bare "Off" or "High" would not."""
-        clear = self.category in ("model", "mode") or value.name.lower().startswith(self.name.lower())
-        return value.name if clear else f"{self.name}: {value.name}"
+        name = value.name.lower()
+        clear = self.category in ("model", "mode") and not name.startswith("default")
+        return value.name if clear or name.startswith(self.name.lower()) else f"{self.name}: {value.name}"
 
     def setting(self, value: str) -> Json:
         """The parameters of `method` that choose this value."""

@@ -58,7 +58,9 @@ class _OpenBlock:
         self._previous = "\n"
 
     def ends_before(self, line: str) -> bool:
-        return not self.fence and self._previous.isspace() and not line[0].isspace()
+        # A list that is numbered 1, 1, 1 would begin again.
+        goes_on = line[0].isspace() or "1.".startswith(line[:2])
+        return not self.fence and self._previous.isspace() and not goes_on
 
     def reopening(self) -> tuple[str, str]:
         if self.fence:

@@ -1,10 +1,12 @@
 """Gives messages to the agent when its leg allows, and keeps count of the turns that they start."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from tripod.app.agent.calls import (
     AUTHENTICATION_REQUIRED,
+    INVALID_PARAMS,
     METHOD_NOT_FOUND,
     NOT_FOUND,
     Answer,
@@ -25,6 +27,7 @@ from tripod.legs.leg import Leg, MidTurn
 from tripod.legs.wire import Json, text_at
 
 _STEERING_SECONDS = 30
+_TRAILING_SECONDS = 0.5
 _STOPPED_FIRST = "Stop came before the agent took it."
 
 
@@ -34,6 +37,7 @@ class _Turn:
     letters: list[Letter] = field(default_factory=list)
     # Steering that the agent has accepted and not taken up yet, with what a Stop has made of each.
     steered: dict[Letter, Delivery] = field(default_factory=dict)
+    opener: Letter | None = None
     row: TurnRow | None = None
     spoke: bool = False
 
@@ -69,7 +73,7 @@ class Turns:
     _turns: list[_Turn] = field(default_factory=list)
     _steering: _Steering | None = None
     _steering_declined: bool = False
-    _last_was_stopped: bool = False
+    _last_stopped: float = -math.inf
 
     @property
     def busy(self) -> bool:
@@ -111,7 +115,8 @@ class Turns:
     def heard(self, may_begin_turn: bool) -> None:
         """The agent has said or done something, which proves that the turn's message arrived."""
         # What trails a stopped turn would begin one that never ends.
-        if not self._turns and may_begin_turn and self.leg.ends_step and not self._last_was_stopped:
+        trails = self.transcript.now() - self._last_stopped < _TRAILING_SECONDS
+        if not self._turns and may_begin_turn and self.leg.ends_step and not trails:
             self._turns.append(_Turn())
             self._begin(self._turns[0])
         if self._turns and not (turn := self._turns[0]).spoke:
@@ -185,9 +190,8 @@ class Turns:
     def _begin(self, turn: _Turn) -> None:
         self.activity.finish_prose()
         turn.row = self.transcript.begin_turn()
-        self._last_was_stopped = False
         for letter in turn.letters:
-            letter.turn = turn.row.number
+            turn.opener, letter.turn = letter, turn.row.number
             self.outbox.mark(letter, Delivery.SENT)
             # A message that waited goes back next to the answer that it is about to get.
             if self.activity.last_position > letter.position:
@@ -242,7 +246,7 @@ class Turns:
         turn.letters.remove(letter)
         failed, stop_reason = answer.error is not None, text_at(answer.result, "stopReason")
         began = turn is self._turns[0]
-        if failed and not turn.spoke:
+        if failed and not turn.spoke and not self._agent_keeps_it(answer):
             self.outbox.mark(letter, Delivery.UNSENT, "The agent refused it." if began else answer.reason)
         elif stop_reason == "cancelled" and not began:
             self.outbox.mark(letter, Delivery.UNSENT, _STOPPED_FIRST)
@@ -258,11 +262,20 @@ class Turns:
         elif failed:
             # A new process reads a login made since, and resumes a session that this one lost.
             self.spent = answer.code in (AUTHENTICATION_REQUIRED, NOT_FOUND)
+            if self.spent and not self.status.remembers:
+                self.status.session_id = ""
             self._end("failed", notices.refused(self.leg.name, "finish the turn", answer, self.login))
+        elif turn.spoke and letter is not turn.opener and self.activity.last_position < letter.position:
+            self._end(stop_reason, notices.unanswered(self.leg.name))
         else:
             self._end(
                 stop_reason, notices.turn_ended(self.leg.name, stop_reason, turn.spoke, letter.body.text)
             )
+
+    def _agent_keeps_it(self, refusal: Answer) -> bool:
+        """Whether a message whose turn failed is in the history that the next turn will have."""
+        session_is_dropped = refusal.code == AUTHENTICATION_REQUIRED and not self.status.remembers
+        return self.leg.keeps_failed_messages and refusal.code != INVALID_PARAMS and not session_is_dropped
 
     def _end(self, outcome: str, notice: Notice | None) -> None:
         turn = self._turns.pop(0)
@@ -271,7 +284,8 @@ class Turns:
         self.activity.settle()
         if turn.row:
             self.transcript.end_turn(turn.row, outcome)
-        self._steering_declined, self._last_was_stopped = False, outcome == "cancelled"
+        self._steering_declined = False
+        self._last_stopped = self.transcript.now() if outcome == "cancelled" else -math.inf
         if notice and not (self._turns and notice is notices.STOPPED):
             self.transcript.notify(notice)
         if self._turns:

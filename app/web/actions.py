@@ -1,6 +1,7 @@
 """The routes that act. None returns markup: pages learn what changed from the stream."""
 
 from collections.abc import Callable
+from urllib.parse import urlsplit
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -26,6 +27,9 @@ def _go_to(address: str) -> Response:
 async def new_chat(request: Request) -> Response:
     panel, form = panel_of(request), await form_of(request)
     project = await project_in(form, panel.project)
+    left = urlsplit(request.headers.get("referer", "")).path.removeprefix("/c/")
+    if conversation := await panel.conversations.get(left):
+        conversation.rest_if_unused()
     await panel.roster.refresh()
     if wanted := form.get("agent"):
         leg = next(

@@ -1,6 +1,7 @@
 """Every route, behind the guard."""
 
 from starlette.applications import Starlette
+from starlette.convertors import IntegerConvertor, register_url_convertor
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, Response
@@ -15,6 +16,12 @@ from tripod.app.web.panel import Panel
 from tripod.app.web.render.templates import render
 from tripod.app.web.stream import stream
 
+
+class _StorableNumber(IntegerConvertor):
+    regex = "[0-9]{1,15}"
+
+
+register_url_convertor("number", _StorableNumber())
 _POST = ["POST"]
 
 ROUTES: list[BaseRoute] = [
@@ -28,17 +35,17 @@ ROUTES: list[BaseRoute] = [
     Route("/installs/retry", actions.retry_installs, methods=_POST),
     Route("/c/{id}", pages.conversation),
     Route("/c/{id}/entries", pages.older_entries),
-    Route("/c/{id}/entries/{entry:int}/text", contents.text),
-    Route("/c/{id}/entries/{entry:int}/output", contents.whole_output),
-    Route("/c/{id}/entries/{entry:int}/diff", contents.whole_diff),
-    Route("/c/{id}/entries/{entry:int}/images/{number:int}", contents.image),
-    Route("/c/{id}/entries/{entry:int}/stop", actions.stop_shell, methods=_POST),
-    Route("/c/{id}/entries/{entry:int}/send", actions.send_again, methods=_POST),
-    Route("/c/{id}/entries/{entry:int}/answer", actions.answer, methods=_POST),
+    Route("/c/{id}/entries/{entry:number}/text", contents.text),
+    Route("/c/{id}/entries/{entry:number}/output", contents.whole_output),
+    Route("/c/{id}/entries/{entry:number}/diff", contents.whole_diff),
+    Route("/c/{id}/entries/{entry:number}/images/{number:number}", contents.image),
+    Route("/c/{id}/entries/{entry:number}/stop", actions.stop_shell, methods=_POST),
+    Route("/c/{id}/entries/{entry:number}/send", actions.send_again, methods=_POST),
+    Route("/c/{id}/entries/{entry:number}/answer", actions.answer, methods=_POST),
     Route("/c/{id}/messages", actions.send, methods=_POST),
     Route("/c/{id}/held", actions.change_held, methods=_POST),
     Route("/c/{id}/shell-output/drop", actions.drop_shell_output, methods=_POST),
-    Route("/c/{id}/tasks/{pid:int}/stop", actions.stop_task, methods=_POST),
+    Route("/c/{id}/tasks/{pid:number}/stop", actions.stop_task, methods=_POST),
     Route("/c/{id}/attachments", attachments.chips),
     Route("/c/{id}/attachments", attachments.upload, methods=_POST),
     Route("/c/{id}/attachments/{name}", attachments.download),

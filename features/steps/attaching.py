@@ -13,7 +13,7 @@ from features.support.pictures import png
 CARRY = """(files) => {
   const transfer = new DataTransfer();
   for (const [name, data, padding] of files)
-    transfer.items.add(new File([Uint8Array.from(atob(data), c => c.charCodeAt(0)), new Uint8Array(padding)], name));
+    transfer.items.add(new File([Uint8Array.fromBase64(data), new Uint8Array(padding)], name));
   return transfer;
 }"""
 
@@ -48,7 +48,7 @@ def pick(tab, names):
 
 @step(words('I paste "{names}"'))
 def paste(tab, names):
-    event = "(box, clipboardData) => box.dispatchEvent(new ClipboardEvent('paste', {clipboardData, bubbles: true}))"
+    event = "(box, clipboardData) => document.dispatchEvent(new ClipboardEvent('paste', {clipboardData}))"
     tab.box.evaluate(event, carrying(tab, names))
 
 

@@ -171,3 +171,11 @@ def answer_twice(tab, choice, mine):
 
     tab.page.route("**/answer", answer_first)
     tab.button(mine).click()
+
+
+@when(words('I send "{text}" and the receipt is lost'))
+def lose_receipt(tab, text):
+    tab.page.route("**/messages", lambda route: (route.fetch(), route.abort()), times=1)
+    tab.box.fill(text)
+    with tab.page.expect_event("requestfailed", lambda request: request.url.endswith("/messages")):
+        tab.box.press("Enter")

@@ -34,12 +34,12 @@ def coloured(tab, text):
 
 @step(words('the transcript shows "{text}"'))
 def shows(tab, text):
-    expect(tab.log).to_contain_text(re.compile(rf"\b{re.escape(text)}\b"), use_inner_text=True)
+    expect(tab.log).to_contain_text(_whole_words(text), use_inner_text=True)
 
 
 @then(words('the transcript does not show "{text}"'))
 def does_not_show(tab, text):
-    expect(tab.log).not_to_contain_text(re.compile(rf"\b{re.escape(text)}\b"), use_inner_text=True)
+    expect(tab.log).not_to_contain_text(_whole_words(text), use_inner_text=True)
 
 
 @when(words('I unfold "{text}"'))
@@ -109,6 +109,13 @@ def kill_agent(world):
     agent.kill()
 
 
+@when("the adapter's child is killed")
+def kill_child(world):
+    (adapter,) = [process for process in world.processes() if process.ppid() == world.server.process.pid]
+    (agent,) = adapter.children()
+    agent.kill()
+
+
 @when("the agent asks which colour and which trims")
 def asks(tab):
     questions = [
@@ -173,3 +180,7 @@ def listed(tab, command):
 @then("nothing is listed as still running")
 def none_listed(tab):
     expect(tab.page.get_by_role("region", name="Still running")).to_have_count(0)
+
+
+def _whole_words(text):
+    return re.compile(r"\b" + r"\s+".join(map(re.escape, text.split())) + r"\b")

@@ -36,7 +36,7 @@ class Core:
         self.dialogue.accept(f"message-{self.dialogue.transcript.last_position}", Message(text))
         return next(iter(self.sent[before:]), None)
 
-    def update(self, kind, **fields):
+    def update(self, kind, /, **fields):
         self.dialogue.notified("session/update", {"update": {"sessionUpdate": kind, **fields}})
 
     def say(self, *chunks, **fields):

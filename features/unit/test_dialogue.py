@@ -213,3 +213,72 @@ def test_the_agents_title_is_taken_unless_it_only_repeats_a_message():
     core.send("And another thing")
     core.update("session_info_update", title="And another thing")
     assert core.dialogue.status.title == "A greeting"
+
+
+def test_a_turn_that_claude_begins_after_a_stop_can_be_stopped_too():
+    core = Core("claude").open()
+    prompt = core.send("Go")
+    core.dialogue.stop()
+    core.answer(prompt, stopReason="cancelled")
+    core.say("trailing")
+    assert core.dialogue.state == "idle"
+    core.wait(5)
+    core.update("tool_call", toolCallId="t")
+    assert core.dialogue.state == "working"
+
+
+def test_a_joined_message_that_got_no_step_is_noticed():
+    core = Core("opencode").open()
+    first = core.send("Go")
+    core.update("tool_call", toolCallId="t")
+    second = core.send("Not like that")
+    core.answer(first), core.answer(second)
+    assert core.texts("notice") == ["opencode ended the turn before it came to your last message."]
+
+
+def test_pis_overlapping_windows_of_output_are_joined():
+    def lines(first, last):
+        return "".join(f"{number}\n" for number in range(first, last + 1))
+
+    core = Core("pi").open()
+    for data in (lines(1, 1500), lines(1001, 3000), lines(2501, 4500), lines(9001, 11000)):
+        core.update(
+            "tool_call_update", toolCallId="t", kind="execute", _meta={"terminal_output": {"data": data}}
+        )
+    output = core.dialogue.activity.tools.known("t").output
+    assert output == lines(1, 4500) + "\n[pi left out output here]\n" + lines(9001, 11000)
+
+
+def select(id, current, *values):
+    options = [{"value": value, "name": value} for value in values]
+    return {"id": id, "category": id, "type": "select", "currentValue": current, "options": options}
+
+
+def test_resent_options_do_not_revert_the_model_that_is_running():
+    options = {"configOptions": [select("model", "default", "default", "small")]}
+    core = Core("claude").open(options)
+    core.update("usage_update", used=1, size=9, _meta={"_claude/model": "claude-other"})
+    core.update("config_option_update", **options)
+    assert (core.dialogue.status.model, core.dialogue.status.chosen) == ("claude-other", {})
+
+
+def test_an_untouched_chat_follows_the_default_and_a_chosen_model_is_kept():
+    core = Core("pi").open({"configOptions": [select("model", "a", "a", "b")]})
+    core.dialogue.ended()
+    core.open({"configOptions": [select("model", "b", "a", "b")]})
+    assert (core.dialogue.status.model, core.dialogue.status.chosen) == ("b", {})
+    core.answer(core.dialogue.option_request("model", "a"), accepted=True)
+    core.dialogue.ended()
+    core.update("config_option_update", configOptions=[select("model", "b", "a", "b")])
+    assert core.dialogue.status.chosen == {"model": "a"}
+
+
+def test_interleaved_subagents_each_keep_their_own_calls():
+    core = Core("claude").open()
+    core.send("Go")
+    for id in "ab":
+        core.update("tool_call", toolCallId=id, _meta={"claudeCode": {"toolName": "Agent"}})
+    for number, parent in enumerate("aba"):
+        core.update("tool_call", toolCallId=str(number), _meta={"claudeCode": {"parentToolUseId": parent}})
+    first, second, *calls = core.rows("tool")
+    assert [call.parent for call in calls] == [first.id, second.id, first.id]

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from features.support.core import Core
 from tripod.app.conversation.pieces import LONGEST_PART, grow
 from tripod.app.store.rows import PartRow
-from tripod.app.web.render.markdown import markdown
+from tripod.app.web.render.templates import markdown
 
 SHAPES = {
     "prose": lambda count: "Some words in a paragraph.\n\n" * count,

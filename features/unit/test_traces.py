@@ -92,3 +92,7 @@ def test_a_missing_login_names_the_command_and_gives_the_message_back(leg):
     core = replay(leg, "no-login")
     assert [notice.command for notice in core.bodies("notice")] == ["agent login"]
     assert core.deliveries() == ["unsent"]
+
+
+def test_a_message_that_opencode_keeps_after_a_model_error_is_not_offered_again():
+    assert replay("opencode", "model-error").deliveries() == ["delivered"] * 3

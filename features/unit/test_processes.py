@@ -1,0 +1,61 @@
+"""Ending an agent's processes, whatever they do about it."""
+
+import asyncio
+import os
+
+import psutil
+import pytest
+
+from tripod.app.agent import family
+from tripod.app.agent.launch import Launcher
+from tripod.app.agent.link import Link, LinkEnded
+
+# Ignores SIGTERM, has a session of its own and has lost its parent.
+STUBBORN_ORPHAN = """python3 -c '
+import os, signal
+if not os.fork():
+    os.setsid()
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    print(os.getpid(), flush=True)
+    signal.pause()
+'"""
+
+
+@pytest.fixture
+def launcher(tmp_path):
+    return Launcher(tmp_path / "running", {"PATH": os.environ["PATH"]})
+
+
+@pytest.mark.parametrize("ended_by", ["closing", "the next start"])
+def test_a_stubborn_orphan_is_ended(launcher, tmp_path, ended_by):
+    async def scenario():
+        process = await launcher.start_shell(STUBBORN_ORPHAN + "; exec sleep 300", tmp_path)
+        orphan = psutil.Process(int(await process.stdout.readline()))
+        try:
+            await (process.close() if ended_by == "closing" else asyncio.to_thread(launcher.sweep))
+            assert not family.living([orphan])
+            assert not list(launcher.running.iterdir())
+        finally:
+            for survivor in family.living([orphan]):
+                survivor.kill()
+            await process.close()
+
+    asyncio.run(scenario())
+
+
+@pytest.mark.parametrize(
+    ("command", "seconds", "outcome"),
+    [("sleep 300", 0.01, TimeoutError), ("sleep 300 & exit 1", 60, LinkEnded)],
+    ids=["no answer", "death while a child holds the pipes"],
+)
+def test_a_request_always_ends(launcher, tmp_path, command, seconds, outcome):
+    async def scenario():
+        link = Link(await launcher.start_shell(command, tmp_path), listener=None, after_frame=None)
+        await link.connect()
+        request = asyncio.create_task(link.request("initialize", {}, seconds))
+        await asyncio.wait([request], timeout=30)
+        assert request.done()
+        await link.close()
+        return request.exception()
+
+    assert isinstance(asyncio.run(scenario()), outcome)

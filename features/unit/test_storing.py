@@ -1,0 +1,83 @@
+"""Between the core and the store: what is on record, when, and what a page is sent of it."""
+
+import asyncio
+from contextlib import closing
+from types import SimpleNamespace
+
+import pytest
+
+from features.support.core import LEGS, Core
+from tripod.app.conversation.entries import Message, read_body
+from tripod.app.conversation.recovery import recover
+from tripod.app.conversation.saver import Saver
+from tripod.app.store.schema import StoreError
+from tripod.app.store.store import Store
+from tripod.app.web.stream import View
+
+
+@pytest.fixture
+def store(tmp_path):
+    with closing(Store(tmp_path / "store.db")) as store:
+        yield store
+
+
+def save(store, core):
+    asyncio.run(store.commit("c", core.dialogue.take_changes()))
+
+
+def read(store, query):
+    return asyncio.run(store.read(query))
+
+
+def stored_bodies(store):
+    return read(store, lambda snapshot: list(map(read_body, snapshot.newest_entries("c", 99))))
+
+
+def test_a_message_leaves_only_once_it_is_on_record_but_stop_works_on_a_full_disk():
+    events, full = [], True
+
+    async def commit(conversation, changes):
+        if full:
+            raise StoreError("database or disk is full")
+        events.extend(read_body(row).delivery for row in changes.entries.values())
+
+    async def scenario():
+        nonlocal full
+        dialogue = Core("plain").open().dialogue
+        saver = Saver(dialogue, SimpleNamespace(commit=commit), asyncio.create_task)
+        saver.link = SimpleNamespace(send=lambda frame: events.append(frame.method))
+        dialogue.accept("id", Message("Go"))
+        dialogue.stop()
+        with pytest.raises(StoreError):
+            await saver.now()
+        full = False
+        await saver.now()
+
+    asyncio.run(scenario())
+    assert events == ["session/cancel", "sent", "session/prompt"]
+
+
+def test_after_a_crash_only_what_surely_never_left_is_offered_again(store):
+    core = Core("plain").open()
+    core.send("Written to the agent"), core.send("Still in the outbox")
+    save(store, core)
+    asyncio.run(
+        store.commit("c", read(store, lambda snapshot: recover(snapshot, snapshot.conversation("c"), 0)))
+    )
+    sent, waiting, _ = stored_bodies(store)
+    assert (sent.delivery, waiting.delivery) == ("uncertain", "unsent")
+    assert read(store, lambda snapshot: snapshot.unsettled()) == []
+
+
+def test_a_page_is_sent_only_the_tail_of_a_growing_message(store):
+    core = Core("plain").open()
+    core.send("Question")
+    core.say("Settled paragraph.\n\n" * 100 + "The tail " * 60)
+    save(store, core)
+    panel = SimpleNamespace(conversations=SimpleNamespace(leg_for=lambda summary: LEGS["plain"]))
+    view = View(panel, 0, "c", "")
+    assert "Question" in read(store, view.catch_up)
+    core.say("grows")
+    save(store, core)
+    update = read(store, view.catch_up)
+    assert ("The tail grows" in update, "Question" in update, len(update) < 1500) == (True, False, True)
