@@ -1,7 +1,7 @@
 """An agent's Markdown as HTML that holds no markup of the agent's choosing, and fetches nothing."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from markdown_it import MarkdownIt
@@ -14,6 +14,8 @@ from mdit_py_plugins.tasklists import tasklists_plugin
 
 from tripod.app.web.render.code import highlight
 from tripod.app.web.render.environment import TEMPLATES
+from tripod.app.web.render.file_links import with_file_links
+from tripod.app.web.render.mentions import Mention, mention_in_code, mention_in_link, mentions_in
 
 _LONGEST_CACHED = 20_000
 _WEB_ADDRESS = re.compile(r"(https?://|mailto:)", re.IGNORECASE)
@@ -35,7 +37,7 @@ _cached = lru_cache(maxsize=400)(growing_markdown)
 def _code(_: RendererHTML, tokens: Sequence[Token], index: int, options: OptionsDict, env: EnvType) -> str:
     token = tokens[index]
     language = next(iter(token.info.split()), "")
-    code = highlight(token.content, language.lower())
+    code = with_file_links(highlight(token.content, language.lower()))
     return TEMPLATES.get_template("code_block.html").render(language=language, code=code)
 
 
@@ -47,23 +49,60 @@ def _make_inert(state: StateCore) -> None:
         if token.children:
             token.children = [new for child in token.children for new in _without_image(child)]
             for link in (child for child in token.children if child.type == "link_open"):
-                address = str(link.attrs["href"])
-                link.attrs = (
-                    {"href": address, **_OUTWARD} if _WEB_ADDRESS.match(address) else {"title": address}
-                )
+                link.attrs = _link_attributes(str(link.attrs["href"]))
+            token.children = list(_with_mentions_linked(token.children))
+
+
+def _link_attributes(address: str) -> dict[str, str | int | float]:
+    if _WEB_ADDRESS.match(address):
+        return {"href": address, **_OUTWARD}
+    mention = mention_in_link(address)
+    return _to_file(mention) if mention else {"title": address}
+
+
+def _to_file(mention: Mention) -> dict[str, str | int | float]:
+    return {"class": "file-link", "href": mention.address}
+
+
+def _with_mentions_linked(tokens: list[Token]) -> Iterator[Token]:
+    depth = 0
+    for token in tokens:
+        depth += token.nesting if token.tag == "a" else 0
+        if not depth and token.type == "code_inline" and (whole := mention_in_code(token.content)):
+            yield from _linked(token, whole)
+        elif not depth and token.type == "text":
+            written = 0
+            for start, end, mention in mentions_in(token.content):
+                yield _text(token.content[written:start])
+                yield from _linked(_text(token.content[start:end]), mention)
+                written = end
+            yield _text(token.content[written:]) if written else token
+        else:
+            yield token
+
+
+def _linked(label: Token, mention: Mention) -> list[Token]:
+    return [Token("link_open", "a", 1, attrs=_to_file(mention)), label, Token("link_close", "a", -1)]
+
+
+def _text(content: str) -> Token:
+    return Token("text", "", 0, content=content)
 
 
 def _without_image(token: Token) -> list[Token]:
     if token.type != "image":
         return [token]
     address = token.attrs["src"]
-    label = Token("text", "", 0, content=f"Image: {token.content}" if token.content else "Image")
+    label = _text(f"Image: {token.content}" if token.content else "Image")
     return [Token("link_open", "a", 1, attrs={"href": address}), label, Token("link_close", "a", -1)]
 
 
 def _parser() -> MarkdownIt:
     # Agents write for a terminal, where a line break is a line break.
     parser = MarkdownIt("js-default", {"linkify": True, "breaks": True}).use(tasklists_plugin)
+    # A link to a `file:` address goes to the viewer, never to the browser.
+    is_safe = parser.validateLink
+    parser.validateLink = lambda url: url.startswith("file:///") or is_safe(url)  # type: ignore[method-assign]
     assert parser.linkify
     # Otherwise `main.py` and `README.md` become links to Paraguay and Moldova.
     parser.linkify.set({"fuzzy_link": False, "fuzzy_email": False})

@@ -15,6 +15,7 @@ from tripod.app.web.render import words
 from tripod.app.web.render.code import highlight
 from tripod.app.web.render.diffs import file_diffs
 from tripod.app.web.render.environment import TEMPLATES
+from tripod.app.web.render.file_links import with_file_links
 from tripod.app.web.render.markdown import growing_markdown, markdown
 from tripod.app.web.render.terminal import terminal
 
@@ -26,6 +27,7 @@ TEMPLATES.filters.update(
     growing_markdown=growing_markdown,
     highlight=highlight,
     terminal=terminal,
+    with_file_links=with_file_links,
     file_diffs=file_diffs,
     duration=words.duration,
     tokens=words.tokens,
