@@ -39,6 +39,7 @@ def demo(installs: Path, port: int | None, open_browser: bool) -> int:
                     project,
                     BUILT_IN,
                     Settings().sleep_after,
+                    Settings().chosen_editor(),
                     search_environment=search_environment,
                     agent_environment=environment,
                     # Not the usual port, where the demo's cookie would replace the real one.

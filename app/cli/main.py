@@ -51,6 +51,7 @@ def _serve(words: list[str]) -> int:
             project.resolve(),
             settings.legs(),
             settings.sleep_after,
+            settings.chosen_editor(),
             search_environment=os.environ,
             agent_environment=os.environ,
             port=given.port,

@@ -29,6 +29,7 @@ from tripod.app.store.store import Store
 from tripod.app.web.access import Keys
 from tripod.app.web.app import build_app
 from tripod.app.web.panel import Guide, Panel
+from tripod.app.workspace.editor import Editor
 from tripod.legs.leg import Leg
 
 USUAL_PORT = 7433
@@ -40,6 +41,7 @@ class Service:
     project: Path
     legs: Sequence[Leg]
     sleep_after: float
+    editor: Editor
     # Where agents are looked for, and what they inherit.
     search_environment: Mapping[str, str]
     agent_environment: Mapping[str, str]
@@ -122,6 +124,7 @@ async def _run(service: Service, keys: Keys, listener: socket.socket) -> None:
             store,
             roster,
             conversations,
+            service.editor,
             service.guide,
         )
         # No access log: the first address holds the token. A stalled reader would hang a graceful exit.

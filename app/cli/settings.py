@@ -7,10 +7,11 @@ import tomllib
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from pydantic_core import ErrorDetails
 
 from tripod.app.cli.problem import Problem
+from tripod.app.workspace.editor import Editor, editor_from
 from tripod.legs import BUILT_IN
 from tripod.legs.leg import Leg
 from tripod.legs.plain import plain_leg
@@ -22,6 +23,11 @@ def _words(command: object) -> object:
 
 def _as_text(value: object) -> object:
     return str(value).lower() if isinstance(value, int | float) else value
+
+
+def _an_editor(setting: str) -> str:
+    editor_from(setting)
+    return setting
 
 
 class AgentSettings(BaseModel):
@@ -38,7 +44,11 @@ class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     sleep_after: float = Field(default=600, gt=0)
+    editor: Annotated[str, AfterValidator(_an_editor)] = "vscode"
     agents: dict[str, AgentSettings] = {}
+
+    def chosen_editor(self) -> Editor:
+        return editor_from(self.editor)
 
     def legs(self) -> list[Leg]:
         """An entry named like a built-in agent takes its place."""
@@ -70,7 +80,7 @@ def _mistake(error: ErrorDetails) -> str:
     if error["type"] == "missing":
         return f'{key} is missing. Add it, like command = ["gemini", "--acp"].'
     if error["type"] != "extra_forbidden":
-        return f"{key}: {error['msg']}."
+        return f"{key}: {error['msg'].removeprefix('Value error, ')}."
     known = list(Settings.model_fields if len(error["loc"]) == 1 else AgentSettings.model_fields)
     if close := difflib.get_close_matches(str(error["loc"][-1]), known, 1):
         return f"{key} is not a setting. Did you mean {close[0]}?"

@@ -1,5 +1,27 @@
 """The routes that read a project's files."""
 
+from pathlib import Path
+
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
-ROUTES: list[Route] = []
+from tripod.app.web import completions, projects, viewer
+from tripod.app.web.panel import stored_conversation
+from tripod.app.web.render.templates import render
+from tripod.app.workspace.survey import branch_of
+
+
+async def branch(request: Request) -> Response:
+    found = await branch_of(Path((await stored_conversation(request)).summary.project)).fresh()
+    return HTMLResponse(render("files/branch_name.html", branch=found) if found else "")
+
+
+ROUTES: list[Route] = [
+    Route("/c/{id}/branch", branch),
+    Route("/c/{id}/file", viewer.file),
+    Route("/c/{id}/completions/commands", completions.commands),
+    Route("/c/{id}/completions/paths", completions.paths),
+    Route("/projects", projects.recent),
+    Route("/folders", projects.folders),
+]

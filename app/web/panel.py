@@ -9,8 +9,10 @@ from starlette.requests import Request
 from tripod.app.conversation.conversation import Conversation
 from tripod.app.conversation.conversations import Conversations
 from tripod.app.roster.roster import Roster, Standing
+from tripod.app.store.rows import ConversationRow
 from tripod.app.store.store import Store
 from tripod.app.web.access import Keys
+from tripod.app.workspace.editor import Editor
 from tripod.legs.leg import Leg
 
 
@@ -38,6 +40,7 @@ class Panel:
     store: Store
     roster: Roster
     conversations: Conversations
+    editor: Editor
     guide: Guide | None = None
     closing: bool = False
 
@@ -52,6 +55,13 @@ class Panel:
 def panel_of(request: Request) -> Panel:
     panel: Panel = request.app.state.panel
     return panel
+
+
+async def stored_conversation(request: Request) -> ConversationRow:
+    id = request.path_params["id"]
+    if row := await panel_of(request).store.read(lambda snapshot: snapshot.conversation(id)):
+        return row
+    raise HTTPException(404, "There is no such conversation.")
 
 
 async def conversation_of(request: Request) -> Conversation:

@@ -1,0 +1,5 @@
+// What a conversation's page does with the project's files. The first to hear Escape is the first listed.
+import "./completion.js";
+import "./viewer.js";
+import "./branch.js";
+import "./projects.js";

@@ -1,0 +1,33 @@
+"""The routes that help to choose a project."""
+
+import asyncio
+import os
+
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response
+
+from tripod.app.store.projects import recent_projects
+from tripod.app.web.panel import panel_of
+from tripod.app.web.render.templates import render
+from tripod.app.workspace.folders import folders_at
+
+_REMEMBERED = 40
+_OFFERED = 6
+
+
+async def recent(request: Request) -> Response:
+    panel, current = panel_of(request), request.query_params.get("besides")
+    opened = await panel.store.read(lambda snapshot: recent_projects(snapshot, _REMEMBERED))
+
+    def fragment() -> str:
+        others = (path for path in dict.fromkeys((*opened, str(panel.project))) if path != current)
+        return render("projects/recent.html", paths=list(filter(os.path.isdir, others))[:_OFFERED])
+
+    return HTMLResponse(await asyncio.to_thread(fragment))
+
+
+async def folders(request: Request) -> Response:
+    typed = request.query_params.get("path", "")
+    return HTMLResponse(
+        await asyncio.to_thread(lambda: render("projects/folders.html", folders=folders_at(typed)))
+    )

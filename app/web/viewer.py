@@ -1,0 +1,55 @@
+"""The route that shows a file beside the transcript."""
+
+import asyncio
+from collections.abc import Sequence
+from pathlib import Path
+
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response
+
+from tripod.app.web.inputs import number_in, text_in
+from tripod.app.web.panel import panel_of, stored_conversation
+from tripod.app.web.render.excerpt import excerpt
+from tripod.app.web.render.templates import render
+from tripod.app.workspace.reading import Missing, Unreadable, locate, read_lines
+from tripod.app.workspace.survey import paths_of
+
+_MOST_NAMESAKES = 30
+
+
+async def file(request: Request) -> Response:
+    project, query = Path((await stored_conversation(request)).summary.project), request.query_params
+    line, column = (number_in(query, name) if name in query else 0 for name in ("line", "column"))
+    editor = panel_of(request).editor
+
+    def draw(path: str, **values: object) -> str:
+        return render("files/file.html", path=path, project=str(project), line=line, editor=editor, **values)
+
+    def show(path: str) -> str:
+        in_editor = None
+        try:
+            found = locate(project, path)
+            in_editor = editor.address(found, line, column)
+            return draw(path, in_editor=in_editor, excerpt=excerpt(path, read_lines(project, found), line))
+        except Missing:
+            raise
+        except Unreadable as problem:
+            return draw(path, in_editor=in_editor, problem=problem)
+
+    def show_namesake(path: str, paths: Sequence[str], missing: Missing) -> str:
+        """Agents often give a file's name without its folders."""
+        ending = f"/{path.removeprefix('./')}"
+        namesakes = [other for other in paths if other.endswith(ending)][:_MOST_NAMESAKES]
+        if len(namesakes) > 1:
+            return draw(path, problem="Several files have this name.", namesakes=namesakes)
+        try:
+            return show(namesakes[0]) if namesakes else draw(path, problem=missing)
+        except Missing:
+            return draw(path, problem=missing)
+
+    path = text_in(query, "file")
+    try:
+        return HTMLResponse(await asyncio.to_thread(show, path))
+    except Missing as missing:
+        paths = () if path.startswith("/") else (await paths_of(project).fresh()).texts
+        return HTMLResponse(await asyncio.to_thread(show_namesake, path, paths, missing))

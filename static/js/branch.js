@@ -1,0 +1,35 @@
+// Keeps the header's branch current, by asking whenever something may have changed it.
+import { fragment } from "./fragments.js";
+
+const GAP_MS = 500;
+
+const branch = document.getElementById("branch");
+
+let shown = "";
+let wanted = false;
+
+async function refresh() {
+  wanted = true;
+  if (branch.ariaBusy || document.hidden) return;
+  wanted = false;
+  branch.ariaBusy = true;
+  const began = performance.now();
+  const markup = await fragment(`/c/${document.body.dataset.conversation}/branch`).catch(() => shown);
+  if (markup !== shown) branch.innerHTML = shown = markup;
+  // Where git is slow, it is asked less often.
+  setTimeout(() => {
+    branch.ariaBusy = null;
+    if (wanted) refresh();
+  }, Math.max(GAP_MS, performance.now() - began));
+}
+
+const isTool = (node) => node.dataset?.kind === "tool";
+const watch = (id, options, matters = () => true) =>
+  new MutationObserver((changes) => changes.some(matters) && refresh()).observe(document.getElementById(id), options);
+
+watch("header", { subtree: true, attributeFilter: ["data-conversation-state"] });
+watch("log", { subtree: true, attributeFilter: ["data-status"] });
+watch("log", { subtree: true, childList: true }, ({ addedNodes }) => [...addedNodes].some(isTool));
+addEventListener("focus", refresh);
+document.addEventListener("visibilitychange", refresh);
+refresh();
