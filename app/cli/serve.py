@@ -64,6 +64,8 @@ def serve(service: Service) -> None:
         _present(running_port, {"token": token, "project": str(service.project)}, service.open_browser)
         return
     with _listen(service.port) as listener:
+        # asyncio leaves it off on a socket made this way, and a small answer then waits 40 ms for an ACK.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         keys = Keys(token, listener.getsockname()[1])
         ownership.announce(keys.port)
         try:
