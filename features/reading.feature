@@ -32,6 +32,8 @@ Feature: Reading what an agent does
     And 0 tool rows are in view
     When I unfold "2 reads"
     Then 2 tool rows are in view
+    When I open "a.txt" from its tool row
+    Then the page says "old"
     When I send "@@edit a.txt old new @@write b.txt after\n @@say Changed"
     Then the agent says "Changed"
     And the added line "new" is line 8

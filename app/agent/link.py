@@ -1,7 +1,6 @@
 """The ACP connection to one process. Everything it receives is passed on in wire order."""
 
 import asyncio
-import importlib
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, Protocol
 from tripod.app.agent.calls import Answer, Notification, Outgoing, Reply, Request, RequestId
 from tripod.app.agent.framing import LineTransport
 from tripod.app.agent.process import AgentProcess
+from tripod.app.agent.sdk import connection_module
 from tripod.legs.wire import Json, object_at
 
 if TYPE_CHECKING:
@@ -51,8 +51,7 @@ class Link:
         self._detached = False
 
     async def connect(self) -> None:
-        # The SDK takes most of a second to import, which passes here while the agent starts.
-        sdk = await asyncio.to_thread(importlib.import_module, "acp.connection")
+        sdk = await asyncio.to_thread(connection_module)
         self._connection = sdk.Connection(self._handle, self._transport, observers=[self._observe])
 
     def send(self, outgoing: Outgoing) -> None:
@@ -94,10 +93,8 @@ class Link:
             await self._connection.close()
 
     async def _send(self, outgoing: Outgoing) -> None:
-        from acp import RequestError
-
         # The observer has passed on any error that was answered, and `ended` tells of the rest.
-        with suppress(RequestError, ConnectionError):
+        with suppress(connection_module().RequestError, ConnectionError):
             match outgoing:
                 case Request():
                     self._unsent.append(outgoing)
@@ -137,8 +134,6 @@ class Link:
 
     async def _handle(self, method: str, params: object, is_notification: bool) -> Json | None:
         """Only carries the reply. The SDK does not say which id it is handling, so find it by content."""
-        from acp import RequestError
-
         if is_notification:
             return None
         for asking in self._asking.values():
@@ -147,4 +142,4 @@ class Link:
                 if (result := await asking.reply) is not None:
                     return result
                 break
-        raise RequestError.method_not_found(method)
+        raise connection_module().RequestError.method_not_found(method)

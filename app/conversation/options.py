@@ -27,9 +27,10 @@ class Option:
 
     def label(self, value: Value) -> str:
         """Says which option a value belongs to, where a bare "Off" or "High" would not."""
-        name = value.name.lower()
+        short = value.name.removesuffix(" (recommended)")
+        name = short.lower()
         clear = self.category in ("model", "mode") and not name.startswith("default")
-        return value.name if clear or name.startswith(self.name.lower()) else f"{self.name}: {value.name}"
+        return short if clear or name.startswith(self.name.lower()) else f"{self.name}: {short}"
 
     def setting(self, value: str) -> Json:
         """The parameters of `method` that choose this value."""

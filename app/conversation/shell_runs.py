@@ -8,6 +8,7 @@ from tripod.app.conversation.tool_rows import show_call, two_ends
 from tripod.app.conversation.transcript import Entry, Transcript
 from tripod.legs.tools import ToolCall
 
+REPORT_OPENING = "I ran a command"
 _REPORTED_HEAD, _REPORTED_TAIL = 5000, 15_000
 _LONGEST_OUTPUT = 4_000_000
 
@@ -52,4 +53,4 @@ class ShellRuns:
 
 def _report(call: ToolCall, outcome: str) -> str:
     output = two_ends(call.output, _REPORTED_HEAD, _REPORTED_TAIL).rstrip()
-    return f"I ran a command in the project, and {outcome}:\n<shell>\n$ {call.command}\n{output}\n</shell>"
+    return f"{REPORT_OPENING} in the project, and {outcome}:\n<shell>\n$ {call.command}\n{output}\n</shell>"

@@ -6,6 +6,7 @@ from collections import deque
 from tripod.app.conversation.activity import Activity
 from tripod.app.conversation.entries import Delivery, Kind, Message, Notice, Prose, Severity
 from tripod.app.conversation.questions import Questions
+from tripod.app.conversation.shell_runs import REPORT_OPENING
 from tripod.app.conversation.status import Status, title_from
 from tripod.app.conversation.transcript import Transcript
 from tripod.app.conversation.turns import Turns
@@ -122,7 +123,8 @@ class Updates:
     def _take_title(self, title: str) -> None:
         # An agent that has no title of its own sends the latest prompt, which would rename on every turn.
         opening = title_from(title).rstrip("….")
-        if opening and not any(title_from(said).startswith(opening) for said in self._said_by_user):
+        echoes = any(title_from(said).startswith(opening) for said in self._said_by_user)
+        if opening and not echoes and not title.startswith(REPORT_OPENING):
             self._status.title = title_from(title)
 
     def _take_unknown(self, kind: str, update: Json) -> None:

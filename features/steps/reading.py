@@ -47,6 +47,11 @@ def unfold(tab, text):
     tab.log.locator("summary").filter(has_text=text).last.click()
 
 
+@when(words('I open "{name}" from its tool row'))
+def open_from_row(tab, name):
+    tab.entries("tool").get_by_role("link", name=name, exact=True).click()
+
+
 @then(words("{count} tool rows are in view"))
 def rows_in_view(tab, count):
     expect(tab.entries("tool").filter(visible=True)).to_have_count(int(count))

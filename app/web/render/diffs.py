@@ -38,6 +38,10 @@ class FileDiff:
     rewritten: bool
     note: str = ""
 
+    @property
+    def first_changed_line(self) -> int | None:
+        return next((row.new_number for row in self.rows if row.kind == "added"), None)
+
     def count(self, kind: str) -> int:
         return sum(row.kind == kind for row in self.rows)
 

@@ -1,4 +1,4 @@
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, StrictUndefined
 
 from tripod.app import PACKAGE_ROOT
 
@@ -9,4 +9,6 @@ TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
     auto_reload=False,
+    # In an owner-only temporary folder. Compiling would otherwise delay the first page after every start.
+    bytecode_cache=FileSystemBytecodeCache(),
 )

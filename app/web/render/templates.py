@@ -45,6 +45,7 @@ TEMPLATES.filters.update(
     short_path=words.short_path,
     folder_name=words.folder_name,
     exact=words.exact,
+    tool_file=words.tool_file,
     tool_verb=words.tool_verb,
     tool_subject=words.tool_subject,
 )

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path, PurePath
 
-from tripod.legs.tools import ToolCall
+from tripod.legs.tools import Location, ToolCall
 
 _VERBS = {
     "read": "Read",
@@ -64,6 +64,14 @@ def exact(text: str) -> str:
 
 def tool_verb(call: ToolCall) -> str:
     return "Subagent" if call.delegates else _VERBS.get(call.kind) or call.name or "Tool"
+
+
+def tool_file(call: ToolCall) -> Location | None:
+    """The one file that the call reads or changes."""
+    places = call.locations or tuple(Location(change.path) for change in call.changes)
+    if call.kind not in ("read", "edit") or call.command or len({place.path for place in places}) != 1:
+        return None
+    return places[0] if call.kind == "read" and places[0].line != 1 else Location(places[0].path)
 
 
 def tool_subject(call: ToolCall, project: str) -> str:
