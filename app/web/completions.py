@@ -6,11 +6,12 @@ from pathlib import Path
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
-from tripod.app.conversation.status import Command, Status
+from tripod.app.conversation.status import Status
 from tripod.app.web.panel import stored_conversation
 from tripod.app.web.render.templates import render
 from tripod.app.workspace.fuzzy import Searchable, name_start
 from tripod.app.workspace.survey import paths_of
+from tripod.legs.leg import Command
 
 _MOST_PATHS = 30
 
