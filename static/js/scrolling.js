@@ -1,18 +1,30 @@
 // Follows new text from the bottom, and holds the reader's place anywhere else.
+import { Passage } from "./passage.js";
+import { aroundRedraws } from "./redraws.js";
+
 const NEAR_END = 24;
+const PAGE_SHARE = 0.85;
 
 const scroller = document.getElementById("scroller");
 const log = document.getElementById("log");
 const jump = document.getElementById("jump");
 
 let following = true;
+// Text must not slide away under a pressed mouse button.
+let pressed = false;
 let lastTop = 0;
+
+function scrollTo(top) {
+  scroller.scrollTop = top;
+  lastTop = scroller.scrollTop;
+}
 
 export function followEnd() {
   following = jump.hidden = true;
-  scroller.scrollTop = scroller.scrollHeight;
-  lastTop = scroller.scrollTop;
+  scrollTo(scroller.scrollHeight);
 }
+
+const keepUp = () => following && !pressed && followEnd();
 
 // Only a move upwards stops the following: text that arrives also leaves the view short of the end.
 function noticeScroll() {
@@ -23,13 +35,85 @@ function noticeScroll() {
   lastTop = scrollTop;
   jump.hidden = following;
 }
-scroller.addEventListener("scroll", noticeScroll, { passive: true });
 
-const resizes = new ResizeObserver(() => following && followEnd());
+export function turnPage(direction) {
+  scroller.scrollTop += direction * scroller.clientHeight * PAGE_SHARE;
+  noticeScroll();
+}
+
+function hold(topBefore, topAfter = topBefore) {
+  const before = topBefore();
+  return () => {
+    const moved = topAfter() - before;
+    if (Math.abs(moved) >= 1) scrollTo(scroller.scrollTop + moved);
+  };
+}
+
+// Browsers do not anchor at the very top, which is where earlier entries are added.
+function holdBelow(older) {
+  const first = [...log.children].find((entry) => Number(entry.dataset.position) >= Number(older.dataset.before));
+  return first && hold(() => first.getBoundingClientRect().top);
+}
+
+function lineTop(passage, offset) {
+  const [node, start] = passage.pointAt(offset, true);
+  const letter = new Range();
+  letter.setStart(node, start);
+  letter.setEnd(node, Math.min(start + 1, node.length));
+  return letter.getClientRects()[0]?.top;
+}
+
+// Nor can they anchor on a message's parts while its whole text replaces them.
+function holdLineIn(message) {
+  const edge = scroller.getBoundingClientRect().top;
+  const { top, bottom } = message.getBoundingClientRect();
+  if (top >= edge || bottom <= edge) return null;
+  const before = new Passage(message);
+  const words = Array.from(before.text.matchAll(/\S+/g), ({ index }) => index);
+  if (!words.length) return null;
+  let [low, high] = [0, words.length - 1];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (lineTop(before, words[middle]) >= edge) high = middle;
+    else low = middle + 1;
+  }
+  const bookmark = before.bookmark(words[low], true);
+  const topAfter = () => {
+    const after = new Passage(message);
+    return after.text ? lineTop(after, after.find(bookmark)) : undefined;
+  };
+  return hold(() => lineTop(before, words[low]), topAfter);
+}
+
+// Scroll events come a frame late, by when a redraw that shrank the text would pass for the reader's move.
+aroundRedraws((redrawn) => {
+  noticeScroll();
+  if (following) return keepUp;
+  const older = redrawn.find(({ id }) => id === "older");
+  if (older) return holdBelow(older);
+  return redrawn.filter((one) => one.querySelector(".part")).map(holdLineIn).find(Boolean);
+});
+
+scroller.addEventListener("scroll", noticeScroll, { passive: true });
+const resizes = new ResizeObserver(keepUp);
 resizes.observe(scroller);
 resizes.observe(document.getElementById("column"));
-jump.addEventListener("click", followEnd);
-followEnd();
+
+jump.addEventListener("click", () => {
+  if (jump.matches(":focus-visible")) document.getElementById("message").focus();
+  followEnd();
+});
+
+log.addEventListener("pointerdown", ({ button }) => (pressed = button === 0));
+for (const event of ["pointerup", "pointercancel", "blur"]) {
+  addEventListener(event, () => {
+    if (!pressed) return;
+    pressed = false;
+    if (getSelection().isCollapsed) return keepUp();
+    following = false;
+    noticeScroll();
+  });
+}
 
 // Unfolding a row must not carry it out of view.
 log.addEventListener("click", ({ target }) => {
@@ -38,13 +122,4 @@ log.addEventListener("click", ({ target }) => {
   requestAnimationFrame(() => requestAnimationFrame(noticeScroll));
 });
 
-// Browsers do not anchor at the very top, which is where earlier entries are added.
-document.addEventListener("htmx:before:swap", ({ target }) => {
-  const anchor = target.id === "older" && log.firstElementChild;
-  if (!anchor) return;
-  const before = anchor.getBoundingClientRect().top;
-  queueMicrotask(() => {
-    scroller.scrollTop += anchor.getBoundingClientRect().top - before;
-    lastTop = scroller.scrollTop;
-  });
-});
+followEnd();

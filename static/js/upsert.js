@@ -1,4 +1,5 @@
 // hx-swap="upsert": morphs the children that the target has, adds the rest, and keeps data-position order.
+// hx-swap="fill" only adds, for rows that have no revision to say whether the stream knows better.
 import { htmx } from "./requests.js";
 
 let api;
@@ -12,7 +13,10 @@ function place(list, element) {
     if (position(other) <= position(element)) break;
     next = other;
   }
-  list.insertBefore(element, next);
+  if (element.parentNode === list && element.nextElementSibling === next) return;
+  // Unlike an insertion, a move keeps the focus.
+  if (element.isConnected && list.moveBefore) list.moveBefore(element, next);
+  else list.insertBefore(element, next);
 }
 
 function upsert(list, incoming) {
@@ -35,7 +39,10 @@ function upsert(list, incoming) {
   return [present];
 }
 
+const fill = (list, incoming) => (document.getElementById(incoming.id) ? [] : upsert(list, incoming));
+const STYLES = { upsert, fill };
+
 htmx.registerExtension("upsert", {
   init: (internals) => (api = internals),
-  handle_swap: (style, list, fragment) => style === "upsert" && [...fragment.children].flatMap((child) => upsert(list, child)),
+  handle_swap: (style, list, fragment) => style in STYLES && [...fragment.children].flatMap((child) => STYLES[style](list, child)),
 });
