@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 
 from markupsafe import Markup
-from sse_starlette import EventSourceResponse, ServerSentEvent
+from sse_starlette import ServerSentEvent
 from starlette.requests import Request
 from starlette.responses import Response
 
@@ -13,11 +13,11 @@ from tripod.app.store.bell import EVERYONE
 from tripod.app.store.rows import Summary
 from tripod.app.store.snapshot import Snapshot
 from tripod.app.web import assets
+from tripod.app.web.events import event_response
 from tripod.app.web.inputs import number_in
 from tripod.app.web.panel import Panel, panel_of
 from tripod.app.web.render.templates import EntryRenderer, parts_by_entry, render
 
-_STALLED_SECONDS = 30
 _REGIONS = ("header", "activity", "controls")
 
 
@@ -85,4 +85,4 @@ async def stream(request: Request) -> Response:
                     return
                 await rung.wait()
 
-    return EventSourceResponse(events(), send_timeout=_STALLED_SECONDS)
+    return event_response(events())

@@ -6,6 +6,8 @@ from playwright.sync_api import expect
 class Tab:
     def __init__(self, context):
         self.faults = []
+        self.loads = 0
+        self._posts = []
         self.context = context
         self.open_page()
 
@@ -13,6 +15,8 @@ class Tab:
         self.page = self.context.new_page()
         self.page.on("pageerror", lambda error: self.faults.append(str(error)))
         self.page.on("console", self._note_blocked_content)
+        self.page.on("load", self._note_load)
+        self.page.on("request", self._note_request)
 
     @property
     def log(self):
@@ -49,6 +53,17 @@ class Tab:
     def expect_state(self, state):
         element = self.page.locator("[data-conversation-state]")
         expect(element).to_have_attribute("data-conversation-state", state)
+
+    def posted(self, *actions):
+        """Those of the actions that have been asked for, each named by the end of its address."""
+        return [action for action in self._posts if action in actions]
+
+    def _note_load(self, _):
+        self.loads += 1
+
+    def _note_request(self, request):
+        if request.method == "POST":
+            self._posts.append(request.url.rpartition("/")[2])
 
     def _note_blocked_content(self, message):
         if "Content Security Policy" in message.text:

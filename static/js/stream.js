@@ -2,39 +2,65 @@
 //
 // A browser gives one server six connections for all its tabs. So only the tabs that hold one of a few
 // shared slots keep a stream open; the rest ask the same question now and then.
+import { setConnection, showFault } from "./connection.js";
 import { htmx } from "./requests.js";
 
 const SLOTS = ["stream-1", "stream-2", "stream-3", "stream-4"];
-const RETRY_MS = 700;
+const RETRY_MS = { cut: 700, fault: 3000 };
 const POLL_MS = { visible: 400, hidden: 2500 };
+// A stream speaks every five seconds. One through a dead tunnel, or from a suspended server, never ends.
+const SILENCE_MS = 15_000;
+const HEALTH_MS = 5000;
+const CUTS_TO_REPORT = 3;
 
 const page = document.body.dataset;
 let { revision } = page;
 let wantsSlot = !document.hidden;
 let endPause = () => {};
 let source;
+let cuts = 0;
 
-/** Resolves to whether the server answered to the end. */
+/** Resolves to how it ended: "answered", "cut", "fault" or "outdated". */
 function listen(extra, signal) {
   const query = new URLSearchParams({ since: revision, conversation: page.conversation, project: page.project, ...extra });
   return new Promise((resolve) => {
     const events = (source = new EventSource(`/stream?${query}`));
-    const finish = (reached) => {
+    let silence;
+    const finish = (ending) => {
+      clearTimeout(silence);
       events.close();
-      resolve(reached);
+      resolve(ending);
     };
-    events.addEventListener("build", ({ data }) => {
-      if (page.connection !== "live") page.connection = "live";
-      document.body.toggleAttribute("data-outdated", data !== page.build);
-    });
+    const heard = () => {
+      clearTimeout(silence);
+      silence = setTimeout(finish, SILENCE_MS, "cut");
+    };
+    const fail = (reason) => {
+      showFault(reason);
+      finish("fault");
+    };
+    const caughtUp = () => {
+      heard();
+      cuts = 0;
+      showFault("");
+    };
+    heard();
+    events.addEventListener("build", ({ data }) => (data === page.build ? setConnection("live") : finish("outdated")));
     events.addEventListener("message", ({ data, lastEventId }) => {
-      revision = lastEventId;
-      // Markup from another build may not fit this page's scripts and styles.
-      if (!("outdated" in page)) htmx.swap({ text: data, sourceElement: document.body, target: document.body, swap: "none" });
+      const drawn = () => {
+        revision = lastEventId;
+        caughtUp();
+      };
+      htmx.swap({ text: data, sourceElement: document.body, target: document.body, swap: "none" }).then(drawn, fail);
     });
-    events.addEventListener("done", () => finish(true));
-    events.addEventListener("error", () => finish(false));
-    signal?.addEventListener("abort", () => finish(true));
+    events.addEventListener("alive", caughtUp);
+    events.addEventListener("done", () => {
+      caughtUp();
+      finish("answered");
+    });
+    events.addEventListener("fault", ({ data }) => fail(data));
+    events.addEventListener("error", () => finish("cut"));
+    signal?.addEventListener("abort", () => finish("answered"));
   });
 }
 
@@ -45,7 +71,7 @@ async function listenInSlot(slot, options) {
     return await navigator.locks.request(slot, options, (lock) => lock && listen({}, robbed.signal));
   } catch {
     robbed.abort();
-    return true;
+    return "answered";
   }
 }
 
@@ -53,16 +79,18 @@ async function follow() {
   const mayRob = wantsSlot;
   wantsSlot = false;
   for (const slot of navigator.locks ? SLOTS : []) {
-    const reached = await listenInSlot(slot, { ifAvailable: true });
-    if (reached !== null) return reached;
+    const ending = await listenInSlot(slot, { ifAvailable: true });
+    if (ending) return ending;
   }
   if (!mayRob || !navigator.locks) return listen({ once: "" });
   return listenInSlot(SLOTS[Math.floor(Math.random() * SLOTS.length)], { steal: true });
 }
 
-async function explainLoss() {
-  const health = await fetch("/health").catch(() => null);
-  if (!health?.ok) page.connection = health?.status === 401 ? "locked" : "lost";
+async function explainCut() {
+  const health = await fetch("/health", { signal: AbortSignal.timeout(HEALTH_MS) }).catch(() => null);
+  cuts = health?.ok ? cuts + 1 : 0;
+  if (!health?.ok) setConnection(health?.status === 401 ? "locked" : "lost");
+  else if (cuts >= CUTS_TO_REPORT) showFault("Tripod answers, but its updates do not get through.");
 }
 
 const pause = (ms) => new Promise((resolve) => setTimeout((endPause = resolve), ms));
@@ -70,7 +98,7 @@ const pause = (ms) => new Promise((resolve) => setTimeout((endPause = resolve), 
 for (const event of ["focus", "pointerdown", "keydown"]) {
   addEventListener(event, () => {
     wantsSlot = source?.readyState === EventSource.CLOSED;
-    if (wantsSlot && page.connection === "live") endPause();
+    if (wantsSlot && page.connection === "live" && document.getElementById("fault").hidden) endPause();
   });
 }
 // A page that comes back from the browser's back-forward cache has missed too much to patch up.
@@ -78,8 +106,10 @@ addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 
 export async function followServer() {
   while (true) {
-    const reached = await follow();
-    if (!reached) await explainLoss();
-    await pause(reached ? POLL_MS[document.visibilityState] : RETRY_MS);
+    const ending = await follow();
+    // Markup from another build may not fit this page's scripts and styles.
+    if (ending === "outdated") return setConnection("outdated");
+    if (ending === "cut") await explainCut();
+    await pause(RETRY_MS[ending] ?? POLL_MS[document.visibilityState]);
   }
 }
