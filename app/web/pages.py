@@ -10,6 +10,7 @@ from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Re
 
 from tripod.app.conversation.entries import Tool, read_body
 from tripod.app.conversation.status import Status
+from tripod.app.store.attention import noteworthy
 from tripod.app.store.rows import Summary
 from tripod.app.store.snapshot import Snapshot
 from tripod.app.web import assets
@@ -155,5 +156,6 @@ def _frame(request: Request, snapshot: Snapshot, project: str) -> dict[str, obje
         "panel": panel_of(request),
         "project": project,
         "revision": snapshot.revision,
+        "noteworthy": noteworthy(snapshot),
         **_listing(snapshot),
     }

@@ -1,22 +1,35 @@
 // What a conversation's page does.
 import "./composer.js";
-import "./scrolling.js";
+import "./selection.js";
+import "./focus.js";
+import { onConnectionChange } from "./connection.js";
+import { offer } from "./actions.js";
 import { post } from "./requests.js";
+import { followEnd, turnPage } from "./scrolling.js";
+import { currentLink, onListChange } from "./sidebar.js";
 
 const page = document.body.dataset;
-const header = document.getElementById("header");
 
 function markSeen() {
   if (!document.hidden) post(`/c/${page.conversation}/seen`).catch(() => {});
 }
+const markNewsSeen = () => currentLink()?.hasAttribute("data-unread") && markSeen();
+
 markSeen();
 addEventListener("focus", markSeen);
 document.addEventListener("visibilitychange", markSeen);
+onListChange(markNewsSeen);
+onConnectionChange(markNewsSeen);
 
-new MutationObserver(() => {
-  document.title = `${header.dataset.title} · Tripod`;
-  if ("unread" in header.dataset) markSeen();
-}).observe(header, { attributeFilter: ["data-title", "data-unread"] });
+offer({
+  latest: followEnd,
+  pageUp: () => turnPage(-1),
+  pageDown: () => turnPage(1),
+  question(control) {
+    control.closest("[data-kind]").scrollIntoView({ block: "nearest" });
+    control.focus();
+  },
+});
 
 setInterval(() => {
   if (page.connection !== "live") return;

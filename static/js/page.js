@@ -1,10 +1,13 @@
 // What every page does.
 import "./upsert.js";
+import "./attention.js";
+import "./notifications.js";
+import "./keys.js";
+import "./palette.js";
 import { toast } from "./requests.js";
 import { followServer } from "./stream.js";
 
 const COPIED_MS = 1500;
-const SIDEBAR_SCROLL = "tripod:sidebar-scroll";
 
 followServer();
 
@@ -21,10 +24,5 @@ document.addEventListener("click", async ({ target }) => {
   setTimeout(() => button.classList.remove("copied"), COPIED_MS);
 });
 
-document.addEventListener("keydown", ({ key, target }) => {
-  if (key === "Escape" && !target.matches("input")) document.querySelector("[data-back]")?.click();
-});
-
-const sidebar = document.querySelector("#sidebar nav");
-sidebar.scrollTop = sessionStorage.getItem(SIDEBAR_SCROLL);
-addEventListener("pagehide", () => sessionStorage.setItem(SIDEBAR_SCROLL, sidebar.scrollTop));
+// So that a key for a new chat leads on to the choice of agent.
+document.querySelector(".agents button")?.focus();

@@ -1,0 +1,30 @@
+// The palette and the help sheet are in the page only while open, so their words never pass for its controls.
+import { offer } from "./actions.js";
+import { nameKeys } from "./keys.js";
+import { closeSidebar } from "./sidebar.js";
+
+const preparations = {};
+
+export const onOpening = (name, prepare) => (preparations[name] = prepare);
+
+export function dismiss(dialog) {
+  dialog.close();
+  dialog.remove();
+}
+
+function toggle(name) {
+  const open = document.querySelector("dialog.overlay");
+  if (open) dismiss(open);
+  if (open?.id === name) return;
+  closeSidebar();
+  const dialog = document.importNode(document.getElementById(`${name}-template`).content.firstElementChild, true);
+  nameKeys(dialog);
+  document.body.append(dialog);
+  preparations[name]?.(dialog);
+  dialog.addEventListener("close", () => dialog.remove());
+  dialog.addEventListener("click", ({ target }) => (target === dialog || target.closest("[data-closes]")) && dismiss(dialog));
+  dialog.showModal();
+}
+
+offer({ open: (button) => toggle(button.dataset.opens) });
+for (const button of document.querySelectorAll("[data-opens]")) button.addEventListener("click", () => toggle(button.dataset.opens));

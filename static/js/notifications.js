@@ -1,0 +1,97 @@
+// Desktop notifications. Every tab sees every event, so Web Locks settle which one speaks: a tab that shows
+// the conversation, since a click can only raise the tab that spoke, or else one tab for all the rest.
+import { onConnectionChange } from "./connection.js";
+import { toast } from "./requests.js";
+import { listedLinks, newsOf, onListChange, visit } from "./sidebar.js";
+
+const WANTED = "tripod:notifications";
+const ALL_THE_REST = "speaks-for-the-rest";
+const speaksFor = (address) => `speaks-for:${address}`;
+const looksAt = (address) => `looks-at:${address}`;
+
+const toggle = document.getElementById("notify");
+const held = new Set();
+const shown = new Map();
+const readNews = () => new Map(listedLinks().map((link) => [link.pathname, newsOf(link)]));
+let known = readNews();
+
+const isOn = () => Boolean(localStorage.getItem(WANTED)) && window.Notification?.permission === "granted";
+const showToggle = () => toggle.setAttribute("aria-pressed", isOn());
+
+/** Queues for a lock, and returns the way to give it up. */
+function claim(name, mode = "exclusive") {
+  const release = new AbortController();
+  const keep = () => {
+    if (release.signal.aborted) return null;
+    held.add(name);
+    return new Promise((resolve) => release.signal.addEventListener("abort", resolve));
+  };
+  navigator.locks?.request(name, { mode, signal: release.signal }, keep).catch(() => {});
+  return () => {
+    held.delete(name);
+    release.abort();
+  };
+}
+
+async function isMineToTell(address) {
+  const taken = (await navigator.locks.query()).held.map(({ name }) => name);
+  if (taken.includes(looksAt(address))) return false;
+  return held.has(taken.includes(speaksFor(address)) ? speaksFor(address) : ALL_THE_REST);
+}
+
+async function tell(link) {
+  const { pathname: address, dataset } = link;
+  const news = { waiting: "needs your answer", failed: "has failed" }[dataset.state] ?? "has finished";
+  if (!(await isMineToTell(address)) || !known.get(address)) return;
+  const mark = link.querySelector(".mark");
+  const options = { body: `${mark.alt} ${news}.`, icon: mark.src, tag: address, renotify: true };
+  const notification = new Notification(link.querySelector(".title").textContent, options);
+  notification.addEventListener("click", () => {
+    focus();
+    notification.close();
+    visit(address);
+  });
+  shown.set(address, notification);
+}
+
+onListChange(() => {
+  const before = known;
+  known = readNews();
+  for (const link of listedLinks()) {
+    const news = known.get(link.pathname);
+    if (news === (before.get(link.pathname) ?? "")) continue;
+    shown.get(link.pathname)?.close();
+    shown.delete(link.pathname);
+    if (news && isOn()) tell(link);
+  }
+});
+
+let stopLooking = null;
+function noteLooking() {
+  const looking = !document.hidden && document.hasFocus();
+  if (looking) return (stopLooking ??= claim(looksAt(location.pathname), "shared"));
+  stopLooking?.();
+  stopLooking = null;
+}
+noteLooking();
+for (const event of ["focus", "blur", "visibilitychange"]) addEventListener(event, noteLooking);
+
+const roles = [claim(speaksFor(location.pathname)), claim(ALL_THE_REST)];
+onConnectionChange((state) => state === "outdated" && roles.forEach((giveUp) => giveUp()));
+// A click on one of these would no longer lead anywhere.
+addEventListener("pagehide", () => shown.forEach((notification) => notification.close()));
+
+toggle.addEventListener("click", async () => {
+  if (isOn()) {
+    localStorage.removeItem(WANTED);
+    toast("Desktop notifications are off.");
+  } else if ((await window.Notification?.requestPermission()) === "granted") {
+    localStorage.setItem(WANTED, "on");
+    toast("Desktop notifications are on, for as long as a Tripod tab is open.");
+  } else {
+    toast("The browser does not allow notifications here. Allow them in its settings for this site.");
+  }
+  showToggle();
+});
+showToggle();
+addEventListener("storage", ({ key }) => key === WANTED && showToggle());

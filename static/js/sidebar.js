@@ -1,0 +1,89 @@
+// The list of conversations: what it says about them, and moving through it.
+import { offer } from "./actions.js";
+import { htmx } from "./requests.js";
+
+const SCROLL = "tripod:sidebar-scroll";
+const BUSY = ["starting", "working", "stopping"];
+
+const sidebar = document.getElementById("sidebar");
+const nav = sidebar.querySelector("nav");
+const list = document.getElementById("recent");
+const search = document.getElementById("search");
+
+export const currentLink = () => list.querySelector("[aria-current]");
+export const listedLinks = () => [...list.querySelectorAll("li:not(.abandoned) > a, [aria-current]")];
+export const otherLinks = () => listedLinks().filter((link) => !link.hasAttribute("aria-current"));
+export const isBusy = (link) => BUSY.includes(link.dataset.state);
+
+/** "waiting", "unread" or nothing. */
+export function newsOf({ dataset }) {
+  if (dataset.state === "waiting") return "waiting";
+  return "unread" in dataset ? "unread" : "";
+}
+
+export function onListChange(listener) {
+  new MutationObserver(listener).observe(list, { subtree: true, childList: true, characterData: true, attributes: true });
+}
+
+export function closeSidebar() {
+  if (sidebar.matches(":popover-open")) sidebar.hidePopover();
+}
+
+/** Loading the current conversation again would lose the reader's place. */
+export function visit(address) {
+  if (address === location.pathname) closeSidebar();
+  else location.assign(address);
+}
+
+async function listPast(link) {
+  const position = (element) => Number(element.dataset.position);
+  for (let more, tried; (more = document.getElementById("more-conversations")) !== tried; tried = more) {
+    if (!(position(link.parentElement) >= position(more))) return;
+    await htmx.ajax("GET", more.getAttribute("hx-get"), { swap: "none" });
+  }
+}
+
+/** The other conversations, from the one below the current one round to the one above it. */
+function onwards() {
+  const links = listedLinks();
+  const here = links.indexOf(currentLink());
+  return [...links.slice(here + 1), ...links.slice(0, Math.max(here, 0))];
+}
+
+async function step(index) {
+  if (currentLink()) await listPast(currentLink());
+  onwards().at(index)?.click();
+}
+
+offer({
+  next: () => step(0),
+  previous: () => step(-1),
+  nextWaiting: () => onwards().find((link) => newsOf(link) === "waiting").click(),
+  search() {
+    if (!sidebar.checkVisibility()) sidebar.showPopover();
+    search.focus();
+    search.select();
+  },
+});
+
+nav.addEventListener("click", (event) => {
+  if (event.target.closest("a")?.pathname !== location.pathname || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  closeSidebar();
+});
+
+sidebar.addEventListener("keydown", (event) => {
+  const direction = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  if (!direction || event.isComposing) return;
+  const stops = [search, ...nav.querySelectorAll("a")].filter((stop) => stop.checkVisibility());
+  if (!stops.includes(event.target)) return;
+  event.preventDefault();
+  stops[stops.indexOf(event.target) + direction]?.focus();
+});
+
+// Once the window is wide, the sidebar is part of the page again.
+addEventListener("resize", () => document.getElementById("menu").checkVisibility() || closeSidebar());
+
+nav.scrollTop = sessionStorage.getItem(SCROLL);
+currentLink()?.scrollIntoView({ block: "nearest" });
+addEventListener("pagehide", () => sessionStorage.setItem(SCROLL, nav.scrollTop));
