@@ -1,7 +1,11 @@
 # pytest-bdd finds a step only in a conftest's own namespace.
+from features.steps.accessibility import *  # noqa: F403
 from features.steps.agents import *  # noqa: F403
+from features.steps.attention import *  # noqa: F403
 from features.steps.chat import *  # noqa: F403
+from features.steps.connection import *  # noqa: F403
 from features.steps.files import *  # noqa: F403
 from features.steps.keys import *  # noqa: F403
 from features.steps.page import *  # noqa: F403
+from features.steps.scrolling import *  # noqa: F403
 from features.steps.server import *  # noqa: F403
