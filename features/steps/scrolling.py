@@ -87,7 +87,10 @@ def not_moved(tab, reading):
 def shrink_and_grow(tab):
     tab.page.evaluate(
         """async () => {
-          const show = (text) => htmx.swap({ text, sourceElement: document.body, target: "#older" });
+          // Scroll anchoring, which not every browser has, would cover for the page.
+          document.getElementById("scroller").style.overflowAnchor = "none";
+          const target = document.getElementById("column").appendChild(document.createElement("p"));
+          const show = (text) => htmx.swap({ text, sourceElement: document.body, target });
           await show("<br>".repeat(30));
           await new Promise(requestAnimationFrame);
           await new Promise(setTimeout);
