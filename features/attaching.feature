@@ -21,6 +21,7 @@ Feature: Attaching files
     Then the page says "logo.svg was not attached. SVG can hold scripts."
     And the page says "huge.log was not attached. It is larger than 50 MB."
     And the attachments are "good.txt"
+    And the page is accessible
 
   Scenario: The drop highlight is steady, clears, and ignores text
     Given I am chatting with Plain

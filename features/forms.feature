@@ -4,6 +4,7 @@ Feature: The agent's questions are forms
     Given I am chatting with the real Claude Code
     When the agent asks which colour and which trims
     Then the message box says "waiting for your answer"
+    And the page is accessible
     When I reload the page
     And I tick "Red" for "Colour"
     And I answer "Other" with "Green"

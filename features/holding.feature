@@ -10,6 +10,7 @@ Feature: Holding a message for after this turn
     And on the held message "Three" I press "Move up"
     And on the held message "One" I press "Remove"
     Then the held messages are "Three, Two"
+    And the page is accessible
     When on the held message "Three" I press "Edit"
     And I rewrite it as "@@say Four"
     And the agent goes on

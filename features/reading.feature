@@ -7,6 +7,7 @@ Feature: Reading what an agent does
     And the answer has a "td" that says "1"
     And the answer has a "pre .k" that says "import"
     And the conversation is idle
+    And the page is accessible
     When I press "Copy code"
     Then the clipboard holds "import os\n"
     When I press "Copy as Markdown"

@@ -31,6 +31,14 @@ class Snapshot:
     def summaries_since(self, revision: int) -> list[Summary]:
         return self._summaries("revision > ?", revision)
 
+    def noteworthy(self) -> list[Summary]:
+        """Those that every page reports on, however old they are."""
+        return self._summaries("unread OR state NOT IN ('asleep', 'idle', 'failed')")
+
+    def recent_projects(self, limit: int) -> list[str]:
+        rows = self._database.execute("SELECT path FROM projects ORDER BY opened DESC LIMIT ?", (limit,))
+        return [path for (path,) in rows]
+
     def unsettled(self) -> list[Summary]:
         awake = self._summaries("state != 'asleep'")
         return list({*awake, *self._summaries("id IN (SELECT conversation FROM entries WHERE open)")})

@@ -138,5 +138,6 @@ def _frame(request: Request, snapshot: Snapshot, project: str) -> dict[str, obje
         "panel": panel_of(request),
         "project": project,
         "revision": snapshot.revision,
+        "noteworthy": snapshot.noteworthy(),
         **_listing(snapshot),
     }

@@ -6,7 +6,6 @@ import os
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
-from tripod.app.store.projects import recent_projects
 from tripod.app.web.panel import panel_of
 from tripod.app.web.render.templates import render
 from tripod.app.workspace.folders import folders_at
@@ -17,7 +16,7 @@ _OFFERED = 6
 
 async def recent(request: Request) -> Response:
     panel, current = panel_of(request), request.query_params.get("besides")
-    opened = await panel.store.read(lambda snapshot: recent_projects(snapshot, _REMEMBERED))
+    opened = await panel.store.read(lambda snapshot: snapshot.recent_projects(_REMEMBERED))
 
     def fragment() -> str:
         others = (path for path in dict.fromkeys((*opened, str(panel.project))) if path != current)

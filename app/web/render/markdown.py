@@ -97,6 +97,13 @@ def _without_image(token: Token) -> list[Token]:
     return [Token("link_open", "a", 1, attrs={"href": address}), label, Token("link_close", "a", -1)]
 
 
+def _task_box(
+    _: RendererHTML, tokens: Sequence[Token], index: int, options: OptionsDict, env: EnvType
+) -> str:
+    """HTML is switched off, so the only inline HTML is the task list plugin's own unlabelled checkbox."""
+    return TEMPLATES.get_template("task_box.html").render(done="checked" in tokens[index].content)
+
+
 def _parser() -> MarkdownIt:
     # Agents write for a terminal, where a line break is a line break.
     parser = MarkdownIt("js-default", {"linkify": True, "breaks": True}).use(tasklists_plugin)
@@ -107,6 +114,7 @@ def _parser() -> MarkdownIt:
     # Otherwise `main.py` and `README.md` become links to Paraguay and Moldova.
     parser.linkify.set({"fuzzy_link": False, "fuzzy_email": False})
     parser.core.ruler.push("make_inert", _make_inert)
+    parser.add_render_rule("html_inline", _task_box)
     parser.add_render_rule("fence", _code)
     parser.add_render_rule("code_block", _code)
     # Its rules are compiled on first use, which is not safe across threads.
