@@ -3,9 +3,11 @@
 import asyncio
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from dataclasses import replace
+from typing import Any
 
 from tripod.app.agent.link import LinkEnded
-from tripod.app.conversation import recovery
+from tripod.app.conversation import notices, recovery
 from tripod.app.conversation.background import Background
 from tripod.app.conversation.dialogue import Dialogue, State
 from tripod.app.conversation.entries import Message, Notice
@@ -15,6 +17,7 @@ from tripod.app.conversation.opening import set_option
 from tripod.app.conversation.refusal import Refusal
 from tripod.app.conversation.saver import Saver, Spawn
 from tripod.app.conversation.shell import Shell
+from tripod.app.conversation.status import title_from
 from tripod.app.store.schema import StoreError
 from tripod.app.store.store import Store
 
@@ -116,22 +119,37 @@ class Conversation:
         self._keeper.wake()
         await self._saver.now()
 
+    async def rename(self, title: str) -> None:
+        self.dialogue.status.title, self.dialogue.status.named = title_from(title), True
+        self.dialogue.mark(used=True)
+        await self._saver.now()
+
+    async def file_away(self, **marks: Any) -> None:
+        """Sets the summary's `pinned`, `archived` or `deleted`. Deleting ends all that it runs."""
+        self.dialogue.summary = replace(self.dialogue.summary, **marks)
+        if self.dialogue.summary.deleted:
+            await self._end_everything("The conversation was deleted first.", notices.STOPPED)
+        await self._saver.now()
+
     async def seen(self) -> None:
         self.dialogue.mark(read=True)
         await self._saver.now()
         await self._store.remember_open(self.dialogue.summary.project, self.id)
 
     async def shut_down(self) -> None:
-        state = self.dialogue.state
-        self.dialogue.held.pause()
-        if state not in (State.ASLEEP, State.FAILED):
-            self.dialogue.outbox.give_back(recovery.SHUT_DOWN)
-            self._keeper.end(recovery.SHUT_DOWN, recovery.INTERRUPTED if state in _MID_TURN else None)
-        await self._shell.close()
-        await self._background.close()
+        await self._end_everything(recovery.SHUT_DOWN, recovery.INTERRUPTED)
         with suppress(StoreError):
             await self._saver.now()
         await self._keeper.gone()
+
+    async def _end_everything(self, why: str, if_mid_turn: Notice) -> None:
+        state = self.dialogue.state
+        self.dialogue.held.pause()
+        if state not in (State.ASLEEP, State.FAILED):
+            self.dialogue.outbox.give_back(why)
+            self._keeper.end(why, if_mid_turn if state in _MID_TURN else None)
+        await self._shell.close()
+        await self._background.close()
 
     async def _is_new(self, message_id: str) -> bool:
         if message_id in self.dialogue.held:

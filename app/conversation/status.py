@@ -42,6 +42,8 @@ class Status:
     """Every field is immutable, so a shallow copy is a snapshot."""
 
     title: str = ""
+    # True once the user has chosen the title, which the agent then cannot change.
+    named: bool = False
     # Set by the first prompt: agents do not keep a session that was never prompted.
     session_id: str = ""
     # Whether the agent has ever answered in that session, and so has something to remember.

@@ -124,7 +124,7 @@ class Updates:
         # An agent that has no title of its own sends the latest prompt, which would rename on every turn.
         opening = title_from(title).rstrip("….")
         echoes = any(title_from(said).startswith(opening) for said in self._said_by_user)
-        if opening and not echoes and not title.startswith(REPORT_OPENING):
+        if opening and not self._status.named and not echoes and not title.startswith(REPORT_OPENING):
             self._status.title = title_from(title)
 
     def _take_unknown(self, kind: str, update: Json) -> None:

@@ -19,6 +19,12 @@ class Summary:
     used: bool
     # When the user last sent a message, in milliseconds; lists are in this order.
     active: int
+    # True for a session that was begun outside Tripod, and found in the agent's own store.
+    imported: bool = False
+    pinned: bool = False
+    archived: bool = False
+    # When the user deleted it, or 0. Until it is purged, that can be undone.
+    deleted: float = 0
 
 
 @dataclass(frozen=True)
@@ -65,6 +71,22 @@ class PartRow:
     revision: int = 0
 
 
+@dataclass(frozen=True)
+class SessionRow:
+    """One of the agent's own sessions. The row outlives its conversation, which is then not listed anew."""
+
+    leg: str
+    id: str
+    conversation: str
+    # When the agent says that it last changed, and when Tripod last had all of it.
+    updated: float = 0
+    synced: float = 0
+
+    @property
+    def stale(self) -> bool:
+        return not self.synced or self.updated > self.synced
+
+
 @dataclass
 class Changes:
     """One conversation's changes, committed together under one revision."""
@@ -73,6 +95,7 @@ class Changes:
     turns: dict[int, TurnRow] = field(default_factory=dict)
     entries: dict[int, EntryRow] = field(default_factory=dict)
     parts: dict[tuple[int, int], PartRow] = field(default_factory=dict)
+    sessions: dict[str, SessionRow] = field(default_factory=dict)
     # By entry: text too large for the body, and text to be found by search.
     bulk: dict[int, str] = field(default_factory=dict)
     searchable: dict[int, str] = field(default_factory=dict)
@@ -80,7 +103,7 @@ class Changes:
     images: dict[tuple[int, int], tuple[str, str]] = field(default_factory=dict)
 
     def __bool__(self) -> bool:
-        return bool(self.conversation or self.turns or self.entries or self.parts)
+        return bool(self.conversation or self.turns or self.entries or self.parts or self.sessions)
 
     def absorb(self, later: "Changes") -> None:
         self.conversation = later.conversation or self.conversation
@@ -90,3 +113,4 @@ class Changes:
         self.bulk |= later.bulk
         self.searchable |= later.searchable
         self.images |= later.images
+        self.sessions |= later.sessions

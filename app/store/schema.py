@@ -20,6 +20,10 @@ CREATE TABLE conversations (
     unread INTEGER NOT NULL,
     used INTEGER NOT NULL,
     active INTEGER NOT NULL,
+    imported INTEGER NOT NULL,
+    pinned INTEGER NOT NULL,
+    archived INTEGER NOT NULL,
+    deleted REAL NOT NULL,
     revision INTEGER NOT NULL,
     details TEXT NOT NULL
 );
@@ -27,6 +31,15 @@ CREATE INDEX conversations_by_activity ON conversations (active);
 CREATE INDEX conversations_by_revision ON conversations (revision);
 CREATE INDEX conversations_by_project ON conversations (project, active);
 CREATE INDEX conversations_awake ON conversations (id) WHERE state != 'asleep';
+
+CREATE TABLE sessions (
+    leg TEXT NOT NULL,
+    id TEXT NOT NULL,
+    conversation TEXT NOT NULL,
+    updated REAL NOT NULL,
+    synced REAL NOT NULL,
+    PRIMARY KEY (leg, id)
+) WITHOUT ROWID;
 
 CREATE TABLE projects (path TEXT PRIMARY KEY, last_open TEXT NOT NULL, opened REAL NOT NULL);
 

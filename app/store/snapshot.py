@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from sqlite3 import Connection
 from typing import Any
 
-from tripod.app.store.rows import ConversationRow, EntryRow, PartRow, Summary, TurnRow
+from tripod.app.store.rows import ConversationRow, EntryRow, PartRow, SessionRow, Summary, TurnRow
 
-_SUMMARY = "id, project, leg, agent_name, mark, title, state, unread, used, active"
+_SUMMARY = "id, project, leg, agent_name, mark, title, state, unread, used, active, imported, pinned, archived, deleted"
 _ENTRY = "id, position, kind, turn, source_id, open, body, parent, removed, revision"
 _PART = "entry, number, text, continues, lead, revision"
 _NEWEST = 2**62
@@ -16,55 +16,58 @@ _SHORTEST_INDEXED = 3
 
 class Snapshot:
     def __init__(self, database: Connection) -> None:
-        self._database = database
+        self.database = database
         self.revision: int = self._value("SELECT revision FROM clock")
 
     def conversation(self, id: str, since: int = 0) -> ConversationRow | None:
-        row = self._database.execute(
+        row = self.database.execute(
             f"SELECT {_SUMMARY}, details FROM conversations WHERE id = ? AND revision > ?", (id, since)
         ).fetchone()
         return ConversationRow(Summary(*row[:-1]), row[-1]) if row else None
 
     def recent(self, limit: int, before: int | None = None) -> list[Summary]:
-        return self._summaries("active < ? ORDER BY active DESC LIMIT ?", before or _NEWEST, limit)
+        return self.summaries("active < ? ORDER BY active DESC LIMIT ?", before or _NEWEST, limit)
 
     def summaries_since(self, revision: int) -> list[Summary]:
-        return self._summaries("revision > ?", revision)
+        return self.summaries("revision > ?", revision)
 
     def noteworthy(self) -> list[Summary]:
         """Those that every page reports on, however old they are."""
-        return self._summaries("unread OR state NOT IN ('asleep', 'idle', 'failed')")
+        return self.summaries("unread OR state NOT IN ('asleep', 'idle', 'failed')")
 
     def recent_projects(self, limit: int) -> list[str]:
-        rows = self._database.execute("SELECT path FROM projects ORDER BY opened DESC LIMIT ?", (limit,))
+        rows = self.database.execute("SELECT path FROM projects ORDER BY opened DESC LIMIT ?", (limit,))
         return [path for (path,) in rows]
 
     def unsettled(self) -> list[Summary]:
-        awake = self._summaries("state != 'asleep'")
-        return list({*awake, *self._summaries("id IN (SELECT conversation FROM entries WHERE open)")})
+        awake = self.summaries("state != 'asleep'")
+        return list({*awake, *self.summaries("id IN (SELECT conversation FROM entries WHERE open)")})
 
     def search(self, text: str, limit: int) -> list[Summary]:
         in_title = "instr(lower(title), lower(?))"
         if len(text) < _SHORTEST_INDEXED:
-            return self._summaries(f"{in_title} ORDER BY active DESC LIMIT ?", text, limit)
+            return self.summaries(f"{in_title} ORDER BY active DESC LIMIT ?", text, limit)
         in_entries = (
             "id IN (SELECT conversation FROM search JOIN entries ON key = search.rowid WHERE search MATCH ?)"
         )
         phrase = '"' + text.replace('"', '""').replace("\0", " ") + '"'
-        return self._summaries(
-            f"{in_title} OR {in_entries} ORDER BY active DESC LIMIT ?", text, phrase, limit
-        )
+        return self.summaries(f"{in_title} OR {in_entries} ORDER BY active DESC LIMIT ?", text, phrase, limit)
 
     def last_open(self, project: str) -> str | None:
-        found: str | None = self._value(
-            "SELECT id FROM projects JOIN conversations ON id = last_open WHERE path = ?", project
-        ) or self._value(
-            "SELECT id FROM conversations WHERE project = ? ORDER BY active DESC LIMIT 1", project
-        )
-        return found
+        """With that one deleted, the latest of Tripod's own."""
+        remembered = "id = (SELECT last_open FROM projects WHERE path = ?)"
+        latest = "project = ? AND NOT imported AND NOT archived"
+        for where in (remembered, latest):
+            if found := self.summaries(f"{where} AND NOT deleted ORDER BY active DESC LIMIT 1", project):
+                return found[0].id
+        return None
+
+    def session(self, leg: str, id: str) -> SessionRow | None:
+        row = self.database.execute("SELECT * FROM sessions WHERE leg = ? AND id = ?", (leg, id)).fetchone()
+        return SessionRow(*row) if row else None
 
     def last_turn(self, conversation: str) -> TurnRow | None:
-        row = self._database.execute(
+        row = self.database.execute(
             "SELECT number, started, ended, outcome FROM turns WHERE conversation = ? "
             "ORDER BY number DESC LIMIT 1",
             (conversation,),
@@ -75,29 +78,29 @@ class Snapshot:
         return self._value("SELECT max(position) FROM entries WHERE conversation = ?", conversation) or 0
 
     def entry(self, conversation: str, id: int) -> EntryRow | None:
-        return next(iter(self._entries(conversation, "id = ?", id)), None)
+        return next(iter(self.entries(conversation, "id = ?", id)), None)
 
     def has_message(self, conversation: str, message_id: str) -> bool:
-        return bool(self._entries(conversation, "source_id = ?", message_id))
+        return bool(self.entries(conversation, "source_id = ?", message_id))
 
     def newest_entries(self, conversation: str, limit: int, before: int | None = None) -> list[EntryRow]:
         """Those at the top level; `with_children` adds the rest."""
         where = "parent = 0 AND position < ? AND NOT removed ORDER BY position DESC LIMIT ?"
-        return self._entries(conversation, where, before or _NEWEST, limit)[::-1]
+        return self.entries(conversation, where, before or _NEWEST, limit)[::-1]
 
     def with_children(self, conversation: str, entries: Iterable[EntryRow]) -> list[EntryRow]:
         """Each is followed by all that is nested in it."""
         rows = []
         for entry in entries:
-            children = self._entries(conversation, "parent = ? AND NOT removed ORDER BY position", entry.id)
+            children = self.entries(conversation, "parent = ? AND NOT removed ORDER BY position", entry.id)
             rows += [entry, *self.with_children(conversation, children)]
         return rows
 
     def open_entries(self, conversation: str) -> list[EntryRow]:
-        return self._entries(conversation, "open ORDER BY position")
+        return self.entries(conversation, "open ORDER BY position")
 
     def entries_since(self, conversation: str, revision: int) -> list[EntryRow]:
-        return sorted(self._entries(conversation, "revision > ?", revision), key=lambda row: row.position)
+        return sorted(self.entries(conversation, "revision > ?", revision), key=lambda row: row.position)
 
     def parts_since(self, conversation: str, revision: int) -> list[PartRow]:
         found = self._parts(conversation, "revision > ?", revision)
@@ -116,29 +119,29 @@ class Snapshot:
         return found
 
     def image(self, conversation: str, entry: int, number: int) -> tuple[str, str] | None:
-        found: tuple[str, str] | None = self._database.execute(
+        found: tuple[str, str] | None = self.database.execute(
             "SELECT mime_type, data FROM images JOIN entries USING (key) "
             "WHERE conversation = ? AND id = ? AND number = ?",
             (conversation, entry, number),
         ).fetchone()
         return found
 
-    def _summaries(self, where: str, *values: object) -> list[Summary]:
-        rows = self._database.execute(f"SELECT {_SUMMARY} FROM conversations WHERE {where}", values)
+    def summaries(self, where: str, *values: object) -> list[Summary]:
+        rows = self.database.execute(f"SELECT {_SUMMARY} FROM conversations WHERE {where}", values)
         return [Summary(*row) for row in rows]
 
-    def _entries(self, conversation: str, where: str, *values: object) -> list[EntryRow]:
-        rows = self._database.execute(
+    def entries(self, conversation: str, where: str, *values: object) -> list[EntryRow]:
+        rows = self.database.execute(
             f"SELECT {_ENTRY} FROM entries WHERE conversation = ? AND {where}", (conversation, *values)
         )
         return [EntryRow(*row) for row in rows]
 
     def _parts(self, conversation: str, where: str, *values: object) -> list[PartRow]:
-        rows = self._database.execute(
+        rows = self.database.execute(
             f"SELECT {_PART} FROM parts WHERE conversation = ? AND {where}", (conversation, *values)
         )
         return [PartRow(*row) for row in rows]
 
     def _value(self, query: str, *values: object) -> Any:
-        row = self._database.execute(query, values).fetchone()
+        row = self.database.execute(query, values).fetchone()
         return row[0] if row else None

@@ -33,11 +33,11 @@ class Store:
         return await asyncio.get_running_loop().run_in_executor(self._readers, self._read, query)
 
     async def commit(self, conversation: str, changes: Changes) -> None:
-        await self._write(lambda database: writing.apply_changes(database, conversation, changes))
+        await self.write(lambda database: writing.apply_changes(database, conversation, changes))
         self.bell.ring(EVERYONE if changes.conversation else conversation)
 
     async def remember_open(self, project: str, conversation: str) -> None:
-        await self._write(lambda database: writing.remember_open(database, project, conversation))
+        await self.write(lambda database: writing.remember_open(database, project, conversation))
 
     def close(self) -> None:
         self._readers.shutdown()
@@ -57,7 +57,9 @@ class Store:
             database.rollback()
             self._idle.put(database)
 
-    async def _write(self, change: Callable[[sqlite3.Connection], None]) -> None:
+    async def write(self, change: Callable[[sqlite3.Connection], None]) -> None:
+        """In one transaction. The caller rings the bell if pages should know."""
+
         def transaction() -> None:
             try:
                 with self._database:

@@ -9,18 +9,30 @@ from tripod.app.store.rows import Changes
 _ENTRY_KEY = "(SELECT key FROM entries WHERE conversation = ? AND id = ?)"
 
 
+def next_revision(database: Connection) -> int:
+    revision: int = database.execute(
+        "UPDATE clock SET revision = revision + 1 RETURNING revision"
+    ).fetchone()[0]
+    return revision
+
+
 def apply_changes(database: Connection, conversation: str, changes: Changes) -> None:
-    (revision,) = database.execute("UPDATE clock SET revision = revision + 1 RETURNING revision").fetchone()
-    stamp = {"conversation": conversation, "revision": revision}
+    stamp = {"conversation": conversation, "revision": next_revision(database)}
     if row := changes.conversation:
         database.execute(
             """INSERT INTO conversations VALUES
                 (:id, :project, :leg, :agent_name, :mark, :title, :state, :unread, :used, :active,
-                 :revision, :details)
+                 :imported, :pinned, :archived, :deleted, :revision, :details)
             ON CONFLICT DO UPDATE SET title = :title, state = :state, unread = :unread, used = :used,
-                active = :active, revision = :revision, details = :details""",
+                active = :active, pinned = :pinned, archived = :archived, deleted = :deleted,
+                revision = :revision, details = :details""",
             asdict(row.summary) | stamp | {"details": row.details},
         )
+    database.executemany(
+        """INSERT INTO sessions VALUES (:leg, :id, :conversation, :updated, :synced)
+        ON CONFLICT DO UPDATE SET conversation = :conversation, synced = max(synced, :synced)""",
+        map(vars, changes.sessions.values()),
+    )
     database.executemany(
         "REPLACE INTO turns VALUES (:conversation, :number, :started, :ended, :outcome, :revision)",
         (vars(turn) | stamp for turn in changes.turns.values()),

@@ -10,7 +10,7 @@ from starlette.types import ASGIApp
 
 from tripod.app.conversation.refusal import Refusal
 from tripod.app.store.schema import StoreError
-from tripod.app.web import actions, assets, attachments, contents, files, pages
+from tripod.app.web import actions, api, assets, attachments, contents, files, finding, pages
 from tripod.app.web.access import Guard
 from tripod.app.web.panel import Panel
 from tripod.app.web.render.templates import render
@@ -29,8 +29,6 @@ ROUTES: list[BaseRoute] = [
     Route("/new", pages.chooser),
     Route("/health", pages.health),
     Route("/stream", stream),
-    Route("/search", pages.search),
-    Route("/conversations", pages.older_conversations),
     Route("/conversations", actions.new_chat, methods=_POST),
     Route("/installs/retry", actions.retry_installs, methods=_POST),
     Route("/c/{id}", pages.conversation),
@@ -54,7 +52,9 @@ ROUTES: list[BaseRoute] = [
     Route("/c/{id}/retry", actions.retry, methods=_POST),
     Route("/c/{id}/options", actions.set_option, methods=_POST),
     Route("/c/{id}/seen", actions.seen, methods=_POST),
+    *api.ROUTES,
     *files.ROUTES,
+    *finding.ROUTES,
     Mount(assets.PREFIX, assets.Assets()),
 ]
 

@@ -11,12 +11,12 @@ from tripod.app.conversation.status import Status
 from tripod.app.store.rows import Summary
 from tripod.app.store.snapshot import Snapshot
 from tripod.app.web import assets
+from tripod.app.web.finding import sidebar_values
 from tripod.app.web.inputs import number_in, project_in
 from tripod.app.web.panel import panel_of
 from tripod.app.web.render.templates import EntryRenderer, render
 
 _ENTRIES_A_PAGE = 40
-_CONVERSATIONS_A_PAGE = 50
 
 
 async def enter(request: Request) -> Response:
@@ -56,7 +56,7 @@ async def chooser(request: Request) -> Response:
 
     def page(snapshot: Snapshot) -> str:
         back = snapshot.last_open(str(project))
-        return render("chooser.html", **_frame(request, snapshot, str(project)), back=back)
+        return render("chooser.html", **frame(request, snapshot, str(project)), back=back)
 
     return HTMLResponse(await panel.store.read(page))
 
@@ -73,7 +73,7 @@ async def conversation(request: Request) -> Response:
         rows = snapshot.with_children(id, sorted({*newest, *still_open}, key=lambda entry: entry.position))
         return render(
             "conversation.html",
-            **_frame(request, snapshot, row.summary.project),
+            **frame(request, snapshot, row.summary.project),
             chat=row.summary,
             status=Status.from_json(row.details),
             leg=panel.conversations.leg_for(row.summary),
@@ -98,26 +98,6 @@ async def older_entries(request: Request) -> Response:
     return HTMLResponse(await panel_of(request).store.read(fragment))
 
 
-async def older_conversations(request: Request) -> Response:
-    before = number_in(request.query_params, "before")
-
-    def fragment(snapshot: Snapshot) -> str:
-        return render("updates/older_conversations.html", **_listing(snapshot, before))
-
-    return HTMLResponse(await panel_of(request).store.read(fragment))
-
-
-async def search(request: Request) -> Response:
-    text = request.query_params.get("q", "").strip()
-
-    def fragment(snapshot: Snapshot) -> str:
-        return (
-            render("updates/found.html", found=snapshot.search(text, _CONVERSATIONS_A_PAGE)) if text else ""
-        )
-
-    return HTMLResponse(await panel_of(request).store.read(fragment))
-
-
 async def health(request: Request) -> Response:
     return JSONResponse({"build": assets.BUILD})
 
@@ -128,16 +108,10 @@ def _summary(request: Request, snapshot: Snapshot) -> Summary:
     raise HTTPException(404, "There is no such conversation.")
 
 
-def _listing(snapshot: Snapshot, before: int | None = None) -> dict[str, object]:
-    recent = snapshot.recent(_CONVERSATIONS_A_PAGE, before)
-    return {"recent": recent, "more": recent[-1].active if len(recent) == _CONVERSATIONS_A_PAGE else None}
-
-
-def _frame(request: Request, snapshot: Snapshot, project: str) -> dict[str, object]:
+def frame(request: Request, snapshot: Snapshot, project: str) -> dict[str, object]:
     return {
         "panel": panel_of(request),
         "project": project,
         "revision": snapshot.revision,
-        "noteworthy": snapshot.noteworthy(),
-        **_listing(snapshot),
+        **sidebar_values(request, snapshot),
     }

@@ -6,9 +6,12 @@ from features.steps.attention import *  # noqa: F403
 from features.steps.chat import *  # noqa: F403
 from features.steps.connection import *  # noqa: F403
 from features.steps.files import *  # noqa: F403
+from features.steps.finding import *  # noqa: F403
+from features.steps.history import *  # noqa: F403
 from features.steps.keys import *  # noqa: F403
 from features.steps.page import *  # noqa: F403
 from features.steps.reading import *  # noqa: F403
 from features.steps.scrolling import *  # noqa: F403
 from features.steps.server import *  # noqa: F403
+from features.steps.shell import *  # noqa: F403
 from features.steps.writing import *  # noqa: F403

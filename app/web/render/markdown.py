@@ -100,7 +100,7 @@ def _without_image(token: Token) -> list[Token]:
 def _task_box(
     _: RendererHTML, tokens: Sequence[Token], index: int, options: OptionsDict, env: EnvType
 ) -> str:
-    """HTML is switched off, so the only inline HTML is the task list plugin's own unlabelled checkbox."""
+    """HTML is switched off, so the only inline HTML is the task list plugin's unlabelled checkbox."""
     return TEMPLATES.get_template("task_box.html").render(done="checked" in tokens[index].content)
 
 
