@@ -41,7 +41,7 @@ Feature: When an agent fails
     Then the transcript is:
       | user   | @@say Last words @@crash                              |
       | agent  | Last words                                            |
-      | notice | Plain exited with status 3.…plain-agent…crash…Retry   |
+      | notice | Plain exited with status 3.…plain-agent…crash…Retry… |
     And the conversation is failed
     And I have been told "Alive again"
 

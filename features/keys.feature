@@ -29,7 +29,7 @@ Feature: Working by keyboard
     And I send "@@words 2000"
     And I see the end of the transcript, after "w1999"
     When I press the key "PageUp"
-    Then I am offered "Jump to the latest"
+    Then there is a "Jump to the latest" button
     When I press the key "Alt+l"
     Then I see the end of the transcript, after "w1999"
     When I press the key "Alt+m"

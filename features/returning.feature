@@ -47,8 +47,9 @@ Feature: Coming back to a conversation
     And I run tripod and open its address
     And I send "@@say After"
     Then a notice entry says "could not resume its session"
-    When I press "Start a fresh session"
+    When I press "Carry over to a fresh session"
     Then the agent says "After"
+    And the agent's last prompt mentions "My first request"
 
   Scenario: A quiet agent sleeps, and the next message wakes it
     Given agents sleep after 1 seconds

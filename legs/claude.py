@@ -94,5 +94,8 @@ CLAUDE = Leg(
     ends_step=_ends_step,
     read_tool=_read_tool,
     mode_after_choice=lambda name: "acceptEdits" if "allow all edits during" in name else "",
+    resume_arguments=("--resume",),
+    replay_noise=re.compile(r"\[Request interrupted by user|<task-notification>|<local-command-"),
+    fork_after=lambda message_id: {"jetbrains": {"air": {"fork": {"version": 1, "messageId": message_id}}}},
     lacks=(Lack("Live command output", "It arrives in one piece when the command ends."),),
 )

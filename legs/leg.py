@@ -153,4 +153,17 @@ class Leg:
     # Matches messages that the agent would swallow or hang on, unless they name a command that it lists.
     risky_command: re.Pattern[str] | None = None
 
+    # Arguments to the binary that continue a session in a terminal, once its id is added.
+    resume_arguments: tuple[str, ...] | None = None
+    # The most sessions that it lists, when it gives no way to get the rest.
+    list_cap: int | None = None
+    # The title of a listed session in which nothing was said.
+    blank_title: re.Pattern[str] | None = None
+    # What a replay gives as the user's words although the agent wrote it.
+    replay_noise: re.Pattern[str] | None = None
+    # True when two chunks in a row with no id are two messages, and not pieces of one.
+    replays_whole_messages: bool = False
+    # Gives the `_meta` that makes `session/fork` keep only up to the answer with this id.
+    fork_after: Callable[[str], Json] | None = None
+
     lacks: tuple[Lack, ...] = ()

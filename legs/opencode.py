@@ -92,6 +92,9 @@ OPENCODE = Leg(
     option_notes={("mode", "plan"): "Plan mode blocks the edit tools, but still runs commands."},
     unlisted_commands=(Command("compact", "Summarise the conversation to free context"),),
     risky_command=re.compile(r"\s*/"),
+    resume_arguments=("--session",),
+    list_cap=100,
+    blank_title=re.compile(r"New session - \d{4}-\S+"),
     lacks=(
         Lack("View into subagents", "Their calls are not reported, and one that needs permission hangs."),
         Lack("Questions", "Its question tool does not work over ACP."),

@@ -54,7 +54,9 @@ def _read_tool(known: ToolCall, update: Json) -> ToolCall:
     # The adapter reports every failure as 1; the output's last line has the real code.
     ended = value_at(update, "_meta", "terminal_exit") and call.status == "failed"
     real_code = _REAL_EXIT_CODE.search(call.output[-40:]) if ended else None
-    return replace(call, command=call.title, exit_code=int(real_code[1]) if real_code else call.exit_code)
+    # A replay has lost the command, and gives the tool's name in its place.
+    command = "" if call.title == "bash" else call.title
+    return replace(call, command=command, exit_code=int(real_code[1]) if real_code else call.exit_code)
 
 
 def _is_window(data: str) -> bool:
@@ -91,6 +93,8 @@ PI = Leg(
     read_tool=_read_tool,
     # An extension's command is not listed, and its prompt is never answered.
     risky_command=re.compile(r"/[^\s/]+(\s|$)"),
+    resume_arguments=("--session",),
+    replays_whole_messages=True,
     lacks=(
         Lack("Permission requests", "pi runs commands and edits files without asking."),
         Lack("Steering", "A message sent during a turn waits in pi's queue."),

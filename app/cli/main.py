@@ -56,6 +56,7 @@ def _serve(words: list[str]) -> int:
             agent_environment=os.environ,
             port=given.port,
             open_browser=not given.no_open,
+            list_sessions=settings.list_sessions,
         )
     )
     return 0

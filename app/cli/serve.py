@@ -23,6 +23,7 @@ from tripod.app.cli.owner import Ownership
 from tripod.app.cli.problem import Problem
 from tripod.app.conversation.conversations import Conversations
 from tripod.app.conversation.keeper import Surroundings
+from tripod.app.history.stored import StoredSessions
 from tripod.app.roster.roster import Roster
 from tripod.app.store.schema import StoreError
 from tripod.app.store.store import Store
@@ -48,6 +49,7 @@ class Service:
     port: int | None
     open_browser: bool
     guide: Guide | None = None
+    list_sessions: bool = False
 
 
 def serve(service: Service) -> None:
@@ -113,10 +115,11 @@ async def _run(service: Service, keys: Keys, listener: socket.socket) -> None:
         roster = Roster(service.legs, service.home.installs, service.search_environment, store.bell.ring)
         cleanup.push_async_callback(roster.close)
         launcher = Launcher(service.home.data / "running", service.agent_environment)
-        conversations = Conversations(
-            store, Surroundings(roster, launcher, service.sleep_after, service.home.data)
-        )
+        surroundings = Surroundings(roster, launcher, service.sleep_after, service.home.data)
+        conversations = Conversations(store, surroundings)
         cleanup.push_async_callback(conversations.close)
+        stored = StoredSessions(store, surroundings, conversations, service.list_sessions)
+        cleanup.push_async_callback(stored.close)
         await asyncio.gather(conversations.recover(), roster.refresh())
         cleanup.callback(asyncio.create_task(roster.watch()).cancel)
 
@@ -128,6 +131,7 @@ async def _run(service: Service, keys: Keys, listener: socket.socket) -> None:
             store,
             roster,
             conversations,
+            stored,
             service.editor,
             service.guide,
         )

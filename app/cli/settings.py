@@ -45,6 +45,7 @@ class Settings(BaseModel):
 
     sleep_after: float = Field(default=600, gt=0)
     editor: Annotated[str, AfterValidator(_an_editor)] = "vscode"
+    list_sessions: bool = True
     agents: dict[str, AgentSettings] = {}
 
     def chosen_editor(self) -> Editor:

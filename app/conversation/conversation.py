@@ -17,7 +17,7 @@ from tripod.app.conversation.opening import set_option
 from tripod.app.conversation.refusal import Refusal
 from tripod.app.conversation.saver import Saver, Spawn
 from tripod.app.conversation.shell import Shell
-from tripod.app.conversation.status import title_from
+from tripod.app.conversation.status import Carried, title_from
 from tripod.app.store.schema import StoreError
 from tripod.app.store.store import Store
 
@@ -33,7 +33,8 @@ class Conversation:
         self.attachments = surroundings.attachments_of(self.id)
         self._background = Background(dialogue, self._saver, spawn)
         self._shell = Shell(dialogue, self._saver, surroundings.launcher, self._background, spawn)
-        self._keeper = Keeper(dialogue, self._saver, self._background, surroundings, spawn)
+        self._keeper = Keeper(dialogue, self._saver, store, self._background, surroundings, spawn)
+        self.catching_up = self._keeper.catching_up
         # Held from looking a message up in the store until the store shows what was done with it.
         self._sending = asyncio.Lock()
 
@@ -109,13 +110,17 @@ class Conversation:
         if not self.dialogue.summary.used and self.dialogue.state in (State.STARTING, State.IDLE):
             self._keeper.end()
 
-    async def retry(self, *, fresh_session: bool = False) -> None:
+    async def started(self) -> None:
+        await self._keeper.started()
+
+    async def save(self) -> None:
+        await self._saver.now()
+
+    async def retry(self, *, fresh_session: bool = False, carried: Carried | None = None) -> None:
         if self.dialogue.state is not State.FAILED:
             raise Refusal(f"{self.dialogue.leg.name} has been started already.")
         if fresh_session:
-            self.dialogue.status.session_id = ""
-            text = f"{self.dialogue.leg.name} has a fresh session, and does not remember the messages above."
-            self.dialogue.transcript.notify(Notice(text, "warning"))
+            self.dialogue.status.session_id, self.dialogue.status.carried = "", carried
         self._keeper.wake()
         await self._saver.now()
 

@@ -37,6 +37,13 @@ class Conversations:
         await asyncio.to_thread(self._surroundings.launcher.sweep)
 
     async def create(self, leg: Leg, project: Path) -> Conversation:
+        conversation = self.draft(leg, project)
+        await conversation.wake()
+        await conversation.seen()
+        return conversation
+
+    def draft(self, leg: Leg, project: Path) -> Conversation:
+        """A new conversation that is not stored until something is done with it."""
         summary = Summary(
             id=secrets.token_hex(6),
             project=str(project),
@@ -49,10 +56,13 @@ class Conversations:
             used=False,
             active=int(time.time() * 1000),
         )
-        conversation = self._keep(Dialogue(leg, summary, Status(), Transcript(time.time)))
-        await conversation.wake()
-        await conversation.seen()
-        return conversation
+        return self._keep(Dialogue(leg, summary, Status(), Transcript(time.time)))
+
+    async def none_starting(self, leg: Leg) -> None:
+        """Lets the agent that the user is waiting for go first."""
+        for conversation in list(self._open.values()):
+            if conversation.dialogue.leg.id == leg.id:
+                await conversation.started()
 
     async def get(self, id: str) -> Conversation | None:
         if id in self._open:

@@ -24,12 +24,14 @@ from tripod.app.conversation.status import Status, title_from
 from tripod.app.conversation.transcript import Entry, Transcript
 from tripod.app.conversation.turns import Turns
 from tripod.app.conversation.updates import Updates
-from tripod.app.store.rows import Changes, ConversationRow, EntryRow, Summary
+from tripod.app.store.rows import Changes, ConversationRow, EntryRow, SessionRow, Summary
 from tripod.legs.leg import Leg, MidTurn
 from tripod.legs.wire import Json, object_at, value_at
 
 # Agents list their commands just after a session opens.
 _COMMANDS_SECONDS = 5
+# An agent is still writing to its own store when it answers.
+_WRITING_SECONDS = 1
 _SILENCE_SHOWN_SECONDS = 20
 _SILENCE_AFTER_STOP_SECONDS = 2
 _PROSE_OUTSIDE_TURN_SECONDS = 5
@@ -153,6 +155,11 @@ class Dialogue:
         self.updates.opened(session_id, self.leg.prologue(answer))
         self.status.change_options(read_options(answer), lasting=False)
 
+    def note_synced(self, session_id: str, grace: float = 0) -> None:
+        """The transcript has all that the agent's own store has of this session."""
+        session = SessionRow(self.leg.id, session_id, self.summary.id, synced=self.transcript.now() + grace)
+        self.transcript.note_session(session)
+
     def ready(self, handshake: Json, login: notices.Login) -> None:
         if self.leg.mid_turn is MidTurn.STEERS and not value_at(handshake, "_meta", "steering", "supported"):
             self.status.mid_turn = MidTurn.WAITS
@@ -169,6 +176,7 @@ class Dialogue:
             prompts=Prompts(self.leg, handshake, self.status, self.shell, self._commands_are_known),
             on_end=self._turn_ended,
         )
+        self.note_synced(self.updates.session_id, _WRITING_SECONDS)
         self._failure, self._opened_at = None, self.transcript.now()
         self.stir()
         self.turns.deliver()
@@ -258,6 +266,7 @@ class Dialogue:
         return self.updates.knows_commands or self.transcript.now() - self._opened_at > _COMMANDS_SECONDS
 
     def _turn_ended(self, went_well: bool) -> None:
+        self.note_synced(self.updates.session_id, _WRITING_SECONDS)
         if not went_well:
             self.held.pause()
         self._mark_unread()

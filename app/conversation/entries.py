@@ -36,8 +36,10 @@ class Message:
     delivery: Delivery = Delivery.WAITING
     note: str = ""
     attachments: tuple[Attachment, ...] = ()
-    # The user's own shell commands and their output, which go to the agent with this message.
+    # What Tripod sends before it: the output of the user's own commands, or a brief.
     context: tuple[str, ...] = ()
+    # Pictures in a message that the agent replayed.
+    images: int = 0
 
 
 @dataclass(frozen=True)
@@ -103,6 +105,10 @@ class Notice:
     hint: str = ""
     # An open notice is a failure that offers a retry, and perhaps a fresh session.
     offers_fresh_session: bool = False
+    offers_handover: bool = False
+    # Another conversation, linked after the text.
+    link: str = ""
+    link_text: str = ""
 
 
 Body = Message | Prose | Tool | Run | Plan | Question | Notice

@@ -11,11 +11,14 @@ from tripod.app.agent.launch import Launcher, LaunchError
 from tripod.app.agent.link import Link, LinkEnded
 from tripod.app.agent.ward import Ward
 from tripod.app.conversation.background import Background
+from tripod.app.conversation.catching_up import CatchingUp
 from tripod.app.conversation.dialogue import Dialogue, State
 from tripod.app.conversation.entries import Notice
 from tripod.app.conversation.opening import Failure, Opening
 from tripod.app.conversation.saver import Saver, Spawn
 from tripod.app.roster.roster import Roster
+from tripod.app.store.store import Store
+from tripod.legs.leg import Leg, Programs
 
 _TICK_SECONDS = 0.5
 _CANCEL_SECONDS = 5
@@ -30,6 +33,15 @@ class Surroundings:
     sleep_after: float
     home: Path
 
+    async def programs_of(self, leg: Leg) -> Programs:
+        try:
+            candidate = await self.roster.settled(leg.id)
+        except KeyError:
+            raise LaunchError(f"config.toml no longer has [agents.{leg.id}].") from None
+        if not candidate.programs:
+            raise LaunchError(candidate.detail or f"{leg.binary} was not found.")
+        return candidate.programs
+
     def attachments_of(self, conversation: str) -> Path:
         return self.home / "attachments" / conversation
 
@@ -39,10 +51,12 @@ class Keeper:
         self,
         dialogue: Dialogue,
         saver: Saver,
+        store: Store,
         background: Background,
         surroundings: Surroundings,
         spawn: Spawn,
     ) -> None:
+        self.catching_up = CatchingUp(dialogue, saver, store, self.end)
         self._background = background
         self._dialogue = dialogue
         self._saver = saver
@@ -67,8 +81,12 @@ class Keeper:
     async def awake(self) -> Link | None:
         """Wake the agent, and wait until it has started or failed to."""
         self.wake()
-        await self._started.wait()
+        await self.started()
         return self.link
+
+    async def started(self) -> None:
+        if self._dialogue.state is State.STARTING:
+            await self._started.wait()
 
     def end(self, why: str = "", notice: Notice | None = None) -> None:
         """The conversation moves on at once, and the process is ended behind it."""
@@ -117,22 +135,16 @@ class Keeper:
 
     async def _start(self) -> Link:
         dialogue, leg = self._dialogue, self._dialogue.leg
-        try:
-            candidate = await self._surroundings.roster.settled(leg.id)
-        except KeyError:
-            raise LaunchError(f"config.toml no longer has [agents.{leg.id}].") from None
-        if not candidate.programs:
-            raise LaunchError(candidate.detail or f"{leg.binary} was not found.")
-        process = await self._surroundings.launcher.start(
-            leg, candidate.programs, Path(dialogue.summary.project)
-        )
+        programs = await self._surroundings.programs_of(leg)
+        process = await self._surroundings.launcher.start(leg, programs, Path(dialogue.summary.project))
         link = self._saver.link = Link(process, dialogue, after_frame=self._after_frame)
         await link.connect()
         attachments = self._surroundings.attachments_of(dialogue.summary.id)
-        handshake, login = await Opening(dialogue, link, candidate.programs, attachments).run()
+        handshake, login = await Opening(dialogue, link, programs, attachments, self.catching_up).run()
         await self._background.agent_started(process)
         self._ward = await Ward.find(process.pid, leg.binary) if leg.adapter else None
-        dialogue.ready(handshake, login)
+        async with self.catching_up.merging:
+            dialogue.ready(handshake, login)
         self._started.set()
         self._saver.soon()
         return link

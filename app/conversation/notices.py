@@ -24,10 +24,14 @@ class Login:
     hint: str = ""
 
 
-def how_to_log_in(leg: Leg, programs: Programs, handshake: Json) -> Login:
-    """Blocks: it looks at PATH, to give the command as the user would type it."""
+def as_typed(programs: Programs) -> tuple[str, ...]:
+    """The agent's command as the user would type it. Blocks: it looks at PATH."""
     on_path = not programs.agent_node and shutil.which(programs.agent.name) == str(programs.agent)
-    program = (programs.agent.name,) if on_path else programs.agent_command
+    return (programs.agent.name,) if on_path else programs.agent_command
+
+
+def how_to_log_in(leg: Leg, programs: Programs, handshake: Json) -> Login:
+    program = as_typed(programs)
     if leg.login_arguments is not None:
         return Login(shlex.join((*program, *leg.login_arguments)), leg.login_hint)
     methods = objects_at(handshake, "authMethods")
@@ -70,4 +74,6 @@ def turn_ended(name: str, stop_reason: str, spoke: bool, message: str) -> Notice
     if message.startswith("/"):
         return Notice(f"{name} took {message.split()[0]} and said nothing. It may not know that command.")
     hint = "Its model may have failed: check the provider's API key, and your usage limit."
-    return Notice(f"{name} ended the turn without saying anything.", "warning", hint=hint)
+    return Notice(
+        f"{name} ended the turn without saying anything.", "warning", hint=hint, offers_handover=True
+    )

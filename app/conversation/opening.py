@@ -1,25 +1,33 @@
 """Takes a new process through the handshake to an open session."""
 
 import asyncio
+from contextlib import suppress
 from dataclasses import replace
-from importlib.metadata import version
 from pathlib import Path
 
 from tripod.app.agent.calls import AUTHENTICATION_REQUIRED, Answer
+from tripod.app.agent.handshake import (
+    HANDSHAKE_SECONDS,
+    OPEN_SECONDS,
+    PROTOCOL_VERSION,
+    can,
+    greeting,
+    opening_params,
+    updated_at,
+)
 from tripod.app.agent.link import Link
 from tripod.app.conversation import notices
+from tripod.app.conversation.catching_up import CatchingUp
 from tripod.app.conversation.dialogue import Dialogue
 from tripod.app.conversation.entries import Notice
 from tripod.app.conversation.refusal import Refusal
+from tripod.app.conversation.status import Carried
 from tripod.legs.leg import Programs
-from tripod.legs.wire import Json, integer_at, text_at, value_at
+from tripod.legs.wire import Json, integer_at, objects_at, text_at
 
-_PROTOCOL_VERSION = 1
-_HANDSHAKE_SECONDS = 30
-# Opening waits for the agent's MCP servers, and one that is mute takes over 30 seconds to give up on.
-_OPEN_SECONDS = 60
+_RESUMING = ("session/resume", "session/load")
 _OPTION_SECONDS = 15
-_VERSION = version("tripod")
+_LIST_SECONDS = 5
 
 
 class Failure(Exception):
@@ -28,7 +36,10 @@ class Failure(Exception):
 
 
 class Opening:
-    def __init__(self, dialogue: Dialogue, link: Link, programs: Programs, attachments: Path) -> None:
+    def __init__(
+        self, dialogue: Dialogue, link: Link, programs: Programs, attachments: Path, catching_up: CatchingUp
+    ) -> None:
+        self._catching_up = catching_up
         self._dialogue = dialogue
         self._leg = dialogue.leg
         self._status = dialogue.status
@@ -36,57 +47,47 @@ class Opening:
         self._programs = programs
         self._login = notices.Login()
         self._attachments = attachments
-        self._place: Json = {"cwd": dialogue.summary.project, "mcpServers": []}
+        self._place = opening_params(dialogue.leg, dialogue.summary.project)
 
     async def run(self) -> tuple[Json, notices.Login]:
         """Gives the answer to `initialize`, and how to log in. Raises Failure or LinkEnded."""
         handshake = await self._initialize()
         self._login = await asyncio.to_thread(notices.how_to_log_in, self._leg, self._programs, handshake)
-        if (
-            value_at(handshake, "agentCapabilities", "sessionCapabilities", "additionalDirectories")
-            is not None
-        ):
+        if can(handshake, "additionalDirectories"):
             # So that the agent may read an attachment without asking.
             await asyncio.to_thread(self._attachments.mkdir, parents=True, exist_ok=True)
             self._place["additionalDirectories"] = [str(self._attachments)]
         if not (self._status.session_id and await self._resume(handshake)):
-            await self._open_new()
+            await self._open_new(handshake)
         await self._restore_options()
         return handshake, self._login
 
     async def _initialize(self) -> Json:
-        capabilities = {
-            "session": {"notices": {}},
-            "elicitation": {"form": {}},
-            "_meta": self._leg.client_meta,
-        }
-        params = {
-            "protocolVersion": _PROTOCOL_VERSION,
-            "clientCapabilities": capabilities,
-            "clientInfo": {"name": "tripod", "title": "Tripod", "version": _VERSION},
-        }
-        answer = await self._ask("initialize", params, _HANDSHAKE_SECONDS)
+        answer = await self._ask("initialize", greeting(self._leg), HANDSHAKE_SECONDS)
         if answer.error is not None:
             raise Failure(notices.refused(self._leg.name, "start", answer, self._login))
-        if (spoken := integer_at(answer.result, "protocolVersion")) not in (_PROTOCOL_VERSION, None):
-            text = f"{self._leg.name} speaks ACP version {spoken}, and Tripod speaks {_PROTOCOL_VERSION}."
+        if (spoken := integer_at(answer.result, "protocolVersion")) not in (PROTOCOL_VERSION, None):
+            text = f"{self._leg.name} speaks ACP version {spoken}, and Tripod speaks {PROTOCOL_VERSION}."
             raise Failure(Notice(text, "error"))
         return answer.result
 
     async def _resume(self, handshake: Json) -> bool:
         name, session_id = self._leg.name, self._status.session_id
-        if value_at(handshake, "agentCapabilities", "sessionCapabilities", "resume") is not None:
-            method = "session/resume"
-        elif value_at(handshake, "agentCapabilities", "loadSession"):
-            method = "session/load"
-            self._dialogue.updates.loading()
-        else:
+        changed = await self._changed_elsewhere(handshake)
+        replayed = None
+        if can(handshake, "load") and (changed or not can(handshake, "resume")):
+            replayed = self._dialogue.updates.loading()
+        elif not can(handshake, "resume"):
             text = f"{name} cannot resume a session, so it does not remember the messages above."
             if self._status.remembers:
-                self._dialogue.transcript.notify(Notice(text, "warning"))
+                self._dialogue.transcript.notify(Notice(text, "warning", offers_handover=True))
             return False
-        answer = await self._open(method, {"sessionId": session_id})
+        answer = await self._open(
+            "session/resume" if replayed is None else "session/load", {"sessionId": session_id}
+        )
         if answer.error is None:
+            if replayed and changed is not False:
+                await self._catching_up.take_on_waking(replayed, surely_changed=bool(changed))
             return True
         needs_login = answer.code == AUTHENTICATION_REQUIRED
         if not (self._status.remembers or needs_login):
@@ -95,24 +96,64 @@ class Opening:
         notice = notices.refused(name, "resume its session", answer, self._login)
         raise Failure(replace(notice, offers_fresh_session=not notice.command))
 
-    async def _open_new(self) -> None:
-        self._status.session_id, self._status.remembers, self._status.usage = "", False, None
+    async def _changed_elsewhere(self, handshake: Json) -> bool | None:
+        """Whether the session was continued outside Tripod; None if the agent does not say."""
+        session = await self._catching_up.session()
+        if session and session.stale:
+            return True
+        if session and can(handshake, "list"):
+            with suppress(TimeoutError):
+                answer = await self._link.request("session/list", {"cwd": self._place["cwd"]}, _LIST_SECONDS)
+                for listed in objects_at(answer.result, "sessions"):
+                    if listed.get("sessionId") == session.id and (updated := updated_at(listed)):
+                        return updated > session.synced
+        return None
+
+    async def _fork(self, handshake: Json, carried: Carried) -> bool:
+        if not (carried.fork_of and self._leg.fork_after and can(handshake, "fork")):
+            return False
+        meta = self._leg.session_meta | self._leg.fork_after(carried.fork_after)
+        if (
+            await self._open("session/fork", {"sessionId": carried.fork_of, "_meta": meta})
+        ).error is not None:
+            return False
+        self._status.session_id, self._status.remembers = self._dialogue.updates.session_id, True
+        self._status.carried = None
+        return True
+
+    async def _open_new(self, handshake: Json) -> None:
+        status, transcript, name = self._status, self._dialogue.transcript, self._leg.name
+        status.session_id, status.remembers, status.usage = "", False, None
+        status.session_start = min(
+            (letter.position - 1 for letter in self._dialogue.outbox), default=transcript.last_position
+        )
+        if (carried := status.carried) and await self._fork(handshake, carried):
+            self._explain_carrying(f"{name} forked its own session, so it remembers all that came before.")
+            return
         answer = await self._open("session/new", {})
         if answer.error is not None or not self._dialogue.updates.session_id:
             raise Failure(notices.refused(self._leg.name, "open a session", answer, self._login))
+        if carried:
+            self._explain_carrying(
+                f"{name} has a fresh session. It is given a brief, and the transcript as a file."
+            )
+
+    def _explain_carrying(self, text: str) -> None:
+        self._dialogue.transcript.notify(Notice(text))
+        for letter in self._dialogue.outbox:
+            self._dialogue.transcript.move_to_end(letter)
 
     async def _open(self, method: str, params: Json) -> Answer:
         def seen(answer: Answer) -> None:
             if answer.error is None:
-                session_id = text_at(params, "sessionId") or text_at(answer.result, "sessionId")
+                session_id = text_at(params if method in _RESUMING else answer.result, "sessionId")
                 self._dialogue.opened(session_id, answer.result)
 
-        meta = {"_meta": self._leg.session_meta} if self._leg.session_meta else {}
         try:
-            return await self._link.request(method, params | self._place | meta, _OPEN_SECONDS, seen)
+            return await self._link.request(method, self._place | params, OPEN_SECONDS, seen)
         except TimeoutError:
-            notice = self._silence(method, _OPEN_SECONDS)
-            raise Failure(replace(notice, offers_fresh_session="sessionId" in params)) from None
+            notice = self._silence(method, OPEN_SECONDS)
+            raise Failure(replace(notice, offers_fresh_session=method in _RESUMING)) from None
 
     async def _restore_options(self) -> None:
         wanted = self._status.chosen

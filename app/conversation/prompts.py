@@ -38,7 +38,8 @@ class Prompts:
         )
 
     def take_context(self) -> tuple[str, ...]:
-        return self.shell.take_reports()
+        carried, self.status.carried = self.status.carried, None
+        return (*([carried.brief] if carried else []), *self.shell.take_reports())
 
     def blocks(self, message: Message) -> list[Json]:
         context = [_text(report + "\n\n") for report in message.context]

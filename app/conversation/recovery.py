@@ -35,7 +35,12 @@ def recover(snapshot: Snapshot, row: ConversationRow, now: float) -> Changes:
         transcript.notify(INTERRUPTED)
     status = Status.from_json(row.details)
     status = replace(
-        status, silent_since=None, shell_running=False, background=(), held_paused=bool(status.held)
+        status,
+        silent_since=None,
+        loading=False,
+        shell_running=False,
+        background=(),
+        held_paused=bool(status.held),
     )
     changes = transcript.take_changes()
     changes.conversation = ConversationRow(replace(row.summary, state="asleep"), status.to_json())

@@ -37,6 +37,16 @@ class ShellOutput:
     report: str
 
 
+@dataclass(frozen=True)
+class Carried:
+    """What a new session is to be told of the conversation before it."""
+
+    brief: str
+    # The session and answer to fork instead, if the agent can.
+    fork_of: str = ""
+    fork_after: str = ""
+
+
 @dataclass
 class Status:
     """Every field is immutable, so a shallow copy is a snapshot."""
@@ -48,6 +58,12 @@ class Status:
     session_id: str = ""
     # Whether the agent has ever answered in that session, and so has something to remember.
     remembers: bool = False
+    # The entries up to this position belong to earlier sessions.
+    session_start: int = 0
+    carried: Carried | None = None
+    # While turns are being fetched from the agent's own store, and why that last failed.
+    loading: bool = False
+    load_problem: str = ""
     mid_turn: MidTurn = MidTurn.WAITS
     options: tuple[Option, ...] = ()
     # The options that were changed in this conversation; the rest follow the agent's defaults.

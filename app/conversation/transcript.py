@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 
 from tripod.app.conversation import pieces
 from tripod.app.conversation.entries import Body, Kind, Notice, Prose, read_body, searchable_text, write_body
-from tripod.app.store.rows import Changes, EntryRow, PartRow, TurnRow
+from tripod.app.store.rows import Changes, EntryRow, PartRow, SessionRow, TurnRow
 from tripod.legs.tools import Image
 
 Shape = TypeVar("Shape", bound=Body)
@@ -99,6 +99,9 @@ class Transcript:
 
     def end_turn(self, turn: TurnRow, outcome: str) -> None:
         self._changes.turns[turn.number] = replace(turn, ended=self.now(), outcome=outcome)
+
+    def note_session(self, session: SessionRow) -> None:
+        self._changes.sessions[session.id] = session
 
     def take_changes(self) -> Changes:
         changes, self._changes = self._changes, Changes()

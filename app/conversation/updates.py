@@ -32,16 +32,17 @@ class Updates:
         self.turns: Turns | None = None
         self.knows_commands = False
         self._prologue = ""
-        self._replaying = False
+        self._replay: list[Json] | None = None
         self._said_by_user: deque[str] = deque(maxlen=_MESSAGES_REMEMBERED)
         self._unknown_kinds: set[tuple[int, str]] = set()
 
-    def loading(self) -> None:
-        """What a load replays before it answers is in the transcript already."""
-        self._prologue, self._replaying = "", True
+    def loading(self) -> list[Json]:
+        """Gives the list that gathers what a load replays before it answers, in place of the transcript."""
+        self._prologue, self._replay = "", []
+        return self._replay
 
     def opened(self, session_id: str, prologue: str) -> None:
-        self.session_id, self._prologue, self._replaying = session_id, prologue, False
+        self.session_id, self._prologue, self._replay = session_id, prologue, None
 
     def left_session(self) -> None:
         self.opened("", "")
@@ -58,13 +59,15 @@ class Updates:
                 if self.turns:
                     self.turns.deliver()
             self._take_title(text_at(update, "title"))
-        elif not self._replaying:
-            self._take_content(kind, update)
+        elif self._replay is not None:
+            self._replay.append(update)
+        else:
+            self.take_content(update)
         if self.turns and self._leg.ends_step and self._leg.ends_step(update):
             self.turns.step_ended()
 
-    def _take_content(self, kind: str, update: Json) -> None:
-        match kind:
+    def take_content(self, update: Json) -> None:
+        match kind := text_at(update, "sessionUpdate"):
             case "agent_message_chunk":
                 if not self._take_adapters_words(update):
                     self._say("agent", update)

@@ -13,15 +13,22 @@ from tripod.app.conversation.refusal import Refusal
 from tripod.app.web.attachments import attached
 from tripod.app.web.inputs import form_of, project_in, text_in
 from tripod.app.web.pages import chooser_address
-from tripod.app.web.panel import conversation_of, panel_of
+from tripod.app.web.panel import Panel, conversation_of, panel_of
+from tripod.legs.leg import Leg
 
 
-def _done() -> Response:
+def done() -> Response:
     return Response(status_code=204)
 
 
-def _go_to(address: str) -> Response:
+def go_to(address: str) -> Response:
     return Response(status_code=204, headers={"HX-Redirect": address})
+
+
+def ready_leg(panel: Panel, id: str) -> Leg:
+    if leg := next((one.leg for one in panel.roster.candidates if one.leg.id == id and one.programs), None):
+        return leg
+    raise Refusal(f"{id} cannot start on this machine now.")
 
 
 async def new_chat(request: Request) -> Response:
@@ -31,20 +38,15 @@ async def new_chat(request: Request) -> Response:
     if conversation := await panel.conversations.get(left):
         conversation.rest_if_unused()
     await panel.roster.refresh()
-    if wanted := form.get("agent"):
-        leg = next(
-            (one.leg for one in panel.roster.candidates if one.leg.id == wanted and one.programs), None
-        )
-        if not leg:
-            raise Refusal(f"{wanted} cannot start on this machine now.")
-    elif not (leg := panel.sole_leg()):
-        return _go_to(chooser_address(project))
-    return _go_to(f"/c/{(await panel.conversations.create(leg, project)).id}")
+    leg = ready_leg(panel, form["agent"]) if form.get("agent") else panel.sole_leg()
+    if not leg:
+        return go_to(chooser_address(project))
+    return go_to(f"/c/{(await panel.conversations.create(leg, project)).id}")
 
 
 async def retry_installs(request: Request) -> Response:
     await panel_of(request).roster.retry()
-    return _done()
+    return done()
 
 
 async def send(request: Request) -> Response:
@@ -58,7 +60,7 @@ async def send(request: Request) -> Response:
     else:
         message = Message(text if files else text_in(form, "text"), attachments=files)
         await conversation.send(id, message, hold=bool(form.get("hold")))
-    return _done()
+    return done()
 
 
 async def change_held(request: Request) -> Response:
@@ -80,57 +82,56 @@ async def change_held(request: Request) -> Response:
         await conversation.change_held(changes[action])
     else:
         raise HTTPException(400, f"{action} is not something that can be done to a held message.")
-    return _done()
+    return done()
 
 
 async def stop_shell(request: Request) -> Response:
     await (await conversation_of(request)).stop_shell(request.path_params["entry"])
-    return _done()
+    return done()
 
 
 async def drop_shell_output(request: Request) -> Response:
     await (await conversation_of(request)).drop_shell_output()
-    return _done()
+    return done()
 
 
 async def stop_task(request: Request) -> Response:
     await (await conversation_of(request)).stop_task(request.path_params["pid"])
-    return _done()
+    return done()
 
 
 async def send_again(request: Request) -> Response:
     await (await conversation_of(request)).send_again(request.path_params["entry"])
-    return _done()
+    return done()
 
 
 async def answer(request: Request) -> Response:
     form = await form_of(request)
     await (await conversation_of(request)).answer(request.path_params["entry"], form)
-    return _done()
+    return done()
 
 
 async def stop(request: Request) -> Response:
     await (await conversation_of(request)).stop()
-    return _done()
+    return done()
 
 
 async def typing(request: Request) -> Response:
     await (await conversation_of(request)).wake(typing=True)
-    return _done()
+    return done()
 
 
 async def retry(request: Request) -> Response:
-    fresh_session = "fresh" in await form_of(request)
-    await (await conversation_of(request)).retry(fresh_session=fresh_session)
-    return _done()
+    await (await conversation_of(request)).retry()
+    return done()
 
 
 async def set_option(request: Request) -> Response:
     form = await form_of(request)
     await (await conversation_of(request)).set_option(text_in(form, "option"), text_in(form, "value"))
-    return _done()
+    return done()
 
 
 async def seen(request: Request) -> Response:
     await (await conversation_of(request)).seen()
-    return _done()
+    return done()

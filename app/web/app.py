@@ -1,7 +1,6 @@
 """Every route, behind the guard."""
 
 from starlette.applications import Starlette
-from starlette.convertors import IntegerConvertor, register_url_convertor
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, Response
@@ -10,18 +9,12 @@ from starlette.types import ASGIApp
 
 from tripod.app.conversation.refusal import Refusal
 from tripod.app.store.schema import StoreError
-from tripod.app.web import actions, api, assets, attachments, contents, files, finding, pages
+from tripod.app.web import actions, api, assets, attachments, contents, files, finding, history, pages
 from tripod.app.web.access import Guard
 from tripod.app.web.panel import Panel
 from tripod.app.web.render.templates import render
 from tripod.app.web.stream import stream
 
-
-class _StorableNumber(IntegerConvertor):
-    regex = "[0-9]{1,15}"
-
-
-register_url_convertor("number", _StorableNumber())
 _POST = ["POST"]
 
 ROUTES: list[BaseRoute] = [
@@ -55,6 +48,7 @@ ROUTES: list[BaseRoute] = [
     *api.ROUTES,
     *files.ROUTES,
     *finding.ROUTES,
+    *history.ROUTES,
     Mount(assets.PREFIX, assets.Assets()),
 ]
 

@@ -8,7 +8,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, Response
 
-from tripod.app.conversation.entries import Body, Prose, Tool, read_body
+from tripod.app.conversation.entries import Body, Message, Prose, Tool, read_body
 from tripod.app.web.inputs import number_in
 from tripod.app.web.panel import panel_of
 from tripod.app.web.render.templates import render
@@ -23,6 +23,8 @@ async def text(request: Request) -> Response:
 async def whole_output(request: Request) -> Response:
     id, entry = request.path_params["id"], request.path_params["entry"]
     output = await panel_of(request).store.read(lambda snapshot: snapshot.bulk(id, entry))
+    if output is None and isinstance(message := await _body(request), Message):
+        output = "\n\n".join(message.context)
     if output is None:
         raise HTTPException(404, "That output was not kept.")
     return HTMLResponse(await asyncio.to_thread(render, "updates/output.html", output=output))

@@ -1,5 +1,6 @@
 """What every route works with."""
 
+import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,12 +9,14 @@ from starlette.requests import Request
 
 from tripod.app.conversation.conversation import Conversation
 from tripod.app.conversation.conversations import Conversations
+from tripod.app.conversation.notices import as_typed
+from tripod.app.history.stored import StoredSessions
 from tripod.app.roster.roster import Roster, Standing
-from tripod.app.store.rows import ConversationRow
+from tripod.app.store.rows import ConversationRow, Summary
 from tripod.app.store.store import Store
 from tripod.app.web.access import Keys
 from tripod.app.workspace.editor import Editor
-from tripod.legs.leg import Leg
+from tripod.legs.leg import Leg, Programs
 
 
 @dataclass(frozen=True)
@@ -40,9 +43,22 @@ class Panel:
     store: Store
     roster: Roster
     conversations: Conversations
+    stored: StoredSessions
     editor: Editor
     guide: Guide | None = None
     closing: bool = False
+
+    def programs_of(self, leg_id: str) -> Programs | None:
+        return next((one.programs for one in self.roster.candidates if one.leg.id == leg_id), None)
+
+    def terminal_command(self, chat: Summary, session_id: str) -> str:
+        """What continues the conversation in the agent's own terminal; empty if there is nothing. Blocks."""
+        arguments = self.conversations.leg_for(chat).resume_arguments
+        if not (session_id and arguments and (programs := self.programs_of(chat.leg))):
+            return ""
+        return (
+            f"cd {shlex.quote(chat.project)} && {shlex.join((*as_typed(programs), *arguments, session_id))}"
+        )
 
     def sole_leg(self) -> Leg | None:
         """The agent to use without asking: the only one, with no other about to join it."""

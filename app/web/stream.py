@@ -36,12 +36,13 @@ class View:
     def catch_up(self, snapshot: Snapshot) -> str:
         since, self.revision = self.revision, snapshot.revision
         pieces = self._conversation(snapshot, since) if self.conversation else self._chooser()
+        pieces.append(self._region("stored", project=self.project))
         if summaries := snapshot.summaries_since(since):
             pieces.append(render("updates/conversations.html", recent=summaries))
         return "".join(pieces)
 
     def _chooser(self) -> list[Markup]:
-        return [self._region("roster", panel=self.panel, project=self.project)]
+        return [self._region("roster", project=self.project)]
 
     def _conversation(self, snapshot: Snapshot, since: int) -> list[Markup]:
         id, pieces = self.conversation, []
@@ -61,7 +62,7 @@ class View:
         return pieces
 
     def _region(self, name: str, **values: object) -> Markup:
-        markup = render(f"regions/{name}.html", **values)
+        markup = render(f"regions/{name}.html", panel=self.panel, **values)
         if self._regions.get(name) == markup:
             return Markup()
         self._regions[name] = markup

@@ -71,8 +71,8 @@ def search_focused(tab):
     expect(tab.page.get_by_role("searchbox", name="Search conversations")).to_be_focused()
 
 
-@then(words('I am offered "{name}"'))
-def offered(tab, name):
+@then(words('there is a "{name}" button'))
+def button_offered(tab, name):
     expect(tab.button(name)).to_be_visible()
 
 

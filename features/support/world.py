@@ -36,6 +36,8 @@ class World:
         }
         self.server = self.model = self.leg_id = None
         self.cleanup = ExitStack()
+        # Listing starts every agent once more, which only the scenarios about it should pay for.
+        self.configure("list_sessions = false")
 
     def add_fake(self, name):
         self.leg_id = LEG_IDS[name]

@@ -74,7 +74,12 @@ def test_a_page_is_sent_only_the_tail_of_a_growing_message(store):
     core.send("Question")
     core.say("Settled paragraph.\n\n" * 100 + "The tail " * 60)
     save(store, core)
-    panel = SimpleNamespace(conversations=SimpleNamespace(leg_for=lambda summary: LEGS["plain"]))
+    panel = SimpleNamespace(
+        conversations=SimpleNamespace(leg_for=lambda summary: LEGS["plain"]),
+        stored=SimpleNamespace(reports=lambda project: [], latest_import=None),
+        terminal_command=lambda chat, session: "",
+        programs_of=lambda leg: True,
+    )
     view = View(panel, 0, "c", "")
     assert "Question" in read(store, view.catch_up)
     core.say("grows")

@@ -1,4 +1,5 @@
 // What every page does.
+import "./stored.js";
 import "./upsert.js";
 import "./attention.js";
 import "./notifications.js";

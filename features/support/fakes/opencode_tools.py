@@ -100,7 +100,8 @@ def _result(tool):
         text = (tool.output or "(no output)") + (ABORTED if tool.failure else "")
         return text, {"output": text, "exit": None if tool.failure else tool.exit_code}
     if tool.action == "read":
-        return tool.output.rstrip("\n"), {"preview": tool.output.rstrip("\n")}
+        text = tool.output.rstrip("\n")
+        return text, {"preview": text, "display": {"type": "file", "text": text, "lineStart": 1}}
     if tool.action == "write":
         return "Wrote file successfully.", {"filepath": tool.full_path, "exists": tool.before is not None}
     return "Edit applied successfully.", {"diff": _patch(tool)}

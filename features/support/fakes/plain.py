@@ -18,7 +18,8 @@ class Plain(FakeAgent):
 
     def __init__(self):
         super().__init__()
-        del self.handlers["session/resume"], self.handlers["session/set_config_option"]
+        for method in ("resume", "list", "set_config_option"):
+            del self.handlers[f"session/{method}"]
         if os.environ.get("FAKE_NO_LOAD"):
             del self.handlers["session/load"]
 

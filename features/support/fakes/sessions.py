@@ -3,10 +3,12 @@
 import asyncio
 import os
 import sys
+from datetime import UTC, datetime
 from uuid import uuid4
 
 from features.support.fakes.connection import Connection, die
 from features.support.fakes.folder import FakeFolder
+from features.support.fakes.script import title_of
 from features.support.fakes.tool import Tool
 
 POLL_SECONDS = 0.005
@@ -30,6 +32,7 @@ class SessionKeeper:
             "session/new": self.new,
             "session/load": self.load,
             "session/resume": self.resume,
+            "session/list": self.list_sessions,
             "session/set_config_option": self.set_option,
         }
 
@@ -67,6 +70,20 @@ class SessionKeeper:
             else:
                 self.replay_message(**entry)
         self.opened(request_id, is_new=False)
+
+    async def list_sessions(self, request_id, params):
+        listed = []
+        for file in self.folder.path.glob("sessions/*.json"):
+            session = self.folder.session(file.stem)
+            if session["history"] and params.get("cwd", session["cwd"]) == session["cwd"]:
+                changed = datetime.fromtimestamp(file.stat().st_mtime, UTC).isoformat()
+                title = title_of(session["history"][0]["text"])
+                listed.append(
+                    {"sessionId": session["id"], "cwd": session["cwd"], "title": title, "updatedAt": changed}
+                )
+        self.answer(
+            request_id, {"sessions": sorted(listed, key=lambda item: item["updatedAt"], reverse=True)}
+        )
 
     async def set_option(self, request_id, params):
         self.require_open(params)

@@ -1,0 +1,45 @@
+"""What Tripod tells an agent about itself, and reads in the agent's answer."""
+
+from datetime import UTC, datetime
+from importlib.metadata import version
+
+from tripod.legs.leg import Leg
+from tripod.legs.wire import Json, text_at, value_at
+
+PROTOCOL_VERSION = 1
+HANDSHAKE_SECONDS = 30
+# Opening waits for the agent's MCP servers, and one that is mute takes over 30 seconds to give up on.
+OPEN_SECONDS = 60
+_VERSION = version("tripod")
+
+
+def greeting(leg: Leg) -> Json:
+    return {
+        "protocolVersion": PROTOCOL_VERSION,
+        "clientCapabilities": {
+            "session": {"notices": {}},
+            "elicitation": {"form": {}},
+            "_meta": leg.client_meta,
+        },
+        "clientInfo": {"name": "tripod", "title": "Tripod", "version": _VERSION},
+    }
+
+
+def can(handshake: Json, what: str) -> bool:
+    """`what` is "load" or one of the session capabilities."""
+    if what == "load":
+        return bool(value_at(handshake, "agentCapabilities", "loadSession"))
+    return value_at(handshake, "agentCapabilities", "sessionCapabilities", what) is not None
+
+
+def opening_params(leg: Leg, project: str) -> Json:
+    return {"cwd": project, "mcpServers": []} | ({"_meta": leg.session_meta} if leg.session_meta else {})
+
+
+def updated_at(listed: Json) -> float:
+    """When a listed session last changed, or 0."""
+    try:
+        moment = datetime.fromisoformat(text_at(listed, "updatedAt"))
+        return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    except (ValueError, OverflowError):
+        return 0

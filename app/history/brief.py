@@ -1,0 +1,80 @@
+"""What another agent, or a fresh session, needs in order to carry a conversation on. Its size is bounded."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import PurePath
+
+from tripod.app.conversation.entries import Body, Message, Notice, Plan, Prose, Tool, read_body
+from tripod.app.conversation.tool_rows import two_ends
+from tripod.app.store.rows import Summary
+from tripod.app.store.snapshot import Snapshot
+
+_WHOLE = 4000
+_EARLIER_TURNS, _EARLIER_TURN_LENGTH = 2, 1000
+_REQUESTS, _FILES, _CALLS, _LINE = 30, 50, 8, 240
+_END = 2**62
+
+
+@dataclass
+class _Turn:
+    request: str
+    bodies: list[Body] = field(default_factory=list)
+
+
+def write_brief(snapshot: Snapshot, chat: Summary, before: int | None = None) -> str:
+    """Empty when the user has said nothing yet."""
+    turns: list[_Turn] = []
+    for row in snapshot.with_children(chat.id, snapshot.newest_entries(chat.id, _END, before)):
+        body = read_body(row)
+        if isinstance(body, Message):
+            turns.append(
+                _Turn(" ".join((body.text, *(f"[{file.path}]" for file in body.attachments))).strip())
+            )
+        elif turns and row.kind not in ("thought", "interlude"):
+            growing = "".join(part.text for part in snapshot.parts_of(chat.id, [row]))
+            turns[-1].bodies.append(Prose(growing) if growing else body)
+    return "\n\n".join(_sections(chat, turns)) if turns else ""
+
+
+def _sections(chat: Summary, turns: list[_Turn]) -> Iterator[str]:
+    yield f"We are carrying on a conversation that I had with {chat.agent_name} in this project."
+    yield f"## My first request\n\n{two_ends(turns[0].request, _WHOLE, _WHOLE)}"
+    recent = max(len(turns) - 1 - _EARLIER_TURNS, 0)
+    if between := turns[1:recent]:
+        yield "## My later requests\n\n" + _bullets([turn.request for turn in between], _REQUESTS)
+    yield "## The latest turns"
+    for turn in turns[recent:]:
+        yield from _told(chat, turn, _WHOLE if turn is turns[-1] else _EARLIER_TURN_LENGTH, turn is turns[0])
+    bodies = [body for turn in turns for body in turn.bodies]
+    edits = (body.call for body in bodies if isinstance(body, Tool) and body.call.status == "completed")
+    if files := list(dict.fromkeys(_within(chat, change.path) for call in edits for change in call.changes)):
+        yield "## Files changed\n\n" + _bullets(files, _FILES)
+    plan = next((body for body in reversed(bodies) if isinstance(body, Plan)), Plan(()))
+    if open_steps := [step.text for step in plan.steps if step.status not in ("completed", "cancelled")]:
+        yield "## Open plan items\n\n" + "\n".join(f"- [ ] {text}" for text in open_steps)
+
+
+def _told(chat: Summary, turn: _Turn, length: int, is_first: bool) -> Iterator[str]:
+    yield "**Me:** " + ("(my first request)" if is_first else two_ends(turn.request, length, length))
+    calls = [body.call for body in turn.bodies if isinstance(body, Tool)]
+    if commands := [f"`{call.command}` ({call.status})" for call in calls if call.command]:
+        yield "Commands run:\n" + _bullets(commands, _CALLS)
+    if said := "\n\n".join(body.text for body in turn.bodies if isinstance(body, Prose)):
+        yield f"**{chat.agent_name}:** {two_ends(said, length, length)}"
+    for notice in [body for body in turn.bodies if isinstance(body, Notice) and not body.link][-1:]:
+        yield f"({_one_line(f'{notice.text} {notice.output}')})"
+
+
+def _bullets(items: list[str], most: int) -> str:
+    left_out = [f"({len(items) - most} earlier ones are in the transcript)"] if len(items) > most else []
+    return "\n".join(f"- {_one_line(item)}" for item in (*left_out, *items[-most:]))
+
+
+def _one_line(text: str) -> str:
+    line = " ".join(text[: _LINE * 4].split())
+    return line if len(line) <= _LINE else line[:_LINE] + "…"
+
+
+def _within(chat: Summary, path: str) -> str:
+    file = PurePath(path)
+    return str(file.relative_to(chat.project)) if file.is_relative_to(chat.project) else path

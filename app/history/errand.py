@@ -1,0 +1,89 @@
+"""A short-lived agent process that only reads the agent's own store, apart from every conversation."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from tripod.app.agent.calls import Reply, RequestId
+from tripod.app.agent.handshake import HANDSHAKE_SECONDS, OPEN_SECONDS, can, greeting, opening_params
+from tripod.app.agent.launch import LaunchError
+from tripod.app.agent.link import Link, LinkEnded
+from tripod.app.agent.process import AgentProcess
+from tripod.app.conversation.keeper import Surroundings
+from tripod.legs.leg import Leg
+from tripod.legs.wire import Json, object_at, objects_at, text_at
+
+MOST_PAGES = 100
+_PAGE_SECONDS = 15
+_CLOSE_SECONDS = 10
+
+
+class ErrandError(Exception):
+    """The message is the reason, in a user's words."""
+
+
+class Errand:
+    def __init__(self, leg: Leg, process: AgentProcess) -> None:
+        self.handshake: Json = {}
+        self.link = Link(process, self, after_frame=lambda: None)
+        self._leg = leg
+        self._updates: list[Json] = []
+
+    def notified(self, method: str, params: Json) -> None:
+        if method == "session/update":
+            self._updates.append(params)
+
+    def asked(self, request_id: RequestId, method: str, params: Json) -> None:
+        self.link.send(Reply(request_id, None))
+
+    async def ask(self, method: str, params: Json, seconds: int) -> Json:
+        try:
+            answer = await self.link.request(method, params, seconds)
+        except TimeoutError:
+            raise ErrandError(f"It did not answer {method} within {seconds} seconds.") from None
+        except LinkEnded:
+            await (process := self.link.process).wait_for_exit()
+            last_line = process.last_words().rpartition("\n")[2]
+            raise ErrandError(f"It {process.ending()}. {last_line}".strip()) from None
+        if answer.error is not None:
+            raise ErrandError(answer.reason)
+        return answer.result
+
+    async def pages(self, project: str | None) -> AsyncIterator[list[Json]]:
+        """The agent's sessions in this project, or in all that it can tell of."""
+        params: Json = {"cwd": project} if project else {}
+        followed: list[object] = []
+        for _ in range(MOST_PAGES):
+            page = await self.ask("session/list", params, _PAGE_SECONDS)
+            yield objects_at(page, "sessions")
+            if (cursor := page.get("nextCursor")) in (None, "", *followed):
+                return
+            followed.append(cursor)
+            params = params | {"cursor": cursor}
+
+    async def replay(self, session_id: str, project: str) -> list[Json]:
+        if not can(self.handshake, "load"):
+            raise ErrandError("It cannot load a session.")
+        self._updates.clear()
+        session = {"sessionId": session_id}
+        await self.ask("session/load", session | opening_params(self._leg, project), OPEN_SECONDS)
+        mine = [params for params in self._updates if text_at(params, "sessionId") == session_id]
+        if can(self.handshake, "close"):
+            await self.ask("session/close", session, _CLOSE_SECONDS)
+        return [object_at(params, "update") for params in mine]
+
+
+@asynccontextmanager
+async def errand(surroundings: Surroundings, leg: Leg, folder: str) -> AsyncIterator[Errand]:
+    try:
+        programs = await surroundings.programs_of(leg)
+        process = await surroundings.launcher.start(leg, programs, Path(folder))
+    except LaunchError as error:
+        raise ErrandError(str(error)) from None
+    running = Errand(leg, process)
+    try:
+        await running.link.connect()
+        running.handshake = await running.ask("initialize", greeting(leg), HANDSHAKE_SECONDS)
+        yield running
+    finally:
+        await running.link.close()

@@ -1,0 +1,81 @@
+"""Asks each agent for its own sessions, and says how that went."""
+
+import asyncio
+import os
+import secrets
+import time
+from dataclasses import dataclass
+from typing import Literal
+
+from tripod.app.agent.handshake import can, updated_at
+from tripod.app.conversation.keeper import Surroundings
+from tripod.app.conversation.status import Status, title_from
+from tripod.app.history.errand import MOST_PAGES, Errand, ErrandError, errand
+from tripod.app.store.rows import ConversationRow, SessionRow, Summary
+from tripod.app.store.store import Store
+from tripod.app.store.stored_sessions import record_listed
+from tripod.legs.leg import Leg
+from tripod.legs.wire import Json, text_at
+
+
+@dataclass(frozen=True)
+class Report:
+    leg: Leg
+    outcome: Literal["listing", "listed", "cut", "unable", "failed"]
+    count: int = 0
+    reason: str = ""
+
+
+async def list_sessions(store: Store, surroundings: Surroundings, leg: Leg, project: str) -> Report:
+    try:
+        async with errand(surroundings, leg, project) as agent:
+            return await list_with(agent, store, leg, project)
+    except ErrandError as error:
+        return Report(leg, "failed", reason=str(error))
+
+
+async def list_with(agent: Errand, store: Store, leg: Leg, project: str | None) -> Report:
+    """Each page is stored as it comes, so a failure keeps those before it."""
+    if not can(agent.handshake, "list"):
+        return Report(leg, "unable")
+    seen: set[str] = set()
+    pages = blank = 0
+    async for page in agent.pages(project):
+        pages += 1
+        fresh = {id: item for item in page if (id := text_at(item, "sessionId")) and id not in seen}
+        seen |= fresh.keys()
+        worthwhile = [item for item in fresh.values() if not _is_blank(leg, item)]
+        blank += len(fresh) - len(worthwhile)
+        await _record(store, leg, worthwhile, project)
+    cut = pages == MOST_PAGES or (leg.list_cap is not None and len(seen) >= leg.list_cap)
+    return Report(leg, "cut", len(seen)) if cut else Report(leg, "listed", len(seen) - blank)
+
+
+async def _record(store: Store, leg: Leg, items: list[Json], project: str | None) -> None:
+    placed = [(item, folder) for item in items if (folder := text_at(item, "cwd") or project)]
+    rows = await asyncio.to_thread(lambda: [_rows(leg, item, folder) for item, folder in placed])
+    await store.write(lambda database: record_listed(database, rows))
+    store.bell.ring()
+
+
+def _is_blank(leg: Leg, item: Json) -> bool:
+    return bool(leg.blank_title and leg.blank_title.fullmatch(text_at(item, "title")))
+
+
+def _rows(leg: Leg, item: Json, folder: str) -> tuple[SessionRow, ConversationRow]:
+    session = SessionRow(leg.id, text_at(item, "sessionId"), secrets.token_hex(6), updated_at(item))
+    status = Status(title=title_from(text_at(item, "title")), session_id=session.id, remembers=True)
+    summary = Summary(
+        id=session.conversation,
+        project=os.path.realpath(folder.replace("\0", "")),
+        leg=leg.id,
+        agent_name=leg.name,
+        mark=leg.mark,
+        title=status.title,
+        state="asleep",
+        unread=False,
+        used=True,
+        active=int((session.updated or time.time()) * 1000),
+        imported=True,
+    )
+    return session, ConversationRow(summary, status.to_json())

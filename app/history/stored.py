@@ -1,0 +1,156 @@
+"""Keeps Tripod's store up with the agents' own, in the background."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Coroutine
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from tripod.app.conversation.conversation import Conversation
+from tripod.app.conversation.conversations import Conversations
+from tripod.app.conversation.keeper import Surroundings
+from tripod.app.conversation.refusal import Refusal
+from tripod.app.history.errand import Errand, ErrandError, errand
+from tripod.app.history.listing import Report, list_sessions, list_with
+from tripod.app.store.store import Store
+from tripod.app.store.stored_sessions import stale_sessions
+from tripod.legs.leg import Leg
+
+# Listing starts a process for each agent, which is too dear for every click in the sidebar.
+_FRESH_SECONDS = 120
+_PROJECTS_IMPORTED = 200
+_log = logging.getLogger(__name__)
+
+
+@dataclass
+class Import:
+    running: bool = True
+    cancelled: bool = False
+    total: int = 0
+    loaded: int = 0
+    problems: list[str] = field(default_factory=list)
+    failed: int = 0
+
+
+class StoredSessions:
+    def __init__(
+        self, store: Store, surroundings: Surroundings, conversations: Conversations, automatic: bool
+    ) -> None:
+        self.latest_import: Import | None = None
+        self._store = store
+        self._surroundings = surroundings
+        self._conversations = conversations
+        self._automatic = automatic
+        self._reports: dict[tuple[str, str], tuple[Report, float]] = {}
+        self._tasks: dict[object, asyncio.Task[None]] = {}
+
+    def reports(self, project: str) -> list[Report]:
+        known = (self._reports.get((project, leg.id)) for leg in self._ready_legs())
+        return [report for report, _ in filter(None, known)]
+
+    def refresh(self, project: str, watched: Conversation | None, *, again: bool, asked: bool) -> None:
+        """`again` lists even what is fresh, and `asked` even when the user has switched listing off."""
+        if watched:
+            self._once(("catch up", watched.id), self._catch_up(watched))
+        for leg in self._ready_legs() if self._automatic or asked else ():
+            _, when = self._reports.get((project, leg.id), (None, 0.0))
+            if again or asked or time.time() - when > _FRESH_SECONDS:
+                self._once((project, leg.id), self._list(project, leg, watched))
+
+    def import_all(self, project: str) -> None:
+        if "import" in self._tasks:
+            raise Refusal("The import is running already.")
+        self.latest_import = Import()
+        self._once("import", self._import_all(self.latest_import, project))
+
+    def cancel_import(self) -> None:
+        if self.latest_import and self.latest_import.running and not self.latest_import.cancelled:
+            self.latest_import.cancelled = True
+            self._tasks["import"].cancel()
+
+    async def close(self) -> None:
+        tasks = list(self._tasks.values())
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+    def _ready_legs(self) -> list[Leg]:
+        return [candidate.leg for candidate in self._surroundings.roster.candidates if candidate.programs]
+
+    def _once(self, key: object, work: Coroutine[Any, Any, None]) -> None:
+        def forget(task: asyncio.Task[None]) -> None:
+            del self._tasks[key]
+            if not task.cancelled() and task.exception():
+                _log.error("Cannot read the agents' own sessions", exc_info=task.exception())
+            self._store.bell.ring()
+
+        if key in self._tasks:
+            work.close()
+            return
+        self._tasks[key] = asyncio.create_task(work)
+        self._tasks[key].add_done_callback(forget)
+
+    async def _list(self, project: str, leg: Leg, watched: Conversation | None) -> None:
+        self._reports[project, leg.id] = (Report(leg, "listing"), 0)
+        self._store.bell.ring()
+        await self._conversations.none_starting(leg)
+        report = await list_sessions(self._store, self._surroundings, leg, project)
+        self._reports[project, leg.id] = (report, time.time())
+        if watched and watched.dialogue.leg.id == leg.id:
+            self._once(("catch up", watched.id), self._catch_up(watched))
+
+    async def _catch_up(self, conversation: Conversation) -> None:
+        if not await conversation.catching_up.is_behind():
+            return
+        summary = conversation.dialogue.summary
+        with suppress(ErrandError), conversation.catching_up.shown():
+            async with errand(self._surroundings, conversation.dialogue.leg, summary.project) as agent:
+                await self._load(agent, conversation)
+
+    async def _load(self, agent: Errand, conversation: Conversation) -> None:
+        dialogue = conversation.dialogue
+        await conversation.catching_up.take(
+            await agent.replay(dialogue.status.session_id, dialogue.summary.project)
+        )
+
+    async def _import_all(self, progress: Import, project: str) -> None:
+        self._store.bell.ring()
+        try:
+            others = await self._store.read(lambda snapshot: snapshot.recent_projects(_PROJECTS_IMPORTED))
+            projects = list(dict.fromkeys((project, *others)))
+            async with asyncio.TaskGroup() as group:
+                for leg in self._ready_legs():
+                    group.create_task(self._import_from(leg, projects, progress))
+        finally:
+            progress.running = False
+
+    async def _import_from(self, leg: Leg, projects: list[str], progress: Import) -> None:
+        try:
+            async with errand(self._surroundings, leg, projects[0]) as agent:
+                # With no project, some agents list them all.
+                for project in (None, *projects):
+                    await list_with(agent, self._store, leg, project)
+        except ErrandError as error:
+            progress.problems.append(f"{leg.name}: {error}")
+        waiting = await self._store.read(lambda snapshot: stale_sessions(snapshot, leg.id))
+        progress.total += len(waiting)
+        self._store.bell.ring()
+        while waiting:
+            # A session that fails may have hung its process, so the rest get a new one.
+            left = len(waiting)
+            try:
+                async with errand(self._surroundings, leg, projects[0]) as agent:
+                    while waiting:
+                        conversation = await self._conversations.get(waiting.pop(0).conversation)
+                        if conversation and await conversation.catching_up.is_behind():
+                            await self._load(agent, conversation)
+                        progress.loaded += 1
+                        self._store.bell.ring()
+            except ErrandError as error:
+                could_not_start = len(waiting) == left
+                progress.failed += left if could_not_start else 1
+                progress.problems.append(f"{leg.name}: {error}")
+                if could_not_start:
+                    return

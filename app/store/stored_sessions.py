@@ -1,0 +1,29 @@
+"""Records what the agents' own stores hold."""
+
+from collections.abc import Iterable
+from sqlite3 import Connection
+
+from tripod.app.store.rows import Changes, ConversationRow, SessionRow
+from tripod.app.store.snapshot import Snapshot
+from tripod.app.store.writing import apply_changes
+
+
+def record_listed(database: Connection, listed: Iterable[tuple[SessionRow, ConversationRow]]) -> None:
+    """A session that is new gets its conversation. Of a known one, only the time is taken."""
+    for session, conversation in listed:
+        known = database.execute(
+            "UPDATE sessions SET updated = :updated WHERE leg = :leg AND id = :id", vars(session)
+        )
+        if not known.rowcount:
+            apply_changes(
+                database, session.conversation, Changes(conversation, sessions={session.id: session})
+            )
+
+
+def stale_sessions(snapshot: Snapshot, leg: str) -> list[SessionRow]:
+    rows = snapshot.database.execute(
+        """SELECT sessions.* FROM sessions JOIN conversations ON conversations.id = conversation
+        WHERE sessions.leg = ? AND NOT deleted AND (NOT synced OR updated > synced) ORDER BY active DESC""",
+        (leg,),
+    )
+    return [SessionRow(*row) for row in rows]

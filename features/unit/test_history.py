@@ -1,0 +1,119 @@
+import asyncio
+from contextlib import closing
+
+import pytest
+
+from features.support.core import LEGS, Core
+from tripod.app.conversation.entries import Message
+from tripod.app.conversation.replay import KnownTurn, ReplayedTurn, new_turns, split_turns
+from tripod.app.history.brief import write_brief
+from tripod.app.history.errand import Errand
+from tripod.app.history.listing import list_with
+from tripod.app.store.store import Store
+
+
+@pytest.fixture
+def store(tmp_path):
+    with closing(Store(tmp_path / "store.db")) as store:
+        yield store
+
+
+class Lister(Errand):
+    def __init__(self, answer):
+        self.handshake = {"agentCapabilities": {"sessionCapabilities": {"list": {}}}}
+        self.answer, self.cursors = answer, []
+
+    async def ask(self, method, params, seconds):
+        self.cursors.append(params.get("cursor"))
+        return self.answer(len(self.cursors))
+
+
+def listing(store, leg, answer):
+    agent = Lister(answer)
+    return agent.cursors, asyncio.run(list_with(agent, store, LEGS[leg], "/project"))
+
+
+@pytest.mark.parametrize("last", [{}, {"nextCursor": None}, {"nextCursor": ""}, {"nextCursor": "0"}])
+def test_a_cursor_is_opaque_and_followed_until_it_is_absent_empty_or_repeated(store, last):
+    pages = [{"nextCursor": "0"}, {"nextCursor": "a b/="}, last]
+    cursors, report = listing(store, "pi", lambda n: pages[n - 1] | {"sessions": [{"sessionId": "same"}]})
+    assert (cursors, report.outcome, report.count) == ([None, "0", "a b/="], "listed", 1)
+
+
+def test_an_endless_list_is_cut_at_a_hundred_pages(store):
+    cursors, report = listing(store, "pi", lambda n: {"nextCursor": str(n), "sessions": []})
+    assert (len(cursors), report.outcome) == (100, "cut")
+
+
+def test_a_capped_list_says_so_and_blank_sessions_are_left_out(store):
+    sessions = [{"sessionId": str(number), "title": "Work"} for number in range(99)]
+    blank = {"sessionId": "blank", "title": "New session - 2026-01-01T00:00:00.000Z"}
+    for _ in range(2):
+        _, report = listing(store, "opencode", lambda n: {"sessions": [*sessions, blank]})
+    assert (report.outcome, report.count) == ("cut", 100)
+    assert len(asyncio.run(store.read(lambda snapshot: snapshot.summaries("imported")))) == 99
+
+
+def test_tripods_own_session_is_not_listed_again(store):
+    asyncio.run(store.commit("c", Core("pi").open().dialogue.take_changes()))
+    listing(store, "pi", lambda n: {"sessions": [{"sessionId": "session"}]})
+    assert [chat.id for chat in asyncio.run(store.read(lambda snapshot: snapshot.summaries("1")))] == ["c"]
+
+
+def chunk(kind, text, **fields):
+    return {"sessionUpdate": f"{kind}_message_chunk", "content": {"type": "text", "text": text}, **fields}
+
+
+@pytest.mark.parametrize(("leg", "texts"), [("plain", ["one two"]), ("pi", ["one ", "two"])])
+def test_replayed_user_chunks_merge_unless_the_agent_replays_whole_messages(leg, texts):
+    assert [
+        turn.text for turn in split_turns(LEGS[leg], [chunk("user", "one "), chunk("user", "two")])
+    ] == texts
+
+
+def test_what_the_agent_added_to_a_replay_is_not_the_users():
+    hidden = chunk("user", "file contents")
+    hidden["content"]["annotations"] = {"audience": ["assistant"]}
+    updates = [chunk("user", "Go"), hidden, chunk("user", "[Request interrupted by user]", messageId="2")]
+    assert [turn.text for turn in split_turns(LEGS["claude"], updates)] == ["Go"]
+
+
+@pytest.mark.parametrize(
+    ("known", "replayed", "new"),
+    [
+        ("", "a:1 b:2", "a b"),
+        ("a:1 b:2", "a:1 b:2", ""),
+        ("go:1 go:1", "go:1 go:1 go:1", "go"),
+        ("go:1 x:2 go:3", "go:3 go:4", "go"),
+        ("a:1 /compact: b:2", "a:1 summary: b:2 c:3", "c"),
+        ("a:1 /compact:", "a:1 c:3", "c"),
+        ("a:1 /review:2", "a:1 expanded:2 c:3", "c"),
+        ("a:1", "z:9", "z"),
+    ],
+)
+def test_only_the_turns_after_the_last_shared_one_are_new(known, replayed, new):
+    ours = [KnownTurn(Message(text), answer) for text, answer in (turn.split(":") for turn in known.split())]
+    pairs = (turn.split(":") for turn in replayed.split())
+    theirs = [ReplayedTurn(text=text, updates=[chunk("agent", answer)]) for text, answer in pairs]
+    assert [turn.text for turn in new_turns(ours, theirs, surely_changed=True)] == new.split()
+
+
+def test_a_brief_stays_small_and_keeps_the_first_request_the_latest_turn_and_the_open_items(store):
+    core = Core("plain").open()
+    for number in range(300):
+        prompt = core.send(f"Request {number}. " + "please " * 300)
+        if number == 3:
+            steps = [
+                {"content": "Done", "status": "completed"},
+                {"content": "Still open", "status": "pending"},
+            ]
+            core.update("plan", entries=steps)
+        diff = {"type": "diff", "path": f"/home/user/project/{number}.py", "newText": "x"}
+        core.update("tool_call", toolCallId="t", status="completed", content=[diff])
+        core.say("words " * 3000 + f"End of answer {number}.")
+        core.answer(prompt)
+    asyncio.run(store.commit("c", core.dialogue.take_changes()))
+    brief = asyncio.run(store.read(lambda snapshot: write_brief(snapshot, core.dialogue.summary)))
+    assert len(brief) < 35_000
+    assert all(text in brief for text in ("Request 0.", "Request 299.", "End of answer 299.", "- 299.py"))
+    assert brief.endswith("## Open plan items\n\n- [ ] Still open")
