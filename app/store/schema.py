@@ -3,6 +3,8 @@
 import sqlite3
 from pathlib import Path
 
+from tripod.app.store.folding import for_index, humps
+
 FORMAT = 1
 
 _TABLES = """
@@ -27,9 +29,13 @@ CREATE TABLE conversations (
     revision INTEGER NOT NULL,
     details TEXT NOT NULL
 );
-CREATE INDEX conversations_by_activity ON conversations (active);
+CREATE INDEX conversations_by_activity ON conversations (archived, active, id);
 CREATE INDEX conversations_by_revision ON conversations (revision);
-CREATE INDEX conversations_by_project ON conversations (project, active);
+CREATE INDEX conversations_by_project ON conversations (project, archived, active, id);
+CREATE INDEX conversations_by_leg ON conversations (leg, archived, active, id);
+CREATE INDEX conversations_pinned ON conversations (id) WHERE pinned;
+CREATE INDEX conversations_unread ON conversations (id) WHERE unread;
+CREATE INDEX conversations_deleted ON conversations (deleted) WHERE deleted;
 CREATE INDEX conversations_awake ON conversations (id) WHERE state != 'asleep';
 
 CREATE TABLE sessions (
@@ -96,8 +102,22 @@ CREATE TABLE images (
     PRIMARY KEY (key, number)
 );
 
--- Its rowid is the entry's key.
-CREATE VIRTUAL TABLE search USING fts5 (text, tokenize = 'trigram');
+-- Its rowid is the entry's key. `original` is null where it is the same as `words`.
+CREATE VIRTUAL TABLE search USING fts5 (
+    words, humps, tags, original UNINDEXED, tokenize = 'ascii', prefix = '1 2', columnsize = 0
+);
+
+-- Its rowid is the conversation's.
+CREATE VIRTUAL TABLE titles USING fts5 (words, humps, tokenize = 'ascii', columnsize = 0);
+CREATE TRIGGER title_added AFTER INSERT ON conversations BEGIN
+    INSERT INTO titles (rowid, words, humps) VALUES (new.rowid, for_index(new.title), humps(new.title));
+END;
+CREATE TRIGGER title_changed AFTER UPDATE OF title ON conversations WHEN new.title != old.title BEGIN
+    UPDATE titles SET words = for_index(new.title), humps = humps(new.title) WHERE rowid = new.rowid;
+END;
+CREATE TRIGGER title_removed AFTER DELETE ON conversations BEGIN
+    DELETE FROM titles WHERE rowid = old.rowid;
+END;
 """
 
 
@@ -110,6 +130,8 @@ def connect(path: Path) -> sqlite3.Connection:
     connection.execute("PRAGMA foreign_keys = ON")
     # With a write-ahead log this survives any crash of ours, without an fsync for each commit.
     connection.execute("PRAGMA synchronous = NORMAL")
+    for function in (for_index, humps):
+        connection.create_function(function.__name__, 1, function, deterministic=True)
     return connection
 
 

@@ -10,8 +10,6 @@ _SUMMARY = "id, project, leg, agent_name, mark, title, state, unread, used, acti
 _ENTRY = "id, position, kind, turn, source_id, open, body, parent, removed, revision"
 _PART = "entry, number, text, continues, lead, revision"
 _NEWEST = 2**62
-# The trigram index cannot match anything shorter.
-_SHORTEST_INDEXED = 3
 
 
 class Snapshot:
@@ -42,16 +40,6 @@ class Snapshot:
     def unsettled(self) -> list[Summary]:
         awake = self.summaries("state != 'asleep'")
         return list({*awake, *self.summaries("id IN (SELECT conversation FROM entries WHERE open)")})
-
-    def search(self, text: str, limit: int) -> list[Summary]:
-        in_title = "instr(lower(title), lower(?))"
-        if len(text) < _SHORTEST_INDEXED:
-            return self.summaries(f"{in_title} ORDER BY active DESC LIMIT ?", text, limit)
-        in_entries = (
-            "id IN (SELECT conversation FROM search JOIN entries ON key = search.rowid WHERE search MATCH ?)"
-        )
-        phrase = '"' + text.replace('"', '""').replace("\0", " ") + '"'
-        return self.summaries(f"{in_title} OR {in_entries} ORDER BY active DESC LIMIT ?", text, phrase, limit)
 
     def last_open(self, project: str) -> str | None:
         """With that one deleted, the latest of Tripod's own."""

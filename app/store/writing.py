@@ -4,6 +4,7 @@ import time
 from dataclasses import asdict
 from sqlite3 import Connection
 
+from tripod.app.store.indexing import index_entries
 from tripod.app.store.rows import Changes
 
 _ENTRY_KEY = "(SELECT key FROM entries WHERE conversation = ? AND id = ?)"
@@ -62,10 +63,7 @@ def apply_changes(database: Connection, conversation: str, changes: Changes) -> 
         f"REPLACE INTO images VALUES ({_ENTRY_KEY}, ?, ?, ?)",
         ((conversation, *place, *image) for place, image in changes.images.items()),
     )
-    database.executemany(
-        f"REPLACE INTO search (rowid, text) VALUES ({_ENTRY_KEY}, ?)",
-        ((conversation, entry, text) for entry, text in changes.searchable.items()),
-    )
+    index_entries(database, conversation, changes.searchable)
 
 
 def remember_open(database: Connection, project: str, conversation: str) -> None:

@@ -4,6 +4,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
+from tripod.app.store.search import search as hits_for
 from tripod.app.store.snapshot import Snapshot
 from tripod.app.web.inputs import number_in
 from tripod.app.web.panel import panel_of
@@ -29,9 +30,8 @@ async def search(request: Request) -> Response:
     text = request.query_params.get("q", "").strip()
 
     def fragment(snapshot: Snapshot) -> str:
-        return (
-            render("updates/found.html", found=snapshot.search(text, _CONVERSATIONS_A_PAGE)) if text else ""
-        )
+        found = dict.fromkeys(hit.conversation for hit in hits_for(snapshot, text))
+        return render("updates/found.html", found=found) if text else ""
 
     return HTMLResponse(await panel_of(request).store.read(fragment))
 

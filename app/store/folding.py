@@ -1,0 +1,67 @@
+"""Puts text into the one form that is both indexed and asked for.
+
+SQLite's own tokenizers take a whole Chinese sentence for one word, so words are told apart here, and
+SQLite only splits on ASCII spaces and punctuation.
+"""
+
+import re
+import unicodedata
+from bisect import bisect_right
+from collections.abc import Callable
+from itertools import accumulate
+
+LETTER = "[0-9a-z\x80-\U0010ffff]"
+# Thai to Khmer, and the Chinese, Japanese and Korean blocks: each character is a word.
+_UNSPACED = re.compile(
+    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\u9fff\uac00-\ud7af\U00020000-\U0003ffff]"
+)
+_HANGUL = range(0xAC00, 0xD7B0)
+_VARIATION_SELECTORS = range(0xFE00, 0xFE10)
+# Unicode does not count a stroke as an accent.
+_STROKED = str.maketrans("øłđħ\u0131", "oldhi")
+_HUMP = re.compile("(?<=[a-z])[A-Z][a-z]{2,}")
+
+
+def _plain(character: str) -> str:
+    category = unicodedata.category(character)
+    if unicodedata.combining(character) or ord(character) in _VARIATION_SELECTORS:
+        return ""
+    if category == "So" or (category[0] in "LMN" and _UNSPACED.match(character)):
+        return f" {character} "
+    return character if category[0] in "LMN" else " "
+
+
+class _Folds(dict[int, str]):
+    def __missing__(self, code: int) -> str:
+        parts = chr(code) if code in _HANGUL else unicodedata.normalize("NFKD", chr(code))
+        folded = self[code] = "".join(map(_plain, parts.casefold().translate(_STROKED)))
+        return folded
+
+
+_FOLDS = _Folds()
+
+
+def composed(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
+
+
+def fold(text: str) -> str:
+    return composed(text).translate(_FOLDS)
+
+
+def for_index(text: str) -> str:
+    """SQLite folds ASCII itself, and text that is left as it is need not be kept twice."""
+    return text if text.isascii() else fold(text)
+
+
+def humps(text: str) -> str:
+    """The later words of camelCase names."""
+    return " ".join(dict.fromkeys(_HUMP.findall(text)))
+
+
+def unfolding(text: str) -> Callable[[int], int]:
+    """From an offset in the folded text to that of the character it came from. The text is composed."""
+    if text.isascii():
+        return lambda offset: offset
+    ends = list(accumulate(map(len, map(_FOLDS.__getitem__, map(ord, text)))))
+    return lambda offset: bisect_right(ends, offset)

@@ -1,0 +1,47 @@
+"""Puts past conversations straight into a store."""
+
+from tripod.app.conversation.entries import Delivery, Message, Prose
+from tripod.app.conversation.status import Status
+from tripod.app.conversation.transcript import Transcript
+from tripod.app.store.rows import Changes, ConversationRow, Summary
+from tripod.app.store.schema import open_for_writing
+from tripod.app.store.snapshot import Snapshot
+from tripod.app.store.writing import apply_changes
+
+
+class Shelf:
+    def __init__(self, path):
+        self.database = open_for_writing(path)
+
+    @property
+    def snapshot(self):
+        return Snapshot(self.database)
+
+    def add(self, id, *, asked=(), said=(), leg="plain", **fields):
+        usual = {
+            "project": "/project",
+            "title": "",
+            "state": "asleep",
+            "unread": False,
+            "used": True,
+            "active": 1,
+        }
+        name = "Plain" if leg == "plain" else leg
+        summary = Summary(id=id, leg=leg, agent_name=name, mark=leg, **usual | fields)
+        transcript = Transcript(lambda: 0)
+        for text in asked:
+            transcript.add("user", Message(text, Delivery.DELIVERED))
+        for text in said:
+            transcript.add("agent", Prose(text))
+        return self.save(summary, transcript.take_changes())
+
+    def save(self, summary, changes=None):
+        changes = changes or Changes()
+        changes.conversation = ConversationRow(summary, Status(title=summary.title).to_json())
+        with self.database:
+            self.database.execute("BEGIN")
+            apply_changes(self.database, summary.id, changes)
+        return summary
+
+    def close(self):
+        self.database.close()
