@@ -7,7 +7,7 @@ Feature: Carrying a conversation on
     And I start a new chat with Claude Code
     And I send "Paint the shed"
     And the agent says "ok"
-    And I send "@@error 429"
+    And I send "@@silent"
     When I follow "Hand over"
     Then the page is accessible
     When I add "@@say Taken over" to a brief that holds "Paint the shed"

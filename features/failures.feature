@@ -58,6 +58,7 @@ Feature: When an agent fails
     Given I am chatting with <agent>
     When I send "@@error 400"
     Then a notice entry says "scripted failure"
+    And a notice entry says "Hand over"
     And I have been told "Recovered"
     And the agent has been started 1 time
 

@@ -87,6 +87,10 @@ Feature: Coming back to a conversation
       | user   | Waiting its turn Not sent.…  |
       | notice | This turn was interrupted…   |
     And 0 agent processes are running
+    When I press "Continue"
+    Then the agent says "ok"
+    And the agent was given "Half an answer" once
+    And there is no "Continue" button
 
   Scenario: A second tripod opens its folder in the first
     Given I am chatting with pi

@@ -91,6 +91,10 @@ CLAUDE = Leg(
     session_meta={"claudeCode": {"options": {"promptSuggestions": False}}},
     mid_turn=MidTurn.STEERS,
     running_model=lambda update: text_at(update, "_meta", "_claude/model"),
+    silent_start_hint=(
+        "It retries a refused key or an unreachable API for three minutes without a word. "
+        "If that may be the cause, press Stop and check your login and network."
+    ),
     ends_step=_ends_step,
     read_tool=_read_tool,
     mode_after_choice=lambda name: "acceptEdits" if "allow all edits during" in name else "",

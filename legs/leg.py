@@ -142,6 +142,9 @@ class Leg:
     notice_severity: Callable[[Json], str] = _no_text
     # Reads the id of the model that is really running out of any update.
     running_model: Callable[[Json], str] = _no_text
+    # What a long silence usually means: before any word of a turn, and while a subagent runs.
+    silent_start_hint: str = ""
+    silent_subagent_hint: str = ""
     # Knows the update after which the agent takes up steering, or rests from a turn that it began itself.
     ends_step: Callable[[Json], bool] | None = None
     read_tool: Callable[[ToolCall, Json], ToolCall] = read_tool_call

@@ -88,6 +88,11 @@ OPENCODE = Leg(
     advisory_requests=("fs/write_text_file",),
     mid_turn=MidTurn.JOINS,
     keeps_failed_messages=True,
+    silent_start_hint="It retries a failing provider without a word. If that may be the cause, press Stop.",
+    silent_subagent_hint=(
+        "Its subagents cannot ask for permission over ACP, and wait for ever if they need it. "
+        "If this one seems stuck, press Stop and ask opencode to do the work itself."
+    ),
     read_tool=_read_tool,
     option_notes={("mode", "plan"): "Plan mode blocks the edit tools, but still runs commands."},
     unlisted_commands=(Command("compact", "Summarise the conversation to free context"),),

@@ -5,10 +5,11 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from tripod.legs.leg import Adapter, File, Lack, Leg, MidTurn, ScriptedSetup
+from tripod.legs.leg import Adapter, File, Lack, Launch, LaunchPlan, Leg, MidTurn, ScriptedSetup
 from tripod.legs.tools import ToolCall, read_image, read_terminal_meta, read_tool_call
 from tripod.legs.wire import Json, objects_at, text_at, value_at
 
+_LINE_GUARD = Path(__file__).resolve().with_name("pi_lines.cjs")
 _INTERLUDES = (
     r"Starting queued message\. \(\d+ remaining\)",
     r"Cleared queued prompts\.",
@@ -21,6 +22,12 @@ _INTERLUDES = (
 _WINDOW_LINES, _WINDOW_BYTES = 1999, 49_000
 _ANCHOR_LENGTH = 200
 _REAL_EXIT_CODE = re.compile(r"Command exited with code (\d+)\Z")
+
+
+def _launch(setting: Launch) -> LaunchPlan:
+    plan = setting.plan_with_adapter("PI_ACP_PI_COMMAND")
+    node, *script = plan.command
+    return replace(plan, command=(node, "--require", str(_LINE_GUARD), *script)) if script else plan
 
 
 def _scripted(model_address: str, home: Path) -> ScriptedSetup:
@@ -81,7 +88,7 @@ PI = Leg(
     homepage="https://pi.dev",
     package="@earendil-works/pi-coding-agent",
     adapter=Adapter("pi-acp", "pi-acp", "TRIPOD_ADAPTER_PI"),
-    launch=lambda setting: setting.plan_with_adapter("PI_ACP_PI_COMMAND"),
+    launch=_launch,
     login_arguments=(),
     login_hint="Then type /login.",
     scripted=_scripted,

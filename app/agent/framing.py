@@ -7,8 +7,11 @@ import re
 from tripod.app.agent.process import AgentProcess
 from tripod.legs.wire import Json
 
+LARGEST_FRAME_MEGABYTES = 128
 _ESCAPED_SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_FRAME_START = re.compile(rb'\{\s*"(jsonrpc|id|method)"')
+_DEEPEST_FRAME = 200
 _FRAMES_BETWEEN_BREATHS = 50
 
 
@@ -18,13 +21,15 @@ def without_surrogates(text: str) -> str:
 
 
 def decode_frame(line: bytes) -> Json | None:
+    if not line.lstrip().startswith(b"{"):
+        return None
     try:
-        frame = json.loads(line.decode(errors="replace"))
+        frame = json.loads(line.decode(errors="replace"), strict=False)
         if _ESCAPED_SURROGATE.search(line):
             frame = json.loads(without_surrogates(json.dumps(frame, ensure_ascii=False)))
     except (ValueError, RecursionError):
         return None
-    if not isinstance(frame, dict):
+    if not isinstance(frame, dict) or _is_too_deep(frame):
         return None
     is_call = isinstance(frame.get("method"), str)
     is_answer = "method" not in frame and "id" in frame and ("result" in frame or "error" in frame)
@@ -33,6 +38,20 @@ def decode_frame(line: bytes) -> Json | None:
     if not isinstance(frame.get("error"), dict | None):
         frame["error"] = {"message": str(frame["error"])}
     return frame
+
+
+def _is_too_deep(frame: Json) -> bool:
+    """The SDK copies each frame recursively, and stops reading for good if that fails."""
+    level: list[object] = [frame]
+    for _ in range(_DEEPEST_FRAME):
+        inside = (
+            item.values() if isinstance(item, dict) else item
+            for item in level
+            if isinstance(item, dict | list)
+        )
+        if not (level := [value for values in inside for value in values]):
+            return False
+    return True
 
 
 class LineTransport:
@@ -48,6 +67,10 @@ class LineTransport:
     async def receive(self) -> Json | None:
         while line := await self._read_line():
             if frame := decode_frame(line):
+                return frame
+            # Output that ended without a line break runs into the frame after it.
+            if (start := _FRAME_START.search(line)) and (frame := decode_frame(line[start.start() :])):
+                self._process.note(line[: start.start()] + b"\n")
                 return frame
             self._process.note(line)
         self.ended.set()
@@ -68,5 +91,8 @@ class LineTransport:
                 return b"".join((*pieces, await stdout.readuntil()))
             except asyncio.LimitOverrunError as overrun:
                 pieces.append(await stdout.readexactly(overrun.consumed))
+                if sum(map(len, pieces)) > LARGEST_FRAME_MEGABYTES * 2**20:
+                    self._process.offence = f"sent a line of over {LARGEST_FRAME_MEGABYTES} MB, and was ended"
+                    return b""
             except asyncio.IncompleteReadError as ending:
                 return b"".join((*pieces, ending.partial))

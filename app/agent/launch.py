@@ -6,9 +6,11 @@ import shutil
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import quote
 
 from tripod.app.agent import family
 from tripod.app.agent.environment import users_environment
+from tripod.app.agent.log import AgentLog
 from tripod.app.agent.process import AgentProcess
 from tripod.legs.leg import File, Launch, LaunchPlan, Leg, Programs
 
@@ -22,12 +24,14 @@ class Launcher:
     # Holds one folder for each living process, named for its mark.
     running: Path
     environment: Mapping[str, str]
+    # Tripod's own token, which an agent could read and print.
+    token: str = ""
 
     async def start(self, leg: Leg, programs: Programs, project: Path) -> AgentProcess:
         scratch = self._new_scratch()
-        return await self._start(
-            leg.launch(Launch(programs, scratch, secrets.token_urlsafe(24))), scratch, project
-        )
+        plan = leg.launch(Launch(programs, scratch, secrets.token_urlsafe(24)))
+        log_file = self.running.with_name("logs") / f"{quote(leg.id, safe='')}.log"
+        return await self._start(plan, scratch, project, log_file)
 
     async def start_shell(self, command: str, project: Path) -> AgentProcess:
         """Runs the user's command in their own shell, with no input and one output."""
@@ -41,14 +45,17 @@ class Launcher:
     def _new_scratch(self) -> Path:
         return self.running / secrets.token_hex(8)
 
-    async def _start(self, plan: LaunchPlan, scratch: Path, project: Path) -> AgentProcess:
+    async def _start(
+        self, plan: LaunchPlan, scratch: Path, project: Path, log_file: Path | None = None
+    ) -> AgentProcess:
         environment = {
             **plan.defaults,
             **users_environment(self.environment, project),
             **plan.environment,
             family.mark_variable(scratch.name): "1",
         }
-        process = AgentProcess(plan.command, scratch)
+        log = AgentLog(log_file, environment | {"TRIPOD_TOKEN": self.token}) if log_file else None
+        process = AgentProcess(plan.command, scratch, log)
 
         async def spawn() -> None:
             await asyncio.to_thread(_prepare, project, scratch, plan.files)

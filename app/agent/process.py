@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import cast
 
 from tripod.app.agent import family, tasks
+from tripod.app.agent.log import AgentLog
 
 _STDIN, _STDOUT = 0, 1
 _KEPT_BYTES = 8192
@@ -22,7 +23,10 @@ _TERMINAL_ESCAPE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 class AgentProcess(asyncio.SubprocessProtocol):
     """A protocol rather than asyncio's Process, whose `wait` hangs while a grandchild holds a pipe."""
 
-    def __init__(self, command: Sequence[str], scratch: Path) -> None:
+    def __init__(self, command: Sequence[str], scratch: Path, log: AgentLog | None = None) -> None:
+        # Set when Tripod gives up on the process; it stands in for how the process ended.
+        self.offence = ""
+        self._log = log
         self.command = tuple(command)
         self.stdout = asyncio.StreamReader(limit=2**20)
         self.exited = asyncio.Event()
@@ -44,15 +48,18 @@ class AgentProcess(asyncio.SubprocessProtocol):
     def note(self, output: bytes) -> None:
         """Keep output that is not protocol, to show if the process fails."""
         self._last_words = (self._last_words + output[-_KEPT_BYTES:])[-_KEPT_BYTES:]
+        if self._log:
+            self._log.write(output)
 
     def last_words(self) -> str:
         text = _TERMINAL_ESCAPE.sub("", self._last_words.decode(errors="replace"))
+        text = self._log.without_secrets(text) if self._log else text
         return "\n".join(text.strip().splitlines()[-_KEPT_LINES:])
 
     def ending(self) -> str:
         """How it ended, as the rest of a sentence."""
-        if (status := self.exit_status) is None:
-            return "closed its output"
+        if self.offence or (status := self.exit_status) is None:
+            return self.offence or "closed its output"
         if status >= 0:
             return f"exited with status {status}"
         name = next((known.name for known in signal.Signals if known == -status), f"signal {-status}")
@@ -86,6 +93,8 @@ class AgentProcess(asyncio.SubprocessProtocol):
             await asyncio.to_thread(family.end, mark, known)
             await self.wait_for_exit()
             self._transport.close()
+        if self._log:
+            await self._log.close()
         await asyncio.to_thread(shutil.rmtree, self._scratch, ignore_errors=True)
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:

@@ -114,7 +114,7 @@ async def _run(service: Service, keys: Keys, listener: socket.socket) -> None:
         cleanup.callback(store.close)
         roster = Roster(service.legs, service.home.installs, service.search_environment, store.bell.ring)
         cleanup.push_async_callback(roster.close)
-        launcher = Launcher(service.home.data / "running", service.agent_environment)
+        launcher = Launcher(service.home.data / "running", service.agent_environment, keys.token)
         surroundings = Surroundings(roster, launcher, service.sleep_after, service.home.data)
         conversations = Conversations(store, surroundings)
         cleanup.push_async_callback(conversations.close)

@@ -28,6 +28,7 @@ from tripod.app.store.rows import Changes, ConversationRow, EntryRow, SessionRow
 from tripod.legs.leg import Leg, MidTurn
 from tripod.legs.wire import Json, object_at, value_at
 
+LONGEST_MESSAGE = 1_000_000
 # Agents list their commands just after a session opens.
 _COMMANDS_SECONDS = 5
 # An agent is still writing to its own store when it answers.
@@ -77,11 +78,15 @@ class Dialogue:
             return State.STOPPING
         if self.questions:
             return State.WAITING
-        return State.WORKING if self.turns.busy else State.IDLE
+        return State.WORKING if self.turns.busy or self.outbox else State.IDLE
 
     # What the user does
 
     def accept(self, message_id: str, message: Message, *, hold: bool = False) -> None:
+        if len(message.text) > LONGEST_MESSAGE:
+            raise Refusal(
+                f"A message can have {LONGEST_MESSAGE:,} characters. Attach a longer text as a file."
+            )
         if self.turns and (objection := self.turns.prompts.objection(message.text)):
             raise Refusal(objection)
         if hold:
@@ -207,6 +212,7 @@ class Dialogue:
         self.status.silent_since = self.last_stirred if silent else None
         if not self.turns:
             return
+        self.status.silence_hint = self.turns.silence_hint if silent else ""
         self.turns.tick()
         if self.state is State.IDLE and quiet > _PROSE_OUTSIDE_TURN_SECONDS:
             self.activity.finish_prose()

@@ -106,6 +106,7 @@ class Notice:
     # An open notice is a failure that offers a retry, and perhaps a fresh session.
     offers_fresh_session: bool = False
     offers_handover: bool = False
+    offers_continue: bool = False
     # Another conversation, linked after the text.
     link: str = ""
     link_text: str = ""

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import shlex
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from tripod.app.agent.launch import Launcher, LaunchError
@@ -20,6 +20,7 @@ from tripod.app.roster.roster import Roster
 from tripod.app.store.store import Store
 from tripod.legs.leg import Leg, Programs
 
+MOST_AWAKE = 64
 _TICK_SECONDS = 0.5
 _CANCEL_SECONDS = 5
 _LARGEST_FILE_COMPARED = 2**20
@@ -32,6 +33,7 @@ class Surroundings:
     launcher: Launcher
     sleep_after: float
     home: Path
+    awake: set["Keeper"] = field(default_factory=set)
 
     async def programs_of(self, leg: Leg) -> Programs:
         try:
@@ -96,6 +98,7 @@ class Keeper:
             link.detach()
         self._closing = self._spawn(_close(link, self._life, self._closing))
         self._life = self._saver.link = None
+        self._surroundings.awake.discard(self)
         self._background.agent_ended()
         self._dialogue.ended(why, notice)
         self._started.set()
@@ -135,6 +138,11 @@ class Keeper:
 
     async def _start(self) -> Link:
         dialogue, leg = self._dialogue, self._dialogue.leg
+        if len(self._surroundings.awake) >= MOST_AWAKE:
+            raise LaunchError(
+                f"{MOST_AWAKE} agents are awake, which is the limit. Retry when one has gone to sleep."
+            )
+        self._surroundings.awake.add(self)
         programs = await self._surroundings.programs_of(leg)
         process = await self._surroundings.launcher.start(leg, programs, Path(dialogue.summary.project))
         link = self._saver.link = Link(process, dialogue, after_frame=self._after_frame)

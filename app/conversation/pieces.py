@@ -15,12 +15,19 @@ LONGEST_PART = 2400
 _FENCE = re.compile(r"( *)(`{3,}(?!.*`)|~{3,})(.*)")
 _TABLE_RULE = re.compile(r" {0,3}\|? *:?-+:? *(\| *:?-+:? *)*\|?\s*")
 _LONGEST_LEAD = 1000
+# So much at once is not a model writing, and cutting it up would hold up every other conversation.
+_FLOOD = 1_000_000
 
 
 def grow(tail: PartRow, text: str) -> list[PartRow]:
     """The parts that the tail becomes; the last is the new tail."""
     parts: list[PartRow] = []
     text, start = tail.text + text, 0
+    if len(text) > _FLOOD:
+        return [
+            replace(tail, text=text, continues="flood", lead=""),
+            PartRow(tail.entry, tail.number + 1, ""),
+        ]
     while cut := _find_cut(tail.lead, text[start : start + LONGEST_PART + 1]):
         length, continues, lead = cut
         parts.append(replace(tail, text=text[start : start + length]))

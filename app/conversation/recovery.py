@@ -10,7 +10,7 @@ from tripod.app.store.rows import Changes, ConversationRow
 from tripod.app.store.snapshot import Snapshot
 
 SHUT_DOWN = "Tripod shut down first."
-INTERRUPTED = Notice("This turn was interrupted when Tripod shut down.", "warning")
+INTERRUPTED = Notice("This turn was interrupted when Tripod shut down.", "warning", offers_continue=True)
 
 
 def recover(snapshot: Snapshot, row: ConversationRow, now: float) -> Changes:

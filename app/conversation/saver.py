@@ -1,7 +1,6 @@
 """Stores a dialogue's changes, and only then lets its frames go to the agent."""
 
 import asyncio
-import logging
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from typing import Any
@@ -16,7 +15,6 @@ from tripod.app.store.store import Store
 
 _GATHER_SECONDS = 0.03
 _RETRY_SECONDS = 1.0
-_log = logging.getLogger(__name__)
 
 Spawn = Callable[[Coroutine[Any, Any, None]], asyncio.Task[None]]
 
@@ -79,7 +77,6 @@ class Saver:
                 await self._store.commit(self._dialogue.summary.id, changes)
             self._unstored = Changes()
         except StoreError as failure:
-            _log.error("%s", failure)
             self._wanted, error = True, failure
         frames, self._unsent = self._unsent, []
         for link, frame in frames:

@@ -72,6 +72,7 @@ class Status:
     usage: Usage | None = None
     commands: tuple[Command, ...] = ()
     silent_since: float | None = None
+    silence_hint: str = ""
     plan: Plan | None = None
     plan_entry: int = 0
     held: tuple[Held, ...] = ()

@@ -49,6 +49,10 @@ class ToolRows:
     def entry_of(self, id: str) -> Entry[Tool] | None:
         return self._calls[id].entry if id in self._calls else None
 
+    @property
+    def is_delegating(self) -> bool:
+        return any(call.whole.delegates for call, _ in self._running())
+
     def any_running_before(self, position: int) -> bool:
         return any(entry.position < position for _, entry in self._running())
 

@@ -73,6 +73,8 @@ class Turns:
     _turns: list[_Turn] = field(default_factory=list)
     _steering: _Steering | None = None
     _steering_declined: bool = False
+    # A cancel that found no turn to end can still fail a prompt that follows at once.
+    _cancel_spent_at: float = -math.inf
     _last_stopped: float = -math.inf
 
     @property
@@ -82,6 +84,12 @@ class Turns:
     @property
     def unprompted(self) -> bool:
         return bool(self._turns) and not self._turns[0].letters
+
+    @property
+    def silence_hint(self) -> str:
+        if self.activity.tools.is_delegating:
+            return self.leg.silent_subagent_hint
+        return self.leg.silent_start_hint if self._turns and not self._turns[0].spoke else ""
 
     def deliver(self) -> None:
         while (letter := next(iter(self.outbox), None)) and not self._holds_everything():
@@ -169,7 +177,8 @@ class Turns:
 
     def _holds_everything(self) -> bool:
         # One steering message at a time, so that one that is turned away keeps its place.
-        return self.spent or self.stopping_since is not None or self._steering is not None
+        waits = self._steering is not None or self.transcript.now() < self._cancel_spent_at
+        return waits or self.spent or self.stopping_since is not None
 
     def _is_command(self, letter: Letter) -> bool:
         return self.status.is_command(letter.body.text)
@@ -258,6 +267,8 @@ class Turns:
             return
         elif self.stopping_since is not None or stop_reason == "cancelled":
             self._settle_steered(turn, stopped=stop_reason != "end_turn")
+            if stop_reason != "cancelled":
+                self._cancel_spent_at = self.transcript.now() + _TRAILING_SECONDS
             self._end("cancelled", notices.STOPPED)
         elif failed:
             # A new process reads a login made since, and resumes a session that this one lost.

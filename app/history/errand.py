@@ -1,7 +1,7 @@
 """A short-lived agent process that only reads the agent's own store, apart from every conversation."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from tripod.app.agent.calls import Reply, RequestId
@@ -69,7 +69,9 @@ class Errand:
         await self.ask("session/load", session | opening_params(self._leg, project), OPEN_SECONDS)
         mine = [params for params in self._updates if text_at(params, "sessionId") == session_id]
         if can(self.handshake, "close"):
-            await self.ask("session/close", session, _CLOSE_SECONDS)
+            # Only to free what the session holds; the replay is whole whatever comes of it.
+            with suppress(ErrandError):
+                await self.ask("session/close", session, _CLOSE_SECONDS)
         return [object_at(params, "update") for params in mine]
 
 

@@ -1,6 +1,7 @@
 """The store as the event loop sees it: one thread writes, and a few read."""
 
 import asyncio
+import logging
 import sqlite3
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -16,11 +17,14 @@ from tripod.app.store.snapshot import Snapshot
 
 Result = TypeVar("Result")
 _READERS = 3
+_log = logging.getLogger(__name__)
 
 
 class Store:
     def __init__(self, path: Path) -> None:
         self.bell = Bell()
+        # Why the last write failed, until one succeeds.
+        self.problem = ""
         self._path = path
         self._database = open_for_writing(path)
         self._writer = ThreadPoolExecutor(1, "store-writer")
@@ -68,4 +72,15 @@ class Store:
             except sqlite3.Error as error:
                 raise StoreError(f"Cannot write to the store {self._path}: {error}") from error
 
-        await asyncio.get_running_loop().run_in_executor(self._writer, transaction)
+        try:
+            await asyncio.get_running_loop().run_in_executor(self._writer, transaction)
+        except StoreError as error:
+            self._tell(str(error))
+            raise
+        self._tell("")
+
+    def _tell(self, problem: str) -> None:
+        if problem != self.problem:
+            self.problem = problem
+            _log.error("%s", problem or "The store can be written again.")
+            self.bell.ring()

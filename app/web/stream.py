@@ -36,7 +36,7 @@ class View:
     def catch_up(self, snapshot: Snapshot) -> str:
         since, self.revision = self.revision, snapshot.revision
         pieces = self._conversation(snapshot, since) if self.conversation else self._chooser()
-        pieces.append(self._region("stored", project=self.project))
+        pieces += (self._region(name, project=self.project) for name in ("stored", "storage"))
         if summaries := snapshot.summaries_since(since):
             pieces.append(render("updates/conversations.html", recent=summaries))
         return "".join(pieces)

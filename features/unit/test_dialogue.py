@@ -282,3 +282,26 @@ def test_interleaved_subagents_each_keep_their_own_calls():
         core.update("tool_call", toolCallId=str(number), _meta={"claudeCode": {"parentToolUseId": parent}})
     first, second, *calls = core.rows("tool")
     assert [call.parent for call in calls] == [first.id, second.id, first.id]
+
+
+def test_a_prompt_keeps_clear_of_a_cancel_that_found_nothing_to_end():
+    core = Core("claude").open()
+    first = core.send("First")
+    core.dialogue.stop()
+    core.send("Second")
+    core.answer(first)
+    assert (core.sent[-1].method, core.dialogue.state) == ("session/cancel", "working")
+    core.wait(1)
+    assert core.sent[-1].params["prompt"][0]["text"] == "Second"
+
+
+def test_a_silence_that_is_the_agents_own_habit_is_explained():
+    claude, opencode = Core("claude").open(), Core("opencode").open()
+    claude.send("Go"), opencode.send("Go")
+    opencode.update("tool_call", toolCallId="t", title="task", kind="think")
+    claude.wait(25), opencode.wait(25)
+    assert "refused key" in claude.dialogue.status.silence_hint
+    assert "subagents cannot ask" in opencode.dialogue.status.silence_hint
+    claude.say("Hello")
+    claude.wait(25)
+    assert not claude.dialogue.status.silence_hint

@@ -99,3 +99,19 @@ def test_output_that_is_not_protocol_is_no_frame(line):
 def test_text_that_cannot_be_stored_is_replaced():
     frame = decode_frame(b'{"method": "m", "params": ["\\ud800", "\\ud83d\\ude00", "\xff"]}')
     assert frame["params"] == ["\ufffd", "😀", "\ufffd"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ">" * 200 + " buried",
+        "- " * 200 + "buried",
+        "![" * 25_000 + "buried",
+        "|".join("a" * 600) + "\n" + "|".join("-" * 600) + "\n" + "buried\n" * 600,
+        "[a]: http://" + "x" * 25_000 + "\n\n" + "[a] " * 6000 + "buried",
+    ],
+    ids=["quotes", "lists", "brackets", "table", "references"],
+)
+def test_pathological_markdown_is_shown_whole_as_text(text):
+    html = markdown(text)
+    assert ("plain-text" in html, "buried" in html, len(html) < 5 * len(text)) == (True, True, True)

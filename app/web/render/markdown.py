@@ -17,6 +17,14 @@ from tripod.app.web.render.environment import TEMPLATES
 from tripod.app.web.render.file_links import with_file_links
 from tripod.app.web.render.mentions import Mention, mention_in_code, mention_in_link, mentions_in
 
+# Past any of these, a message is shown whole as plain text.
+LONGEST_MARKDOWN = 4_000_000
+DEEPEST_NESTING = 40
+_MOST_COLUMNS = 100
+_MOST_OPEN_BRACKETS = 200
+_TABLE_RULE = re.compile(r"^[-:|> \t]{200,}$", re.MULTILINE)
+# Not the bracket of a terminal's colour code, which is never closed.
+_BRACKET_OR_BREAK = re.compile(r"(?<!\x1b)\[|\]|\n\n")
 _LONGEST_CACHED = 20_000
 _WEB_ADDRESS = re.compile(r"(https?://|mailto:)", re.IGNORECASE)
 _OUTWARD = {"target": "_blank", "rel": "noopener noreferrer"}
@@ -28,7 +36,31 @@ def markdown(text: str) -> Markup:
 
 def growing_markdown(text: str) -> Markup:
     """For text that will not be seen again as it is."""
-    return Markup(_PARSER.render(text))
+    if len(text) <= LONGEST_MARKDOWN and not _is_unruly(text):
+        notes: EnvType = {}
+        tokens = _PARSER.parse(text, notes)
+        if _is_faithful(tokens, len(text)):
+            return Markup(_PARSER.renderer.render(tokens, _PARSER.options, notes))
+    return Markup(TEMPLATES.get_template("plain_text.html").render(text=text))
+
+
+def _is_unruly(text: str) -> bool:
+    """Whether it has one of the shapes that take the parser a hundred times longer than prose."""
+    if any(rule.count("|") > _MOST_COLUMNS for rule in _TABLE_RULE.findall(text)):
+        return True
+    depth = 0
+    for mark in _BRACKET_OR_BREAK.findall(text):
+        depth = depth + 1 if mark == "[" else max(depth - 1, 0) if mark == "]" else 0
+        if depth > _MOST_OPEN_BRACKETS:
+            return True
+    return False
+
+
+def _is_faithful(tokens: list[Token], length: int) -> bool:
+    """The parser drops what is nested too deep, and repeats a reference's address at every use."""
+    inline = (child for token in tokens for child in token.children or ())
+    attributes = sum(len(str(value)) for child in inline for value in child.attrs.values())
+    return attributes < 50 * length and all(token.level < DEEPEST_NESTING - 1 for token in tokens)
 
 
 _cached = lru_cache(maxsize=400)(growing_markdown)
@@ -106,7 +138,9 @@ def _task_box(
 
 def _parser() -> MarkdownIt:
     # Agents write for a terminal, where a line break is a line break.
-    parser = MarkdownIt("js-default", {"linkify": True, "breaks": True}).use(tasklists_plugin)
+    parser = MarkdownIt("js-default", {"linkify": True, "breaks": True, "maxNesting": DEEPEST_NESTING}).use(
+        tasklists_plugin
+    )
     # A link to a `file:` address goes to the viewer, never to the browser.
     is_safe = parser.validateLink
     parser.validateLink = lambda url: url.startswith("file:///") or is_safe(url)  # type: ignore[method-assign]
