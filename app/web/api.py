@@ -2,4 +2,6 @@
 
 from starlette.routing import Route
 
-ROUTES: list[Route] = []
+from tripod.app.web import exports
+
+ROUTES: list[Route] = [*exports.ROUTES]

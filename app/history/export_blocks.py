@@ -1,0 +1,75 @@
+"""Pieces of Markdown that keep what they hold from spilling into what follows."""
+
+import re
+from difflib import SequenceMatcher
+
+from markdown_it import MarkdownIt
+
+from tripod.legs.wire import Json
+
+_LINE_END = re.compile(r"\r\n|\r|\n")
+_BLOCKS = MarkdownIt("commonmark", {"html": False}).disable("inline")
+# Comparing can be quadratic, so a longer change is shown as a rewrite.
+_MOST_LINES_COMPARED = 20_000
+
+
+def fenced(text: str, language: str = "") -> str:
+    fence = _backticks(text, 3)
+    body = text.removesuffix("\n")
+    return f"{fence}{language}\n{body}\n{fence}" if text else ""
+
+
+def code(text: str) -> str:
+    text = _LINE_END.sub(" ", text)
+    ticks, space = _backticks(text, 1), " " * ("`" in text)
+    return f"{ticks}{space}{text}{space}{ticks}" if text else ""
+
+
+def plain(text: str) -> str:
+    """One line that reads as it was written."""
+    return re.sub(r"[\\`*\[\]<]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(text.split()))
+
+
+def quoted(text: str) -> str:
+    return "\n".join(f"> {line}" if line else ">" for line in _LINE_END.split(text)) if text else ""
+
+
+def prose(text: str) -> str:
+    """Markdown as it was written, with a fence that it left open closed."""
+    text = text.strip("\n")
+    if "```" in text or "~~~" in text:
+        last = _BLOCKS.parse(f"{text}\n\nafter")[-1]
+        if last.type == "fence":
+            return f"{text}\n{last.markup}"
+    return text
+
+
+def diff(change: Json) -> str:
+    old, new = _lines(change["old"] or ""), _lines(change["new"])
+    path = _LINE_END.sub(" ", change["path"])
+    created = change["old"] is None and not change["overwrites"]
+    lines = [f"--- {'/dev/null' if created else path}\n", f"+++ {path}\n"]
+    too_long = len(old) + len(new) > _MOST_LINES_COMPARED
+    rewrite = [[("replace", 0, len(old), 0, len(new))]]
+    for hunk in rewrite if too_long else SequenceMatcher(None, old, new).get_grouped_opcodes():
+        was = _span(change["old_line"], hunk[0][1], hunk[-1][2])
+        now = _span(change["new_line"], hunk[0][3], hunk[-1][4])
+        lines.append(f"@@ -{was} +{now} @@\n" if was and now else "@@\n")
+        for tag, old_start, old_end, new_start, new_end in hunk:
+            lines += ((" " if tag == "equal" else "-") + line for line in old[old_start:old_end])
+            lines += ("+" + line for line in new[new_start:new_end] if tag != "equal")
+    # A fragment may end anywhere in a line.
+    unended = "\n" if change["new_line"] is None else "\n\\ No newline at end of file\n"
+    return fenced("".join(line if line.endswith("\n") else line + unended for line in lines), "diff")
+
+
+def _lines(text: str) -> list[str]:
+    return re.findall(r".*\n|.+", text)
+
+
+def _span(first: int | None, start: int, end: int) -> str:
+    return "" if first is None else f"{first + start - (start == end)},{end - start}"
+
+
+def _backticks(text: str, fewest: int) -> str:
+    return "`" * max([fewest, *(len(run) + 1 for run in re.findall("`+", text))])

@@ -1,0 +1,59 @@
+"""All of a conversation in the public JSON shape. The Markdown is written from this too."""
+
+from collections import defaultdict
+
+from tripod.app.conversation.status import Status
+from tripod.app.history.export_entries import entry_json, message_json
+from tripod.app.history.export_summary import summary_json, timestamp
+from tripod.app.store.rows import EntryRow
+from tripod.app.store.snapshot import Snapshot
+from tripod.app.store.whole import images_of, turns_of
+from tripod.legs.wire import Json
+
+VERSION = 1
+
+
+def document(snapshot: Snapshot, id: str, before: int | None = None, *, image_data: bool = True) -> Json:
+    if not (row := snapshot.conversation(id)):
+        raise KeyError(id)
+    summary, status = row.summary, Status.from_json(row.details)
+    rows = snapshot.entries(id, "NOT removed ORDER BY position")
+    under: dict[int, list[EntryRow]] = defaultdict(list)
+    for entry in rows:
+        if entry.parent or before is None or entry.position < before:
+            under[entry.parent].append(entry)
+    images = images_of(snapshot, id, with_data=image_data)
+
+    def entries_under(parent: int) -> list[Json]:
+        entries = []
+        for entry in under[parent]:
+            # A run is only how the page folds reads into one line.
+            if entry.kind == "run":
+                entries += entries_under(entry.id)
+                continue
+            pictures = [{"mime_type": kind, "data": data} for kind, data in images.get(entry.id, ())]
+            nested = {"images": pictures, "children": entries_under(entry.id)}
+            entries.append(entry_json(snapshot, id, entry) | nested)
+        return entries
+
+    unread = (
+        f"This conversation is stored by {summary.agent_name}, and Tripod has not read it yet. "
+        "Open it in Tripod once, then export it again."
+    )
+    return {
+        "format": "tripod-conversation",
+        "version": VERSION,
+        "conversation": summary_json(summary) | {"model": status.model, "session": status.session_id},
+        "note": unread if summary.imported and not rows else "",
+        "turns": [
+            {
+                "number": turn.number,
+                "started": timestamp(turn.started),
+                "ended": timestamp(turn.ended),
+                "outcome": turn.outcome,
+            }
+            for turn in turns_of(snapshot, id)
+        ],
+        "entries": entries_under(0),
+        "held": [message_json(held.message) for held in status.held if before is None],
+    }

@@ -1,0 +1,31 @@
+"""A conversation's summary in the public JSON shape. Apart from the rest, which is slow to import."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from tripod.app.store.rows import Summary
+
+
+def summary_json(summary: Summary) -> dict[str, Any]:
+    return {
+        "id": summary.id,
+        "title": summary.title,
+        "project": summary.project,
+        "agent": summary.leg,
+        "agent_name": summary.agent_name,
+        "state": summary.state,
+        "active": timestamp(summary.active / 1000),
+        "pinned": bool(summary.pinned),
+        "archived": bool(summary.archived),
+        "stored_by_agent": bool(summary.imported),
+    }
+
+
+def timestamp(seconds: float | None) -> str | None:
+    if seconds is None:
+        return None
+    try:
+        return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    except (OverflowError, OSError, ValueError):
+        # The time of a stored session is whatever its agent said.
+        return None
