@@ -2,17 +2,23 @@
 
 import logging
 import os
+import signal
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, RawDescriptionHelpFormatter
 from collections.abc import Callable, Sequence
-from importlib.metadata import version
 from pathlib import Path
 
+from tripod.app.cli import shell_commands
 from tripod.app.cli.home import Home
+from tripod.app.cli.output import OutputLost, tell
 from tripod.app.cli.problem import Problem
 from tripod.legs import BUILT_IN
 
 _OTHER_COMMANDS = """other commands:
+  tripod ask TEXT        ask an agent, and print its answer
+  tripod list            list the conversations
+  tripod search TEXT     search them
+  tripod export ID       print one as Markdown or JSON
   tripod install AGENT   install an agent's tested version into Tripod's own folder
   tripod demo            try the real agents against a scripted model, with no account
 """
@@ -20,18 +26,31 @@ _OTHER_COMMANDS = """other commands:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if arguments is None else arguments)
-    logging.basicConfig(format="tripod: %(message)s", level=logging.WARNING)
     command = _COMMANDS[words.pop(0)] if words and words[0] in _COMMANDS else _serve
+    return run(command, words)
+
+
+def run(command: Callable[[list[str]], int], words: list[str]) -> int:
+    logging.basicConfig(format="tripod: %(message)s", level=logging.WARNING)
     try:
         return command(words)
     except Problem as problem:
-        print(f"tripod: {problem}", file=sys.stderr)
+        tell(f"tripod: {problem}")
+        return 1
+    except OutputLost as lost:
+        # Python would try to write the rest on its way out, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(lost.__cause__, BrokenPipeError):
+            return 128 + signal.SIGPIPE
+        tell(f"tripod: Cannot write the output: {lost}.")
         return 1
     except KeyboardInterrupt:
         return 130
 
 
 def _serve(words: list[str]) -> int:
+    from importlib.metadata import version
+
     parser = _serving_parser("tripod", "A web chat panel for your coding agents.", _OTHER_COMMANDS)
     parser.add_argument("project", nargs="?", default=".", metavar="DIR", help="the project (default: here)")
     parser.add_argument("--version", action="version", version=f"tripod {version('tripod')}")
@@ -39,7 +58,14 @@ def _serve(words: list[str]) -> int:
     project = Path(given.project).expanduser()
     if not project.is_dir():
         raise Problem(f"{project} is not a folder. See tripod --help.")
+    return _serve_project(project, given.port, not given.no_open)
 
+
+def serve_in_background(words: list[str]) -> int:
+    return _serve_project(Path(words[0]), None, open_browser=False, in_background=True)
+
+
+def _serve_project(project: Path, port: int | None, open_browser: bool, in_background: bool = False) -> int:
     from tripod.app.cli.serve import Service, serve
     from tripod.app.cli.settings import read_settings
 
@@ -54,8 +80,9 @@ def _serve(words: list[str]) -> int:
             settings.chosen_editor(),
             search_environment=os.environ,
             agent_environment=os.environ,
-            port=given.port,
-            open_browser=not given.no_open,
+            port=port,
+            open_browser=open_browser,
+            in_background=in_background,
         )
     )
     return 0
@@ -97,4 +124,8 @@ def _port(text: str) -> int:
     return int(text)
 
 
-_COMMANDS: dict[str, Callable[[list[str]], int]] = {"install": _install, "demo": _demo}
+_COMMANDS: dict[str, Callable[[list[str]], int]] = {
+    "install": _install,
+    "demo": _demo,
+    **shell_commands.COMMANDS,
+}

@@ -12,6 +12,10 @@ from tripod.app.cli.problem import Problem
 _PATIENCE_SECONDS = 15
 
 
+def unusable(home: Home, error: OSError) -> Problem:
+    return Problem(f"Cannot use {home.data}: {error.strerror}. Set TRIPOD_HOME to a folder you can write.")
+
+
 class Ownership:
     def __init__(self, home: Home) -> None:
         self._home = home
@@ -28,16 +32,19 @@ class Ownership:
                 self._lock.acquire(timeout=0.1)
                 self._port_file.unlink(missing_ok=True)
                 return None
-            if port := self._answering_port():
+            if port := self.answering_port():
                 return port
         raise Problem(
             f"Another Tripod is using {self._home.data}, and does not answer. End it, then try again."
         )
 
+    def release(self) -> None:
+        self._lock.release()
+
     def announce(self, port: int) -> None:
         write_private(self._port_file, str(port))
 
-    def _answering_port(self) -> int | None:
+    def answering_port(self) -> int | None:
         with suppress(OSError, ValueError, http.client.HTTPException):
             port = int(self._port_file.read_text())
             with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=2)) as connection:

@@ -18,8 +18,9 @@ from urllib.parse import urlencode
 import uvicorn
 
 from tripod.app.agent.launch import Launcher
+from tripod.app.cli.client import Client, Gone
 from tripod.app.cli.home import Home
-from tripod.app.cli.owner import Ownership
+from tripod.app.cli.owner import Ownership, unusable
 from tripod.app.cli.problem import Problem
 from tripod.app.conversation.conversations import Conversations
 from tripod.app.conversation.keeper import Surroundings
@@ -28,6 +29,7 @@ from tripod.app.store.schema import StoreError
 from tripod.app.store.store import Store
 from tripod.app.web.access import Keys
 from tripod.app.web.app import build_app
+from tripod.app.web.lifetime import Lifetime
 from tripod.app.web.panel import Guide, Panel
 from tripod.app.workspace.editor import Editor
 from tripod.legs.leg import Leg
@@ -48,6 +50,8 @@ class Service:
     port: int | None
     open_browser: bool
     guide: Guide | None = None
+    # Started by `tripod ask`, to end when it is no longer needed.
+    in_background: bool = False
 
 
 def serve(service: Service) -> None:
@@ -56,12 +60,13 @@ def serve(service: Service) -> None:
         running_port = ownership.claim()
         token = service.home.token()
     except OSError as error:
-        raise Problem(
-            f"Cannot use {service.home.data}: {error.strerror}. Set TRIPOD_HOME to a folder you can write."
-        ) from None
+        raise unusable(service.home, error) from None
     if running_port:
-        print(f"Tripod is already running, on port {running_port}.", file=sys.stderr)
-        _present(running_port, {"token": token, "project": str(service.project)}, service.open_browser)
+        try:
+            if not service.in_background:
+                _join(service, Client(running_port, token))
+        except Gone:
+            serve(service)
         return
     with _listen(service.port) as listener:
         # asyncio leaves it off on a socket made this way, and a small answer then waits 40 ms for an ACK.
@@ -72,6 +77,14 @@ def serve(service: Service) -> None:
             asyncio.run(_run(service, keys, listener))
         except StoreError as error:
             raise Problem(str(error)) from None
+
+
+def _join(service: Service, running: Client) -> None:
+    process = running.post("/api/stay", project=str(service.project))["background_process"]
+    print(f"Tripod is already running, on port {running.port}.", file=sys.stderr)
+    if process:
+        print(f"tripod ask started it, and it now stays. To stop it: kill {process}", file=sys.stderr)
+    _present(running.port, {"token": running.token, "project": str(service.project)}, service.open_browser)
 
 
 def _listen(port: int | None) -> socket.socket:
@@ -96,7 +109,9 @@ def _present(port: int, query: dict[str, str], open_browser: bool) -> None:
 
 def _own_command() -> str:
     """Under `make run`, the command is not on PATH."""
-    return "tripod" if shutil.which("tripod") else shlex.quote(str(Path(sys.argv[0]).absolute()))
+    started_as = Path(sys.argv[0]).absolute()
+    command = Path(sys.executable).with_name("tripod") if started_as.suffix == ".py" else started_as
+    return "tripod" if shutil.which("tripod") else shlex.quote(str(command))
 
 
 class _Server(uvicorn.Server):
@@ -131,9 +146,10 @@ async def _run(service: Service, keys: Keys, listener: socket.socket) -> None:
             service.editor,
             service.guide,
         )
+        lifetime = Lifetime(build_app(panel), store, service.in_background)
         # No access log: the first address holds the token. A stalled reader would hang a graceful exit.
         config = uvicorn.Config(
-            build_app(panel),
+            lifetime,
             lifespan="off",
             ws="none",
             log_level="warning",
@@ -151,6 +167,9 @@ async def _run(service: Service, keys: Keys, listener: socket.socket) -> None:
             # Under nohup, a hang-up is meant to be ignored.
             if ending is not signal.SIGHUP or signal.getsignal(ending) is not signal.SIG_IGN:
                 asyncio.get_running_loop().add_signal_handler(ending, stop)
-        _present(keys.port, {"token": keys.token}, service.open_browser)
-        print(f"Serving {service.project}. Ctrl-C stops Tripod and its agents.", file=sys.stderr)
+        if service.in_background:
+            cleanup.callback(asyncio.create_task(lifetime.end_when_idle(service.sleep_after, stop)).cancel)
+        else:
+            _present(keys.port, {"token": keys.token}, service.open_browser)
+            print(f"Serving {service.project}. Ctrl-C stops Tripod and its agents.", file=sys.stderr)
         await server.serve([listener])

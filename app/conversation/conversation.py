@@ -109,6 +109,9 @@ class Conversation:
         if not self.dialogue.summary.used and self.dialogue.state in (State.STARTING, State.IDLE):
             self._keeper.end()
 
+    def rest(self) -> None:
+        self._keeper.end()
+
     async def retry(self, *, fresh_session: bool = False) -> None:
         if self.dialogue.state is not State.FAILED:
             raise Refusal(f"{self.dialogue.leg.name} has been started already.")

@@ -2,6 +2,10 @@
 
 from starlette.routing import Route
 
-from tripod.app.web import exports
+from tripod.app.web import asking, exports, lifetime
 
-ROUTES: list[Route] = [*exports.ROUTES]
+ROUTES: list[Route] = [
+    Route("/api/ask", asking.ask, methods=["POST"]),
+    Route("/api/stay", lifetime.stay, methods=["POST"]),
+    *exports.ROUTES,
+]

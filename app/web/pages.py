@@ -1,7 +1,7 @@
 """The routes that read. The cookie alone admits them, so none has an effect."""
 
 from pathlib import Path
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -24,7 +24,9 @@ async def enter(request: Request) -> Response:
     panel = panel_of(request)
     project = await project_in(request.query_params, panel.project)
     has_token = panel.keys.shown_in_address(request)
-    if last := await panel.store.read(lambda snapshot: snapshot.last_open(str(project))):
+    if wanted := request.query_params.get("conversation"):
+        address = f"/c/{quote(wanted, safe='')}"
+    elif last := await panel.store.read(lambda snapshot: snapshot.last_open(str(project))):
         address = f"/c/{last}"
     elif has_token and (leg := panel.sole_leg()):
         address = f"/c/{(await panel.conversations.create(leg, project)).id}"

@@ -1,0 +1,58 @@
+"""`tripod list`, `tripod search` and `tripod export`, which need only the store."""
+
+import time
+
+from tripod.app.cli.choosing import listed, named, stored
+from tripod.app.cli.home import Home
+from tripod.app.cli.output import one_line, tell, write, write_json, write_json_text
+from tripod.app.history.export_summary import summary_json, timestamp
+from tripod.app.store.rows import Summary
+
+
+def list_conversations(home: Home, agent: str, project: str, limit: int | None, as_json: bool) -> int:
+    with stored(home) as snapshot:
+        found = listed(snapshot, agent, project)[:limit]
+    if as_json:
+        write_json(list(map(summary_json, found)))
+    elif found:
+        write("".join(f"{line}\n" for line in _lines(found)))
+    else:
+        tell("There are no such conversations." if agent or project else "There are no conversations yet.")
+    return 0
+
+
+def export(home: Home, name: str, as_json: bool) -> int:
+    from tripod.app.history import export
+
+    with stored(home) as snapshot:
+        summary = named(listed(snapshot), name)
+        assert snapshot
+        text = (export.as_json if as_json else export.as_markdown)(snapshot, summary.id)
+        if summary.imported and not snapshot.last_position(summary.id):
+            tell(f"tripod: This is stored by {summary.agent_name}, and is empty until you open it in Tripod.")
+    (write_json_text if as_json else write)(text)
+    return 0
+
+
+def _lines(conversations: list[Summary]) -> list[str]:
+    rows = [(one.id, _when(one), one_line(one.agent_name), one_line(one.project)) for one in conversations]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return [
+        "  ".join((*map(str.ljust, row, widths), _title(one)))
+        for row, one in zip(rows, conversations, strict=True)
+    ]
+
+
+def _when(summary: Summary) -> str:
+    seconds = summary.active / 1000
+    return time.strftime("%Y-%m-%d %H:%M", time.localtime(seconds)) if timestamp(seconds) else ""
+
+
+def _title(summary: Summary) -> str:
+    marks = {
+        "pinned": summary.pinned,
+        "archived": summary.archived,
+        f"stored by {summary.agent_name}": summary.imported,
+    }
+    shown = "".join(f" [{mark}]" for mark, applies in marks.items() if applies)
+    return one_line((summary.title or "New chat") + shown)

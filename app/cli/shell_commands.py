@@ -1,0 +1,70 @@
+"""The arguments of the commands that are for use from the shell."""
+
+import os
+from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Callable
+
+from tripod.app.cli.home import Home
+
+
+def _ask(words: list[str]) -> int:
+    parser = _parser("ask", "Ask an agent in this folder, and print its answer. Piped input follows TEXT.")
+    parser.add_argument("text", nargs="*", metavar="TEXT")
+    parser.add_argument("--agent", default="", metavar="NAME", help="needed when there are several")
+    earlier = parser.add_mutually_exclusive_group()
+    earlier.add_argument(
+        "-c", "--continue", dest="continues", action="store_true", help="in this folder's latest conversation"
+    )
+    earlier.add_argument("-r", "--resume", metavar="ID-OR-TITLE", help="in that conversation")
+    given = parser.parse_intermixed_args(words)
+
+    from tripod.app.cli.ask import Wish, ask
+
+    return ask(_home(), Wish(" ".join(given.text), given.agent, given.continues, given.resume, given.json))
+
+
+def _list(words: list[str]) -> int:
+    given = _filtering_parser("list", "List the conversations, the latest first.", None).parse_args(words)
+
+    from tripod.app.cli.choosing import folder
+    from tripod.app.cli.reading import list_conversations
+
+    project = given.project and folder(given.project)
+    return list_conversations(_home(), given.agent, project, given.limit, given.json)
+
+
+def _export(words: list[str]) -> int:
+    parser = _parser("export", "Print a whole conversation as Markdown.")
+    parser.add_argument("id", metavar="ID", help="an ID, the start of one, or a title")
+    given = parser.parse_args(words)
+
+    from tripod.app.cli.reading import export
+
+    return export(_home(), given.id, given.json)
+
+
+def _parser(name: str, description: str) -> ArgumentParser:
+    parser = ArgumentParser(f"tripod {name}", description=description)
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    return parser
+
+
+def _filtering_parser(name: str, description: str, limit: int | None) -> ArgumentParser:
+    parser = _parser(name, description)
+    parser.add_argument("--agent", default="", metavar="NAME", help="only those with this agent")
+    parser.add_argument("--project", default="", metavar="DIR", help="only those in this folder")
+    parser.add_argument("--limit", type=_count, default=limit, metavar="N", help=f"default: {limit or 'all'}")
+    return parser
+
+
+def _count(text: str) -> int:
+    if not (text.isdecimal() and 0 < int(text) < 10**9):
+        raise ArgumentTypeError(f"{text} is not a number from 1 to 999999999")
+    return int(text)
+
+
+def _home() -> Home:
+    return Home.from_environment(os.environ)
+
+
+COMMANDS: dict[str, Callable[[list[str]], int]] = {"ask": _ask, "list": _list, "export": _export}

@@ -1,0 +1,43 @@
+"""The store as a process that does not own it sees it."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from tripod.app.store.schema import FORMAT, StoreError
+from tripod.app.store.snapshot import Snapshot
+
+
+@contextmanager
+def read_only(path: Path) -> Iterator[Snapshot | None]:
+    """None if nothing has been stored yet."""
+    try:
+        if not path.exists():
+            yield None
+            return
+        with closing(_connect(path)) as database:
+            database.execute("BEGIN")
+            (found,) = database.execute("PRAGMA user_version").fetchone()
+            if found > FORMAT:
+                raise StoreError(
+                    f"{path} was written by a newer Tripod (format {found}; this one reads {FORMAT}). "
+                    "Upgrade Tripod to open it."
+                )
+            yield Snapshot(database) if found else None
+    except (sqlite3.Error, PermissionError) as error:
+        raise StoreError(f"Cannot read the store {path}: {error}") from error
+
+
+def _connect(path: Path) -> sqlite3.Connection:
+    address = f"{path.absolute().as_uri()}?mode=ro"
+    database = sqlite3.connect(address, uri=True, isolation_level=None)
+    try:
+        database.execute("PRAGMA user_version")
+    except sqlite3.Error:
+        database.close()
+        if Path(f"{path}-wal").exists():
+            raise
+        # SQLite wants to make its log's index even to read, which a read-only folder forbids.
+        return sqlite3.connect(f"{address}&immutable=1", uri=True, isolation_level=None)
+    return database

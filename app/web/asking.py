@@ -1,0 +1,132 @@
+"""Takes a message from `tripod ask`, and streams what comes of it."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from sse_starlette import ServerSentEvent
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+
+from tripod.app.conversation.conversation import Conversation
+from tripod.app.conversation.dialogue import State
+from tripod.app.conversation.entries import Message
+from tripod.app.conversation.refusal import Refusal
+from tripod.app.history.export_summary import summary_json
+from tripod.app.roster.naming import agents_named
+from tripod.app.roster.roster import Standing
+from tripod.app.store.bell import EVERYONE
+from tripod.app.web.answer import Answer
+from tripod.app.web.events import event_response
+from tripod.app.web.inputs import form_of, project_in, text_in
+from tripod.app.web.lifetime import serving_panel
+from tripod.app.web.panel import Panel
+from tripod.legs.leg import Leg
+from tripod.legs.wire import Json
+
+_MID_TURN = (State.WORKING, State.WAITING, State.STOPPING)
+_NOT_STARTED = "The agent did not start."
+
+
+@dataclass
+class _Asks:
+    # Held from finding a conversation free until its message is stored.
+    sending: asyncio.Lock = field(default_factory=asyncio.Lock)
+    # By conversation: the identity of its folder when it was last asked.
+    folders: dict[str, tuple[int, int]] = field(default_factory=dict)
+
+
+async def ask(request: Request) -> Response:
+    panel, form = serving_panel(request), await form_of(request)
+    message_id, text = text_in(form, "id"), text_in(form, "text")
+    asks = request.app.state.asks = getattr(request.app.state, "asks", None) or _Asks()
+    async with asks.sending:
+        if form.get("conversation"):
+            conversation = await _stored(panel, form["conversation"])
+        else:
+            project = await project_in(form, panel.project)
+            conversation = await panel.conversations.create(await _leg(panel, form.get("agent", "")), project)
+        folder = await asyncio.to_thread(_identity, conversation.dialogue.summary.project)
+        revision = await panel.store.read(lambda snapshot: snapshot.revision)
+        _make_ready(conversation, folder_is_new=asks.folders.get(conversation.id, folder) != folder)
+        asks.folders[conversation.id] = folder
+        await conversation.send(message_id, Message(text))
+    return event_response(_events(panel, conversation, Answer(conversation.id, message_id, revision)))
+
+
+async def _stored(panel: Panel, id: str) -> Conversation:
+    conversation = await panel.conversations.get(id)
+    if not conversation or conversation.dialogue.summary.deleted:
+        raise HTTPException(404, "There is no such conversation.")
+    return conversation
+
+
+async def _leg(panel: Panel, name: str) -> Leg:
+    await panel.roster.refresh()
+    known = {one.leg.id: one for one in panel.roster.candidates}
+    usable = [id for id, one in known.items() if one.standing in (Standing.READY, Standing.INSTALLING)]
+    meant = agents_named({id: one.leg.name for id, one in known.items()}, name) if name else usable
+    if name and not meant:
+        raise Refusal(f'There is no agent called "{name}". The agents are: {", ".join(known)}.')
+    if not meant:
+        raise Refusal(f"No agent can start. Install one with: {panel.command} install AGENT")
+    if len(meant) > 1:
+        raise Refusal(f"Say which agent, with --agent: {', '.join(meant)}.")
+    chosen = known[meant[0]]
+    if meant[0] not in usable:
+        raise Refusal(
+            f"{chosen.leg.name} cannot start. {chosen.detail or f'{chosen.leg.binary} was not found.'}"
+        )
+    return chosen.leg
+
+
+def _identity(project: str) -> tuple[int, int]:
+    try:
+        found = Path(project).stat()
+    except OSError as error:
+        raise Refusal(f"Cannot use the project folder {project}: {error.strerror}.") from None
+    return found.st_dev, found.st_ino
+
+
+def _make_ready(conversation: Conversation, folder_is_new: bool) -> None:
+    dialogue = conversation.dialogue
+    if dialogue.state is State.FAILED:
+        dialogue.outbox.give_back(_NOT_STARTED)
+    # The answer would be mixed with another's, and Ctrl-C would stop a turn that is not this command's.
+    if dialogue.state in _MID_TURN or dialogue.outbox:
+        raise Refusal(f"{dialogue.leg.name} is in the middle of a turn there. Try again when it has ended.")
+    # A process stays in a folder that has been deleted or moved, even once another has taken its name.
+    if folder_is_new and dialogue.state is State.IDLE:
+        conversation.rest()
+
+
+async def _events(panel: Panel, conversation: Conversation, answer: Answer) -> AsyncIterator[ServerSentEvent]:
+    summary = conversation.dialogue.summary
+    installing = (one for one in panel.roster.candidates if one.standing is Standing.INSTALLING)
+    remark = next((one.detail for one in installing if one.leg.id == summary.leg), "")
+    yield _event({"type": "start", "conversation": summary_json(summary), "remark": remark})
+    with panel.store.bell.listening(EVERYONE, conversation.id) as rung:
+        while not panel.closing:
+            rung.clear()
+            for event in await panel.store.read(answer.catch_up):
+                if event["type"] == "end":
+                    await _settle(conversation)
+                    yield _event(event)
+                    return
+                yield _event(event)
+            await rung.wait()
+
+
+async def _settle(conversation: Conversation) -> None:
+    # A message that is reported as not sent must not leave later by itself.
+    if conversation.dialogue.state is State.FAILED:
+        conversation.dialogue.outbox.give_back(_NOT_STARTED)
+    if not conversation.dialogue.summary.deleted:
+        await conversation.seen()
+
+
+def _event(event: Json) -> ServerSentEvent:
+    return ServerSentEvent(json.dumps(event), event="ask")

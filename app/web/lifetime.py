@@ -1,0 +1,89 @@
+"""Ends a server that was started in the background, once nobody needs it."""
+
+import asyncio
+import os
+import time
+from collections.abc import Callable
+
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from tripod.app.conversation.dialogue import State
+from tripod.app.conversation.status import Status
+from tripod.app.store.schema import StoreError
+from tripod.app.store.snapshot import Snapshot
+from tripod.app.store.store import Store
+from tripod.app.web.inputs import form_of, project_in
+from tripod.app.web.panel import Panel, panel_of
+
+# The shorter outlasts a page's reload, and the look for what a turn left running.
+_SHORTEST_WAIT_SECONDS, _LONGEST_WAIT_SECONDS = 2, 15
+_LOOK_SECONDS = 0.25
+_AT_REST = (State.ASLEEP, State.IDLE, State.FAILED)
+_SCOPE_KEY = "tripod.lifetime"
+
+
+class Lifetime:
+    """Wraps the app to count its requests: an open page always has one under way, or about to be."""
+
+    def __init__(self, app: ASGIApp, store: Store, in_background: bool) -> None:
+        self.in_background = in_background
+        self.stays = not in_background
+        self._app = app
+        self._store = store
+        self._requests = 0
+        self._last_needed = time.monotonic()
+        self._revision: int | None = None
+        self._at_work: set[str] = set()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        self._requests += 1
+        try:
+            await self._app({**scope, _SCOPE_KEY: self}, receive, send)
+        finally:
+            self._requests -= 1
+            self._last_needed = time.monotonic()
+
+    async def end_when_idle(self, sleep_after: float, end: Callable[[], None]) -> None:
+        wait = max(_SHORTEST_WAIT_SECONDS, min(sleep_after, _LONGEST_WAIT_SECONDS))
+        while not self.stays:
+            try:
+                await self._store.read(self._catch_up)
+            except StoreError:
+                self._at_work.clear()
+            if self._at_work or self._requests:
+                self._last_needed = time.monotonic()
+            elif time.monotonic() - self._last_needed > wait:
+                end()
+                return
+            await asyncio.sleep(_LOOK_SECONDS)
+
+    def _catch_up(self, snapshot: Snapshot) -> None:
+        changed = snapshot.unsettled() if self._revision is None else snapshot.summaries_since(self._revision)
+        self._revision = snapshot.revision
+        watched = self._at_work | {summary.id for summary in changed}
+        self._at_work = {id for id in watched if _is_at_work(snapshot, id)}
+
+
+def _is_at_work(snapshot: Snapshot, id: str) -> bool:
+    if not (row := snapshot.conversation(id)):
+        return False
+    status = Status.from_json(row.details)
+    return row.summary.state not in _AT_REST or bool(status.background) or status.shell_running
+
+
+def serving_panel(request: Request) -> Panel:
+    """The command starts another server when it is told that this one is on its way out."""
+    if (panel := panel_of(request)).closing:
+        raise HTTPException(503, "Tripod is shutting down.")
+    return panel
+
+
+async def stay(request: Request) -> Response:
+    panel, lifetime = serving_panel(request), request.scope[_SCOPE_KEY]
+    if not lifetime.stays:
+        lifetime.stays = True
+        panel.project = await project_in(await form_of(request), panel.project)
+    return JSONResponse({"background_process": os.getpid() if lifetime.in_background else None})
