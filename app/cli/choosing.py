@@ -27,7 +27,11 @@ def stored(home: Home) -> Iterator[Snapshot | None]:
 
 def folder(path: str = ".") -> str:
     try:
-        return str(Path(path).expanduser().resolve())
+        found = str(Path(path).expanduser().resolve())
+        found.encode()
+        return found
+    except UnicodeError:
+        raise Problem(f"The folder {path!r} has a name that is not UTF-8.") from None
     except FileNotFoundError:
         raise Problem("The current folder no longer exists.") from None
     except (OSError, RuntimeError) as error:

@@ -1,8 +1,9 @@
 """`tripod list`, `tripod search` and `tripod export`, which need only the store."""
 
 import time
+from itertools import groupby
 
-from tripod.app.cli.choosing import listed, named, stored
+from tripod.app.cli.choosing import leg_named, listed, named, stored
 from tripod.app.cli.home import Home
 from tripod.app.cli.output import one_line, tell, write, write_json, write_json_text
 from tripod.app.history.export_summary import summary_json, timestamp
@@ -18,6 +19,34 @@ def list_conversations(home: Home, agent: str, project: str, limit: int | None, 
         write("".join(f"{line}\n" for line in _lines(found)))
     else:
         tell("There are no such conversations." if agent or project else "There are no conversations yet.")
+    return 0
+
+
+def search(home: Home, text: str, agent: str, project: str, limit: int, as_json: bool) -> int:
+    from tripod.app.store.search import search
+
+    with stored(home) as snapshot:
+        leg = agent and leg_named(listed(snapshot), agent)
+        hits = search(snapshot, text, leg=leg, project=project, limit=limit) if snapshot else []
+    if as_json:
+        write_json(
+            [
+                {
+                    "conversation": summary_json(hit.conversation),
+                    "entry": hit.entry or None,
+                    "kind": hit.kind,
+                    "snippet": hit.snippet,
+                    "marks": hit.marks,
+                }
+                for hit in hits
+            ]
+        )
+    elif not hits:
+        tell("Nothing was found.")
+    else:
+        for summary, its_hits in groupby(hits, lambda hit: hit.conversation):
+            snippets = (f"  {hit.kind}: {one_line(hit.snippet)}" for hit in its_hits if hit.entry)
+            write("".join(f"{line}\n" for line in (*_lines([summary]), *snippets)))
     return 0
 
 

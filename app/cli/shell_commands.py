@@ -16,11 +16,14 @@ def _ask(words: list[str]) -> int:
         "-c", "--continue", dest="continues", action="store_true", help="in this folder's latest conversation"
     )
     earlier.add_argument("-r", "--resume", metavar="ID-OR-TITLE", help="in that conversation")
-    given = parser.parse_intermixed_args(words)
+    # Parsing of intermixed arguments forgets a "--".
+    dashes = words.index("--") if "--" in words else len(words)
+    given = parser.parse_intermixed_args(words[:dashes])
+    text = " ".join(given.text + words[dashes + 1 :])
 
     from tripod.app.cli.ask import Wish, ask
 
-    return ask(_home(), Wish(" ".join(given.text), given.agent, given.continues, given.resume, given.json))
+    return ask(_home(), Wish(text, given.agent, given.continues, given.resume, given.json))
 
 
 def _list(words: list[str]) -> int:
@@ -31,6 +34,18 @@ def _list(words: list[str]) -> int:
 
     project = given.project and folder(given.project)
     return list_conversations(_home(), given.agent, project, given.limit, given.json)
+
+
+def _search(words: list[str]) -> int:
+    parser = _filtering_parser("search", "Search all titles, messages and tool calls.", 50)
+    parser.add_argument("text", nargs="+", metavar="TEXT", help="put -- before text that starts with a dash")
+    given = parser.parse_args(words)
+
+    from tripod.app.cli.choosing import folder
+    from tripod.app.cli.reading import search
+
+    project = given.project and folder(given.project)
+    return search(_home(), " ".join(given.text), given.agent, project, given.limit, given.json)
 
 
 def _export(words: list[str]) -> int:
@@ -67,4 +82,9 @@ def _home() -> Home:
     return Home.from_environment(os.environ)
 
 
-COMMANDS: dict[str, Callable[[list[str]], int]] = {"ask": _ask, "list": _list, "export": _export}
+COMMANDS: dict[str, Callable[[list[str]], int]] = {
+    "ask": _ask,
+    "list": _list,
+    "search": _search,
+    "export": _export,
+}
