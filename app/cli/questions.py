@@ -18,7 +18,7 @@ class Questions:
         self._open: dict[int, Json] = {}
         # One is shown at a time, so that it is plain which one a number answers.
         self._shown: Json | None = None
-        self._prompting = False
+        self.prompting = False
 
     def take(self, question: Json) -> None:
         if question["open"]:
@@ -29,12 +29,12 @@ class Questions:
             answer = question["answer"]
             tell(f"Answered: {one_line(answer['name'])}" if answer else "The question was withdrawn.")
         first = next(iter(self._open.values()), None)
-        if first and not (self._prompting and first == self._shown):
+        if first and not (self.prompting and first == self._shown):
             self._show(first)
         self._shown = first
 
     def listen(self) -> None:
-        if not (self._keyboard and self._shown and self._prompting):
+        if not (self._keyboard and self._shown):
             return
         try:
             typed = self._keyboard.line()
@@ -44,7 +44,7 @@ class Questions:
             return
         choices = {str(number): choice for number, choice in enumerate(self._shown["choices"], 1)}
         if typed in choices:
-            self._prompting = False
+            self.prompting = False
             path = f"/c/{self._conversation['id']}/entries/{self._shown['id']}/answer"
             try:
                 self._client.post(path, choice=choices[typed]["id"])
@@ -67,13 +67,13 @@ class Questions:
             self._prompt(len(question["choices"]))
 
     def _prompt(self, count: int) -> None:
-        self._prompting = True
+        self.prompting = True
         tell(f"Or type a number from 1 to {count}: ", end="")
 
     def _leave_prompt(self) -> None:
-        if self._prompting:
+        if self.prompting:
             tell("")
-        self._prompting = False
+        self.prompting = False
 
 
 def _asked(question: Json) -> Iterator[str]:

@@ -83,9 +83,10 @@ class Turn:
                 if (event := self._events.get(timeout=_TICK_SECONDS))["type"] == "end":
                     return event
                 self._take(event)
-            self._progress.tick()
-            if self._questions:
+            if self._questions and self._questions.prompting:
                 self._questions.listen()
+            else:
+                self._progress.tick()
 
     def _take(self, event: Json) -> None:
         match event["type"]:
