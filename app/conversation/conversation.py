@@ -116,6 +116,9 @@ class Conversation:
     async def save(self) -> None:
         await self._saver.now()
 
+    def rest(self) -> None:
+        self._keeper.end()
+
     async def retry(self, *, fresh_session: bool = False, carried: Carried | None = None) -> None:
         if self.dialogue.state is not State.FAILED:
             raise Refusal(f"{self.dialogue.leg.name} has been started already.")

@@ -2,4 +2,10 @@
 
 from starlette.routing import Route
 
-ROUTES: list[Route] = []
+from tripod.app.web import asking, exports, lifetime
+
+ROUTES: list[Route] = [
+    Route("/api/ask", asking.ask, methods=["POST"]),
+    Route("/api/stay", lifetime.stay, methods=["POST"]),
+    *exports.ROUTES,
+]
