@@ -24,6 +24,7 @@ from tripod.app.cli.problem import Problem
 from tripod.app.conversation.conversations import Conversations
 from tripod.app.conversation.keeper import Surroundings
 from tripod.app.roster.roster import Roster
+from tripod.app.store.purging import keep_purging
 from tripod.app.store.schema import StoreError
 from tripod.app.store.store import Store
 from tripod.app.web.access import Keys
@@ -119,6 +120,7 @@ async def _run(service: Service, keys: Keys, listener: socket.socket) -> None:
         cleanup.push_async_callback(conversations.close)
         await asyncio.gather(conversations.recover(), roster.refresh())
         cleanup.callback(asyncio.create_task(roster.watch()).cancel)
+        cleanup.callback(asyncio.create_task(keep_purging(store, service.home.data / "attachments")).cancel)
 
         panel = Panel(
             service.project,

@@ -15,8 +15,8 @@ def tag(name: str, value: str) -> str:
 def index_entries(database: Connection, conversation: str, texts: Mapping[int, str]) -> None:
     for entry, text in texts.items():
         found = database.execute(
-            "SELECT key, kind, leg, project FROM entries JOIN conversations ON conversations.id = conversation "
-            "WHERE conversation = ? AND entries.id = ?",
+            "SELECT key, kind, leg, project FROM entries "
+            "JOIN conversations ON conversations.id = conversation WHERE conversation = ? AND entries.id = ?",
             (conversation, entry),
         )
         for key, kind, leg, project in found.fetchall():

@@ -80,7 +80,8 @@ def _matches(snapshot: Snapshot, query: Query, wanted: int, **filters: str) -> l
         words = [query.expression(unfinished=unfinished)] if query else []
         rows = snapshot.database.execute(
             """SELECT key, conversation, entries.id, kind FROM search
-            CROSS JOIN entries ON key = search.rowid CROSS JOIN conversations ON conversations.id = conversation
+            CROSS JOIN entries ON key = search.rowid
+            CROSS JOIN conversations ON conversations.id = conversation
             WHERE search MATCH ? AND NOT removed AND NOT deleted ORDER BY search.rowid DESC LIMIT ?""",
             (" AND ".join(words + tags), wanted * _MATCHES_A_HIT),
         )

@@ -6,7 +6,10 @@ from typing import Any
 
 from tripod.app.store.rows import ConversationRow, EntryRow, PartRow, SessionRow, Summary, TurnRow
 
-_SUMMARY = "id, project, leg, agent_name, mark, title, state, unread, used, active, imported, pinned, archived, deleted"
+_SUMMARY = (
+    "id, project, leg, agent_name, mark, title, state, unread, used, active, "
+    "imported, pinned, archived, deleted"
+)
 _ENTRY = "id, position, kind, turn, source_id, open, body, parent, removed, revision"
 _PART = "entry, number, text, continues, lead, revision"
 _NEWEST = 2**62
@@ -31,7 +34,8 @@ class Snapshot:
 
     def noteworthy(self) -> list[Summary]:
         """Those that every page reports on, however old they are."""
-        return self.summaries("unread OR state NOT IN ('asleep', 'idle', 'failed')")
+        busy = self.summaries("state != 'asleep' AND state NOT IN ('idle', 'failed') AND NOT deleted")
+        return list({*busy, *self.summaries("unread AND NOT deleted")})
 
     def recent_projects(self, limit: int) -> list[str]:
         rows = self.database.execute("SELECT path FROM projects ORDER BY opened DESC LIMIT ?", (limit,))
@@ -44,7 +48,7 @@ class Snapshot:
     def last_open(self, project: str) -> str | None:
         """With that one deleted, the latest of Tripod's own."""
         remembered = "id = (SELECT last_open FROM projects WHERE path = ?)"
-        latest = "project = ? AND NOT imported AND NOT archived"
+        latest = "project = ? AND archived = 0 AND used AND NOT imported"
         for where in (remembered, latest):
             if found := self.summaries(f"{where} AND NOT deleted ORDER BY active DESC LIMIT 1", project):
                 return found[0].id

@@ -3,20 +3,21 @@
 from pathlib import Path
 from urllib.parse import urlencode
 
+from markupsafe import Markup
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 
 from tripod.app.conversation.status import Status
-from tripod.app.store.rows import Summary
+from tripod.app.store.purging import GRACE_HOURS, can_be_restored
+from tripod.app.store.rows import ConversationRow, EntryRow, Summary
 from tripod.app.store.snapshot import Snapshot
 from tripod.app.web import assets
-from tripod.app.web.finding import sidebar_values
 from tripod.app.web.inputs import number_in, project_in
 from tripod.app.web.panel import panel_of
 from tripod.app.web.render.templates import EntryRenderer, render
-
-_ENTRIES_A_PAGE = 40
+from tripod.app.web.sidebar import sidebar_values
+from tripod.app.web.stretches import ENTRIES_A_PAGE, Stretch, opening_stretch
 
 
 async def enter(request: Request) -> Response:
@@ -63,25 +64,51 @@ async def chooser(request: Request) -> Response:
 
 async def conversation(request: Request) -> Response:
     panel, id = panel_of(request), request.path_params["id"]
+    sought = number_in(request.query_params, "entry") if "entry" in request.query_params else 0
 
     def page(snapshot: Snapshot) -> str:
         if not (row := snapshot.conversation(id)):
             raise HTTPException(404, "There is no such conversation.")
-        newest = snapshot.newest_entries(id, _ENTRIES_A_PAGE)
-        # An open entry is on the page however old it is: it may be a question, or still growing.
-        still_open = (entry for entry in snapshot.open_entries(id) if not entry.parent)
-        rows = snapshot.with_children(id, sorted({*newest, *still_open}, key=lambda entry: entry.position))
+        if row.summary.deleted:
+            return _deleted(request, snapshot, row)
+        stretch = opening_stretch(snapshot, id, sought)
         return render(
             "conversation.html",
             **frame(request, snapshot, row.summary.project),
             chat=row.summary,
             status=Status.from_json(row.details),
             leg=panel.conversations.leg_for(row.summary),
-            entries=EntryRenderer(row.summary).nested(rows, snapshot.parts_since(id, 0)),
-            older=newest[0].position if len(newest) == _ENTRIES_A_PAGE else None,
+            entries=_drawn(snapshot, row.summary, stretch),
+            older=stretch.older,
         )
 
     return HTMLResponse(await panel.store.read(page))
+
+
+def _drawn(snapshot: Snapshot, chat: Summary, stretch: Stretch) -> Markup:
+    # An open entry is on the page however old it is: it may be a question, or still growing.
+    still_open = (entry for entry in snapshot.open_entries(chat.id) if not entry.parent)
+    rows = sorted({*stretch.rows, *still_open}, key=lambda entry: entry.position)
+    parts = snapshot.parts_since(chat.id, 0)
+
+    def draw(some: list[EntryRow]) -> Markup:
+        return EntryRenderer(chat).nested(snapshot.with_children(chat.id, some), parts)
+
+    if not (gap := stretch.gap):
+        return draw(rows)
+    above = sum(row.position <= gap.after for row in rows)
+    return draw(rows[:above]) + render("finding/gap.html", gap=gap) + draw(rows[above:])
+
+
+def _deleted(request: Request, snapshot: Snapshot, row: ConversationRow) -> str:
+    return render(
+        "deleted.html",
+        **frame(request, snapshot, row.summary.project),
+        deleted=row.summary,
+        status=Status.from_json(row.details),
+        restorable=can_be_restored(row.summary),
+        grace_hours=GRACE_HOURS,
+    )
 
 
 async def older_entries(request: Request) -> Response:
@@ -89,10 +116,10 @@ async def older_entries(request: Request) -> Response:
 
     def fragment(snapshot: Snapshot) -> str:
         chat = _summary(request, snapshot)
-        rows = snapshot.newest_entries(chat.id, _ENTRIES_A_PAGE, before)
+        rows = snapshot.newest_entries(chat.id, ENTRIES_A_PAGE, before)
         closed = (row for row in rows if not row.open)
         entries = EntryRenderer(chat).entries(snapshot.with_children(chat.id, closed), [])
-        older = rows[0].position if len(rows) == _ENTRIES_A_PAGE else None
+        older = rows[0].position if len(rows) == ENTRIES_A_PAGE else None
         return render("updates/older.html", chat=chat, entries=entries, older=older)
 
     return HTMLResponse(await panel_of(request).store.read(fragment))

@@ -1,4 +1,4 @@
-"""Finding, listing and purging, against a real store."""
+"""Searching a real store."""
 
 from contextlib import closing
 from dataclasses import replace

@@ -2,6 +2,8 @@
 import "./composer.js";
 import "./selection.js";
 import "./focus.js";
+import "./prompts.js";
+import "./sought.js";
 import { onConnectionChange } from "./connection.js";
 import { offer } from "./actions.js";
 import { post } from "./requests.js";

@@ -1,4 +1,4 @@
-// The palette and the help sheet are in the page only while open, so their words never pass for its controls.
+// Dialogs are in the page only while open, so their words never pass for its controls.
 import { offer } from "./actions.js";
 import { nameKeys } from "./keys.js";
 import { closeSidebar } from "./sidebar.js";
@@ -15,7 +15,10 @@ export function dismiss(dialog) {
 function toggle(name) {
   const open = document.querySelector("dialog.overlay");
   if (open) dismiss(open);
-  if (open?.id === name) return;
+  if (open?.id !== name) openDialog(name);
+}
+
+export function openDialog(name) {
   closeSidebar();
   const dialog = document.importNode(document.getElementById(`${name}-template`).content.firstElementChild, true);
   nameKeys(dialog);
@@ -24,6 +27,7 @@ function toggle(name) {
   dialog.addEventListener("close", () => dialog.remove());
   dialog.addEventListener("click", ({ target }) => (target === dialog || target.closest("[data-closes]")) && dismiss(dialog));
   dialog.showModal();
+  return dialog;
 }
 
 offer({ open: (button) => toggle(button.dataset.opens) });

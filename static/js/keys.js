@@ -5,12 +5,12 @@
 import { actions, isAvailable, perform } from "./actions.js";
 
 const ON_MAC = /Mac|iPhone|iPad/.test(navigator.platform);
-const MODIFIERS = ON_MAC ? { Alt: "ctrl alt", Mod: "meta" } : { Alt: "alt", Mod: "ctrl" };
-const MAC_NAMES = { "Alt+Enter": "⌥Enter", "Alt+": "⌃⌥", "Mod+": "⌘", "Shift+": "⇧" };
+const MODIFIERS = ON_MAC ? { Alt: "ctrl alt", Mod: "meta", Ctrl: "ctrl" } : { Alt: "alt", Mod: "ctrl" };
+const MAC_NAMES = { "Alt+Enter": "⌥Enter", "Alt+": "⌃⌥", "Mod+": "⌘", "Ctrl+": "⌃", "Shift+": "⇧" };
 const NAMES = { ...(ON_MAC ? MAC_NAMES : { "Mod+": "Ctrl+" }), Escape: "Esc", Page: "Page " };
 
 const bindings = actions.flatMap((action) =>
-  [...action.querySelectorAll("[data-key]")].map(({ dataset }) => ({ chord: dataset.key, action })),
+  [...action.querySelectorAll("[data-key]")].map(({ dataset }) => ({ chord: ON_MAC ? dataset.key : dataset.key.replace("Ctrl+", "Mod+"), action })),
 );
 
 export function nameKeys(root) {
@@ -49,7 +49,8 @@ addEventListener("keydown", (event) => {
   const dialog = document.querySelector("dialog[open]");
   const action = bound.find(isAvailable);
   if (dialog && action?.dataset.deed !== "open") return;
-  if (action || chord.includes("+")) event.preventDefault();
+  // With no message box, Ctrl+R is left to reload the page.
+  if (action || chord.startsWith("Alt+")) event.preventDefault();
   // An Escape that is held down after closing something must not go on to stop the turn.
   if (action && (!event.repeat || chord.startsWith("Page"))) perform(action);
 });

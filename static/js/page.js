@@ -4,6 +4,8 @@ import "./attention.js";
 import "./notifications.js";
 import "./keys.js";
 import "./palette.js";
+import "./search.js";
+import "./filing.js";
 import { toast } from "./requests.js";
 import { followServer } from "./stream.js";
 

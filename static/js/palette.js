@@ -1,6 +1,7 @@
 // The command palette. Actions and listed conversations match at once; the server adds what it finds.
 import { isAvailable, perform } from "./actions.js";
 import { dismiss, onOpening } from "./dialogs.js";
+import { Listbox } from "./listbox.js";
 import { listedLinks, otherLinks, visit } from "./sidebar.js";
 
 const MOST_CONVERSATIONS = 30;
@@ -26,7 +27,7 @@ async function searchServer(query, signal) {
   const response = await fetch(`/search?${new URLSearchParams({ q: query })}`, { signal });
   const found = document.createElement("template");
   found.innerHTML = response.ok ? await response.text() : "";
-  return [...found.content.querySelectorAll("a")];
+  return [...found.content.querySelectorAll("li > a")];
 }
 
 onOpening("palette", (dialog) => {
@@ -34,37 +35,26 @@ onOpening("palette", (dialog) => {
   const [actionList, chatList] = dialog.querySelectorAll(".choices-of");
   const actions = [...actionList.children].filter((action) => isAvailable(action) && !("unlisted" in action.dataset));
   const blank = chatList.firstElementChild;
-  const options = () => [...dialog.querySelectorAll("[role=option]")];
-  let active = null;
+  const listbox = new Listbox(dialog);
   let searching = null;
   let searched = null;
-
-  function activate(option) {
-    active?.setAttribute("aria-selected", "false");
-    active = option;
-    if (!option) return input.removeAttribute("aria-activedescendant");
-    option.setAttribute("aria-selected", "true");
-    input.setAttribute("aria-activedescendant", option.id);
-    option.scrollIntoView({ block: "nearest" });
-  }
 
   function addChats(links) {
     for (const link of links) {
       const address = link.getAttribute("href");
-      const id = `palette${address.replaceAll("/", "-")}`;
+      const id = `palette${address.split("?")[0].replaceAll("/", "-")}`;
       if (chatList.childElementCount >= MOST_CONVERSATIONS || document.getElementById(id)) continue;
       const option = Object.assign(blank.cloneNode(), { id });
       Object.assign(option.dataset, link.dataset, { address });
       option.append(...link.cloneNode(true).children);
       chatList.append(option);
     }
-    if (!active) activate(options()[0]);
-    input.setAttribute("aria-expanded", Boolean(active));
+    if (!listbox.active) listbox.activate(listbox.options[0]);
   }
 
   function filter() {
     const query = input.value.trim();
-    activate(null);
+    listbox.activate(null);
     const matching = best(actions, query, nameOf);
     const links = query ? best(listedLinks(), query, aboutOf) : otherLinks().slice(0, RECENT_CONVERSATIONS);
     const actionsLead = query && matching[0] && (!links[0] || score(nameOf(matching[0]), query) >= score(aboutOf(links[0]), query));
@@ -90,11 +80,10 @@ onOpening("palette", (dialog) => {
     const direction = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (!direction && event.key !== "Enter") return;
     event.preventDefault();
-    const all = options();
-    if (direction) return activate(all.at((all.indexOf(active) + direction) % all.length));
+    if (direction) return listbox.move(direction);
     const typed = input.value;
-    if (!active) await searched;
-    if (input.value === typed) choose(active);
+    if (!listbox.active) await searched;
+    if (input.value === typed) choose(listbox.active);
   });
   dialog.addEventListener("click", ({ target }) => choose(target.closest("[role=option]")));
   filter();

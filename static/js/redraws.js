@@ -1,7 +1,7 @@
 // Lets a module note something before markup is swapped in, and put it back before the next paint.
 
 function redrawnBy({ target, fragment, swapSpec }) {
-  if (!target || swapSpec.style === "none" || swapSpec.style === "fill") return [];
+  if (!target || swapSpec.style === "none") return [];
   if (swapSpec.style !== "upsert") return [target];
   return [...fragment.children].flatMap(({ id }) => document.getElementById(id) ?? []);
 }

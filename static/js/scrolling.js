@@ -49,10 +49,20 @@ function hold(topBefore, topAfter = topBefore) {
   };
 }
 
+/** Returns what puts the element back where it is on the screen now. */
+export const holdStill = (element) => hold(() => element.getBoundingClientRect().top);
+
+/** Takes an element or a range. */
+export function scrollToShow(target) {
+  following = false;
+  scrollTo(scroller.scrollTop + target.getBoundingClientRect().top - scroller.getBoundingClientRect().top - scroller.clientHeight / 3);
+  noticeScroll();
+}
+
 // Browsers do not anchor at the very top, which is where earlier entries are added.
 function holdBelow(older) {
   const first = [...log.children].find((entry) => Number(entry.dataset.position) >= Number(older.dataset.before));
-  return first && hold(() => first.getBoundingClientRect().top);
+  return first && holdStill(first);
 }
 
 function lineTop(passage, offset) {

@@ -1,6 +1,6 @@
 // The list of conversations: what it says about them, and moving through it.
 import { offer } from "./actions.js";
-import { htmx } from "./requests.js";
+import { listPast } from "./groups.js";
 
 const SCROLL = "tripod:sidebar-scroll";
 const BUSY = ["starting", "working", "stopping"];
@@ -11,7 +11,7 @@ const list = document.getElementById("recent");
 const search = document.getElementById("search");
 
 export const currentLink = () => list.querySelector("[aria-current]");
-export const listedLinks = () => [...list.querySelectorAll("li:not(.abandoned) > a, [aria-current]")];
+export const listedLinks = () => [...list.querySelectorAll(".group:not([data-key=archived]) li:not(.abandoned) > a, [aria-current]")];
 export const otherLinks = () => listedLinks().filter((link) => !link.hasAttribute("aria-current"));
 export const isBusy = (link) => BUSY.includes(link.dataset.state);
 
@@ -25,6 +25,8 @@ export function onListChange(listener) {
   new MutationObserver(listener).observe(list, { subtree: true, childList: true, characterData: true, attributes: true });
 }
 
+const openSidebar = () => sidebar.checkVisibility() || sidebar.showPopover();
+
 export function closeSidebar() {
   if (sidebar.matches(":popover-open")) sidebar.hidePopover();
 }
@@ -35,14 +37,6 @@ export function visit(address) {
   else location.assign(address);
 }
 
-async function listPast(link) {
-  const position = (element) => Number(element.dataset.position);
-  for (let more, tried; (more = document.getElementById("more-conversations")) !== tried; tried = more) {
-    if (!(position(link.parentElement) >= position(more))) return;
-    await htmx.ajax("GET", more.getAttribute("hx-get"), { swap: "none" });
-  }
-}
-
 /** The other conversations, from the one below the current one round to the one above it. */
 function onwards() {
   const links = listedLinks();
@@ -51,7 +45,7 @@ function onwards() {
 }
 
 async function step(index) {
-  if (currentLink()) await listPast(currentLink());
+  if (currentLink()) await listPast(currentLink().parentElement);
   onwards().at(index)?.click();
 }
 
@@ -59,15 +53,19 @@ offer({
   next: () => step(0),
   previous: () => step(-1),
   nextWaiting: () => onwards().find((link) => newsOf(link) === "waiting").click(),
+  reveal(button) {
+    openSidebar();
+    button.click();
+  },
   search() {
-    if (!sidebar.checkVisibility()) sidebar.showPopover();
+    openSidebar();
     search.focus();
     search.select();
   },
 });
 
 nav.addEventListener("click", (event) => {
-  if (event.target.closest("a")?.pathname !== location.pathname || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  if (event.target.closest("a")?.getAttribute("href") !== location.pathname || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
   closeSidebar();
 });
@@ -75,7 +73,7 @@ nav.addEventListener("click", (event) => {
 sidebar.addEventListener("keydown", (event) => {
   const direction = { ArrowDown: 1, ArrowUp: -1 }[event.key];
   if (!direction || event.isComposing) return;
-  const stops = [search, ...nav.querySelectorAll("a")].filter((stop) => stop.checkVisibility());
+  const stops = [search, ...nav.querySelectorAll("a, #found summary")].filter((stop) => stop.checkVisibility());
   if (!stops.includes(event.target)) return;
   event.preventDefault();
   stops[stops.indexOf(event.target) + direction]?.focus();

@@ -1,5 +1,4 @@
 // hx-swap="upsert": morphs the children that the target has, adds the rest, and keeps data-position order.
-// hx-swap="fill" only adds, for rows that have no revision to say whether the stream knows better.
 import { htmx } from "./requests.js";
 
 let api;
@@ -42,10 +41,7 @@ function upsert(list, incoming) {
   return [present];
 }
 
-const fill = (list, incoming) => (document.getElementById(incoming.id) ? [] : upsert(list, incoming));
-const STYLES = { upsert, fill };
-
 htmx.registerExtension("upsert", {
   init: (internals) => (api = internals),
-  handle_swap: (style, list, fragment) => style in STYLES && [...fragment.children].flatMap((child) => STYLES[style](listFor(child, list), child)),
+  handle_swap: (style, list, fragment) => style === "upsert" && [...fragment.children].flatMap((child) => upsert(listFor(child, list), child)),
 });

@@ -1,0 +1,59 @@
+"""The list of conversations, a page at a time, and the groups that it falls into."""
+
+from dataclasses import dataclass
+
+from tripod.app.store.rows import Summary
+from tripod.app.store.snapshot import Snapshot
+
+# The `active` and `id` of the last one listed; many can have the same time.
+Cursor = tuple[int, str]
+START: Cursor = (2**62, "")
+
+
+@dataclass(frozen=True)
+class Group:
+    key: str
+    name: str
+    # Of its latest conversation that is not archived, or 0.
+    active: int
+
+
+def listed(
+    snapshot: Snapshot,
+    limit: int,
+    after: Cursor = START,
+    *,
+    archived: bool = False,
+    leg: str = "",
+    project: str = "",
+) -> list[Summary]:
+    filters = {column: value for column, value in (("leg", leg), ("project", project)) if value}
+    where = "".join(f"{column} = ? AND " for column in filters)
+    return snapshot.summaries(
+        f"{where}archived = ? AND (active, id) < (?, ?) AND NOT deleted "
+        "ORDER BY active DESC, id DESC LIMIT ?",
+        *filters.values(),
+        archived,
+        *after,
+        limit,
+    )
+
+
+def pinned(snapshot: Snapshot) -> list[Summary]:
+    return snapshot.summaries("pinned AND NOT deleted")
+
+
+def projects(snapshot: Snapshot) -> list[Group]:
+    return _groups(snapshot, "project", "project")
+
+
+def agents(snapshot: Snapshot) -> list[Group]:
+    return _groups(snapshot, "leg", "agent_name")
+
+
+def _groups(snapshot: Snapshot, key: str, name: str) -> list[Group]:
+    rows = snapshot.database.execute(
+        f"SELECT {key}, {name}, max(iif(archived, 0, active)) AS latest FROM conversations "
+        f"WHERE (used OR imported) AND NOT deleted GROUP BY {key} ORDER BY latest DESC"
+    )
+    return [Group(*row) for row in rows]

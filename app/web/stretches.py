@@ -1,0 +1,70 @@
+"""The stretch of a transcript that a page opens on, and the gap that a jump leaves in it."""
+
+from dataclasses import dataclass
+
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response
+from starlette.routing import Route
+
+from tripod.app.store.rows import EntryRow
+from tripod.app.store.snapshot import Snapshot
+from tripod.app.web.inputs import number_in
+from tripod.app.web.panel import panel_of, stored_conversation
+from tripod.app.web.render.templates import EntryRenderer, render
+
+ENTRIES_A_PAGE = 40
+_EITHER_SIDE = ENTRIES_A_PAGE // 2
+
+
+@dataclass(frozen=True)
+class Gap:
+    """The positions on either side of entries that the page does not have."""
+
+    after: int
+    before: int
+
+
+@dataclass(frozen=True)
+class Stretch:
+    rows: list[EntryRow]
+    # The position that there may be more entries before.
+    older: int | None
+    gap: Gap | None = None
+
+
+def opening_stretch(snapshot: Snapshot, conversation: str, sought: int) -> Stretch:
+    newest = snapshot.newest_entries(conversation, ENTRIES_A_PAGE)
+    entry = snapshot.entry(conversation, sought)
+    while entry and entry.parent:
+        entry = snapshot.entry(conversation, entry.parent)
+    if not entry or not newest or entry.position >= newest[0].position:
+        return Stretch(newest, newest[0].position if len(newest) == ENTRIES_A_PAGE else None)
+    above = snapshot.newest_entries(conversation, _EITHER_SIDE, entry.position)
+    below, gap = _fill(snapshot, conversation, Gap(entry.position - 1, newest[0].position), _EITHER_SIDE)
+    return Stretch(above + below + newest, above[0].position if len(above) == _EITHER_SIDE else None, gap)
+
+
+async def between(request: Request) -> Response:
+    chat, query = (await stored_conversation(request)).summary, request.query_params
+    gap = Gap(number_in(query, "after"), number_in(query, "before"))
+
+    def fragment(snapshot: Snapshot) -> str:
+        rows, left = _fill(snapshot, chat.id, gap, ENTRIES_A_PAGE, upwards="upwards" in query)
+        closed = snapshot.with_children(chat.id, (row for row in rows if not row.open))
+        return render("updates/between.html", entries=EntryRenderer(chat).entries(closed, []), gap=left)
+
+    return HTMLResponse(await panel_of(request).store.read(fragment))
+
+
+def _fill(
+    snapshot: Snapshot, conversation: str, gap: Gap, limit: int, *, upwards: bool = False
+) -> tuple[list[EntryRow], Gap | None]:
+    order = "DESC" if upwards else "ASC"
+    where = f"parent = 0 AND position > ? AND position < ? AND NOT removed ORDER BY position {order} LIMIT ?"
+    rows = snapshot.entries(conversation, where, gap.after, gap.before, limit)
+    if len(rows) < limit:
+        return rows, None
+    return rows, Gap(gap.after, rows[-1].position) if upwards else Gap(rows[-1].position, gap.before)
+
+
+ROUTES = [Route("/c/{id}/entries/between", between)]
