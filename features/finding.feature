@@ -5,11 +5,8 @@ Feature: Finding conversations, and keeping them in order
     And the project has the file "b.txt" with "<b>crème</b> brûlée"
     And pi has a conversation "Desserts" in "kitchen", where I asked "Whip the creme\nuntil it is stiff"
     And I am chatting with opencode
-    And I have been told "Hello"
-    And I send "@@read a.txt @@read b.txt @@say Read both"
-    And the agent says "Read both"
-    And the conversation is idle
-    And the agent has said 70 things, thinking before each
+    And I send "@@read a.txt @@read b.txt @@say Done"
+    And the agent has then said 55 things, thinking before each
     When I search for "CREME"
     Then the results mark "crème, creme"
     And the page says "<b>crème</b>"

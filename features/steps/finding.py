@@ -30,6 +30,15 @@ def stored_conversations(world, count, folder):
             shelf.add(f"stored{number}", title=f"Stored {number}", **alike)
 
 
+@given(words("the agent has then said {count} things, thinking before each"))
+def then_said_many(tab, count):
+    expect(tab.entries("tool")).to_have_count(2)
+    tab.expect_state("idle")
+    tab.send(" ".join(f"@@think Hm @@say Thing{number}" for number in range(int(count))))
+    expect(tab.entries("agent").last).to_contain_text(f"Thing{int(count) - 1}")
+    tab.expect_state("idle")
+
+
 @then(words('the results mark "{matches}"'))
 def results_mark(tab, matches):
     expect(tab.sidebar.locator("mark")).to_have_text(matches.split(", "))
