@@ -26,9 +26,6 @@ class Snapshot:
         ).fetchone()
         return ConversationRow(Summary(*row[:-1]), row[-1]) if row else None
 
-    def recent(self, limit: int, before: int | None = None) -> list[Summary]:
-        return self.summaries("active < ? ORDER BY active DESC LIMIT ?", before or _NEWEST, limit)
-
     def summaries_since(self, revision: int) -> list[Summary]:
         return self.summaries("revision > ?", revision)
 
