@@ -1,4 +1,4 @@
-"""Whatever an agent does, its conversation says what happened and stays usable, and another is undisturbed."""
+"""Whatever an agent does, its conversation says so and stays usable, and another is undisturbed."""
 
 import asyncio
 import json
