@@ -57,9 +57,10 @@ class World:
         self.environment["TRIPOD_AGENT_PATH"] = os.pathsep.join(map(str, folders))
 
     def configure(self, text):
-        """Settings go in front, where a key is not taken for part of the last table."""
+        """A key goes in front, where it is not taken for part of the last table."""
         file = self.home / "config.toml"
-        file.write_text(text + "\n" + (file.read_text() if file.exists() else ""))
+        before = file.read_text() if file.exists() else ""
+        file.write_text(f"{before}\n{text}" if text.startswith("[") else f"{text}\n{before}")
 
     def start(self, *arguments):
         port = self.server.port if self.server else 0
