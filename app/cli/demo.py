@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 from tripod.app.cli.home import Home
 from tripod.app.cli.install import ProgressLines
+from tripod.app.cli.listening import Reach
 from tripod.app.cli.problem import Problem
 from tripod.app.cli.serve import Service, serve
 from tripod.app.cli.settings import Settings
@@ -43,7 +44,7 @@ def demo(installs: Path, port: int | None, open_browser: bool) -> int:
                     search_environment=search_environment,
                     agent_environment=environment,
                     # Not the usual port, where the demo's cookie would replace the real one.
-                    port=port or 0,
+                    reach=Reach(port or 0),
                     open_browser=open_browser,
                     guide=GUIDE,
                 )

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from tripod.app.cli import shell_commands
 from tripod.app.cli.home import Home
+from tripod.app.cli.listening import Name, Reach
 from tripod.app.cli.output import OutputLost, tell
 from tripod.app.cli.problem import Problem
 from tripod.legs import BUILT_IN
@@ -53,19 +54,28 @@ def _serve(words: list[str]) -> int:
 
     parser = _serving_parser("tripod", "A web chat panel for your coding agents.", _OTHER_COMMANDS)
     parser.add_argument("project", nargs="?", default=".", metavar="DIR", help="the project (default: here)")
+    parser.add_argument("--host", default="", metavar="ADDRESS", help="serve other devices on this address")
+    parser.add_argument(
+        "--allow-host",
+        type=Name.parse,
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="also answer to this name, NAME:PORT or https://NAME; may be repeated",
+    )
     parser.add_argument("--version", action="version", version=f"tripod {version('tripod')}")
     given = parser.parse_args(words)
     project = Path(given.project).expanduser()
     if not project.is_dir():
         raise Problem(f"{project} is not a folder. See tripod --help.")
-    return _serve_project(project, given.port, not given.no_open)
+    return _serve_project(project, Reach(given.port, given.host, tuple(given.allow_host)), not given.no_open)
 
 
 def serve_in_background(words: list[str]) -> int:
-    return _serve_project(Path(words[0]), None, open_browser=False, in_background=True)
+    return _serve_project(Path(words[0]), Reach(), open_browser=False, in_background=True)
 
 
-def _serve_project(project: Path, port: int | None, open_browser: bool, in_background: bool = False) -> int:
+def _serve_project(project: Path, reach: Reach, open_browser: bool, in_background: bool = False) -> int:
     from tripod.app.cli.serve import Service, serve
     from tripod.app.cli.settings import read_settings
 
@@ -81,7 +91,7 @@ def _serve_project(project: Path, port: int | None, open_browser: bool, in_backg
             search_environment=os.environ,
             agent_environment=os.environ,
             list_sessions=settings.list_sessions,
-            port=port,
+            reach=reach,
             open_browser=open_browser,
             in_background=in_background,
         )

@@ -1,5 +1,6 @@
 """One process owns a home. A second one finds it, and leaves the work to it."""
 
+import errno
 import http.client
 import time
 from contextlib import closing, suppress
@@ -13,7 +14,9 @@ _PATIENCE_SECONDS = 15
 
 
 def unusable(home: Home, error: OSError) -> Problem:
-    return Problem(f"Cannot use {home.data}: {error.strerror}. Set TRIPOD_HOME to a folder you can write.")
+    full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+    way_out = "Free some space there." if full else "Set TRIPOD_HOME to a folder you can write."
+    return Problem(f"Cannot use {home.data}: {error.strerror}. {way_out}")
 
 
 class Ownership:

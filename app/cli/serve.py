@@ -1,7 +1,6 @@
 """Serves the panel until told to stop."""
 
 import asyncio
-import errno
 import shlex
 import shutil
 import signal
@@ -20,6 +19,7 @@ import uvicorn
 from tripod.app.agent.launch import Launcher
 from tripod.app.cli.client import Client, Gone
 from tripod.app.cli.home import Home
+from tripod.app.cli.listening import Reach
 from tripod.app.cli.owner import Ownership, unusable
 from tripod.app.cli.problem import Problem
 from tripod.app.conversation.conversations import Conversations
@@ -36,8 +36,6 @@ from tripod.app.web.panel import Guide, Panel
 from tripod.app.workspace.editor import Editor
 from tripod.legs.leg import Leg
 
-USUAL_PORT = 7433
-
 
 @dataclass(frozen=True)
 class Service:
@@ -49,7 +47,7 @@ class Service:
     # Where agents are looked for, and what they inherit.
     search_environment: Mapping[str, str]
     agent_environment: Mapping[str, str]
-    port: int | None
+    reach: Reach
     open_browser: bool
     guide: Guide | None = None
     list_sessions: bool = False
@@ -71,33 +69,27 @@ def serve(service: Service) -> None:
         except Gone:
             serve(service)
         return
-    with _listen(service.port) as listener:
-        # asyncio leaves it off on a socket made this way, and a small answer then waits 40 ms for an ACK.
-        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        keys = Keys(token, listener.getsockname()[1])
-        ownership.announce(keys.port)
+    with service.reach.listening() as listeners:
+        port = listeners[0].getsockname()[1]
+        keys = Keys(token, port, tuple(name.origin(port) for name in service.reach.names))
         try:
-            asyncio.run(_run(service, keys, listener))
+            ownership.announce(port)
+        except OSError as error:
+            raise unusable(service.home, error) from None
+        try:
+            asyncio.run(_run(service, keys, listeners))
         except StoreError as error:
             raise Problem(str(error)) from None
 
 
 def _join(service: Service, running: Client) -> None:
+    if service.reach.names:
+        raise Problem(f"Tripod is already running, on port {running.port}. End it to change whom it serves.")
     process = running.post("/api/stay", project=str(service.project))["background_process"]
     print(f"Tripod is already running, on port {running.port}.", file=sys.stderr)
     if process:
         print(f"tripod ask started it, and it now stays. To stop it: kill {process}", file=sys.stderr)
     _present(running.port, {"token": running.token, "project": str(service.project)}, service.open_browser)
-
-
-def _listen(port: int | None) -> socket.socket:
-    try:
-        return socket.create_server(("127.0.0.1", USUAL_PORT if port is None else port))
-    except OSError as error:
-        if port is None:
-            return _listen(0)
-        cause = "another program is using it" if error.errno == errno.EADDRINUSE else error.strerror
-        raise Problem(f"Cannot listen on port {port}: {cause}. Choose another, or use --port 0.") from None
 
 
 def _present(port: int, query: dict[str, str], open_browser: bool) -> None:
@@ -108,6 +100,14 @@ def _present(port: int, query: dict[str, str], open_browser: bool) -> None:
         opening = threading.Thread(target=webbrowser.open, args=(address,), daemon=True)
         opening.start()
         opening.join(timeout=2 if "project" in query else 0)
+
+
+def _present_elsewhere(keys: Keys, reach: Reach) -> None:
+    for origin in keys.other_origins:
+        print(f"{origin}/?{urlencode({'token': keys.token})}", flush=True)
+    if reach.is_open:
+        warning = "is not encrypted: whoever can read its traffic can run commands as you."
+        print(f"Serving other devices on {reach.host}. That port {warning}", file=sys.stderr)
 
 
 def _own_command() -> str:
@@ -124,7 +124,7 @@ class _Server(uvicorn.Server):
         yield
 
 
-async def _run(service: Service, keys: Keys, listener: socket.socket) -> None:
+async def _run(service: Service, keys: Keys, listeners: list[socket.socket]) -> None:
     async with AsyncExitStack() as cleanup:
         store = Store(service.home.data / "store.db")
         cleanup.callback(store.close)
@@ -177,5 +177,6 @@ async def _run(service: Service, keys: Keys, listener: socket.socket) -> None:
             cleanup.callback(asyncio.create_task(lifetime.end_when_idle(service.sleep_after, stop)).cancel)
         else:
             _present(keys.port, {"token": keys.token}, service.open_browser)
+            _present_elsewhere(keys, service.reach)
             print(f"Serving {service.project}. Ctrl-C stops Tripod and its agents.", file=sys.stderr)
-        await server.serve([listener])
+        await server.serve(listeners)

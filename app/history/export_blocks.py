@@ -1,4 +1,4 @@
-"""Pieces of Markdown that keep what they hold from spilling into what follows."""
+"""Pieces of Markdown that keep what they hold from spilling into what follows, or acting in a preview."""
 
 import re
 from difflib import SequenceMatcher
@@ -8,7 +8,12 @@ from markdown_it import MarkdownIt
 from tripod.legs.wire import Json
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
-_BLOCKS = MarkdownIt("commonmark", {"html": False}).disable("inline")
+_BLOCKS = MarkdownIt("commonmark", {"html": False, "inline_definitions": True}).disable("inline")
+_PREVIEW = MarkdownIt("commonmark", {"inline_definitions": True}).enable("table")
+_PREVIEW.validateLink = lambda url: True  # type: ignore[method-assign]
+_MAY_ACT = re.compile(r"<|!\[|\][(:]")
+_ODD_SCHEME = re.compile(r"(?!https?:|mailto:)[^/#?]*:(?!\d+(:\d+)?$)", re.IGNORECASE)
+_LONGEST_EXAMINED = 20_000
 # Comparing can be quadratic, so a longer change is shown as a rewrite.
 _MOST_LINES_COMPARED = 20_000
 
@@ -35,13 +40,35 @@ def quoted(text: str) -> str:
 
 
 def prose(text: str) -> str:
-    """Markdown as it was written, with a fence that it left open closed."""
+    """As written, but a block that a preview would run or fetch is fenced, and an open fence is closed."""
     text = text.strip("\n")
-    if "```" in text or "~~~" in text:
-        last = _BLOCKS.parse(f"{text}\n\nafter")[-1]
-        if last.type == "fence":
-            return f"{text}\n{last.markup}"
-    return text
+    if not (_MAY_ACT.search(text) or "```" in text or "~~~" in text):
+        return text
+    lines, pieces, written = _LINE_END.split(text), [], 0
+    tokens = _BLOCKS.parse(f"{text}\n\nafter")
+    for token in tokens:
+        if token.map and not token.level and token.type not in ("fence", "code_block"):
+            start, end = token.map
+            if _acts(block := "\n".join(lines[start:end])):
+                pieces += [*lines[written:start], fenced(block, "markdown")]
+                written = end
+    closing = [tokens[-1].markup] if tokens[-1].type == "fence" else []
+    return "\n".join((*pieces, *lines[written:], *closing))
+
+
+def _acts(block: str) -> bool:
+    if not _MAY_ACT.search(block):
+        return False
+    if len(block) > _LONGEST_EXAMINED:
+        return True
+    tokens = (each for token in _PREVIEW.parse(block) for each in (token, *(token.children or ())))
+    return any(
+        token.type in ("html_block", "html_inline", "image")
+        # An image whose address another block gives.
+        or (token.type == "text" and "![" in token.content)
+        or _ODD_SCHEME.match(str(token.attrs.get("href") or token.meta.get("url", "")))
+        for token in tokens
+    )
 
 
 def diff(change: Json) -> str:

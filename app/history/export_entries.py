@@ -80,6 +80,7 @@ def _body(body: Body) -> Json:
                 "output": body.output,
                 "command": body.command,
                 "hint": body.hint,
+                "linked_conversation": body.link,
             }
         case Run():
             return {}

@@ -141,7 +141,8 @@ def _field(field: Json) -> str:
 
 
 def _notice(entry: Json) -> Iterator[str]:
-    yield f"**{_SEVERITIES[entry['severity']]}:** {plain(entry['text'])}"
+    said = f"{plain(entry['text'])} {code(entry['linked_conversation'])}".strip()
+    yield f"**{_SEVERITIES[entry['severity']]}:** {said}"
     yield code(entry["program"])
     yield fenced(entry["output"], "text")
     yield fenced(entry["command"], "sh")

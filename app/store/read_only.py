@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from tripod.app.store.schema import FORMAT, StoreError
+from tripod.app.store import schema
+from tripod.app.store.opening import explained, format_of
+from tripod.app.store.schema import StoreError
 from tripod.app.store.snapshot import Snapshot
 
 
@@ -18,15 +20,11 @@ def read_only(path: Path) -> Iterator[Snapshot | None]:
             return
         with closing(_connect(path)) as database:
             database.execute("BEGIN")
-            (found,) = database.execute("PRAGMA user_version").fetchone()
-            if found > FORMAT:
-                raise StoreError(
-                    f"{path} was written by a newer Tripod (format {found}; this one reads {FORMAT}). "
-                    "Upgrade Tripod to open it."
-                )
+            if 0 < (found := format_of(database, path)) < schema.FORMAT:
+                raise StoreError(f"{path} is from an older Tripod. Run tripod once to bring it up to date.")
             yield Snapshot(database) if found else None
     except (sqlite3.Error, PermissionError) as error:
-        raise StoreError(f"Cannot read the store {path}: {error}") from error
+        raise explained(error, "read", path) from error
 
 
 def _connect(path: Path) -> sqlite3.Connection:

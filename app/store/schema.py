@@ -1,13 +1,10 @@
-"""The store's format, and opening a file in it."""
-
-import sqlite3
-from pathlib import Path
-
-from tripod.app.store.folding import for_index, humps
+"""The store's format, and the steps that bring an older one up to it."""
 
 FORMAT = 1
+# By the format that each script starts from. A released format's tables are never changed in any other way.
+MIGRATIONS: dict[int, str] = {}
 
-_TABLES = """
+TABLES = """
 CREATE TABLE clock (revision INTEGER NOT NULL);
 INSERT INTO clock VALUES (0);
 
@@ -123,31 +120,3 @@ END;
 
 class StoreError(Exception):
     """The store cannot be opened or written; the message names the cause."""
-
-
-def connect(path: Path) -> sqlite3.Connection:
-    connection = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
-    connection.execute("PRAGMA foreign_keys = ON")
-    # With a write-ahead log this survives any crash of ours, without an fsync for each commit.
-    connection.execute("PRAGMA synchronous = NORMAL")
-    for function in (for_index, humps):
-        connection.create_function(function.__name__, 1, function, deterministic=True)
-    return connection
-
-
-def open_for_writing(path: Path) -> sqlite3.Connection:
-    try:
-        path.touch(mode=0o600)
-        connection = connect(path)
-        (found,) = connection.execute("PRAGMA user_version").fetchone()
-        if found > FORMAT:
-            raise StoreError(
-                f"{path} was written by a newer Tripod (format {found}; this one reads {FORMAT}). "
-                "Upgrade Tripod to open it. It has not been changed."
-            )
-        connection.execute("PRAGMA journal_mode = WAL")
-        if found == 0:
-            connection.executescript(f"BEGIN; {_TABLES} PRAGMA user_version = {FORMAT}; COMMIT;")
-    except (sqlite3.Error, OSError) as error:
-        raise StoreError(f"Cannot open the store {path}: {error}") from error
-    return connection

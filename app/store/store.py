@@ -11,8 +11,9 @@ from typing import TypeVar
 
 from tripod.app.store import writing
 from tripod.app.store.bell import EVERYONE, Bell
+from tripod.app.store.opening import connect, explained, open_for_writing
 from tripod.app.store.rows import Changes
-from tripod.app.store.schema import StoreError, connect, open_for_writing
+from tripod.app.store.schema import StoreError
 from tripod.app.store.snapshot import Snapshot
 
 Result = TypeVar("Result")
@@ -56,7 +57,7 @@ class Store:
             database.execute("BEGIN")
             return query(Snapshot(database))
         except sqlite3.Error as error:
-            raise StoreError(f"Cannot read the store {self._path}: {error}") from error
+            raise explained(error, "read", self._path) from error
         finally:
             database.rollback()
             self._idle.put(database)
@@ -70,7 +71,7 @@ class Store:
                     self._database.execute("BEGIN IMMEDIATE")
                     change(self._database)
             except sqlite3.Error as error:
-                raise StoreError(f"Cannot write to the store {self._path}: {error}") from error
+                raise explained(error, "write to", self._path) from error
 
         try:
             await asyncio.get_running_loop().run_in_executor(self._writer, transaction)

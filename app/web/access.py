@@ -30,6 +30,8 @@ _HEADERS = {
 class Keys:
     token: str
     port: int
+    # Those that the user has allowed besides loopback.
+    other_origins: tuple[str, ...] = ()
 
     @property
     def cookie_name(self) -> str:
@@ -47,8 +49,17 @@ class Keys:
     def shown_in_address(self, request: Request) -> bool:
         return request.url.path == "/" and _matches(request.query_params.get("token"), self.token)
 
-    def set_cookie(self, response: Response) -> None:
-        response.set_cookie(self.cookie_name, self.cookie, _COOKIE_SECONDS, httponly=True, samesite="strict")
+    def origins_of(self, request: Request) -> list[str]:
+        """The pages that can have sent a request with this Host header."""
+        allowed = (*(f"http://{name}:{self.port}" for name in _LOOPBACK), *self.other_origins)
+        host = request.headers.get("host", "").lower()
+        return [origin for origin in allowed if origin.partition("://")[2] == host]
+
+    def set_cookie(self, request: Request, response: Response) -> None:
+        secure = all(origin.startswith("https:") for origin in self.origins_of(request))
+        response.set_cookie(
+            self.cookie_name, self.cookie, _COOKIE_SECONDS, secure=secure, httponly=True, samesite="strict"
+        )
 
     def _derive(self, purpose: str) -> str:
         return hmac.new(self.token.encode(), purpose.encode(), "sha256").hexdigest()
@@ -58,7 +69,6 @@ class Guard:
     def __init__(self, app: ASGIApp, keys: Keys) -> None:
         self._app = app
         self._keys = keys
-        self._hosts = {f"{name}:{keys.port}" for name in _LOOPBACK}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -72,12 +82,9 @@ class Guard:
 
     def _refusal(self, request: Request) -> Response | None:
         keys, headers = self._keys, request.headers
-        host = headers.get("host", "").lower()
-        if host not in self._hosts:
-            return PlainTextResponse(
-                f"Tripod answers only as 127.0.0.1:{keys.port} or localhost:{keys.port}.", 403
-            )
-        if headers.get("origin", f"http://{host}") != f"http://{host}" or _embedded_elsewhere(request):
+        if not (origins := keys.origins_of(request)):
+            return PlainTextResponse("Tripod does not answer to this name and port. See --allow-host.", 403)
+        if headers.get("origin", origins[0]) not in origins or _embedded_elsewhere(request):
             return PlainTextResponse("Tripod takes no requests from other pages.", 403)
         if _matches(headers.get("authorization"), f"Bearer {keys.token}"):
             return None

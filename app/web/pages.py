@@ -44,7 +44,7 @@ async def enter(request: Request) -> Response:
         if from_elsewhere
         else RedirectResponse(address, 303)
     )
-    panel.keys.set_cookie(response)
+    panel.keys.set_cookie(request, response)
     return response
 
 

@@ -9,8 +9,8 @@ from pytest_bdd import given, step, then, when
 from features.steps.wording import words
 from features.support.waiting import eventually_equal
 from tripod.app.conversation.status import Status
+from tripod.app.store.opening import open_for_writing
 from tripod.app.store.rows import Changes, ConversationRow, Summary
-from tripod.app.store.schema import open_for_writing
 from tripod.app.store.writing import apply_changes
 
 # A driven browser takes every tab for the one in front.

@@ -8,6 +8,7 @@ from features.steps.connection import *  # noqa: F403
 from features.steps.files import *  # noqa: F403
 from features.steps.finding import *  # noqa: F403
 from features.steps.history import *  # noqa: F403
+from features.steps.hostile import *  # noqa: F403
 from features.steps.keys import *  # noqa: F403
 from features.steps.page import *  # noqa: F403
 from features.steps.reading import *  # noqa: F403

@@ -8,8 +8,14 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
-QUIET_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+# The headless shell opens a page for a quarter of the work.
+NAMES = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
+QUIET_FLAGS = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-quic",
+    "--disable-gpu",
+]
 
 
 def find_chromium(playwright):
@@ -33,7 +39,9 @@ def install():
     # The system's package brings the libraries that it needs, but only root can install it.
     if os.geteuid() == 0 and shutil.which("apt-get"):
         succeeds("apt-get", "update", "-qq")
-        if succeeds("apt-get", "install", "-y", "-qq", "chromium"):
+        if succeeds(
+            "apt-get", "install", "-y", "-qq", "--no-install-recommends", NAMES[0], "fonts-dejavu-core"
+        ):
             return True
     return succeeds(sys.executable, "-m", "playwright", "install", "--no-shell", "chromium")
 

@@ -3,8 +3,8 @@
 from tripod.app.conversation.entries import Delivery, Message, Prose
 from tripod.app.conversation.status import Status
 from tripod.app.conversation.transcript import Transcript
+from tripod.app.store.opening import open_for_writing
 from tripod.app.store.rows import Changes, ConversationRow, Summary
-from tripod.app.store.schema import open_for_writing
 from tripod.app.store.snapshot import Snapshot
 from tripod.app.store.writing import apply_changes
 

@@ -2,8 +2,10 @@
 
 import re
 import stat
+from contextlib import closing
 
 import httpx
+import psutil
 import pytest
 
 from features.support.world import World
@@ -80,3 +82,31 @@ def test_the_cookie_alone_never_yields_the_write_key(client, secrets):
 @pytest.mark.parametrize("name", ["token", "store.db"])
 def test_secrets_and_conversations_are_owner_only(world, name):
     assert stat.S_IMODE((world.home / name).stat().st_mode) == 0o600
+
+
+def test_only_loopback_is_served_unless_asked(world):
+    sockets = psutil.Process(world.server.process.pid).net_connections("tcp")
+    assert [socket.laddr.ip for socket in sockets if socket.status == "LISTEN"] == ["127.0.0.1"]
+
+
+def test_other_devices_use_the_same_token_and_only_the_names_that_were_given(tmp_path):
+    with closing(World(tmp_path)) as world:
+        names = ("--allow-host", "Desk.local", "--allow-host", "https://tripod.example/")
+        server = world.start(world.project, "--host", "0.0.0.0", *names)
+        desk = f"desk.local:{server.port}"
+        assert server.process.stdout.readline() == f"http://{desk}/?token={server.token}\n"
+
+        def enter(host, origin, token=server.token):
+            headers = {"Host": host, "Origin": origin}
+            return httpx.get(f"{server.origin}/?token={token}", headers=headers, trust_env=False)
+
+        assert "Secure" not in enter(desk, f"http://{desk}").headers["set-cookie"]
+        assert "Secure" in enter("tripod.example", "https://tripod.example").headers["set-cookie"]
+        assert enter(desk, f"http://{desk}", "wrong").status_code == 401
+        for host, origin in [
+            (f"other.local:{server.port}", f"http://other.local:{server.port}"),
+            ("desk.local:1", "http://desk.local:1"),
+            (desk, "https://tripod.example"),
+            ("tripod.example", "http://tripod.example"),
+        ]:
+            assert enter(host, origin).status_code == 403

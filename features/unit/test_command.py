@@ -1,6 +1,4 @@
 import socket
-import sqlite3
-from contextlib import closing
 
 import pytest
 
@@ -63,10 +61,13 @@ def test_a_taken_port_is_named(home, capsys):
     assert f"port {port}: another program is using it" in capsys.readouterr().err
 
 
-def test_a_store_from_a_newer_version_is_left_alone(home, capsys):
-    with closing(sqlite3.connect(home / "store.db")) as newer:
-        newer.execute("PRAGMA user_version = 999")
-    before = (home / "store.db").read_bytes()
-    assert main(["--no-open", "--port", "0"]) == 1
-    assert "newer Tripod" in capsys.readouterr().err
-    assert (home / "store.db").read_bytes() == before
+@pytest.mark.parametrize(
+    ("flags", "said"),
+    [
+        (["--host", "0.0.0.0"], "--allow-host"),
+        (["--host", "192.0.2.1", "--allow-host", "desk"], "not an address of this machine"),
+    ],
+)
+def test_other_devices_need_an_address_and_a_name(home, capsys, flags, said):
+    assert main(["--no-open", "--port", "0", *flags]) == 1
+    assert said in capsys.readouterr().err

@@ -125,3 +125,30 @@ def test_a_stored_session_that_was_never_opened_says_so(export):
 )
 def test_a_download_has_a_safe_name(title, names):
     assert disposition(title, "md") == f"attachment; {names}"
+
+
+@pytest.mark.parametrize(
+    "hostile",
+    [
+        "<script>\n\nalert(1)</script>",
+        "- a <img src=x onerror=alert(1)>",
+        "![a](http://remote.invalid/a.png)",
+        "![a][b]\n\n[b]: http://remote.invalid/a.png",
+        "[a](JavaScript&#58;alert(1))",
+        "[a]\n\n[a]: javascript:alert(1)",
+        "> <javascript:alert(1)>",
+    ],
+)
+def test_a_preview_of_the_export_runs_and_fetches_nothing(export, hostile):
+    harmless = "`<b>` in [a file](a.py:3) and [a page](https://example.com)"
+    core = Core("plain").open()
+    request = core.send(hostile)
+    core.say(f"{harmless}\n\n{hostile}\n\n**After**")
+    core.answer(request)
+    markdown, _ = export(core)
+    trusting = MarkdownIt()
+    trusting.validateLink = lambda url: True
+    preview = trusting.render(markdown).lower()
+    assert not any(mark in preview for mark in ("<script", "<img", 'href="javascript'))
+    assert all(line in markdown for line in hostile.splitlines())
+    assert (preview.count("<a "), "<strong>after" in preview) == (2, True)
