@@ -46,6 +46,9 @@ class StoredSessions:
         self._reports: dict[tuple[str, str], tuple[Report, float]] = {}
         self._tasks: dict[object, asyncio.Task[None]] = {}
 
+    def is_importing(self) -> bool:
+        return "import" in self._tasks
+
     def reports(self, project: str) -> list[Report]:
         known = (self._reports.get((project, leg.id)) for leg in self._ready_legs())
         return [report for report, _ in filter(None, known)]
@@ -60,7 +63,7 @@ class StoredSessions:
                 self._once((project, leg.id), self._list(project, leg, watched))
 
     def import_all(self, project: str) -> None:
-        if "import" in self._tasks:
+        if self.is_importing():
             raise Refusal("The import is running already.")
         self.latest_import = Import()
         self._once("import", self._import_all(self.latest_import, project))

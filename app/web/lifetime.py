@@ -46,14 +46,16 @@ class Lifetime:
             self._requests -= 1
             self._last_needed = time.monotonic()
 
-    async def end_when_idle(self, sleep_after: float, end: Callable[[], None]) -> None:
+    async def end_when_idle(
+        self, sleep_after: float, busy: Callable[[], bool], end: Callable[[], None]
+    ) -> None:
         wait = max(_SHORTEST_WAIT_SECONDS, min(sleep_after, _LONGEST_WAIT_SECONDS))
         while not self.stays:
             try:
                 await self._store.read(self._catch_up)
             except StoreError:
                 self._at_work.clear()
-            if self._at_work or self._requests:
+            if self._at_work or self._requests or busy():
                 self._last_needed = time.monotonic()
             elif time.monotonic() - self._last_needed > wait:
                 end()
