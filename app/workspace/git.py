@@ -20,7 +20,7 @@ class Branch:
     changes: int
 
 
-def ask_git(project: Path, *arguments: str, settings: Mapping[str, str] | None = None) -> str | None:
+def ask_git(project: Path, *arguments: str, settings: Mapping[str, str] | None = None, seconds: float = _DEADLINE_SECONDS) -> str | None:
     """None for a plain folder, and when git is missing, fails or takes too long."""
     environment = {name: value for name, value in os.environ.items() if name not in _ELSEWHERE}
     overrides = {**_INERT, **(settings or {})}
@@ -36,7 +36,7 @@ def ask_git(project: Path, *arguments: str, settings: Mapping[str, str] | None =
             env=environment,
             stdin=subprocess.DEVNULL,
             capture_output=True,
-            timeout=_DEADLINE_SECONDS,
+            timeout=seconds,
             check=True,
         )
     except (OSError, subprocess.SubprocessError):

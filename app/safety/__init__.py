@@ -1,0 +1,1 @@
+"""Approvals, checkpoints and the audit trail, on top of ordinary conversations."""

@@ -1,0 +1,51 @@
+"""Takes secrets out of text before it is written down."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+MASK = "[masked]"
+_SECRET_WORD = r"(?:KEY|TOKEN|SECRET|PASSW(?:OR)?D|PASS(?![A-Z])|PASSPHRASE|CREDENTIAL|AUTH(?!OR(?!IZ))|COOKIE)"
+_SECRET_NAME = re.compile(_SECRET_WORD, re.IGNORECASE)
+_SHORTEST_SECRET = 4
+_SWITCHES = ("true", "false", "none", "null")
+_VALUE = r"""(?:"[^"\n]*"|'[^'\n]*'|\\"[^"\n]*"|[^\s"';&|]+)"""
+_KEY_FORMATS = (
+    r"[spr]k[-_](?:ant-|proj-|or-|live_|test_)?[\w-]{20,}",
+    r"(?:gh[pousr]|github_pat|npm|hf|gsk|r8|dop_v1|whsec)_\w{20,}",
+    r"(?:glpat|xai|pplx|pypi|xox[a-z]|xapp)-[\w-]{10,}",
+    r"(?:AKIA|ASIA)[A-Z0-9]{16}",
+    r"(?:AIza|ya29\.)[\w-]{30,}",
+    r"SG\.[\w-]{16,}\.[\w-]{16,}",
+    r"eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*",
+)
+# What the first group matches is kept.
+_PATTERNS = [
+    re.compile(r"()-----BEGIN [A-Z ]*PRIVATE KEY.*?(?:-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----|\Z)", re.DOTALL),
+    re.compile(r"""((?:authorization|api-key|auth-token|cookie)[\\"']*\s*:[\s\\"']*)[^\n"'\\]+""", re.IGNORECASE),
+    re.compile(r"(\bBearer\s+)[\w.~+/=-]{8,}", re.IGNORECASE),
+    re.compile(r"(://[^\s/:]{0,200}:)[^\s/]{1,500}(?=@)"),
+    re.compile(r"""(\s(?:-u|--user)[ =]["']?[^\s:]{1,200}:)[^\s"']+"""),
+    re.compile(rf"""({_SECRET_WORD}\w{{0,40}}(?:=|\\?"\s*:\s*))(?!=){_VALUE}""", re.IGNORECASE),
+    re.compile(rf"(--[\w-]{{0,40}}{_SECRET_WORD} +)(?!-){_VALUE}", re.IGNORECASE),
+    re.compile(rf"()(?<![\w-])(?:{'|'.join(_KEY_FORMATS)})"),
+]
+
+
+def secret_values(named: Mapping[str, str]) -> list[str]:
+    return [value for name, value in named.items() if _SECRET_NAME.search(name)]
+
+
+class Masker:
+    def __init__(self, secrets: Iterable[str]) -> None:
+        # A header's value is also masked without its scheme, and a key line by line.
+        pieces = {piece for whole in secrets for piece in (whole, *whole.splitlines(), *whole.split()[-1:])}
+        worthwhile = (one for one in pieces if len(one) >= _SHORTEST_SECRET and one.lower() not in _SWITCHES)
+        self._secrets = sorted(worthwhile, key=len, reverse=True)
+
+    def mask(self, text: str) -> str:
+        text = _PATTERNS[0].sub(MASK, text)
+        for secret in self._secrets:
+            text = text.replace(secret, MASK)
+        for pattern in _PATTERNS[1:]:
+            text = pattern.sub(rf"\1{MASK}", text)
+        return text

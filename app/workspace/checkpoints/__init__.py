@@ -1,0 +1,1 @@
+"""Snapshots of a project, kept outside its own repository. Every call here blocks."""

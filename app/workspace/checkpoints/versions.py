@@ -1,0 +1,88 @@
+"""Versions of files, kept as git's loose objects. Saving one needs no git, so it works when git does not."""
+
+import hashlib
+import os
+import secrets
+import stat
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+
+LARGEST_COPY_MEGABYTES = 200
+LINK, PROGRAM, PLAIN = "120000", "100755", "100644"
+# A version is git's mode and object id, with a space between; or this, where there is no file.
+ABSENT = ""
+
+
+class CheckpointError(Exception):
+    """The message is the reason, in a user's words."""
+
+
+@dataclass(frozen=True)
+class FileChange:
+    path: str
+    old: str
+    new: str
+    added: int = 0
+    removed: int = 0
+    # Why this may not be the turn's own work.
+    doubt: str = ""
+
+
+def is_direct(project: Path, path: str) -> bool:
+    """False when a folder on the way is a link, which could lead anywhere."""
+    folder = (project / path).parent
+    return os.path.realpath(folder) == str(folder)
+
+
+@dataclass(frozen=True)
+class Versions:
+    project: Path
+    objects: Path
+
+    def current(self, path: str, *, save: bool = False) -> str:
+        try:
+            mode, data = self._read_file(path)
+            return f"{mode} {self.put(data) if save else _object(data)[0]}" if mode else ABSENT
+        except OSError as error:
+            raise CheckpointError(error.strerror) from None
+
+    def put(self, data: bytes) -> str:
+        id, whole = _object(data)
+        if not (file := self.file_of(id)).exists():
+            file.parent.mkdir(parents=True, exist_ok=True)
+            draft = file.with_name(f"tmp_{secrets.token_hex(8)}")
+            draft.write_bytes(zlib.compress(whole, 1))
+            draft.replace(file)
+        return id
+
+    def content(self, version: str) -> bytes:
+        try:
+            whole = zlib.decompress(self.file_of(version).read_bytes()) if version else b""
+        except (OSError, zlib.error):
+            raise CheckpointError("Its saved copy has been pruned") from None
+        return whole.partition(b"\0")[2]
+
+    def file_of(self, version: str) -> Path:
+        id = version.rpartition(" ")[2]
+        return self.objects / id[:2] / id[2:]
+
+    def _read_file(self, path: str) -> tuple[str, bytes]:
+        file = self.project / path
+        if not (is_direct(self.project, path) and os.path.lexists(file)):
+            return "", b""
+        facts = file.lstat()
+        if stat.S_ISLNK(facts.st_mode):
+            return LINK, os.readlink(os.fsencode(file))
+        if stat.S_ISDIR(facts.st_mode):
+            return "", b""
+        if not stat.S_ISREG(facts.st_mode):
+            raise CheckpointError("It is not a regular file")
+        if facts.st_size > LARGEST_COPY_MEGABYTES * 2**20:
+            raise CheckpointError(f"It is larger than {LARGEST_COPY_MEGABYTES} MB")
+        return PROGRAM if facts.st_mode & stat.S_IXUSR else PLAIN, file.read_bytes()
+
+
+def _object(data: bytes) -> tuple[str, bytes]:
+    whole = b"blob %d\0%b" % (len(data), data)
+    return hashlib.sha1(whole, usedforsecurity=False).hexdigest(), whole
