@@ -79,8 +79,10 @@ class Conversation:
             await self._get_on()
 
     async def stop(self) -> None:
+        # Beside a turn, the user's own command is ended from its row.
+        if not (self.dialogue.state in _MID_TURN or self.dialogue.outbox):
+            self._shell.stop()
         self.dialogue.stop()
-        self._shell.stop()
         if self.dialogue.state is State.STARTING:
             self._keeper.end()
         await self._saver.now()

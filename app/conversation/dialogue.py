@@ -12,6 +12,7 @@ from typing import cast
 from tripod.app.agent.calls import Answer, Outgoing, Reply, Request, RequestId
 from tripod.app.conversation import notices
 from tripod.app.conversation.activity import Activity
+from tripod.app.conversation.enclosures import Enclosures
 from tripod.app.conversation.entries import Delivery, Message, Notice
 from tripod.app.conversation.held import HeldMessages
 from tripod.app.conversation.options import in_category, read_options, with_current
@@ -55,13 +56,13 @@ class Dialogue:
         self.summary = summary
         self.status = status
         self.transcript = transcript
-        self.outbox = Outbox(transcript)
+        self.shell = ShellRuns(transcript, status)
+        self.outbox = Outbox(transcript, Enclosures(status, self.shell))
         self.outgoing: list[Outgoing] = []
         self.activity = Activity(leg, transcript, status, summary.project)
         self.questions = Questions(leg, transcript, self.activity, self.outgoing.append)
         self.updates = Updates(leg, transcript, status, self.activity, self.questions)
         self.held = HeldMessages(status)
-        self.shell = ShellRuns(transcript, status)
         self.turns: Turns | None = None
         self.last_stirred = transcript.now()
         # The state while there is no open session.
@@ -178,7 +179,7 @@ class Dialogue:
             self.activity,
             self.questions,
             send=self.outgoing.append,
-            prompts=Prompts(self.leg, handshake, self.status, self.shell, self._commands_are_known),
+            prompts=Prompts(self.leg, handshake, self.status, self._commands_are_known),
             on_end=self._turn_ended,
         )
         self.note_synced(self.updates.session_id, _WRITING_SECONDS)
@@ -245,6 +246,10 @@ class Dialogue:
         self.last_stirred, self.status.silent_since = self.transcript.now(), None
 
     # What comes out
+
+    def output_so_far(self, entry_id: int) -> str | None:
+        """Of a running command, whose entry holds only the two ends."""
+        return self.shell.output_so_far(entry_id) or self.activity.tools.output_so_far(entry_id)
 
     def take_changes(self) -> Changes:
         # Here, so that no page ever sees "idle" between a turn and the held message that follows it.

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from tripod.app.conversation.enclosures import Enclosures
 from tripod.app.conversation.entries import Delivery, Message
 from tripod.app.conversation.transcript import Entry, Transcript
 
@@ -10,8 +11,9 @@ Letter = Entry[Message]
 
 
 class Outbox:
-    def __init__(self, transcript: Transcript) -> None:
+    def __init__(self, transcript: Transcript, enclosures: Enclosures) -> None:
         self._transcript = transcript
+        self._enclosures = enclosures
         self._waiting: list[Letter] = []
 
     def __iter__(self) -> Iterator[Letter]:
@@ -32,10 +34,8 @@ class Outbox:
         self.mark(letter, Delivery.WAITING)
         self._waiting.insert(0, letter)
 
-    def enclose(self, letter: Letter, context: tuple[str, ...]) -> None:
-        self._transcript.change(
-            letter, replace(letter.body, context=letter.body.context + context), open=True
-        )
+    def enclose(self, letter: Letter) -> None:
+        self._transcript.change(letter, self._enclosures.put_in(letter), open=True)
 
     def take(self) -> Letter:
         return self._waiting.pop(0)
@@ -45,5 +45,11 @@ class Outbox:
             self.mark(self.take(), Delivery.UNSENT, reason)
 
     def mark(self, letter: Letter, delivery: Delivery, note: str = "") -> None:
-        message = replace(letter.body, delivery=delivery, note=note)
-        self._transcript.change(letter, message, open=not delivery.settled)
+        message = letter.body
+        if delivery in (Delivery.WAITING, Delivery.UNSENT):
+            message = self._enclosures.take_back(letter)
+        elif delivery.settled:
+            self._enclosures.forget(letter)
+        self._transcript.change(
+            letter, replace(message, delivery=delivery, note=note), open=not delivery.settled
+        )

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from tripod.app.agent.calls import Outgoing, Request
 from tripod.app.conversation.entries import Message
-from tripod.app.conversation.shell_runs import ShellRuns
 from tripod.app.conversation.status import Status
 from tripod.app.workspace.attachments import BINARY, TEXT, Attachment
 from tripod.legs.leg import Leg
@@ -23,7 +22,6 @@ class Prompts:
     leg: Leg
     handshake: Json
     status: Status
-    shell: ShellRuns
     commands_are_known: Callable[[], bool]
 
     def must_wait(self, message: Message) -> bool:
@@ -36,10 +34,6 @@ class Prompts:
             f"{self.leg.name} lists no command {text.split()[0][:60]}, and might swallow the "
             "message or hang. To send it as text, put it in backticks."
         )
-
-    def take_context(self) -> tuple[str, ...]:
-        carried, self.status.carried = self.status.carried, None
-        return (*([carried.brief] if carried else []), *self.shell.take_reports())
 
     def blocks(self, message: Message) -> list[Json]:
         context = [_text(report + "\n\n") for report in message.context]

@@ -50,7 +50,8 @@ class Questions:
             question = Question(self._call(about), tuple(sorted(choices, key=_rank)))
         elif params.get("mode", "form") == "form":
             about = {"toolCallId": text_at(params, "toolCallId")}
-            question = Question(self._call(about), _FORM_CHOICES, form=forms.read_form(params))
+            question = Question(self._call(about), _FORM_CHOICES, form=(form := forms.read_form(params)))
+            self._activity.tools.asks(about["toolCallId"], form)
         else:
             self._send(Reply(request_id, {"action": "decline"}))
             return

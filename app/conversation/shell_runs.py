@@ -45,10 +45,11 @@ class ShellRuns:
         self._status.shell_output += (ShellOutput(call.command, _report(call, outcome)),)
         self._status.shell_running = bool(self._running)
 
-    def take_reports(self) -> tuple[str, ...]:
-        finished, self._status.shell_output = self._status.shell_output, ()
-        running = (_report(call, "it is still running") for _, call in self._running.values())
-        return (*(output.report for output in finished), *running)
+    def running_reports(self) -> list[str]:
+        return [_report(call, "it is still running") for _, call in self._running.values()]
+
+    def output_so_far(self, id: int) -> str | None:
+        return self._running[id][1].output if id in self._running else None
 
 
 def _report(call: ToolCall, outcome: str) -> str:

@@ -1,9 +1,11 @@
 """Tool calls as entries: nested under the subagent that made them, and folded when they only look."""
 
+import json
 from collections import Counter
 from dataclasses import dataclass, field, replace
 
 from tripod.app.conversation.entries import Run, Tool
+from tripod.app.conversation.forms import Form
 from tripod.app.conversation.seen_files import SeenFiles
 from tripod.app.conversation.transcript import Entry, Transcript
 from tripod.legs.leg import Leg
@@ -23,6 +25,24 @@ class _Call:
     # None for a call that is shown as the plan.
     entry: Entry[Tool] | None = None
     run: "_Run | None" = None
+    # The call as it stood when Stop came.
+    at_stop: ToolCall | None = None
+    form: Form | None = None
+
+    @property
+    def shown(self) -> ToolCall:
+        """Agents report a call that Stop ended as a failure, in words that are meant for their model."""
+        if not self.at_stop or self.whole.status == "completed":
+            return self.whole
+        return replace(self.whole, status=self.at_stop.status, output=self.at_stop.output, exit_code=None)
+
+    @property
+    def is_only_a_question(self) -> bool:
+        """A call that asks something on its way to other work does not have the question as an argument."""
+        if not self.form or self.run:
+            return False
+        asked = filter(None, (self.form.message, *(field.description for field in self.form.fields)))
+        return any(json.dumps(text, ensure_ascii=False) in self.whole.arguments for text in asked)
 
 
 @dataclass
@@ -39,6 +59,7 @@ class ToolRows:
         self._calls: dict[str, _Call] = {}
         # The latest run under each parent.
         self._runs: dict[int, _Run] = {}
+        self._stopping = False
 
     def knows(self, id: str) -> bool:
         return id in self._calls
@@ -48,6 +69,9 @@ class ToolRows:
 
     def entry_of(self, id: str) -> Entry[Tool] | None:
         return self._calls[id].entry if id in self._calls else None
+
+    def output_so_far(self, entry_id: int) -> str | None:
+        return next((call.whole.output for call, entry in self._running() if entry.id == entry_id), None)
 
     @property
     def is_delegating(self) -> bool:
@@ -64,7 +88,7 @@ class ToolRows:
         is_new = not call or (update.get("sessionUpdate") == "tool_call" and call.turn != turn)
         if is_new or not call:
             self._calls.pop(id, None)
-            call = self._calls[id] = _Call(ToolCall(), turn)
+            call = self._calls[id] = _Call(ToolCall(), turn, at_stop=ToolCall() if self._stopping else None)
         before, call.whole = call.whole, self._leg.read_tool(call.whole, update)
         if call.whole.status == "completed" and before.status != "completed":
             call.whole = self._seen.complete(call.whole)
@@ -78,7 +102,18 @@ class ToolRows:
             )
         return call.whole, is_new
 
+    def asks(self, id: str, form: Form) -> None:
+        if (call := self._calls.get(id)) and call.entry:
+            call.form = form
+            self._show(call, call.entry, call.entry.open)
+
+    def stop(self) -> None:
+        self._stopping = True
+        for call, _ in self._running():
+            call.at_stop = call.whole
+
     def settle(self) -> None:
+        self._stopping = False
         for call, entry in self._running():
             self._show(call, entry, running=False)
         self._calls = dict(list(self._calls.items())[-_CALLS_REMEMBERED:])
@@ -104,20 +139,24 @@ class ToolRows:
         call.entry = self._transcript.add("tool", tool, open=True, source_id=id, parent=parent)
 
     def _show(self, call: _Call, entry: Entry[Tool], running: bool) -> None:
-        show_call(self._transcript, entry, call.whole, running=running)
+        entry.removed = entry.removed or call.is_only_a_question
+        show_call(self._transcript, entry, call.shown, running=running, whole_output=call.whole.output)
         if run := call.run:
             reads = Counter(member.whole.kind for member in run.calls)["read"]
-            failed = Counter(member.whole.status for member in run.calls)["failed"]
+            failed = Counter(member.shown.status for member in run.calls)["failed"]
             summary = Run(reads, len(run.calls) - reads, failed)
             busy = any(member.entry and member.entry.open for member in run.calls)
             if (summary, busy) != (run.entry.body, run.entry.open):
                 self._transcript.change(run.entry, summary, open=busy)
 
 
-def show_call(transcript: Transcript, entry: Entry[Tool], call: ToolCall, *, running: bool) -> None:
+def show_call(
+    transcript: Transcript, entry: Entry[Tool], call: ToolCall, *, running: bool, whole_output: str = ""
+) -> None:
     """The entry holds a preview; what is large is stored beside it."""
     preview = two_ends(call.output, _OUTPUT_HEAD, _OUTPUT_TAIL)
-    trimmed = preview != call.output
+    whole_output = whole_output or call.output
+    trimmed = preview != whole_output
     tool = replace(
         entry.body,
         call=replace(call, output=preview, images=(), file_text=None),
@@ -125,7 +164,7 @@ def show_call(transcript: Transcript, entry: Entry[Tool], call: ToolCall, *, run
         trimmed=trimmed,
         images=len(call.images),
     )
-    transcript.change(entry, tool, open=running, bulk=call.output if trimmed and not running else "")
+    transcript.change(entry, tool, open=running, bulk=whole_output if trimmed and not running else "")
 
 
 def two_ends(output: str, head_length: int, tail_length: int) -> str:

@@ -22,11 +22,20 @@ class Entry(Generic[Shape]):
     open: bool
     body: Shape
     parent: int = 0
+    removed: bool = False
 
     @staticmethod
     def from_row(row: EntryRow) -> "Entry[Body]":
         return Entry(
-            row.id, row.position, row.kind, row.turn, row.source_id, row.open, read_body(row), row.parent
+            row.id,
+            row.position,
+            row.kind,
+            row.turn,
+            row.source_id,
+            row.open,
+            read_body(row),
+            row.parent,
+            row.removed,
         )
 
 
@@ -119,5 +128,13 @@ class Transcript:
 def _row(entry: Entry[Shape]) -> EntryRow:
     body = write_body(entry.body)
     return EntryRow(
-        entry.id, entry.position, entry.kind, entry.turn, entry.source_id, entry.open, body, entry.parent
+        entry.id,
+        entry.position,
+        entry.kind,
+        entry.turn,
+        entry.source_id,
+        entry.open,
+        body,
+        entry.parent,
+        entry.removed,
     )

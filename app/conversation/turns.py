@@ -150,6 +150,7 @@ class Turns:
         if self._turns and self.stopping_since is None:
             self.stopping_since = self.transcript.now()
             self._turns[0].steered = {letter: self._fate_at_stop(letter) for letter in self._turns[0].steered}
+            self.activity.tools.stop()
             self.send(Notification("session/cancel", {"sessionId": self.session_id}))
             if self.unprompted:
                 self._end("cancelled", notices.STOPPED)
@@ -185,7 +186,7 @@ class Turns:
 
     def _params(self, letter: Letter) -> Json:
         if not self._is_command(letter):
-            self.outbox.enclose(letter, self.prompts.take_context())
+            self.outbox.enclose(letter)
         return {"sessionId": self.session_id, "prompt": self.prompts.blocks(letter.body)}
 
     def _prompt(self, turn: _Turn, delivery: Delivery, note: str = "") -> None:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from features.support.core import Core
+from features.support.core import LEGS, Core
 from tripod.app.agent.calls import Answer, Notification, Reply
 from tripod.app.conversation.refusal import Refusal
 
@@ -305,3 +305,34 @@ def test_a_silence_that_is_the_agents_own_habit_is_explained():
     claude.say("Hello")
     claude.wait(25)
     assert not claude.dialogue.status.silence_hint
+
+
+def test_an_agent_that_still_streams_after_stop_is_not_reported_as_silent():
+    core = Core("plain").open()
+    core.send("Go")
+    core.dialogue.stop()
+    for _ in range(3):
+        core.say("more ")
+        core.wait(1.5)
+        assert (core.dialogue.state, core.dialogue.status.silent_since) == ("stopping", None)
+    core.wait(1.5)
+    assert core.dialogue.status.silent_since is not None
+
+
+@pytest.mark.parametrize("leg", LEGS)
+@pytest.mark.parametrize("call", [{}, {"toolCallId": "unannounced", "title": "mcp__tripod__read"}])
+def test_an_unidentified_tool_waits_for_a_person(leg, call):
+    core = Core(leg).open()
+    prompt = core.send("Go")
+    core.dialogue.asked(0, "session/request_permission", {"toolCall": call, "options": OPTIONS})
+    core.wait(3600)
+    assert (core.sent, core.dialogue.state) == ([prompt], "waiting")
+
+
+def test_the_context_total_can_change_during_a_turn():
+    core = Core("claude").open()
+    core.send("Go")
+    core.update("usage_update", used=180_000, size=200_000)
+    core.update("usage_update", used=180_000, size=1_000_000)
+    usage = core.dialogue.status.usage
+    assert (usage.size, usage.percent, core.dialogue.state) == (1_000_000, 18, "working")

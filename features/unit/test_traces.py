@@ -65,7 +65,7 @@ def test_stop_gives_back_just_what_the_model_never_got(leg, trace, fate):
     core = replay(leg, trace)
     assert core.deliveries()[:3] == ["delivered", fate, "delivered"]
     assert core.texts("notice") == ["Stopped."]
-    assert all(tool.call.status == "failed" for tool in core.bodies("tool"))
+    assert not any(row.open for row in core.rows("tool"))
 
 
 def test_pis_queue_notes_leave_the_answer_whole():

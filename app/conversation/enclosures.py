@@ -1,0 +1,44 @@
+"""What goes to the agent ahead of a message: a brief, and the output of the user's own commands."""
+
+from dataclasses import dataclass, replace
+
+from tripod.app.conversation.entries import Message
+from tripod.app.conversation.shell_runs import ShellRuns
+from tripod.app.conversation.status import Carried, ShellOutput, Status
+from tripod.app.conversation.transcript import Entry
+
+
+@dataclass(frozen=True)
+class _Enclosed:
+    # The first message of a fork comes with some, which stays with it.
+    own: tuple[str, ...]
+    carried: Carried | None
+    outputs: tuple[ShellOutput, ...]
+
+
+class Enclosures:
+    def __init__(self, status: Status, shell: ShellRuns) -> None:
+        self._status = status
+        self._shell = shell
+        self._under_way: dict[int, _Enclosed] = {}
+
+    def put_in(self, letter: Entry[Message]) -> Message:
+        status = self._status
+        taken = self._under_way[letter.id] = _Enclosed(
+            letter.body.context, status.carried, status.shell_output
+        )
+        status.carried, status.shell_output = None, ()
+        brief = [taken.carried.brief] if taken.carried else []
+        reports = [output.report for output in taken.outputs]
+        return replace(letter.body, context=(*taken.own, *brief, *reports, *self._shell.running_reports()))
+
+    def take_back(self, letter: Entry[Message]) -> Message:
+        """The message did not arrive, so whichever goes next takes them."""
+        if not (taken := self._under_way.pop(letter.id, None)):
+            return letter.body
+        self._status.carried = self._status.carried or taken.carried
+        self._status.shell_output = taken.outputs + self._status.shell_output
+        return replace(letter.body, context=taken.own)
+
+    def forget(self, letter: Entry[Message]) -> None:
+        self._under_way.pop(letter.id, None)

@@ -1,0 +1,41 @@
+"""Waking an agent with the options that were chosen."""
+
+import asyncio
+from pathlib import Path
+
+from features.support.core import Core
+from tripod.app.agent.calls import Answer
+from tripod.app.conversation.opening import Opening
+from tripod.legs.leg import Programs
+
+
+class Agent:
+    """Stands in for the link to an agent whose model starts as "usual"."""
+
+    def __init__(self, refusal=None):
+        self.refusal, self.model = refusal, "usual"
+
+    async def request(self, method, params, seconds, on_answer=None):
+        if method == "session/set_config_option" and not self.refusal:
+            self.model = params["value"]
+        values = [{"value": value} for value in ("usual", "chosen")]
+        option = {"id": "model", "type": "select", "currentValue": self.model, "options": values}
+        answer = Answer({"sessionId": "session", "configOptions": [option]})
+        if method == "session/set_config_option" and self.refusal:
+            answer = Answer(error={"code": -32603, "message": self.refusal})
+        if on_answer:
+            on_answer(answer)
+        return answer
+
+
+def test_a_failed_restore_is_reported_and_tried_again_at_the_next_start(tmp_path):
+    core = Core("plain")
+    dialogue = core.dialogue
+    dialogue.status.chosen = {"model": "chosen"}
+    for agent, model in ((Agent("Overloaded"), "usual"), (Agent(), "chosen")):
+        dialogue.starting()
+        dialogue.ready(*asyncio.run(Opening(dialogue, agent, Programs(Path("plain")), tmp_path, None).run()))
+        assert dialogue.status.model == model
+        dialogue.ended()
+    (notice,) = core.bodies("notice")
+    assert (notice.text, notice.output) == ("model could not be set back to chosen.", "Overloaded")
