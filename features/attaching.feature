@@ -23,6 +23,44 @@ Feature: Attaching files
     And the attachments are "good.txt"
     And the page is accessible
 
+  Scenario: Enter during an upload sends what was there at that moment
+    Given I am chatting with Plain
+    And uploads are slow
+    When I paste "a.txt"
+    And I type "First"
+    And I press the key "Enter"
+    And I type "Second"
+    And I paste "b.txt"
+    And the uploads go through
+    Then the transcript is:
+      | user  | a.txt 12 B First |
+      | agent | ok               |
+    And the message box holds "Second"
+    And the attachments are "b.txt"
+
+  Scenario: A message that the network lost keeps its files, and still arrives only once
+    Given I am chatting with Plain
+    When I paste "a.txt"
+    And the attachments are "a.txt"
+    And attachments cannot be fetched
+    And I send "@@say Only once" and the receipt is lost
+    Then the message box holds "@@say Only once"
+    And the attachment "a.txt" is back
+    When I press "Send"
+    And I have been told "Next"
+    Then a user entry says "Only once"
+
+  Scenario: Tabs share a draft and its files, until one of them sends it
+    Given I am chatting with Plain
+    When I type "Look"
+    And I paste "a.txt"
+    And the attachments are "a.txt"
+    And I open this page in 1 more tabs
+    And I press "Send"
+    And I turn to tab 1
+    Then the message box holds ""
+    And there are no attachments
+
   Scenario: The drop highlight is steady, clears, and ignores text
     Given I am chatting with Plain
     When I drag a file over the sidebar and on to the message box

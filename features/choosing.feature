@@ -56,6 +56,21 @@ Feature: Choosing an agent
     When I follow "Cancel"
     Then the agent says "From config.toml"
 
+  Scenario: "New chat" while the choice is open keeps nothing from being chosen or resumed
+    Given opencode is installed
+    And pi is installed
+    And I run tripod and open its address
+    When I start a new chat
+    And I start a new chat with pi
+    And I have been told "Before"
+    And I restart Tripod and open its address
+    And I start a new chat
+    And I start a new chat
+    And I follow "Cancel"
+    And I have been told "After"
+    Then an agent entry says "Before"
+    And the agent has opened only one new session
+
   Scenario: Choosing shows at once that the agent is starting
     Given pi is installed
     And opencode is installed

@@ -31,8 +31,10 @@ Feature: When an agent fails
     Then a notice entry says "opencode exited with status 1."
     And a notice entry says "bin/opencode acp"
     When the agent is repaired
-    And I press "Retry"
-    Then the conversation is idle
+    And I double-click "Retry"
+    Then the page says "opencode has been started already."
+    And the conversation is idle
+    And the agent has been started 2 times
     And there is no "Retry" button
 
   Scenario: The agent dies after it has begun to answer

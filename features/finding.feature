@@ -78,6 +78,7 @@ Feature: Finding conversations, and keeping them in order
     Then the header says "Apples"
     And the page says "Plain's own copy stays."
     And the other tab offers only to restore it, and it takes no messages
+    And an upload to the other tab's conversation fails, and leaves no file
     When I search for "Pears"
     Then the page says "Nothing matches."
     When I press "Undo"

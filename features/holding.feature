@@ -78,3 +78,37 @@ Feature: Holding a message for after this turn
     Then the conversation is idle
     And the held messages are "Later"
     And the agent was never given "Later"
+
+  Scenario: An edit outlasts redraws, says that it holds the rest up, and obeys Enter and Escape
+    Given I am chatting with Plain
+    And the agent has paused after "Busy", before " no more"
+    And I hold "@@say One"
+    When on the held message "One" I press "Edit"
+    And I go on typing " and a half" in the held text
+    And I hold "@@say Two"
+    Then the held messages are "One, Two"
+    And the held text is "@@say One and a half"
+    And the message box has the focus
+    And no field in any template hides a property of its form
+    When I press "Escape" in the held text
+    Then the message box has the focus
+    And the conversation is working
+    When on the held message "One" I press "Edit"
+    And I go on typing " more" in the held text
+    And the agent goes on
+    Then the page says "Nothing is sent until you save or cancel"
+    When I press "Enter" in the held text
+    Then an agent entry says "One more"
+    And the agent says "Two"
+
+  Scenario: On a phone, held messages and pickers leave room to read a question
+    Given I am chatting with the real Claude Code
+    And I use a phone
+    When the agent asks which colour and which trims
+    And the conversation is waiting
+    And I hold "Then run the whole test suite and tell me what is still failing"
+    Then the open question's beginning is in view
+    And there is no tool entry
+    And the pickers share one line
+    And the held message is not cut short
+    And the transcript has 58% of the window's height

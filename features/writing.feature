@@ -60,3 +60,23 @@ Feature: Writing a message
     And the command "sleep 310" has ended
     When I send "!sleep 311 &"
     Then "sleep 311" is listed as still running
+
+  Scenario: Stop spares a !command while there is a turn to stop, and a Markdown image is no command
+    Given I am chatting with Plain
+    And I send "!until [ -e go ]; do sleep 0.05; done"
+    And I send "![a chart](chart.png) @@say Busy @@hold never"
+    And the agent says "Busy"
+    When I press "Stop"
+    And the conversation is idle
+    And the project has the file "go" with "now"
+    Then the tool call "until" has completed
+
+  Scenario: A running command's output is followed from the first chunk, and all of it can be read
+    Given I am chatting with Plain
+    When I send "!seq 3000; until [ -e go ]; do sleep 0.05; done; seq 5001 8000"
+    Then the live output is scrolled to "3000"
+    And the transcript does not show "1500"
+    When I unfold "Show all the output so far"
+    Then the transcript shows "1500"
+    When the project has the file "go" with "now"
+    Then the transcript shows "6500"

@@ -1,5 +1,6 @@
 """The routes that act. None returns markup: pages learn what changed from the stream."""
 
+import re
 from collections.abc import Callable
 from urllib.parse import urlsplit
 
@@ -15,6 +16,9 @@ from tripod.app.web.inputs import form_of, project_in, text_in
 from tripod.app.web.pages import chooser_address
 from tripod.app.web.panel import Panel, conversation_of, panel_of
 from tripod.legs.leg import Leg
+
+# `![` begins a Markdown image, unless it is the shell's `[ … ]` or `[[ … ]]`.
+_SHELL_COMMAND = re.compile(r"!(?!\[(?!\[?\s)|\[[^\]]*\]\()\s*\S")
 
 
 def done() -> Response:
@@ -53,7 +57,7 @@ async def send(request: Request) -> Response:
     conversation, form = await conversation_of(request), await form_of(request)
     id, text = text_in(form, "id"), form.get("text", "")
     files = await attached(conversation, form.get("attachments", "").split())
-    if text.startswith("!") and text[1:].strip():
+    if _SHELL_COMMAND.match(text):
         if files or form.get("hold"):
             raise Refusal("A shell command runs at once, and takes no attachments.")
         await conversation.run_shell(id, text[1:].strip())
@@ -65,7 +69,7 @@ async def send(request: Request) -> Response:
 
 async def change_held(request: Request) -> Response:
     conversation, form = await conversation_of(request), await form_of(request)
-    action, id = text_in(form, "action"), form.get("id", "")
+    action, id = text_in(form, "change"), form.get("held", "")
     changes: dict[str, Callable[[HeldMessages], object]] = {
         "pause": HeldMessages.pause,
         "resume": HeldMessages.resume,

@@ -22,9 +22,18 @@ async def text(request: Request) -> Response:
 
 async def whole_output(request: Request) -> Response:
     id, entry = request.path_params["id"], request.path_params["entry"]
-    output = await panel_of(request).store.read(lambda snapshot: snapshot.bulk(id, entry))
-    if output is None and isinstance(message := await _body(request), Message):
-        output = "\n\n".join(message.context)
+    panel, body, output = panel_of(request), await _body(request), None
+    if isinstance(body, Message):
+        output = "\n\n".join(body.context)
+    elif (
+        isinstance(body, Tool) and body.ended is None and (conversation := await panel.conversations.get(id))
+    ):
+        output = conversation.dialogue.output_so_far(entry)
+        if output is None:
+            # It has ended just now.
+            await conversation.save()
+    if output is None:
+        output = await panel.store.read(lambda snapshot: snapshot.bulk(id, entry))
     if output is None:
         raise HTTPException(404, "That output was not kept.")
     return HTMLResponse(await asyncio.to_thread(render, "updates/output.html", output=output))

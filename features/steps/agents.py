@@ -108,6 +108,11 @@ def launches(world, count):
     eventually_equal(lambda: len(world.recorded("launches")), int(count))
 
 
+@then("the agent has opened only one new session")
+def one_session(world):
+    assert len(world.frames("session/new")) == 1
+
+
 @then(words("{count} agent processes are running"))
 def running(world, count):
     eventually_equal(lambda: len(world.processes()), int(count))

@@ -5,10 +5,11 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from playwright.sync_api import expect
-from pytest_bdd import step, then, when
+from pytest_bdd import given, step, then, when
 
 from features.steps.wording import words
 from features.support.pictures import png
+from features.support.waiting import eventually
 
 CARRY = """(files) => {
   const transfer = new DataTransfer();
@@ -78,7 +79,7 @@ def drag_text(tab):
     tab.box.dispatch_event("dragenter", {"dataTransfer": tab.page.evaluate_handle(text)})
 
 
-@then(words('the attachments are "{names}"'))
+@step(words('the attachments are "{names}"'))
 def attachments_are(tab, names):
     expect(tray(tab).get_by_role("link").locator("b")).to_have_text(names.split(", "))
 
@@ -100,3 +101,31 @@ def reads_attachment(world, tab, name):
     (file,) = world.home.glob(f"attachments/*/{name}")
     tab.send(f"@@read {file}")
     expect(tab.entries("agent").last).to_contain_text(f"inside {name}")
+
+
+@given("uploads are slow", target_fixture="stalled")
+def stall_uploads(tab):
+    stalled = []
+    tab.page.route("**/attachments?name=*", lambda route: stalled.append(route), times=1)
+    return stalled
+
+
+@when("the uploads go through")
+def release_uploads(tab, stalled):
+    def has_stalled():
+        # Playwright runs a route's handler only during a call of its own.
+        tab.page.title()
+        assert stalled
+
+    eventually(has_stalled)
+    stalled.pop().continue_()
+
+
+@when("attachments cannot be fetched")
+def cut_off(tab):
+    tab.page.route("**/attachments?names=*", lambda route: route.abort())
+
+
+@then(words('the attachment "{name}" is back'))
+def is_back(tab, name):
+    expect(tray(tab).get_by_role("button", name=f"Remove {name}")).to_be_visible()

@@ -146,6 +146,14 @@ def only_restore(world, other_tab):
     )
 
 
+@then("an upload to the other tab's conversation fails, and leaves no file")
+def upload_fails(world, other_tab):
+    headers = {"Authorization": f"Bearer {world.server.token}"}
+    address = f"{other_tab.url}/attachments?name=late.txt"
+    assert httpx.post(address, content=b"late", headers=headers, trust_env=False).status_code == 410
+    assert not list(world.home.rglob("late.txt"))
+
+
 @when("I restore it in the other tab")
 def restore(other_tab):
     other_tab.get_by_role("button", name="Restore").click()

@@ -13,6 +13,12 @@ def press(tab, name):
     tab.button(name).last.click()
 
 
+@when(words('I double-click "{name}"'))
+def double_click(tab, name):
+    # In one task, so that no redraw can take the button away between the two.
+    tab.button(name).evaluate("button => { button.click(); button.click() }")
+
+
 @when(words('I press the key "{key}"'))
 def press_key(tab, key):
     tab.page.keyboard.press(key)

@@ -42,6 +42,14 @@ def does_not_show(tab, text):
     expect(tab.log).not_to_contain_text(_whole_words(text), use_inner_text=True)
 
 
+@then(words('the live output is scrolled to "{text}"'))
+def output_followed(tab, text):
+    output = tab.log.locator(".output.live")
+    expect(output).to_contain_text(text)
+    at_end = "pre => pre.scrollTop > 0 && pre.scrollHeight - pre.scrollTop - pre.clientHeight < 2"
+    eventually_equal(lambda: output.evaluate(at_end), True)
+
+
 @when(words('I unfold "{text}"'))
 def unfold(tab, text):
     tab.log.locator("summary").filter(has_text=text).last.click()

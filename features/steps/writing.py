@@ -1,6 +1,8 @@
 """The message box's keys, and held messages."""
 
 import json
+import re
+from pathlib import Path
 
 from playwright.sync_api import expect
 from pytest_bdd import step, then, when
@@ -11,6 +13,10 @@ from features.support.waiting import eventually
 
 def held_rows(tab):
     return tab.page.get_by_role("region", name="Held messages").get_by_role("listitem")
+
+
+def held_text(tab):
+    return tab.page.get_by_role("textbox", name="Held text")
 
 
 @step(words('I hold "{text}"'))
@@ -39,7 +45,32 @@ def press_on_held(tab, text, name):
 
 @when(words('I rewrite it as "{text}"'))
 def rewrite(tab, text):
-    tab.page.get_by_role("textbox", name="Held text").fill(text)
+    held_text(tab).fill(text)
+
+
+@when(words('I go on typing "{text}" in the held text'))
+def type_on(tab, text):
+    expect(held_text(tab)).to_be_focused()
+    tab.page.keyboard.type(text)
+
+
+@when(words('I press "{key}" in the held text'))
+def press_in_held(tab, key):
+    held_text(tab).press(key)
+    expect(held_text(tab)).to_have_count(0)
+
+
+@then(words('the held text is "{text}"'))
+def held_text_is(tab, text):
+    expect(held_text(tab)).to_have_value(text)
+
+
+@then("no field in any template hides a property of its form")
+def no_shadowing(tab):
+    markup = "".join(file.read_text() for file in (Path(__file__).parents[2] / "templates").rglob("*.html"))
+    names = re.findall(r'<(?:input|button|select|textarea)\b[^>]*? (?:name|id)="(\w+)"', markup)
+    names += re.findall(r' name="(\w+)"', markup)
+    assert not tab.page.evaluate("names => names.filter(name => name in HTMLFormElement.prototype)", names)
 
 
 @when("I confirm a composed word with Enter")

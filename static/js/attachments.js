@@ -1,6 +1,6 @@
 // Files for the next message. Paste, drop and the picker all end in `attach`.
 import { post } from "./requests.js";
-import { recall, remember } from "./storage.js";
+import { onChangeInAnotherTab, recall, remember } from "./storage.js";
 
 const address = `/c/${document.body.dataset.conversation}/attachments`;
 const tray = document.getElementById("tray");
@@ -9,11 +9,11 @@ const dropZone = document.getElementById("drop-zone");
 
 // One at a time, so that names and order come out as they were given.
 let uploads = Promise.resolve();
-let unfinished = 0;
 
-export const attachedNames = () => [...tray.querySelectorAll("[data-name]")].map((chip) => chip.dataset.name).join(" ");
-export const pendingUploads = () => (unfinished ? uploads : null);
-const save = () => remember("attachments", attachedNames());
+const namesOf = (chips) => chips.flatMap((chip) => chip.dataset.name ?? []).join(" ");
+const listed = (names) => names.split(" ").filter(Boolean);
+const draftChips = () => [...tray.querySelectorAll("li:not([data-taken])")];
+const save = () => remember("attachments", namesOf(draftChips()));
 
 function fromTemplate(id, name) {
   const chip = document.getElementById(id).content.firstElementChild.cloneNode(true);
@@ -21,22 +21,26 @@ function fromTemplate(id, name) {
   return chip;
 }
 
-function enqueue(name, request) {
-  const placeholder = tray.appendChild(fromTemplate("uploading", name));
-  unfinished += 1;
-  uploads = uploads.then(async () => {
-    try {
-      const response = await request();
-      if (!response.ok) throw new Error(await response.text());
-      placeholder.outerHTML = (await response.text()).trim();
-      save();
-    } catch (error) {
-      const refusal = fromTemplate("refused", name);
-      refusal.querySelector("[data-reason]").textContent = error.message;
-      placeholder.replaceWith(refusal);
-    }
-    unfinished -= 1;
-  });
+/** A chip stays the same element, since a message may be waiting for it. */
+function redraw(chip, model) {
+  chip.className = model.className;
+  chip.ariaBusy = null;
+  if (model.dataset.name) chip.dataset.name = model.dataset.name;
+  else delete chip.dataset.name;
+  chip.replaceChildren(...model.childNodes);
+}
+
+async function fill(chip, response) {
+  if (!response.ok) throw new Error(await response.text());
+  const parsed = document.createElement("template");
+  parsed.innerHTML = await response.text();
+  redraw(chip, parsed.content.firstElementChild);
+}
+
+function refuse(chip, name, error) {
+  const refusal = fromTemplate("refused", name);
+  refusal.querySelector("[data-reason]").textContent = error.message;
+  redraw(chip, refusal);
 }
 
 async function upload(file) {
@@ -48,17 +52,57 @@ async function upload(file) {
 }
 
 function attach(files) {
-  for (const file of files) enqueue(file.name, () => upload(file));
+  for (const file of files) {
+    const chip = tray.appendChild(fromTemplate("uploading", file.name));
+    uploads = uploads
+      .then(async () => fill(chip, await upload(file)))
+      .then(save, (error) => refuse(chip, file.name, error));
+  }
   document.getElementById("message").focus();
 }
 
-export function restoreAttachments(names) {
-  for (const name of names.split(" ").filter(Boolean)) enqueue(name, () => fetch(`${address}?${new URLSearchParams({ names: name })}`));
+/** For a file that the server has. The chip needs no answer from it; one only adds the preview and the size. */
+function keptChip(name) {
+  const chip = fromTemplate("kept", name);
+  chip.dataset.name = name;
+  chip.querySelector("button").setAttribute("aria-label", `Remove ${name}`);
+  fetch(`${address}?${new URLSearchParams({ names: name })}`)
+    .then(async (response) => {
+      if (response.status !== 404) return fill(chip, response);
+      refuse(chip, name, new Error(await response.text()));
+      save();
+    })
+    .catch(() => {});
+  return chip;
 }
 
-export function clearAttachments() {
-  tray.replaceChildren();
+function missingChips(names) {
+  const shown = listed(namesOf(draftChips()));
+  return listed(names).filter((name) => !shown.includes(name)).map(keptChip);
+}
+
+export function restoreAttachments(names) {
+  tray.prepend(...missingChips(names));
   save();
+}
+
+/** Sets what is in the tray now aside for one message. Files that are added later belong to the next. */
+export function takeAttachments() {
+  const chips = draftChips();
+  const uploading = chips.filter((chip) => chip.ariaBusy);
+  for (const chip of chips) chip.toggleAttribute("data-taken", true);
+  save();
+  return {
+    isEmpty: !uploading.length && !namesOf(chips),
+    uploaded: uploading.length ? uploads : null,
+    anyRefused: () => uploading.some((chip) => !chip.dataset.name),
+    names: () => namesOf(chips.filter((chip) => chip.isConnected)),
+    clear: () => chips.forEach((chip) => chip.remove()),
+    putBack() {
+      for (const chip of chips) delete chip.dataset.taken;
+      save();
+    },
+  };
 }
 
 picker.addEventListener("change", () => {
@@ -99,6 +143,11 @@ document.addEventListener("drop", (event) => {
   if (!carriesFiles(event)) return;
   event.preventDefault();
   attach([...event.dataTransfer.files]);
+});
+
+onChangeInAnotherTab("attachments", (names) => {
+  for (const chip of draftChips()) if (chip.dataset.name && !listed(names).includes(chip.dataset.name)) chip.remove();
+  tray.append(...missingChips(names));
 });
 
 restoreAttachments(recall("attachments"));

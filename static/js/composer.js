@@ -1,8 +1,8 @@
 // The message box. Text stays in the browser's storage until the server has said that it has it.
-import { attachedNames, clearAttachments, pendingUploads, restoreAttachments } from "./attachments.js";
+import { restoreAttachments, takeAttachments } from "./attachments.js";
 import { post, toast } from "./requests.js";
 import { followEnd } from "./scrolling.js";
-import { namesStartingWith, recall, remember } from "./storage.js";
+import { namesStartingWith, onChangeInAnotherTab, recall, remember } from "./storage.js";
 
 const WAKE_EVERY_MS = 20_000;
 const SUGGESTION_GAP_MS = 2500;
@@ -10,7 +10,10 @@ const IN_FLIGHT = "in-flight:";
 
 const { conversation } = document.body.dataset;
 const box = document.getElementById("message");
+const uploadNote = document.getElementById("awaiting-uploads");
 
+// Messages that have left the box, and wait for their own files or for an earlier message's.
+const waiting = [];
 let queue = Promise.resolve();
 let lastWake = -Infinity;
 
@@ -19,6 +22,8 @@ function setText(text) {
   remember("draft", text);
 }
 
+const putBack = (text) => setText([text, box.value].filter(Boolean).join("\n\n"));
+
 function deliver(message) {
   remember(IN_FLIGHT + message.id, JSON.stringify(message));
   queue = queue.then(async () => {
@@ -26,7 +31,7 @@ function deliver(message) {
       await post(`/c/${conversation}/messages`, message);
     } catch (error) {
       remember("returned", JSON.stringify(message));
-      setText([message.text, box.value].filter(Boolean).join("\n\n"));
+      putBack(message.text);
       restoreAttachments(message.attachments);
       toast(`${error.message} Your message is back in the box.`);
     }
@@ -41,20 +46,39 @@ function send(text, { attachments = "", hold = "" } = {}) {
   const isRepeat = returned.text === text && returned.attachments === attachments;
   const id = isRepeat ? returned.id : `${Date.now()}-${crypto.getRandomValues(new Uint32Array(2)).join("")}`;
   deliver({ id, text, attachments, hold });
-  followEnd();
+  if (!hold) followEnd();
 }
 
-async function sendBox(hold) {
-  const refusals = () => document.querySelectorAll("#tray .refused").length;
-  const refusedBefore = refusals();
-  while (pendingUploads()) await pendingUploads();
-  const [text, attachments] = [box.value, attachedNames()];
-  // The user pressed Enter without knowing that a file would be left out.
-  if (refusals() > refusedBefore || !(text.trim() || attachments)) return;
-  send(text, { attachments, hold: hold ? "1" : "" });
+function putWaitingBack() {
+  for (const { text, files } of waiting.splice(0).reverse()) {
+    putBack(text);
+    files.putBack();
+  }
+}
+
+async function sendWaiting() {
+  while (waiting.length) {
+    const [{ text, files, hold }] = waiting;
+    if (files.uploaded) {
+      uploadNote.hidden = false;
+      await files.uploaded;
+    }
+    // The user pressed Enter without knowing that a file would be left out.
+    if (files.anyRefused()) putWaitingBack();
+    if (!waiting.shift()) break;
+    const attachments = files.names();
+    if (text.trim() || attachments) send(text, { attachments, hold });
+    files.clear();
+  }
+  uploadNote.hidden = true;
+}
+
+function sendBox(hold) {
+  const [text, files] = [box.value, takeAttachments()];
+  if (!text.trim() && files.isEmpty) return files.putBack();
   remember("last", text);
   setText("");
-  clearAttachments();
+  if (waiting.push({ text, files, hold: hold ? "1" : "" }) === 1) sendWaiting();
 }
 
 function recallLast(event) {
@@ -89,6 +113,9 @@ document.addEventListener("click", ({ target }) => {
   JSON.parse(button.dataset.messages ?? "[]").forEach((text, index) => setTimeout(send, index * SUGGESTION_GAP_MS, text));
   box.focus();
 });
+
+addEventListener("pagehide", putWaitingBack);
+onChangeInAnotherTab("draft", (text) => (box.value = text));
 
 // Typing can begin before this script has loaded.
 setText(recall("draft") + box.value);

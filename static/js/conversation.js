@@ -2,6 +2,7 @@
 import "./composer.js";
 import "./selection.js";
 import "./focus.js";
+import "./held.js";
 import "./prompts.js";
 import "./sought.js";
 import { onConnectionChange } from "./connection.js";

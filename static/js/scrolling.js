@@ -3,6 +3,7 @@ import { Passage } from "./passage.js";
 import { aroundRedraws } from "./redraws.js";
 
 const NEAR_END = 24;
+const BELOW_LAST_ENTRY = 60;
 const PAGE_SHARE = 0.85;
 
 const scroller = document.getElementById("scroller");
@@ -24,7 +25,23 @@ export function followEnd() {
   scrollTo(scroller.scrollHeight);
 }
 
-const keepUp = () => following && !pressed && followEnd();
+// A question that is taller than the view is read from its top. Once is enough: the reader then moves on.
+const introduced = new WeakSet();
+function introduceQuestion() {
+  const question = log.querySelector(".question.open");
+  if (!question || introduced.has(question) || question.contains(document.activeElement)) return;
+  const above = scroller.getBoundingClientRect().top - question.getBoundingClientRect().top;
+  if (above <= 1 || question.offsetHeight + BELOW_LAST_ENTRY < scroller.clientHeight) return;
+  introduced.add(question);
+  scrollTo(scroller.scrollTop - above);
+  following = jump.hidden = false;
+}
+
+function keepUp() {
+  if (!following || pressed) return;
+  followEnd();
+  introduceQuestion();
+}
 
 // Only a move upwards stops the following: text that arrives also leaves the view short of the end.
 function noticeScroll() {

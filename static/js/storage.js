@@ -12,5 +12,9 @@ export function remember(name, text) {
   }
 }
 
+export function onChangeInAnotherTab(name, listener) {
+  addEventListener("storage", ({ key }) => key === prefix + name && listener(recall(name)));
+}
+
 export const namesStartingWith = (start) =>
   Object.keys(localStorage).filter((key) => key.startsWith(prefix + start)).map((key) => key.slice(prefix.length)).sort();

@@ -1,4 +1,5 @@
 // What the entries of a transcript do when they are used.
+import "./output.js";
 import { toast } from "./requests.js";
 
 const COPIED_MS = 1500;
@@ -25,14 +26,4 @@ log.addEventListener("click", async ({ target }) => {
 log.addEventListener("beforeinput", ({ target }) => {
   if (!target.dataset.overrides || target.value) return;
   for (const choice of target.form.querySelectorAll(`[name=${target.dataset.overrides}]:checked`)) choice.checked = false;
-});
-
-// Live output keeps its newest line in view, unless the reader has scrolled up in it.
-let following = [];
-document.addEventListener("htmx:before:swap", () => {
-  const live = log.querySelectorAll("details[open] > .inside > .output.live");
-  following = [...live].filter((output) => output.scrollHeight - output.scrollTop - output.clientHeight < 8);
-});
-document.addEventListener("htmx:after:swap", () => {
-  for (const output of following) output.scrollTop = output.scrollHeight;
 });
