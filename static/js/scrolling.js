@@ -4,6 +4,7 @@ import { aroundRedraws } from "./redraws.js";
 
 const NEAR_END = 24;
 const BELOW_LAST_ENTRY = 60;
+const ABOVE_QUESTION = 8;
 const PAGE_SHARE = 0.85;
 
 const scroller = document.getElementById("scroller");
@@ -33,7 +34,7 @@ function introduceQuestion() {
   const above = scroller.getBoundingClientRect().top - question.getBoundingClientRect().top;
   if (above <= 1 || question.offsetHeight + BELOW_LAST_ENTRY < scroller.clientHeight) return;
   introduced.add(question);
-  scrollTo(scroller.scrollTop - above);
+  scrollTo(scroller.scrollTop - above - ABOVE_QUESTION);
   following = jump.hidden = false;
 }
 
