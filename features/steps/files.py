@@ -22,7 +22,7 @@ def _viewer(tab):
 
 
 def _link(tab, name):
-    return tab.entries("agent").get_by_role("link", name=name, exact=True)
+    return tab.entries("agent").or_(tab.page.locator("#viewer")).get_by_role("link", name=name, exact=True)
 
 
 def _git(world, *arguments):
