@@ -11,6 +11,7 @@ from tripod.legs.tools import Change, ToolCall, read_terminal_meta, read_tool_ca
 from tripod.legs.wire import Json, integer_at, object_at, objects_at, text_at, value_at
 
 _WHOLLY_FENCED = re.compile(r"(`{3,})\w*\n(.*)\n\1", re.DOTALL)
+_CLEARS = re.compile(r"\s*(/clear|/reset|/new)(\s|$)")
 
 
 def _launch(setting: Launch) -> LaunchPlan:
@@ -40,6 +41,8 @@ def _read_tool(known: ToolCall, update: Json) -> ToolCall:
     name = text_at(meta, "toolName") or call.name
     if call.output != known.output and (fenced := _WHOLLY_FENCED.fullmatch(call.output)):
         call = replace(call, output=fenced[2])
+    if name == "compact":
+        return replace(call, name="Compact", title="the conversation")
     changes = _applied_changes(object_at(meta, "toolResponse"))
     if not changes and call.changes != known.changes:
         changes = tuple(map(_unplaced, call.changes))
@@ -70,6 +73,15 @@ def _unplaced(change: Change) -> Change:
     return change if change.old is None else replace(change, old_line=None, new_line=None)
 
 
+def _objection(text: str) -> str:
+    # Claude Code moves to a new session and the adapter keeps the old id, which is what waking resumes.
+    if found := _CLEARS.match(text):
+        return (
+            f"{found[1]} would be undone when Claude Code next starts. Press New chat for an empty context."
+        )
+    return ""
+
+
 def _ends_step(update: Json) -> bool:
     return update.get("sessionUpdate") == "usage_update" and value_at(update, "cost") is not None
 
@@ -98,6 +110,7 @@ CLAUDE = Leg(
     ends_step=_ends_step,
     read_tool=_read_tool,
     mode_after_choice=lambda name: "acceptEdits" if "allow all edits during" in name else "",
+    objection=_objection,
     resume_arguments=("--resume",),
     replay_noise=re.compile(r"\[Request interrupted by user|<task-notification>|<local-command-"),
     fork_after=lambda message_id: {"jetbrains": {"air": {"fork": {"version": 1, "messageId": message_id}}}},

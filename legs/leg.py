@@ -155,6 +155,10 @@ class Leg:
     unlisted_commands: tuple[Command, ...] = ()
     # Matches messages that the agent would swallow or hang on, unless they name a command that it lists.
     risky_command: re.Pattern[str] | None = None
+    # Says why a message must not reach the agent, whatever commands it lists.
+    objection: Callable[[str], str] = lambda text: ""
+    # Puts in plain words a prompt's error that only means that there was nothing to do.
+    excuse: Callable[[str], str] = lambda reason: ""
 
     # Arguments to the binary that continue a session in a terminal, once its id is added.
     resume_arguments: tuple[str, ...] | None = None

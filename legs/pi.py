@@ -19,6 +19,10 @@ _INTERLUDES = (
     r"Context nearing limit, running automatic compaction\.\.\.",
     r"Automatic compaction finished; context was summarized to continue the session\.",
 )
+_EXCUSES = {
+    "pi compact failed: Nothing to compact": "This conversation is too short to compact.",
+    "pi compact failed: Already compacted": "This conversation has been compacted already.",
+}
 _WINDOW_LINES, _WINDOW_BYTES = 1999, 49_000
 _ANCHOR_LENGTH = 200
 _REAL_EXIT_CODE = re.compile(r"Command exited with code (\d+)\Z")
@@ -100,6 +104,7 @@ PI = Leg(
     read_tool=_read_tool,
     # An extension's command is not listed, and its prompt is never answered.
     risky_command=re.compile(r"/[^\s/]+(\s|$)"),
+    excuse=lambda reason: next((said for error, said in _EXCUSES.items() if error in reason), ""),
     resume_arguments=("--session",),
     replays_whole_messages=True,
     lacks=(

@@ -21,6 +21,8 @@ class Task:
     started: float
     command: str
     ports: tuple[int, ...]
+    # True when whatever started it has ended.
+    orphan: bool = False
 
 
 def left_running(mark: str, leader: int) -> list[Task]:
@@ -36,7 +38,7 @@ def left_running(mark: str, leader: int) -> list[Task]:
     tasks = []
     for root in (process for process, parent in parents.items() if parent not in strays):
         with suppress(psutil.Error):
-            tasks.append(_describe(root))
+            tasks.append(_describe(root, orphan=parents[root] not in pids))
     return sorted(tasks, key=lambda task: (task.started, task.pid))
 
 
@@ -50,7 +52,7 @@ def stop(task: Task) -> None:
     family.end_all(tree)
 
 
-def _describe(root: psutil.Process) -> Task:
+def _describe(root: psutil.Process, orphan: bool) -> Task:
     tree = [root, *root.children(recursive=True)]
     # An agent wraps a command in a shell whose own arguments are unreadable.
     shown = next((process for process in tree if not _is_wrapper(process.cmdline())), root)
@@ -58,7 +60,9 @@ def _describe(root: psutil.Process) -> Task:
     command = " ".join((program if " " in program else PurePath(program).name, shlex.join(arguments)))
     sockets = (socket for process in tree for socket in process.net_connections("tcp"))
     ports = {socket.laddr.port for socket in sockets if socket.status == psutil.CONN_LISTEN and socket.laddr}
-    return Task(root.pid, root.create_time(), command.strip()[:_LONGEST_COMMAND], tuple(sorted(ports)))
+    return Task(
+        root.pid, root.create_time(), command.strip()[:_LONGEST_COMMAND], tuple(sorted(ports)), orphan
+    )
 
 
 def _is_wrapper(words: list[str]) -> bool:

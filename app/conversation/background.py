@@ -21,6 +21,8 @@ class Background:
         # What the agent ran before its first turn is its own, such as a detached MCP server.
         self._helpers: set[int] = set()
         self._found: dict[AgentProcess, list[tasks.Task]] = {}
+        # The last turn whose leavings are all known.
+        self._accounted_for = 0
         self._looking = asyncio.Lock()
         self._watching: asyncio.Task[None] | None = None
 
@@ -31,6 +33,7 @@ class Background:
     async def agent_started(self, process: AgentProcess) -> None:
         self._helpers = {task.pid for task in await process.background_tasks()}
         self._agent, self._found[process] = process, []
+        self._accounted_for = self._dialogue.transcript.turn
 
     def agent_ended(self) -> None:
         if ended := self.under_agent:
@@ -47,21 +50,26 @@ class Background:
         self._found[shell] = []
         self._spawn(self.look())
 
+    async def look_if_overdue(self) -> None:
+        """A held or queued message starts the next turn with no idle moment before it."""
+        if self._overdue and not self._watching:
+            await self.look()
+
     async def look(self) -> None:
         async with self._looking:
             for process in list(self._found):
+                quiet_at = self._quiet_at()
                 found = [task for task in await process.background_tasks() if task.pid not in self._helpers]
                 if process not in self._found:
                     continue
-                if process is self._agent and self._dialogue.state is not State.IDLE:
-                    # During a turn, a new process is a tool at work.
-                    found = [task for task in found if task.pid in {old.pid for old in self._found[process]}]
+                if process is self._agent:
+                    found = self._left_by_tools(found, quiet_at)
                 self._found[process] = found
                 if process is not self._agent and not found:
                     del self._found[process]
                     await process.close()
             self._publish()
-        if self._dialogue.status.background and not self._watching:
+        if (self._dialogue.status.background or self._overdue) and not self._watching:
             self._watching = self._spawn(self._look_later())
 
     async def stop(self, pid: int) -> None:
@@ -75,6 +83,27 @@ class Background:
             shells, self._found = list(self._found), {}
             await asyncio.gather(*(shell.close() for shell in shells))
         self._publish()
+
+    @property
+    def _overdue(self) -> bool:
+        return self._agent is not None and self._accounted_for < self._dialogue.transcript.turn - 1
+
+    def _quiet_at(self) -> int | None:
+        """The transcript's position, unless a tool is running."""
+        position = self._dialogue.transcript.last_position
+        return None if self._dialogue.activity.tools.any_running_before(position + 1) else position
+
+    def _left_by_tools(self, found: list[tasks.Task], quiet_at: int | None) -> list[tasks.Task]:
+        dialogue = self._dialogue
+        if dialogue.state is State.IDLE:
+            self._accounted_for = dialogue.transcript.turn
+        elif quiet_at is not None and quiet_at == self._quiet_at():
+            self._accounted_for = dialogue.transcript.turn - 1
+        else:
+            # A new process that still has its parent may be the running tool itself.
+            known = {task.pid for task in self.under_agent}
+            return [task for task in found if task.orphan or task.pid in known]
+        return found
 
     async def _look_later(self) -> None:
         await asyncio.sleep(_RECHECK_SECONDS)

@@ -193,6 +193,7 @@ class Keeper:
                 await self._background.look()
                 if self._drowsy():
                     return self.end()
+            await self._background.look_if_overdue()
 
     def _drowsy(self) -> bool:
         quiet = self._dialogue.transcript.now() - self._dialogue.last_stirred

@@ -31,7 +31,7 @@ class Prompts:
 
     def objection(self, text: str) -> str:
         if not self._is_risky(text) or not self.commands_are_known() or self.status.is_command(text):
-            return ""
+            return self.leg.objection(text)
         return (
             f"{self.leg.name} lists no command {text.split()[0][:60]}, and might swallow the "
             "message or hang. To send it as text, put it in backticks."

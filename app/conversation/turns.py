@@ -40,6 +40,8 @@ class _Turn:
     opener: Letter | None = None
     row: TurnRow | None = None
     spoke: bool = False
+    # How it ended, where the answer to its prompt does not say.
+    verdict: Notice | None = None
 
 
 @dataclass(eq=False)
@@ -131,6 +133,12 @@ class Turns:
             turn.spoke = self.status.remembers = True
             for letter in turn.letters[:1]:
                 self.outbox.mark(letter, Delivery.DELIVERED)
+
+    def foresee(self, verdict: Notice) -> None:
+        if self._turns:
+            self._turns[0].verdict = verdict
+        else:
+            self.transcript.notify(verdict)
 
     def step_ended(self) -> None:
         if not self._turns or self.stopping_since is not None:
@@ -253,6 +261,8 @@ class Turns:
         if turn not in self._turns:
             return
         turn.letters.remove(letter)
+        if answer.error is not None and (excuse := self.leg.excuse(answer.reason)):
+            answer, turn.verdict = Answer(), Notice(excuse)
         failed, stop_reason = answer.error is not None, text_at(answer.result, "stopReason")
         began = turn is self._turns[0]
         if failed and not turn.spoke and not self._agent_keeps_it(answer):
@@ -276,6 +286,8 @@ class Turns:
             if self.spent and not self.status.remembers:
                 self.status.session_id = ""
             self._end("failed", notices.refused(self.leg.name, "finish the turn", answer, self.login))
+        elif turn.verdict:
+            self._end("failed" if turn.verdict.severity == "error" else "end_turn", turn.verdict)
         elif turn.spoke and letter is not turn.opener and self.activity.last_position < letter.position:
             self._end(stop_reason, notices.unanswered(self.leg.name))
         else:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from tripod.legs.wire import Json, object_at, objects_at, text_at
 
-_AGENTS_OWN_NOTE = "<system-reminder>"
+_AGENTS_OWN_NOTES = ("<system-reminder>", "[Image: ", "[Image source: ")
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class ModelRequest:
             if _is_reply(message):
                 replies -= 1
             elif message.get("role") == "user":
-                typed = (text for text in _texts(message) if not text.startswith(_AGENTS_OWN_NOTE))
+                typed = (text for text in _texts(message) if not text.startswith(_AGENTS_OWN_NOTES))
                 remarks.extend(Remark(text, replies) for text in typed)
         return remarks
 

@@ -182,6 +182,11 @@ def listed(tab, command):
     expect(tab.page.get_by_role("region", name="Still running")).to_contain_text(command)
 
 
+@then(words('"{command}" is not listed as still running'))
+def not_listed(tab, command):
+    expect(tab.page.get_by_role("region", name="Still running")).not_to_contain_text(command)
+
+
 @then("nothing is listed as still running")
 def none_listed(tab):
     expect(tab.page.get_by_role("region", name="Still running")).to_have_count(0)

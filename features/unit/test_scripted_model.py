@@ -95,6 +95,10 @@ def test_directives_become_steps(text, expected):
     assert steps(user(text)) == expected
 
 
+def test_the_agents_note_about_a_picture_is_not_the_users_message():
+    assert steps(user("@@say Seen", "[Image: source: /tmp/a.png]")) == [Say("Seen")]
+
+
 @pytest.mark.parametrize(
     ("offered", "expected"),
     [

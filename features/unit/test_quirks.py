@@ -1,0 +1,41 @@
+"""What an agent does that would mislead, and what its leg makes of it."""
+
+import pytest
+
+from features.support.core import Core
+from tripod.app.agent.calls import Answer
+from tripod.app.conversation.entries import Delivery
+from tripod.app.conversation.refusal import Refusal
+from tripod.app.web.render.words import tool_subject, tool_verb
+
+
+@pytest.mark.parametrize("text", ["/clear", "/reset", "/new topic", " /clear\n"])
+def test_a_clear_that_waking_would_undo_is_caught(text):
+    core = Core("claude").open()
+    with pytest.raises(Refusal, match="New chat"):
+        core.send(text)
+    assert core.send("/clearer") is not None
+
+
+@pytest.mark.parametrize(
+    ("reason", "said"),
+    [("Nothing to compact (session too small)", "too short"), ("Already compacted", "already")],
+)
+def test_having_nothing_to_compact_is_no_failure(reason, said):
+    core = Core("pi").open()
+    core.update("available_commands_update", availableCommands=[{"name": "compact"}])
+    error = {"code": -32603, "message": "Internal error", "data": {"details": f"pi compact failed: {reason}"}}
+    core.send("/compact").on_answer(Answer(error=error))
+    (notice,) = core.bodies("notice")
+    assert (notice.severity, notice.output) == ("info", "")
+    assert said in notice.text
+    assert core.deliveries() == [Delivery.DELIVERED]
+
+
+def test_compaction_reads_as_a_sentence():
+    core = Core("claude").open()
+    about = {"toolCallId": "c", "_meta": {"claudeCode": {"toolName": "compact"}}}
+    core.update("tool_call", title="Compact conversation", kind="think", status="in_progress", **about)
+    core.update("tool_call_update", status="completed", **about)
+    (tool,) = core.bodies("tool")
+    assert (tool_verb(tool.call), tool_subject(tool.call, "")) == ("Compact", "the conversation")
