@@ -5,9 +5,10 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+from tripod.legs import claude_mcp
 from tripod.legs.leg import Adapter, File, Lack, Launch, LaunchPlan, Leg, MidTurn, ScriptedSetup
 from tripod.legs.patches import change_from_hunk
-from tripod.legs.tools import Change, ToolCall, read_terminal_meta, read_tool_call
+from tripod.legs.tools import Change, ToolCall, read_terminal_meta, read_tool_call, unplaced
 from tripod.legs.wire import Json, integer_at, object_at, objects_at, text_at, value_at
 
 _WHOLLY_FENCED = re.compile(r"(`{3,})\w*\n(.*)\n\1", re.DOTALL)
@@ -45,7 +46,8 @@ def _read_tool(known: ToolCall, update: Json) -> ToolCall:
         return replace(call, name="Compact", title="the conversation")
     changes = _applied_changes(object_at(meta, "toolResponse"))
     if not changes and call.changes != known.changes:
-        changes = tuple(map(_unplaced, call.changes))
+        # Until an edit is applied, its diff is only the replaced string.
+        changes = tuple(map(unplaced, call.changes))
     return replace(
         call,
         name=name,
@@ -66,11 +68,6 @@ def _applied_changes(response: Json) -> tuple[Change, ...]:
         )
         for hunk in objects_at(response, "structuredPatch")
     )
-
-
-def _unplaced(change: Change) -> Change:
-    """Until an edit is applied, its diff is only the replaced string."""
-    return change if change.old is None else replace(change, old_line=None, new_line=None)
 
 
 def _objection(text: str) -> str:
@@ -99,8 +96,11 @@ CLAUDE = Leg(
     login_arguments=("auth", "login"),
     scripted=_scripted,
     client_meta={"terminal_output": True},
-    # Suggestions cost a hidden model request on every turn, and ACP has no place to show them.
-    session_meta={"claudeCode": {"options": {"promptSuggestions": False}}},
+    session_meta=claude_mcp.BARE_META,
+    conversation_meta=claude_mcp.session_meta,
+    report_source=claude_mcp.journal,
+    read_report=claude_mcp.read_journal,
+    findings_in=claude_mcp.findings_in,
     mid_turn=MidTurn.STEERS,
     running_model=lambda update: text_at(update, "_meta", "_claude/model"),
     silent_start_hint=(

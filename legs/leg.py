@@ -3,10 +3,11 @@
 import re
 import shlex
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from pathlib import Path
 
+from tripod.legs.mcp import Finding, Journal, OwnPort, Report, Server
 from tripod.legs.tools import ToolCall, read_tool_call
 from tripod.legs.wire import Json
 
@@ -51,14 +52,20 @@ class Launch:
     scratch: Path
     # Random, and new for each process.
     secret: str
+    # Whether to load the leg's extension, and whether that asks before each tool that could change something.
+    extended: bool = False
+    gated: bool = False
+    servers: tuple[Server, ...] = ()
+    # The names in the project's .mcp.json, which the agent must not start by itself; None if not known.
+    project_servers: tuple[str, ...] | None = None
 
-    def plan_with_adapter(self, agent_variable: str) -> "LaunchPlan":
+    def plan_with_adapter(self, agent_variable: str, *arguments: str) -> "LaunchPlan":
         """Runs the adapter, and names the agent to it in this environment variable."""
         programs = self.programs
-        if programs.agent_node is None:
+        if programs.agent_node is None and not arguments:
             return LaunchPlan(programs.adapter, {agent_variable: str(programs.agent)})
         # An adapter takes one program, and putting our Node on PATH would leak it into the agent's shell.
-        script = f'#!/bin/sh\nexec {shlex.join(programs.agent_command)} "$@"\n'
+        script = f'#!/bin/sh\nexec {shlex.join((*programs.agent_command, *arguments))} "$@"\n'
         starter = File(self.scratch / programs.agent.name, script, executable=True)
         return LaunchPlan(programs.adapter, {agent_variable: str(starter.path)}, (starter,))
 
@@ -91,6 +98,14 @@ class ScriptedSetup:
 class Lack:
     what: str
     why: str
+
+
+@dataclass(frozen=True)
+class Extension:
+    """Tripod's own addition to an agent."""
+
+    # What the agent lacks without it.
+    supplies: tuple[Lack, ...]
 
 
 @dataclass(frozen=True)
@@ -127,6 +142,16 @@ class Leg:
 
     client_meta: Json = field(default_factory=dict)
     session_meta: Json = field(default_factory=dict)
+    # Takes the place of `session_meta` in a conversation, as opposed to an errand.
+    conversation_meta: Callable[[Launch], Json] | None = None
+    extension: Extension | None = None
+    # False when it ignores the MCP servers that open a session, so that only its extension can attach them.
+    takes_servers: bool = True
+    # Where it tells how its MCP servers and its extension fared, and how to read that.
+    report_source: Callable[[Launch], Journal | OwnPort | None] = lambda setting: None
+    read_report: Callable[[str], Report] = lambda text: Report()
+    # Reads a notification, by its method and parameters, that is only about MCP servers.
+    findings_in: Callable[[str, Json], tuple[Finding, ...]] = lambda method, params: ()
     # Requests that only tell Tripod something: they are answered with `{}`, and nothing is done.
     advisory_requests: tuple[str, ...] = ()
 
@@ -140,6 +165,8 @@ class Leg:
     interludes: re.Pattern[str] | None = None
     # Gives a severity when a message chunk is really the adapter's notice.
     notice_severity: Callable[[Json], str] = _no_text
+    # Reads the model's error out of a message chunk, where the turn would otherwise seem to end well.
+    model_error: Callable[[Json], str] = _no_text
     # Reads the id of the model that is really running out of any update.
     running_model: Callable[[Json], str] = _no_text
     # What a long silence usually means: before any word of a turn, and while a subagent runs.
@@ -148,10 +175,14 @@ class Leg:
     # Knows the update after which the agent takes up steering, or rests from a turn that it began itself.
     ends_step: Callable[[Json], bool] | None = None
     read_tool: Callable[[ToolCall, Json], ToolCall] = read_tool_call
+    # Turns a permission request's `toolCall` into the call that it is really about.
+    asked_about: Callable[[Json], Json] = lambda call: call
     # By an option's id and value: what the agent's own description leaves out.
     option_notes: Mapping[tuple[str, str], str] = field(default_factory=dict)
     # By the name of a permission request's option: the mode that choosing it switches to, unannounced.
     mode_after_choice: Callable[[str], str] = lambda name: ""
+    # True when it runs its MCP servers in sessions of their own, and no tool's process outlives its call.
+    detaches_helpers: bool = False
     unlisted_commands: tuple[Command, ...] = ()
     # Matches messages that the agent would swallow or hang on, unless they name a command that it lists.
     risky_command: re.Pattern[str] | None = None
@@ -174,3 +205,8 @@ class Leg:
     fork_after: Callable[[str], Json] | None = None
 
     lacks: tuple[Lack, ...] = ()
+
+    def without_extension(self) -> "Leg":
+        if not self.extension:
+            return self
+        return replace(self, extension=None, lacks=(*self.extension.supplies, *self.lacks))

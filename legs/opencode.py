@@ -5,6 +5,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+from tripod.legs import opencode_mcp
 from tripod.legs.leg import Command, File, Lack, Launch, LaunchPlan, Leg, MidTurn, ScriptedSetup
 from tripod.legs.patches import changes_from_patch
 from tripod.legs.tools import Change, ToolCall, read_steps, read_tool_call
@@ -13,7 +14,7 @@ from tripod.legs.wire import Json, integer_at, object_at, objects_at, text_at, v
 
 def _launch(setting: Launch) -> LaunchPlan:
     # `opencode acp` also listens on an HTTP port, which gives out API keys unless it has a password.
-    return LaunchPlan((*setting.programs.agent_command, "acp"), {"OPENCODE_SERVER_PASSWORD": setting.secret})
+    return LaunchPlan((*setting.programs.agent_command, "acp"), opencode_mcp.port_lock(setting))
 
 
 def _scripted(model_address: str, home: Path) -> ScriptedSetup:
@@ -85,6 +86,8 @@ OPENCODE = Leg(
     launch=_launch,
     login_arguments=("auth", "login"),
     scripted=_scripted,
+    report_source=opencode_mcp.status_page,
+    read_report=opencode_mcp.read_status_page,
     advisory_requests=("fs/write_text_file",),
     mid_turn=MidTurn.JOINS,
     keeps_failed_messages=True,

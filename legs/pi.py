@@ -5,8 +5,9 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from tripod.legs.leg import Adapter, File, Lack, Launch, LaunchPlan, Leg, MidTurn, ScriptedSetup
-from tripod.legs.tools import ToolCall, read_image, read_terminal_meta, read_tool_call
+from tripod.legs import pi_extension
+from tripod.legs.leg import Adapter, Extension, File, Lack, Launch, LaunchPlan, Leg, MidTurn, ScriptedSetup
+from tripod.legs.tools import ToolCall, read_image, read_terminal_meta, read_tool_call, unplaced
 from tripod.legs.wire import Json, objects_at, text_at, value_at
 
 _LINE_GUARD = Path(__file__).resolve().with_name("pi_lines.cjs")
@@ -29,7 +30,9 @@ _REAL_EXIT_CODE = re.compile(r"Command exited with code (\d+)\Z")
 
 
 def _launch(setting: Launch) -> LaunchPlan:
-    plan = setting.plan_with_adapter("PI_ACP_PI_COMMAND")
+    files = pi_extension.files(setting) if setting.extended else ()
+    plan = setting.plan_with_adapter("PI_ACP_PI_COMMAND", *(("-e", str(files[0].path)) if files else ()))
+    plan = replace(plan, files=(*plan.files, *files))
     node, *script = plan.command
     return replace(plan, command=(node, "--require", str(_LINE_GUARD), *script)) if script else plan
 
@@ -57,6 +60,8 @@ def _scripted(model_address: str, home: Path) -> ScriptedSetup:
 
 def _read_tool(known: ToolCall, update: Json) -> ToolCall:
     call = read_terminal_meta(read_tool_call(known, update), update)
+    if value_at(update, "_meta", "fragments"):
+        return replace(call, changes=tuple(map(unplaced, call.changes)))
     if call.kind != "execute":
         images = tuple(filter(None, map(read_image, objects_at(update, "rawOutput", "content"))))
         return replace(call, images=images or call.images)
@@ -96,6 +101,18 @@ PI = Leg(
     login_arguments=(),
     login_hint="Then type /login.",
     scripted=_scripted,
+    extension=Extension(
+        supplies=(
+            Lack("Error reports", "Without Tripod's extension, a failed request looks like an empty answer."),
+            Lack("Added servers", "Without Tripod's extension, pi has only its own MCP servers."),
+        )
+    ),
+    takes_servers=False,
+    report_source=lambda setting: pi_extension.journal(setting) if setting.extended else None,
+    read_report=pi_extension.read_journal,
+    model_error=pi_extension.model_error,
+    asked_about=pi_extension.asked_about,
+    detaches_helpers=True,
     mid_turn=MidTurn.QUEUES,
     prologue=lambda answer: text_at(answer, "_meta", "piAcp", "startupInfo"),
     queue_interlude=re.compile(r"Queued message \(position \d+\)\."),
@@ -110,7 +127,6 @@ PI = Leg(
     lacks=(
         Lack("Permission requests", "pi runs commands and edits files without asking."),
         Lack("Steering", "A message sent during a turn waits in pi's queue."),
-        Lack("Error reports", "A failed request to the model looks like an empty answer."),
         Lack("Plans, subagents or questions", "pi has no such tools."),
         Lack("Cost figure", "pi reports context use only."),
     ),

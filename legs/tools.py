@@ -92,6 +92,11 @@ def read_tool_call(call: ToolCall, update: Json) -> ToolCall:
     )
 
 
+def unplaced(change: Change) -> Change:
+    """For a diff that is only the replaced string."""
+    return change if change.old is None else replace(change, old_line=None, new_line=None)
+
+
 def read_image(block: Json) -> Image | None:
     """Only kinds that cannot hold a script."""
     image = Image(text_at(block, "mimeType"), text_at(block, "data"))

@@ -1,8 +1,16 @@
 """Lenient reading of frames: a field that is missing or of the wrong type reads as empty."""
 
+import json
 from typing import Any
 
 Json = dict[str, Any]
+
+
+def object_in(text: str) -> Json:
+    try:
+        return object_at(json.loads(text))
+    except (ValueError, RecursionError):
+        return {}
 
 
 def value_at(frame: object, *path: str) -> Any:

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from importlib.metadata import version
 
-from tripod.legs.leg import Leg
+from tripod.legs.leg import Launch, Leg
 from tripod.legs.wire import Json, text_at, value_at
 
 PROTOCOL_VERSION = 1
@@ -32,8 +32,17 @@ def can(handshake: Json, what: str) -> bool:
     return value_at(handshake, "agentCapabilities", "sessionCapabilities", what) is not None
 
 
-def opening_params(leg: Leg, project: str) -> Json:
-    return {"cwd": project, "mcpServers": []} | ({"_meta": leg.session_meta} if leg.session_meta else {})
+def takes_transport(handshake: Json, transport: str) -> bool:
+    return transport == "stdio" or bool(
+        value_at(handshake, "agentCapabilities", "mcpCapabilities", transport)
+    )
+
+
+def opening_params(leg: Leg, project: str, launch: Launch | None = None) -> Json:
+    """Without a conversation's launch, the session is only to be read, and gets no servers."""
+    servers = [server.for_acp() for server in launch.servers] if launch and leg.takes_servers else []
+    meta = leg.conversation_meta(launch) if launch and leg.conversation_meta else leg.session_meta
+    return {"cwd": project, "mcpServers": servers} | ({"_meta": meta} if meta else {})
 
 
 def updated_at(listed: Json) -> float:

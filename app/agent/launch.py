@@ -13,6 +13,7 @@ from tripod.app.agent.environment import users_environment
 from tripod.app.agent.log import AgentLog
 from tripod.app.agent.process import AgentProcess
 from tripod.legs.leg import File, Launch, LaunchPlan, Leg, Programs
+from tripod.legs.mcp import secrets_of
 
 
 class LaunchError(Exception):
@@ -27,11 +28,16 @@ class Launcher:
     # Tripod's own token, which an agent could read and print.
     token: str = ""
 
+    def new_launch(self, programs: Programs) -> Launch:
+        return Launch(programs, self._new_scratch(), secrets.token_urlsafe(24))
+
     async def start(self, leg: Leg, programs: Programs, project: Path) -> AgentProcess:
-        scratch = self._new_scratch()
-        plan = leg.launch(Launch(programs, scratch, secrets.token_urlsafe(24)))
+        return await self.carry_out(leg, self.new_launch(programs), project)
+
+    async def carry_out(self, leg: Leg, launch: Launch, project: Path) -> AgentProcess:
         log_file = self.running.with_name("logs") / f"{quote(leg.id, safe='')}.log"
-        return await self._start(plan, scratch, project, log_file)
+        unlogged = {f"SECRET:{name}": value for name, value in secrets_of(launch.servers).items()}
+        return await self._start(leg.launch(launch), launch.scratch, project, log_file, unlogged)
 
     async def start_shell(self, command: str, project: Path) -> AgentProcess:
         """Runs the user's command in their own shell, with no input and one output."""
@@ -46,7 +52,12 @@ class Launcher:
         return self.running / secrets.token_hex(8)
 
     async def _start(
-        self, plan: LaunchPlan, scratch: Path, project: Path, log_file: Path | None = None
+        self,
+        plan: LaunchPlan,
+        scratch: Path,
+        project: Path,
+        log_file: Path | None = None,
+        unlogged: Mapping[str, str] | None = None,
     ) -> AgentProcess:
         environment = {
             **plan.defaults,
@@ -54,7 +65,8 @@ class Launcher:
             **plan.environment,
             family.mark_variable(scratch.name): "1",
         }
-        log = AgentLog(log_file, environment | {"TRIPOD_TOKEN": self.token}) if log_file else None
+        masked = {**environment, **(unlogged or {}), "TRIPOD_TOKEN": self.token}
+        log = AgentLog(log_file, masked) if log_file else None
         process = AgentProcess(plan.command, scratch, log)
 
         async def spawn() -> None:

@@ -2,18 +2,28 @@
 
 import difflib
 import os
+import re
 import shlex
 import tomllib
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
 from pydantic_core import ErrorDetails
 
 from tripod.app.cli.problem import Problem
 from tripod.app.workspace.editor import Editor, editor_from
 from tripod.legs import BUILT_IN
 from tripod.legs.leg import Leg
+from tripod.legs.mcp import Server
 from tripod.legs.plain import plain_leg
 
 
@@ -30,14 +40,50 @@ def _an_editor(setting: str) -> str:
     return setting
 
 
+def _a_server_name(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9_-]+", name):
+        raise ValueError("A server's name can have only letters, digits, - and _")
+    return name
+
+
+def _an_address(url: str) -> str:
+    if not re.match(r"https?://[^\s/]|\$\{", url):
+        raise ValueError("It must start with http:// or https://")
+    return url
+
+
+_Text = Annotated[str, BeforeValidator(_as_text)]
+_Command = Annotated[list[_Text], BeforeValidator(_words), Field(min_length=1)]
+
+
 class AgentSettings(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     name: str = ""
-    command: Annotated[
-        list[Annotated[str, BeforeValidator(_as_text)]], BeforeValidator(_words), Field(min_length=1)
-    ]
-    env: dict[str, Annotated[str, BeforeValidator(_as_text)]] = {}
+    command: _Command
+    env: dict[str, _Text] = {}
+
+
+class ServerSettings(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    command: _Command = []
+    env: dict[str, _Text] = {}
+    url: Annotated[str, AfterValidator(_an_address)] = ""
+    headers: dict[str, _Text] = {}
+
+    @model_validator(mode="after")
+    def _is_of_one_kind(self) -> Self:
+        if bool(self.command) == bool(self.url):
+            raise ValueError('Give either command = ["program", "argument"] or url = "https://..."')
+        if self.env if self.url else self.headers:
+            raise ValueError("env goes with command, and headers with url")
+        return self
+
+    def server(self, name: str) -> Server:
+        if self.url:
+            return Server(name, "config.toml", "http", url=self.url, headers=self.headers)
+        return Server(name, "config.toml", command=tuple(self.command), environment=self.env)
 
 
 class Settings(BaseModel):
@@ -46,14 +92,19 @@ class Settings(BaseModel):
     sleep_after: float = Field(default=600, gt=0)
     editor: Annotated[str, AfterValidator(_an_editor)] = "vscode"
     list_sessions: bool = True
+    extend_agents: bool = True
     agents: dict[str, AgentSettings] = {}
+    mcp: dict[Annotated[str, AfterValidator(_a_server_name)], ServerSettings] = {}
+
+    def mcp_servers(self) -> tuple[Server, ...]:
+        return tuple(listed.server(name) for name, listed in self.mcp.items())
 
     def chosen_editor(self) -> Editor:
         return editor_from(self.editor)
 
     def legs(self) -> list[Leg]:
         """An entry named like a built-in agent takes its place."""
-        legs = {leg.id: leg for leg in BUILT_IN}
+        legs = {leg.id: leg if self.extend_agents else leg.without_extension() for leg in BUILT_IN}
         for id, agent in self.agents.items():
             command = [os.path.expanduser(word) for word in agent.command]  # noqa: PTH111 (Path would rewrite the word)
             legs[id] = plain_leg(id, agent.name or id, command, agent.env)
@@ -77,12 +128,15 @@ def read_settings(path: Path) -> Settings:
 
 
 def _mistake(error: ErrorDetails) -> str:
-    key = ".".join(map(str, error["loc"]))
+    key = ".".join(map(str, error["loc"])).removesuffix(".[key]")
+    if error["type"] == "model_type":
+        return f"{key} must be a table, under a heading like [{error['loc'][0]}.NAME]."
     if error["type"] == "missing":
         return f'{key} is missing. Add it, like command = ["gemini", "--acp"].'
     if error["type"] != "extra_forbidden":
         return f"{key}: {error['msg'].removeprefix('Value error, ')}."
-    known = list(Settings.model_fields if len(error["loc"]) == 1 else AgentSettings.model_fields)
+    tables: dict[object, type[BaseModel]] = {"agents": AgentSettings, "mcp": ServerSettings}
+    known = list(tables.get(error["loc"][0], Settings).model_fields)
     if close := difflib.get_close_matches(str(error["loc"][-1]), known, 1):
         return f"{key} is not a setting. Did you mean {close[0]}?"
     return f"{key} is not a setting. The ones here are: {', '.join(known)}."

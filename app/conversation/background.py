@@ -95,6 +95,8 @@ class Background:
 
     def _left_by_tools(self, found: list[tasks.Task], quiet_at: int | None) -> list[tasks.Task]:
         dialogue = self._dialogue
+        if dialogue.leg.detaches_helpers:
+            found = [task for task in found if task.orphan]
         if dialogue.state is State.IDLE:
             self._accounted_for = dialogue.transcript.turn
         elif quiet_at is not None and quiet_at == self._quiet_at():

@@ -127,6 +127,19 @@ class Conversation:
         self._keeper.wake()
         await self._saver.now()
 
+    async def check_servers(self) -> None:
+        if obstacle := self._keeper.restart():
+            raise Refusal(obstacle)
+        self._keeper.equipment.tell_again()
+        await self._saver.now()
+
+    async def set_trust(self, path: str, digest: str) -> None:
+        await self._keeper.equipment.set_trust(path, digest)
+        if obstacle := self._keeper.restart():
+            text = f"Your choice applies when {self.dialogue.leg.name} next starts."
+            self.dialogue.transcript.notify(Notice(text, hint=obstacle))
+        await self._saver.now()
+
     async def rename(self, title: str) -> None:
         self.dialogue.status.title, self.dialogue.status.named = title_from(title), True
         self.dialogue.mark(used=True)

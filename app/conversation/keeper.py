@@ -14,11 +14,14 @@ from tripod.app.conversation.background import Background
 from tripod.app.conversation.catching_up import CatchingUp
 from tripod.app.conversation.dialogue import Dialogue, State
 from tripod.app.conversation.entries import Notice
+from tripod.app.conversation.equipment import Equipment
 from tripod.app.conversation.opening import Failure, Opening
 from tripod.app.conversation.saver import Saver, Spawn
+from tripod.app.mcp.supply import Supply
 from tripod.app.roster.roster import Roster
 from tripod.app.store.store import Store
 from tripod.legs.leg import Leg, Programs
+from tripod.legs.mcp import Server
 
 MOST_AWAKE = 64
 _TICK_SECONDS = 0.5
@@ -33,6 +36,7 @@ class Surroundings:
     launcher: Launcher
     sleep_after: float
     home: Path
+    mcp_servers: tuple[Server, ...] = ()
     awake: set["Keeper"] = field(default_factory=set)
 
     async def programs_of(self, leg: Leg) -> Programs:
@@ -59,6 +63,8 @@ class Keeper:
         spawn: Spawn,
     ) -> None:
         self.catching_up = CatchingUp(dialogue, saver, store, self.end)
+        supply = Supply(surroundings.mcp_servers, surroundings.home, surroundings.launcher.environment)
+        self.equipment = Equipment(dialogue, saver, supply)
         self._background = background
         self._dialogue = dialogue
         self._saver = saver
@@ -104,6 +110,17 @@ class Keeper:
         self._started.set()
         self._saver.soon()
 
+    def restart(self) -> str:
+        """Gives the reason instead, if that would cut work short."""
+        name = self._dialogue.leg.name
+        if self._dialogue.state in (State.WORKING, State.WAITING, State.STOPPING):
+            return f"{name} cannot restart during a turn."
+        if self._background.under_agent:
+            return f"Restarting {name} would end what it has left running."
+        self.end()
+        self.wake()
+        return ""
+
     async def gone(self) -> None:
         if self._closing:
             await asyncio.shield(self._closing)
@@ -113,7 +130,12 @@ class Keeper:
         try:
             # Two processes must never have the same session open.
             await self.gone()
-            await self._watch(await self._start())
+            link = await self._start()
+            following = self._spawn(self.equipment.follow())
+            try:
+                await self._watch(link)
+            finally:
+                following.cancel()
         except LinkEnded:
             assert self.link
             await self.link.process.wait_for_exit()
@@ -144,11 +166,15 @@ class Keeper:
             )
         self._surroundings.awake.add(self)
         programs = await self._surroundings.programs_of(leg)
-        process = await self._surroundings.launcher.start(leg, programs, Path(dialogue.summary.project))
-        link = self._saver.link = Link(process, dialogue, after_frame=self._after_frame)
+        launcher = self._surroundings.launcher
+        launch = await self.equipment.prepare(launcher.new_launch(programs))
+        process = await launcher.carry_out(leg, launch, Path(dialogue.summary.project))
+        link = self._saver.link = Link(process, self.equipment, after_frame=self._after_frame)
         await link.connect()
         attachments = self._surroundings.attachments_of(dialogue.summary.id)
-        handshake, login = await Opening(dialogue, link, programs, attachments, self.catching_up).run()
+        opening = Opening(dialogue, link, programs, attachments, self.catching_up)
+        handshake, login = await opening.run(self.equipment.place)
+        await self.equipment.opened(process.pid)
         await self._background.agent_started(process)
         self._ward = await Ward.find(process.pid, leg.binary) if leg.adapter else None
         async with self.catching_up.merging:
@@ -190,6 +216,7 @@ class Keeper:
                 return await self._force_stop(link)
             if dialogue.state is State.IDLE and (dialogue.last_stirred != looked_after or self._drowsy()):
                 looked_after = dialogue.last_stirred
+                self.equipment.look_soon()
                 await self._background.look()
                 if self._drowsy():
                     return self.end()

@@ -1,6 +1,7 @@
 """Takes a new process through the handshake to an open session."""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +13,6 @@ from tripod.app.agent.handshake import (
     PROTOCOL_VERSION,
     can,
     greeting,
-    opening_params,
     updated_at,
 )
 from tripod.app.agent.link import Link
@@ -23,7 +23,7 @@ from tripod.app.conversation.entries import Notice
 from tripod.app.conversation.refusal import Refusal
 from tripod.app.conversation.status import Carried
 from tripod.legs.leg import Programs
-from tripod.legs.wire import Json, integer_at, objects_at, text_at
+from tripod.legs.wire import Json, integer_at, object_at, objects_at, text_at
 
 _RESUMING = ("session/resume", "session/load")
 _OPTION_SECONDS = 15
@@ -47,11 +47,12 @@ class Opening:
         self._programs = programs
         self._login = notices.Login()
         self._attachments = attachments
-        self._place = opening_params(dialogue.leg, dialogue.summary.project)
+        self._place: Json = {}
 
-    async def run(self) -> tuple[Json, notices.Login]:
+    async def run(self, place: Callable[[Json], Json]) -> tuple[Json, notices.Login]:
         """Gives the answer to `initialize`, and how to log in. Raises Failure or LinkEnded."""
         handshake = await self._initialize()
+        self._place = place(handshake)
         self._login = await asyncio.to_thread(notices.how_to_log_in, self._leg, self._programs, handshake)
         if can(handshake, "additionalDirectories"):
             # So that the agent may read an attachment without asking.
@@ -112,7 +113,7 @@ class Opening:
     async def _fork(self, handshake: Json, carried: Carried) -> bool:
         if not (carried.fork_of and self._leg.fork_after and can(handshake, "fork")):
             return False
-        meta = self._leg.session_meta | self._leg.fork_after(carried.fork_after)
+        meta = object_at(self._place, "_meta") | self._leg.fork_after(carried.fork_after)
         if (
             await self._open("session/fork", {"sessionId": carried.fork_of, "_meta": meta})
         ).error is not None:

@@ -42,7 +42,7 @@ class Questions:
 
     def ask(self, request_id: RequestId, method: str, params: Json) -> None:
         if method == _PERMISSION:
-            about = object_at(params, "toolCall")
+            about = self._leg.asked_about(object_at(params, "toolCall"))
             choices = (
                 Choice(text_at(option, "optionId"), text_at(option, "name"), text_at(option, "kind"))
                 for option in objects_at(params, "options")

@@ -1,10 +1,13 @@
 """What is known about a conversation apart from its transcript."""
 
 from dataclasses import dataclass, field, replace
+from enum import StrEnum
 
 from tripod.app.agent.tasks import Task
 from tripod.app.conversation.entries import Message, Plan, codec
 from tripod.app.conversation.options import Option, in_category, read_options, with_current
+from tripod.app.mcp.standings import Standing
+from tripod.app.mcp.supply import Offer
 from tripod.legs.leg import Command, Leg, MidTurn
 from tripod.legs.wire import Json, integer_at, objects_at, text_at, value_at
 
@@ -47,6 +50,13 @@ class Carried:
     fork_after: str = ""
 
 
+class ExtensionState(StrEnum):
+    # The leg has none, it is switched off, or the agent has not opened its session yet.
+    ABSENT = "absent"
+    LOADED = "loaded"
+    FAILED = "failed"
+
+
 @dataclass
 class Status:
     """Every field is immutable, so a shallow copy is a snapshot."""
@@ -81,6 +91,12 @@ class Status:
     shell_output: tuple[ShellOutput, ...] = ()
     shell_running: bool = False
     background: tuple[Task, ...] = ()
+    # Of the running process, or else the last one. Both are known before its first prompt.
+    extension: ExtensionState = ExtensionState.ABSENT
+    servers: tuple[Standing, ...] = ()
+    offers: tuple[Offer, ...] = ()
+    # The servers and files that have had their notice, so that waking does not repeat it.
+    told: tuple[str, ...] = ()
 
     @staticmethod
     def from_json(details: str) -> "Status":

@@ -96,6 +96,8 @@ class Updates:
         leg, text = self._leg, text_at(update, "content", "text")
         if self._prologue and text == self._prologue:
             self._prologue = ""
+        elif self.turns and (error := leg.model_error(update)):
+            self.turns.foresee(Notice(f"{leg.name} could not finish the turn.", "error", output=error))
         elif severity := leg.notice_severity(update):
             self._transcript.notify(Notice(text, _SEVERITIES.get(severity, "info")))
         elif self._is_interlude(text):

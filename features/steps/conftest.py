@@ -9,6 +9,7 @@ from features.steps.files import *  # noqa: F403
 from features.steps.finding import *  # noqa: F403
 from features.steps.history import *  # noqa: F403
 from features.steps.keys import *  # noqa: F403
+from features.steps.mcp import *  # noqa: F403
 from features.steps.page import *  # noqa: F403
 from features.steps.reading import *  # noqa: F403
 from features.steps.scrolling import *  # noqa: F403

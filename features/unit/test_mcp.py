@@ -1,0 +1,149 @@
+"""Which MCP servers a session gets, and what is made of the agents' reports."""
+
+import asyncio
+import json
+import os
+from dataclasses import replace
+from unittest.mock import Mock
+
+import pytest
+
+from features.support.core import LEGS, Core
+from tripod.app.agent.handshake import opening_params
+from tripod.app.cli.problem import Problem
+from tripod.app.cli.settings import read_settings
+from tripod.app.conversation.equipment import Equipment
+from tripod.app.conversation.refusal import Refusal
+from tripod.app.mcp.supply import Supply
+from tripod.legs.leg import Launch
+from tripod.legs.mcp import Attached, Server
+
+DOCS = Server("docs", "config.toml", command=("docs",), environment={"KEY": "hush-hush"})
+WEB = Server("web", "config.toml", "http", url="http://127.0.0.1/mcp", headers={"A": "Bearer hush-hush"})
+
+
+def list_in(folder, **servers):
+    folder.mkdir(exist_ok=True)
+    (folder / ".mcp.json").write_text(json.dumps({"mcpServers": servers}))
+
+
+def trust_all(supply, project):
+    for offer in supply.lineup(project).offers:
+        supply.trust.set(offer.path, offer.digest)
+
+
+def open_with(leg_id, folder, *servers, journal=""):
+    """Gives the core, its equipment, and the parameters that open its session."""
+    core = Core(leg_id)
+    core.dialogue.summary = replace(core.dialogue.summary, project=str(folder))
+    equipment = Equipment(core.dialogue, Mock(), Supply(servers, folder, {}))
+
+    async def start():
+        launch = await equipment.prepare(Launch(None, folder, ""))
+        if journal:
+            core.dialogue.leg.report_source(launch).path.write_text(journal + "\n")
+        place = equipment.place({})
+        await equipment.opened(0)
+        return place
+
+    return core, equipment, asyncio.run(start())
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("[mcp.a]", "mcp.a: Give either command"),
+        ('[mcp.a]\ncommand = "a"\nurl = "http://a"', "mcp.a: Give either command"),
+        ('[mcp.a]\nurl = "a.example"', "mcp.a.url: It must start with http"),
+        ('[mcp.a]\nurl = "http://a"\nenv = { A = "1" }', "env goes with command"),
+        ('[mcp.a]\nurl = "http://a"\nheader = {}', "mcp.a.header is not a setting. Did you mean headers?"),
+        ('[mcp.a]\ncommand = "a"\nargs = []', "The ones here are: command, env, url, headers."),
+        ('[mcp."a b"]\ncommand = "a"', "mcp.a b: A server's name can have only"),
+        ('[mcp]\ncommand = "a"', "under a heading like [mcp.NAME]"),
+    ],
+)
+def test_a_mistake_in_the_settings_is_named(tmp_path, text, said):
+    (tmp_path / "config.toml").write_text(text)
+    with pytest.raises(Problem) as raised:
+        read_settings(tmp_path / "config.toml")
+    assert said in str(raised.value)
+
+
+def test_trust_covers_one_file_until_it_changes(tmp_path):
+    supply, project, twin = Supply((), tmp_path, {}), tmp_path / "a", tmp_path / "b"
+    for folder in (project, twin):
+        list_in(folder, mine={"command": "one"})
+    assert not supply.lineup(project).servers
+    trust_all(supply, project)
+    assert [server.command for server in supply.lineup(project).servers] == [("one",)]
+    assert (tmp_path / "trusted-mcp.json").stat().st_mode & 0o777 == 0o600
+    assert not supply.lineup(twin).servers
+    for command in ("two", "one"):
+        list_in(project, mine={"command": command})
+        assert not supply.lineup(project).servers
+
+
+def test_only_the_contents_that_were_shown_can_be_trusted(tmp_path):
+    list_in(tmp_path, mine={"command": "shown"})
+    core, equipment, _ = open_with("plain", tmp_path)
+    (shown,) = core.dialogue.status.offers
+    list_in(tmp_path, mine={"command": "swapped"})
+    with pytest.raises(Refusal, match="has changed"):
+        asyncio.run(equipment.set_trust(shown.path, shown.digest))
+    (offer,) = core.dialogue.status.offers
+    assert (offer.trusted, offer.servers) == (False, (("mine", "swapped"),))
+
+
+def test_a_file_is_shown_as_written_and_used_filled_in(tmp_path):
+    supply = Supply([DOCS], tmp_path, {"TOKEN": "hush-hush"})
+    filled = {"command": "run", "args": ["${MODE:-a b}"], "env": {"T": "${TOKEN}"}}
+    list_in(tmp_path, filled=filled, unset={"url": "${NOPE}"}, odd={"command": 1}, docs={"command": "other"})
+    trust_all(supply, tmp_path)
+    lineup = supply.lineup(tmp_path, own=[WEB])
+    web, docs, filled, unset, odd = lineup.servers
+    assert (web, docs) == (WEB, DOCS)
+    assert (filled.command, filled.environment) == (("run", "a b"), {"T": "hush-hush"})
+    assert "NOPE is not set" in unset.problem
+    assert odd.problem.startswith("command: ")
+    assert lineup.offers[0].servers[0] == ("filled", "T='${TOKEN}' run '${MODE:-a b}'")
+
+
+def test_claude_is_kept_from_the_files_above_the_project_too(tmp_path):
+    list_in(tmp_path, above={"command": "a"})
+    list_in(tmp_path / "project", here={"command": "a"})
+    *_, place = open_with("claude", tmp_path / "project")
+    assert place["_meta"]["claudeCode"]["options"]["settings"] == {
+        "disabledMcpjsonServers": ["here", "above"]
+    }
+    assert opening_params(LEGS["claude"], "/")["_meta"]["claudeCode"]["options"]["strictMcpConfig"]
+
+
+@pytest.mark.parametrize("text", ["{ // comment", "[]", "[" * 9000, '{"mcpServers": {"\\ud800": {}}}', None])
+def test_a_file_that_cannot_be_read_is_shut_out_whole(tmp_path, text):
+    (tmp_path / ".mcp.json").write_text(text) if text else os.mkfifo(tmp_path / ".mcp.json")
+    core, _, place = open_with("claude", tmp_path)
+    assert place["_meta"]["claudeCode"]["options"]["strictMcpConfig"]
+    assert core.texts("notice") == [f"{tmp_path}/.mcp.json is not used."]
+
+
+def test_a_plain_agent_gets_only_the_kinds_that_it_takes(tmp_path):
+    core, _, place = open_with("plain", tmp_path, DOCS, WEB)
+    handed = {"name": "docs", "command": "docs", "args": [], "env": [{"name": "KEY", "value": "hush-hush"}]}
+    assert place["mcpServers"] == [handed]
+    assert [server.attached for server in core.dialogue.status.servers] == [Attached.UNCONFIRMED, Attached.NO]
+    assert [notice.output for notice in core.bodies("notice")] == ["Plain takes no HTTP servers."]
+
+
+def test_an_extension_that_failed_says_what_is_missing(tmp_path):
+    core, _, place = open_with("pi", tmp_path, DOCS, journal='{"problem": "SyntaxError"}')
+    extension, server = core.bodies("notice")
+    assert (core.dialogue.status.extension, place["mcpServers"]) == ("failed", [])
+    assert (extension.output, extension.hint) == ("SyntaxError", "Missing: Error reports, Added servers.")
+    assert "extension, which did not load" in server.output
+
+
+def test_a_reason_keeps_no_secret(tmp_path):
+    listing = "docs: failed (direct)\n    Closed\n    bad key hush-hush\nown: disabled (codemode)"
+    core, *_ = open_with("pi", tmp_path, DOCS, journal=json.dumps({"loaded": True, "listing": listing}))
+    assert core.dialogue.status.extension == "loaded"
+    assert [server.reason for server in core.dialogue.status.servers] == ["Closed\nbad key $docs.KEY"]

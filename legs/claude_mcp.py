@@ -1,0 +1,69 @@
+"""How Claude Code is kept from a project's MCP servers, and how it tells of those that it has."""
+
+import re
+
+from tripod.legs.leg import Launch
+from tripod.legs.mcp import Attached, Finding, Journal, Report
+from tripod.legs.wire import Json, object_at, objects_at, text_at
+
+# Suggestions cost a hidden model request on every turn, and ACP has no place to show them.
+_OPTIONS = {"promptSuggestions": False}
+_STATES = {"connected": Attached.YES, "failed": Attached.NO, "disabled": Attached.OFF}
+_NEEDS_SIGN_IN = "It needs you to sign in. Run /mcp in Claude Code's own terminal."
+_ADAPTERS_NOTICE = re.compile(r'MCP server "(.+)" (failed to start|needs authentication)')
+_LOGGED = re.compile(
+    r'^\S+ \[\w+\] MCP server "(?P<name>[^"\n]+)":? '
+    r"(?:(?P<connected>Successfully connected)|Server stderr: (?P<stderr>.*)"
+    r"|Connection failed after [^:\n]*: (?P<error>.*))",
+    re.MULTILINE,
+)
+
+# Under the adapter it runs what any .mcp.json lists, unasked. This leaves it only the servers it is handed.
+BARE_META: Json = {"claudeCode": {"options": _OPTIONS | {"strictMcpConfig": True}}}
+
+
+def journal(setting: Launch) -> Journal:
+    """Its debug log is the only place that has a failure's reason, or anything before the first prompt."""
+    return Journal(setting.scratch / "debug.log")
+
+
+def session_meta(setting: Launch) -> Json:
+    options: Json = _OPTIONS | {"extraArgs": {"debug-file": str(journal(setting).path)}}
+    if setting.project_servers is None:
+        options["strictMcpConfig"] = True
+    elif setting.project_servers:
+        options["settings"] = {"disabledMcpjsonServers": list(setting.project_servers)}
+    return {"claudeCode": {"options": options, "emitRawSDKMessages": [{"type": "system", "subtype": "init"}]}}
+
+
+def read_journal(lines: str) -> Report:
+    findings, last_words = [], {}
+    for line in _LOGGED.finditer(lines):
+        name = line["name"]
+        if line["stderr"] is not None:
+            last_words[name] = line["stderr"]
+        elif line["connected"]:
+            findings.append(Finding(name, Attached.YES))
+        else:
+            # It names the transport where it means the program.
+            error = line["error"].removesuffix(", posix_spawn 'stdio'")
+            findings.append(Finding(name, Attached.NO, f"{error}\n{last_words.pop(name, '')}".strip()))
+    return Report(tuple(findings))
+
+
+def findings_in(method: str, params: Json) -> tuple[Finding, ...]:
+    if method == "_claude/sdkMessage":
+        return tuple(map(_listed, objects_at(params, "message", "mcp_servers")))
+    update = object_at(params, "update")
+    if update.get("sessionUpdate") == "notice" and (
+        said := _ADAPTERS_NOTICE.fullmatch(text_at(update, "title"))
+    ):
+        return (Finding(said[1], Attached.NO, "" if said[2] == "failed to start" else _NEEDS_SIGN_IN),)
+    return ()
+
+
+def _listed(server: Json) -> Finding:
+    name, state = text_at(server, "name"), text_at(server, "status")
+    if state == "needs-auth":
+        return Finding(name, Attached.NO, _NEEDS_SIGN_IN)
+    return Finding(name, _STATES.get(state, Attached.UNCONFIRMED))

@@ -1,0 +1,120 @@
+"""Tripod's end of pi_extension.mjs: how it is loaded, and how to read what it says."""
+
+import json
+import re
+from pathlib import Path
+
+from tripod.legs.leg import File, Launch
+from tripod.legs.mcp import Attached, Finding, Journal, Report, Server
+from tripod.legs.wire import Json, object_at, object_in, objects_at, text_at
+
+SOURCE = Path(__file__).resolve().with_name("pi_extension.mjs")
+_PERMISSION, _MODEL_ERROR = "tripod:permission", "tripod:model-error "
+# pi exits if an extension fails to load, so it is given one that cannot fail.
+_LOADER = """import {{ appendFileSync, rmSync }} from "node:fs";
+const [source, settings, journal] = {paths};
+const record = (entry) => appendFileSync(journal, JSON.stringify(entry) + "\\n");
+export default async function (pi) {{
+  try {{
+    (await import(source)).extend(pi, settings, record);
+    record({{ loaded: true }});
+  }} catch (error) {{
+    rmSync(settings, {{ force: true }});
+    record({{ problem: String(error) }});
+  }}
+}}
+"""
+_LISTED = re.compile(r"^([\w-]+): (needs sign-in|\w+).*((?:\n {4}.*)*)", re.MULTILINE)
+_OVERRIDDEN = re.compile(r'^overridden: "([\w-]+)" .* in (.*)', re.MULTILINE)
+_STATES = {"connected": Attached.YES, "failed": Attached.NO, "disabled": Attached.OFF}
+
+
+def journal(setting: Launch) -> Journal:
+    """The adapter drops what an extension says before the session is open."""
+    return Journal(setting.scratch / "extension.jsonl")
+
+
+def files(setting: Launch) -> tuple[File, File]:
+    """The extension to give pi, and its settings. Secrets in the environment would reach pi's commands."""
+    servers = {server.name: _for_pi(server) for server in setting.servers}
+    settings = File(
+        setting.scratch / "extension.json", json.dumps({"gated": setting.gated, "servers": servers})
+    )
+    paths = json.dumps([str(SOURCE), str(settings.path), str(journal(setting).path)])
+    return File(setting.scratch / "tripod.js", _LOADER.format(paths=paths)), settings
+
+
+def read_journal(lines: str) -> Report:
+    entries = list(map(object_in, lines.split("\n")))
+    return Report(
+        tuple(finding for entry in entries for finding in _findings(entry)),
+        extension_loaded=any(entry.get("loaded") for entry in entries),
+        extension_problem="".join(text_at(entry, "problem") for entry in entries),
+    )
+
+
+def model_error(update: Json) -> str:
+    text = text_at(update, "content", "text")
+    is_notice = text_at(update, "_meta", "piAcp", "notify", "level") == "error"
+    return text.removeprefix(_MODEL_ERROR) if is_notice and text.startswith(_MODEL_ERROR) else ""
+
+
+def asked_about(call: Json) -> Json:
+    """The adapter makes a tool call of every dialog. Ours carries the real call; others are only words."""
+    if not text_at(call, "toolCallId").startswith("pi-ui-"):
+        return call
+    message = text_at(call, "rawInput", "message")
+    if call.get("title") == _PERMISSION and (asked := object_in(message)):
+        return _real_call(asked)
+    words = [{"type": "content", "content": {"type": "text", "text": message}}]
+    return call | {"rawInput": None, "content": words}
+
+
+def _real_call(asked: Json) -> Json:
+    name, arguments, path = text_at(asked, "name"), object_at(asked, "input"), text_at(asked, "path")
+    call: Json = {"toolCallId": text_at(asked, "id"), "title": name, "kind": "other", "rawInput": arguments}
+    if name == "bash":
+        return call | {"kind": "execute", "title": text_at(arguments, "command")}
+    if name not in ("edit", "write") or not path:
+        return call
+    edits = objects_at(arguments, "edits") if name == "edit" else [{"newText": arguments.get("content")}]
+    return call | {
+        "kind": "edit",
+        "locations": [{"path": path}],
+        "content": [edit | {"type": "diff", "path": path} for edit in edits],
+        "_meta": {"fragments": True},
+    }
+
+
+def _for_pi(server: Server) -> Json:
+    # By default pi hides a server's tools behind a scripting tool.
+    if server.transport != "stdio":
+        headers = {name: _literal(value) for name, value in server.headers.items()}
+        return {"type": server.transport, "url": server.url, "headers": headers, "exposure": "direct"}
+    environment = {name: _literal(value) for name, value in server.environment.items()}
+    return {
+        "command": server.command[0],
+        "args": server.command[1:],
+        "env": environment,
+        "exposure": "direct",
+    }
+
+
+def _literal(value: str) -> str:
+    """pi would expand `$NAME`, and run a value that starts with `!`."""
+    return ("$" if value.startswith("!") else "") + value.replace("$", "$$")
+
+
+def _findings(entry: Json) -> list[Finding]:
+    if name := text_at(entry, "refused"):
+        return [Finding(name, Attached.NO, text_at(entry, "why"))]
+    listing, findings = text_at(entry, "listing"), {}
+    for name, state, error in _LISTED.findall(listing):
+        reason = error.replace("\n    ", "\n").strip()
+        findings[name] = Finding(name, _STATES.get(state, Attached.UNCONFIRMED), reason)
+        if state == "needs sign-in":
+            findings[name] = Finding(name, Attached.NO, "It needs you to sign in, or a valid header.")
+    findings.pop("overridden", None)
+    for name, file in _OVERRIDDEN.findall(listing):
+        findings[name] = Finding(name, Attached.NO, f"pi uses the server of that name in {file} instead.")
+    return list(findings.values())
