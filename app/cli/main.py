@@ -91,6 +91,7 @@ def _serve_project(project: Path, reach: Reach, open_browser: bool, in_backgroun
             search_environment=os.environ,
             agent_environment=os.environ,
             list_sessions=settings.list_sessions,
+            mcp_servers=settings.mcp_servers(),
             reach=reach,
             open_browser=open_browser,
             in_background=in_background,

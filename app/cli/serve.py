@@ -35,6 +35,7 @@ from tripod.app.web.lifetime import Lifetime
 from tripod.app.web.panel import Guide, Panel
 from tripod.app.workspace.editor import Editor
 from tripod.legs.leg import Leg
+from tripod.legs.mcp import Server
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,7 @@ class Service:
     open_browser: bool
     guide: Guide | None = None
     list_sessions: bool = False
+    mcp_servers: tuple[Server, ...] = ()
     # Started by `tripod ask`, to end when it is no longer needed.
     in_background: bool = False
 
@@ -131,7 +133,9 @@ async def _run(service: Service, keys: Keys, listeners: list[socket.socket]) -> 
         roster = Roster(service.legs, service.home.installs, service.search_environment, store.bell.ring)
         cleanup.push_async_callback(roster.close)
         launcher = Launcher(service.home.data / "running", service.agent_environment, keys.token)
-        surroundings = Surroundings(roster, launcher, service.sleep_after, service.home.data)
+        surroundings = Surroundings(
+            roster, launcher, service.sleep_after, service.home.data, service.mcp_servers
+        )
         conversations = Conversations(store, surroundings)
         cleanup.push_async_callback(conversations.close)
         stored = StoredSessions(store, surroundings, conversations, service.list_sessions)

@@ -9,7 +9,7 @@ from starlette.types import ASGIApp
 
 from tripod.app.conversation.refusal import Refusal
 from tripod.app.store.schema import StoreError
-from tripod.app.web import actions, api, assets, attachments, contents, files, finding, history, pages
+from tripod.app.web import actions, api, assets, attachments, contents, files, finding, history, mcp, pages
 from tripod.app.web.access import Guard
 from tripod.app.web.panel import Panel
 from tripod.app.web.render.templates import render
@@ -49,6 +49,7 @@ ROUTES: list[BaseRoute] = [
     *files.ROUTES,
     *finding.ROUTES,
     *history.ROUTES,
+    *mcp.ROUTES,
     Mount(assets.PREFIX, assets.Assets()),
 ]
 
