@@ -47,6 +47,11 @@ Feature: MCP servers
     And the page says "<b>other</b>"
     And the agent's sessions were opened with the servers "none, theirs, none"
     And the page is accessible
+    When I press the key "Escape"
+    And I trust the project's servers
+    And I press "MCP servers"
+    And I stop trusting the project's servers
+    Then the agent's sessions were opened with the servers "none, theirs, none, <b>other</b>, none"
 
   Scenario: With the extension off, pi is not given a server's secrets
     Given pi is installed

@@ -91,9 +91,15 @@ def trust(world, tab):
     tab.button("MCP servers").click()
     expect(tab.page.get_by_role("region", name="MCP servers")).to_contain_text(f"touch {world.root}/mark")
     tab.button("Trust this file").click()
-    expect(tab.button("Stop trusting")).to_be_visible()
-    tab.page.keyboard.press("Escape")
+    expect(tab.page.locator("#mcp")).to_be_hidden()
+    expect(tab.page.locator("#mcp")).to_contain_text("Stop trusting")
     tab.expect_state("idle")
+
+
+@when("I stop trusting the project's servers")
+def distrust(tab):
+    tab.button("Stop trusting").click()
+    expect(tab.page.locator("#mcp")).to_contain_text("Not trusted")
 
 
 @then("the servers are:")
