@@ -11,6 +11,7 @@ from features.steps.history import *  # noqa: F403
 from features.steps.hostile import *  # noqa: F403
 from features.steps.keys import *  # noqa: F403
 from features.steps.layout import *  # noqa: F403
+from features.steps.mcp import *  # noqa: F403
 from features.steps.page import *  # noqa: F403
 from features.steps.reading import *  # noqa: F403
 from features.steps.scrolling import *  # noqa: F403
