@@ -30,7 +30,7 @@ from tripod.app.web.app import build_app
 from tripod.app.web.panel import Panel
 from tripod.app.web.stream import View
 from tripod.app.workspace.editor import editor_from
-from tripod.legs.leg import Programs
+from tripod.legs.leg import Launch, Programs
 
 EXAMPLES = int(os.environ.get("TRIPOD_TEST_EXAMPLES", 40))
 AT_REST = ("idle", "asleep", "failed")
@@ -88,7 +88,13 @@ class Interleaving(RuleBasedStateMachine):
             candidates=[SimpleNamespace(leg=self.leg, programs=programs)], settled=settled
         )
         self.store = Store(self.home / "store.db")
-        surroundings = Surroundings(roster, SimpleNamespace(start=launch, sweep=lambda: None), 600, self.home)
+        launcher = SimpleNamespace(
+            new_launch=lambda programs: Launch(programs, self.home, "secret"),
+            carry_out=launch,
+            sweep=lambda: None,
+            environment={},
+        )
+        surroundings = Surroundings(roster, launcher, 600, self.home)
         self.conversations = Conversations(self.store, surroundings)
         stored = StoredSessions(self.store, surroundings, self.conversations, automatic=False)
         self.panel = Panel(
