@@ -5,12 +5,14 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+from tripod.legs import claude_mcp
 from tripod.legs.leg import Adapter, File, Lack, Launch, LaunchPlan, Leg, MidTurn, ScriptedSetup
 from tripod.legs.patches import change_from_hunk
-from tripod.legs.tools import Change, ToolCall, read_terminal_meta, read_tool_call
+from tripod.legs.tools import Change, ToolCall, read_terminal_meta, read_tool_call, unplaced
 from tripod.legs.wire import Json, integer_at, object_at, objects_at, text_at, value_at
 
 _WHOLLY_FENCED = re.compile(r"(`{3,})\w*\n(.*)\n\1", re.DOTALL)
+_CLEARS = re.compile(r"\s*(/clear|/reset|/new)(\s|$)")
 
 
 def _launch(setting: Launch) -> LaunchPlan:
@@ -40,9 +42,12 @@ def _read_tool(known: ToolCall, update: Json) -> ToolCall:
     name = text_at(meta, "toolName") or call.name
     if call.output != known.output and (fenced := _WHOLLY_FENCED.fullmatch(call.output)):
         call = replace(call, output=fenced[2])
+    if name == "compact":
+        return replace(call, name="Compact", title="the conversation")
     changes = _applied_changes(object_at(meta, "toolResponse"))
     if not changes and call.changes != known.changes:
-        changes = tuple(map(_unplaced, call.changes))
+        # Until an edit is applied, its diff is only the replaced string.
+        changes = tuple(map(unplaced, call.changes))
     return replace(
         call,
         name=name,
@@ -65,9 +70,13 @@ def _applied_changes(response: Json) -> tuple[Change, ...]:
     )
 
 
-def _unplaced(change: Change) -> Change:
-    """Until an edit is applied, its diff is only the replaced string."""
-    return change if change.old is None else replace(change, old_line=None, new_line=None)
+def _objection(text: str) -> str:
+    # Claude Code moves to a new session and the adapter keeps the old id, which is what waking resumes.
+    if found := _CLEARS.match(text):
+        return (
+            f"{found[1]} would be undone when Claude Code next starts. Press New chat for an empty context."
+        )
+    return ""
 
 
 def _ends_step(update: Json) -> bool:
@@ -87,8 +96,11 @@ CLAUDE = Leg(
     login_arguments=("auth", "login"),
     scripted=_scripted,
     client_meta={"terminal_output": True},
-    # Suggestions cost a hidden model request on every turn, and ACP has no place to show them.
-    session_meta={"claudeCode": {"options": {"promptSuggestions": False}}},
+    session_meta=claude_mcp.BARE_META,
+    conversation_meta=claude_mcp.session_meta,
+    report_source=claude_mcp.journal,
+    read_report=claude_mcp.read_journal,
+    findings_in=claude_mcp.findings_in,
     mid_turn=MidTurn.STEERS,
     running_model=lambda update: text_at(update, "_meta", "_claude/model"),
     silent_start_hint=(
@@ -98,6 +110,7 @@ CLAUDE = Leg(
     ends_step=_ends_step,
     read_tool=_read_tool,
     mode_after_choice=lambda name: "acceptEdits" if "allow all edits during" in name else "",
+    objection=_objection,
     resume_arguments=("--resume",),
     replay_noise=re.compile(r"\[Request interrupted by user|<task-notification>|<local-command-"),
     fork_after=lambda message_id: {"jetbrains": {"air": {"fork": {"version": 1, "messageId": message_id}}}},
