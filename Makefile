@@ -16,6 +16,7 @@ test: export TRIPOD_CACHE ?= $(CURDIR)/.cache
 test: lint
 	$(BIN)/python -m features.support.browser
 	$(TRIPOD) install claude pi opencode
+	$(BIN)/python -m features.support.jujutsu
 	$(BIN)/pytest -n 2 $(ARGS)
 
 lint: .venv/.test

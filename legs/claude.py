@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from tripod.legs import claude_mcp
+from tripod.legs import claude_gate, claude_mcp
 from tripod.legs.leg import Adapter, File, Lack, Launch, LaunchPlan, Leg, MidTurn, ScriptedSetup
 from tripod.legs.patches import change_from_hunk
 from tripod.legs.tools import Change, ToolCall, read_terminal_meta, read_tool_call, unplaced
@@ -18,7 +18,8 @@ _CLEARS = re.compile(r"\s*(/clear|/reset|/new)(\s|$)")
 def _launch(setting: Launch) -> LaunchPlan:
     # Without its to-do tools, which are off for some models, it sends no plan.
     plan = setting.plan_with_adapter("CLAUDE_CODE_EXECUTABLE")
-    return replace(plan, defaults={"CLAUDE_CODE_ENABLE_TODO_TOOLS": "1"})
+    files = (*plan.files, *claude_gate.files(setting))
+    return replace(plan, files=files, defaults={"CLAUDE_CODE_ENABLE_TODO_TOOLS": "1"})
 
 
 def _scripted(model_address: str, home: Path) -> ScriptedSetup:
@@ -97,7 +98,19 @@ CLAUDE = Leg(
     scripted=_scripted,
     client_meta={"terminal_output": True},
     session_meta=claude_mcp.BARE_META,
-    conversation_meta=claude_mcp.session_meta,
+    conversation_meta=lambda setting: claude_mcp.session_meta(setting, claude_gate.settings(setting)),
+    gate=claude_gate.GATE,
+    own_approvals={
+        "": "Asks before edits and commands",
+        "auto": "Edits unasked, and judges commands itself",
+        "acceptEdits": "Edits without asking",
+        "plan": "Plans before it edits",
+        "dontAsk": "Refuses what its rules do not allow",
+        "bypassPermissions": "Never asks",
+    },
+    own_files=(".claude", ".claude.json", ".mcp.json"),
+    own_folder_variables=("CLAUDE_CONFIG_DIR",),
+    reports_every_tool=True,
     report_source=claude_mcp.journal,
     read_report=claude_mcp.read_journal,
     findings_in=claude_mcp.findings_in,

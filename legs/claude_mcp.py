@@ -27,12 +27,14 @@ def journal(setting: Launch) -> Journal:
     return Journal(setting.scratch / "debug.log")
 
 
-def session_meta(setting: Launch) -> Json:
+def session_meta(setting: Launch, settings: Json) -> Json:
     options: Json = _OPTIONS | {"extraArgs": {"debug-file": str(journal(setting).path)}}
     if setting.project_servers is None:
         options["strictMcpConfig"] = True
     elif setting.project_servers:
-        options["settings"] = {"disabledMcpjsonServers": list(setting.project_servers)}
+        settings = settings | {"disabledMcpjsonServers": list(setting.project_servers)}
+    if settings:
+        options["settings"] = settings
     return {"claudeCode": {"options": options, "emitRawSDKMessages": [{"type": "system", "subtype": "init"}]}}
 
 

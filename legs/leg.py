@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum
 from pathlib import Path
 
+from tripod.legs.gate import Door, Gate
 from tripod.legs.mcp import Finding, Journal, OwnPort, Report, Server
 from tripod.legs.tools import ToolCall, read_tool_call
 from tripod.legs.wire import Json
@@ -52,9 +53,11 @@ class Launch:
     scratch: Path
     # Random, and new for each process.
     secret: str
-    # Whether to load the leg's extension, and whether that asks before each tool that could change something.
+    # The environment that the plan's own is laid over.
+    inherited: Mapping[str, str] = field(default_factory=dict, repr=False)
+    # Whether to load the leg's extension, and where its gate is to ask, if it is to load one.
     extended: bool = False
-    gated: bool = False
+    door: Door | None = None
     servers: tuple[Server, ...] = ()
     # The names in the project's .mcp.json, which the agent must not start by itself; None if not known.
     project_servers: tuple[str, ...] | None = None
@@ -106,6 +109,7 @@ class Extension:
 
     # What the agent lacks without it.
     supplies: tuple[Lack, ...]
+    holds_gate: bool = False
 
 
 @dataclass(frozen=True)
@@ -154,6 +158,15 @@ class Leg:
     findings_in: Callable[[str, Json], tuple[Finding, ...]] = lambda method, params: ()
     # Requests that only tell Tripod something: they are answered with `{}`, and nothing is done.
     advisory_requests: tuple[str, ...] = ()
+
+    gate: Gate | None = None
+    # What it does when left to its own approvals, by the id of its mode; "" stands for any other.
+    own_approvals: Mapping[str, str] = field(default_factory=lambda: {"": "Asks only when it chooses to"})
+    # The files and folders that hold its settings or hooks, and variables that name more.
+    own_files: tuple[str, ...] = ()
+    own_folder_variables: tuple[str, ...] = ()
+    # True when a turn with no tool call has surely changed no file.
+    reports_every_tool: bool = False
 
     mid_turn: MidTurn = MidTurn.WAITS
     # True when a message stays in the history although its turn failed, so that resending doubles it.
@@ -209,4 +222,5 @@ class Leg:
     def without_extension(self) -> "Leg":
         if not self.extension:
             return self
-        return replace(self, extension=None, lacks=(*self.extension.supplies, *self.lacks))
+        gate = None if self.extension.holds_gate else self.gate
+        return replace(self, extension=None, gate=gate, lacks=(*self.extension.supplies, *self.lacks))

@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from tripod.legs import opencode_mcp
+from tripod.legs import opencode_gate, opencode_mcp
 from tripod.legs.leg import Command, File, Lack, Launch, LaunchPlan, Leg, MidTurn, ScriptedSetup
 from tripod.legs.patches import changes_from_patch
 from tripod.legs.tools import Change, ToolCall, read_steps, read_tool_call
@@ -14,7 +14,8 @@ from tripod.legs.wire import Json, integer_at, object_at, objects_at, text_at, v
 
 def _launch(setting: Launch) -> LaunchPlan:
     # `opencode acp` also listens on an HTTP port, which gives out API keys unless it has a password.
-    return LaunchPlan((*setting.programs.agent_command, "acp"), opencode_mcp.port_lock(setting))
+    plan = LaunchPlan((*setting.programs.agent_command, "acp"), opencode_mcp.port_lock(setting))
+    return opencode_gate.with_plugin(plan, setting)
 
 
 def _scripted(model_address: str, home: Path) -> ScriptedSetup:
@@ -88,6 +89,14 @@ OPENCODE = Leg(
     scripted=_scripted,
     report_source=opencode_mcp.status_page,
     read_report=opencode_mcp.read_status_page,
+    gate=opencode_gate.GATE,
+    own_approvals={
+        "": "Edits and runs unasked, unless its config says otherwise",
+        "plan": "Runs commands unasked",
+    },
+    own_files=(".opencode", "opencode.json", "opencode.jsonc", ".config/opencode"),
+    own_folder_variables=("OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR"),
+    reports_every_tool=True,
     advisory_requests=("fs/write_text_file",),
     mid_turn=MidTurn.JOINS,
     keeps_failed_messages=True,

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tripod.legs import pi_extension
 from tripod.legs.leg import Adapter, Extension, File, Lack, Launch, LaunchPlan, Leg, MidTurn, ScriptedSetup
-from tripod.legs.tools import ToolCall, read_image, read_terminal_meta, read_tool_call, unplaced
+from tripod.legs.tools import ToolCall, read_image, read_terminal_meta, read_tool_call
 from tripod.legs.wire import Json, objects_at, text_at, value_at
 
 _LINE_GUARD = Path(__file__).resolve().with_name("pi_lines.cjs")
@@ -60,8 +60,6 @@ def _scripted(model_address: str, home: Path) -> ScriptedSetup:
 
 def _read_tool(known: ToolCall, update: Json) -> ToolCall:
     call = read_terminal_meta(read_tool_call(known, update), update)
-    if value_at(update, "_meta", "fragments"):
-        return replace(call, changes=tuple(map(unplaced, call.changes)))
     if call.kind != "execute":
         images = tuple(filter(None, map(read_image, objects_at(update, "rawOutput", "content"))))
         return replace(call, images=images or call.images)
@@ -103,10 +101,17 @@ PI = Leg(
     scripted=_scripted,
     extension=Extension(
         supplies=(
+            Lack("Permission requests", "Without Tripod's extension, pi cannot ask first or be guarded."),
             Lack("Error reports", "Without Tripod's extension, a failed request looks like an empty answer."),
             Lack("Added servers", "Without Tripod's extension, pi has only its own MCP servers."),
-        )
+        ),
+        holds_gate=True,
     ),
+    gate=pi_extension.GATE,
+    own_approvals={"": "Edits and runs without asking"},
+    own_files=(".pi",),
+    own_folder_variables=("PI_CODING_AGENT_DIR",),
+    reports_every_tool=True,
     takes_servers=False,
     report_source=lambda setting: pi_extension.journal(setting) if setting.extended else None,
     read_report=pi_extension.read_journal,
@@ -125,7 +130,6 @@ PI = Leg(
     resume_arguments=("--session",),
     replays_whole_messages=True,
     lacks=(
-        Lack("Permission requests", "pi runs commands and edits files without asking."),
         Lack("Steering", "A message sent during a turn waits in pi's queue."),
         Lack("Plans, subagents or questions", "pi has no such tools."),
         Lack("Cost figure", "pi reports context use only."),

@@ -4,27 +4,28 @@ import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
+import { askGate } from "./gate.mjs";
 
 const ONLY_LOOK = ["read", "grep", "find", "ls"];
 
-export function extend(pi, settingsFile, record) {
-  const { gated, servers } = JSON.parse(readFileSync(settingsFile, "utf8"));
-  if (gated) askBeforeTools(pi);
+export async function extend(pi, settingsFile, record) {
+  const { door, servers } = JSON.parse(readFileSync(settingsFile, "utf8"));
   reportModelErrors(pi);
   keepEarlyNotices(pi);
   attachServers(pi, servers, record);
+  if (door) await askBeforeTools(pi, door);
 }
 
-function askBeforeTools(pi) {
-  pi.on("tool_call", async ({ toolCallId, toolName, input }, context) => {
-    const own = pi.getAllTools().some((tool) => tool.name === toolName && isBuiltIn(tool));
-    if (own && ONLY_LOOK.includes(toolName)) return;
-    const path = typeof input.path === "string" ? absolute(input.path, context.cwd) : "";
-    const call = JSON.stringify({ id: toolCallId, name: toolName, input, path });
+async function askBeforeTools(pi, door) {
+  pi.on("tool_call", async ({ toolCallId: id, toolName: name, input }, { cwd: folder, signal }) => {
+    const own = pi.getAllTools().some((tool) => tool.name === name && isBuiltIn(tool));
+    if (own && ONLY_LOOK.includes(name)) return;
+    const path = own && typeof input.path === "string" && input.path.trim() ? { path: absolute(input.path, folder) } : {};
     // Without the signal, Stop would wait for the answer.
-    if (await context.ui.confirm("tripod:permission", call, { signal: context.signal })) return;
-    return { block: true, reason: "Permission to use this tool was refused." };
+    const reason = await askGate(door, { id, name, input: { ...input, ...path }, folder }, signal);
+    if (reason) return { block: true, reason };
   });
+  await askGate(door, { hello: true });
 }
 
 // As pi's own tools read a path, so that the question names the file that would change.

@@ -2,21 +2,23 @@
 
 import json
 import re
+from dataclasses import asdict
 from pathlib import Path
 
+from tripod.legs.gate import Gate, replacing, writing
 from tripod.legs.leg import File, Launch
 from tripod.legs.mcp import Attached, Finding, Journal, Report, Server
-from tripod.legs.wire import Json, object_at, object_in, objects_at, text_at
+from tripod.legs.wire import Json, object_in, text_at
 
 SOURCE = Path(__file__).resolve().with_name("pi_extension.mjs")
-_PERMISSION, _MODEL_ERROR = "tripod:permission", "tripod:model-error "
+_MODEL_ERROR = "tripod:model-error "
 # pi exits if an extension fails to load, so it is given one that cannot fail.
 _LOADER = """import {{ appendFileSync, rmSync }} from "node:fs";
 const [source, settings, journal] = {paths};
 const record = (entry) => appendFileSync(journal, JSON.stringify(entry) + "\\n");
 export default async function (pi) {{
   try {{
-    (await import(source)).extend(pi, settings, record);
+    await (await import(source)).extend(pi, settings, record);
     record({{ loaded: true }});
   }} catch (error) {{
     rmSync(settings, {{ force: true }});
@@ -28,6 +30,14 @@ _LISTED = re.compile(r"^([\w-]+): (needs sign-in|\w+).*((?:\n {4}.*)*)", re.MULT
 _OVERRIDDEN = re.compile(r'^overridden: "([\w-]+)" .* in (.*)', re.MULTILINE)
 _STATES = {"connected": Attached.YES, "failed": Attached.NO, "disabled": Attached.OFF}
 
+# The extension does not ask about pi's own tools that only look.
+GATE = Gate(
+    harmless=frozenset(),
+    commands=frozenset(("bash",)),
+    edits={"write": writing("path"), "edit": replacing("path", "oldText", "newText")},
+    always_loaded=True,
+)
+
 
 def journal(setting: Launch) -> Journal:
     """The adapter drops what an extension says before the session is open."""
@@ -37,9 +47,8 @@ def journal(setting: Launch) -> Journal:
 def files(setting: Launch) -> tuple[File, File]:
     """The extension to give pi, and its settings. Secrets in the environment would reach pi's commands."""
     servers = {server.name: _for_pi(server) for server in setting.servers}
-    settings = File(
-        setting.scratch / "extension.json", json.dumps({"gated": setting.gated, "servers": servers})
-    )
+    door = setting.door and asdict(setting.door)
+    settings = File(setting.scratch / "extension.json", json.dumps({"door": door, "servers": servers}))
     paths = json.dumps([str(SOURCE), str(settings.path), str(journal(setting).path)])
     return File(setting.scratch / "tripod.js", _LOADER.format(paths=paths)), settings
 
@@ -60,30 +69,11 @@ def model_error(update: Json) -> str:
 
 
 def asked_about(call: Json) -> Json:
-    """The adapter makes a tool call of every dialog. Ours carries the real call; others are only words."""
+    """The adapter makes a tool call of an extension's dialog, which is only words."""
     if not text_at(call, "toolCallId").startswith("pi-ui-"):
         return call
-    message = text_at(call, "rawInput", "message")
-    if call.get("title") == _PERMISSION and (asked := object_in(message)):
-        return _real_call(asked)
-    words = [{"type": "content", "content": {"type": "text", "text": message}}]
-    return call | {"rawInput": None, "content": words}
-
-
-def _real_call(asked: Json) -> Json:
-    name, arguments, path = text_at(asked, "name"), object_at(asked, "input"), text_at(asked, "path")
-    call: Json = {"toolCallId": text_at(asked, "id"), "title": name, "kind": "other", "rawInput": arguments}
-    if name == "bash":
-        return call | {"kind": "execute", "title": text_at(arguments, "command")}
-    if name not in ("edit", "write") or not path:
-        return call
-    edits = objects_at(arguments, "edits") if name == "edit" else [{"newText": arguments.get("content")}]
-    return call | {
-        "kind": "edit",
-        "locations": [{"path": path}],
-        "content": [edit | {"type": "diff", "path": path} for edit in edits],
-        "_meta": {"fragments": True},
-    }
+    words = {"type": "text", "text": text_at(call, "rawInput", "message")}
+    return call | {"rawInput": None, "content": [{"type": "content", "content": words}]}
 
 
 def _for_pi(server: Server) -> Json:

@@ -7,6 +7,7 @@ from tripod.legs.wire import Json, integer_at, object_at, objects_at, text_at, v
 
 RUNNING = ("pending", "in_progress")
 _STATUSES = (*RUNNING, "completed", "failed")
+_ONLY_LOOK = ("read", "search", "think", "fetch", "switch_mode")
 _IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 
 
@@ -68,6 +69,16 @@ class ToolCall:
     plan: tuple[Step, ...] | None = None
     # The whole text of the file that was read, for agents that do not say what a later write replaces.
     file_text: str | None = None
+
+    @property
+    def paths(self) -> list[str]:
+        named = (*(change.path for change in self.changes), *(place.path for place in self.locations))
+        return list(dict.fromkeys(named))
+
+    @property
+    def may_act(self) -> bool:
+        """Whether it could change a file."""
+        return self.delegates or (self.kind not in _ONLY_LOOK and self.plan is None)
 
 
 def read_tool_call(call: ToolCall, update: Json) -> ToolCall:

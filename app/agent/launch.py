@@ -29,7 +29,7 @@ class Launcher:
     token: str = ""
 
     def new_launch(self, programs: Programs) -> Launch:
-        return Launch(programs, self._new_scratch(), secrets.token_urlsafe(24))
+        return Launch(programs, self._new_scratch(), secrets.token_urlsafe(24), self.environment)
 
     async def start(self, leg: Leg, programs: Programs, project: Path) -> AgentProcess:
         return await self.carry_out(leg, self.new_launch(programs), project)
@@ -39,9 +39,9 @@ class Launcher:
         unlogged = {f"SECRET:{name}": value for name, value in secrets_of(launch.servers).items()}
         return await self._start(leg.launch(launch), launch.scratch, project, log_file, unlogged)
 
-    async def start_shell(self, command: str, project: Path) -> AgentProcess:
-        """Runs the user's command in their own shell, with no input and one output."""
-        shell = self.environment.get("SHELL") or "/bin/sh"
+    async def start_shell(self, command: str, project: Path, shell: str = "") -> AgentProcess:
+        """Runs the user's command in their own shell unless one is named, with no input and one output."""
+        shell = shell or self.environment.get("SHELL") or "/bin/sh"
         words = ("/bin/sh", "-c", 'exec "$0" -c "$1" 2>&1 </dev/null', shell, command)
         # Python holds its output back when that is not a terminal.
         return await self._start(

@@ -1,12 +1,13 @@
 """Where Tripod keeps things."""
 
-import os
 import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from platformdirs import PlatformDirs
+
+from tripod.app.private_files import write_private
 
 _SHORTEST_TOKEN = 32
 
@@ -35,10 +36,3 @@ class Home:
             write_private(path, secrets.token_urlsafe(32))
         path.chmod(0o600)
         return path.read_text(errors="replace").strip()
-
-
-def write_private(path: Path, text: str) -> None:
-    draft = path.with_suffix(".new")
-    with open(draft, "w", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-        file.write(text)
-    draft.replace(path)

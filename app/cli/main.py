@@ -20,6 +20,7 @@ _OTHER_COMMANDS = """other commands:
   tripod list            list the conversations
   tripod search TEXT     search them
   tripod export ID       print one as Markdown or JSON
+  tripod audit           show what agents asked to do, and what came of it
   tripod install AGENT   install an agent's tested version into Tripod's own folder
   tripod demo            try the real agents against a scripted model, with no account
 """
@@ -92,6 +93,7 @@ def _serve_project(project: Path, reach: Reach, open_browser: bool, in_backgroun
             agent_environment=os.environ,
             list_sessions=settings.list_sessions,
             mcp_servers=settings.mcp_servers(),
+            safety=settings.safety(),
             reach=reach,
             open_browser=open_browser,
             in_background=in_background,

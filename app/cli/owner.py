@@ -7,8 +7,9 @@ from contextlib import closing, suppress
 
 from filelock import FileLock, Timeout
 
-from tripod.app.cli.home import Home, write_private
+from tripod.app.cli.home import Home
 from tripod.app.cli.problem import Problem
+from tripod.app.private_files import write_private
 
 _PATIENCE_SECONDS = 15
 

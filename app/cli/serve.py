@@ -10,7 +10,7 @@ import threading
 import webbrowser
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AsyncExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -26,6 +26,7 @@ from tripod.app.conversation.conversations import Conversations
 from tripod.app.conversation.keeper import Surroundings
 from tripod.app.history.stored import StoredSessions
 from tripod.app.roster.roster import Roster
+from tripod.app.safety.safety import Safety, SafetySettings
 from tripod.app.store.purging import keep_purging
 from tripod.app.store.schema import StoreError
 from tripod.app.store.store import Store
@@ -53,6 +54,7 @@ class Service:
     guide: Guide | None = None
     list_sessions: bool = False
     mcp_servers: tuple[Server, ...] = ()
+    safety: SafetySettings = field(default_factory=SafetySettings)
     # Started by `tripod ask`, to end when it is no longer needed.
     in_background: bool = False
 
@@ -126,6 +128,13 @@ class _Server(uvicorn.Server):
         yield
 
 
+def _safety(service: Service, keys: Keys) -> Safety:
+    home, settings = service.home, replace(service.safety, secrets=(*service.safety.secrets, keys.token))
+    return Safety(
+        home.data, settings, service.agent_environment, service.legs, (home.config_file, home.installs)
+    )
+
+
 async def _run(service: Service, keys: Keys, listeners: list[socket.socket]) -> None:
     async with AsyncExitStack() as cleanup:
         store = Store(service.home.data / "store.db")
@@ -136,13 +145,17 @@ async def _run(service: Service, keys: Keys, listeners: list[socket.socket]) -> 
         surroundings = Surroundings(
             roster, launcher, service.sleep_after, service.home.data, service.mcp_servers
         )
+        safety = _safety(service, keys)
+        cleanup.callback(safety.close)
         conversations = Conversations(store, surroundings)
+        conversations.outfitters.append(safety.outfit)
         cleanup.push_async_callback(conversations.close)
         stored = StoredSessions(store, surroundings, conversations, service.list_sessions)
         cleanup.push_async_callback(stored.close)
         await asyncio.gather(conversations.recover(), roster.refresh())
         cleanup.callback(asyncio.create_task(roster.watch()).cancel)
         cleanup.callback(asyncio.create_task(keep_purging(store, service.home.data / "attachments")).cancel)
+        cleanup.callback(asyncio.create_task(safety.vault.keep_pruning()).cancel)
 
         panel = Panel(
             service.project,
@@ -153,6 +166,7 @@ async def _run(service: Service, keys: Keys, listeners: list[socket.socket]) -> 
             roster,
             conversations,
             stored,
+            safety,
             service.editor,
             service.guide,
         )

@@ -20,6 +20,9 @@ from pydantic import (
 from pydantic_core import ErrorDetails
 
 from tripod.app.cli.problem import Problem
+from tripod.app.conversation.status import Approvals
+from tripod.app.safety.masking import secret_values
+from tripod.app.safety.safety import SafetySettings
 from tripod.app.workspace.editor import Editor, editor_from
 from tripod.legs import BUILT_IN
 from tripod.legs.leg import Leg
@@ -93,11 +96,22 @@ class Settings(BaseModel):
     editor: Annotated[str, AfterValidator(_an_editor)] = "vscode"
     list_sessions: bool = True
     extend_agents: bool = True
+    approvals: Approvals = Approvals.AGENT
+    checkpoints: bool = True
     agents: dict[str, AgentSettings] = {}
     mcp: dict[Annotated[str, AfterValidator(_a_server_name)], ServerSettings] = {}
 
     def mcp_servers(self) -> tuple[Server, ...]:
         return tuple(listed.server(name) for name, listed in self.mcp.items())
+
+    def safety(self) -> SafetySettings:
+        tables = (
+            *(agent.env for agent in self.agents.values()),
+            *(server.env for server in self.mcp.values()),
+        )
+        headers = (value for server in self.mcp.values() for value in server.headers.values())
+        secrets = (*(value for table in tables for value in secret_values(table)), *headers)
+        return SafetySettings(self.approvals, self.checkpoints, secrets)
 
     def chosen_editor(self) -> Editor:
         return editor_from(self.editor)
@@ -135,6 +149,8 @@ def _mistake(error: ErrorDetails) -> str:
         return f'{key} is missing. Add it, like command = ["gemini", "--acp"].'
     if error["type"] != "extra_forbidden":
         return f"{key}: {error['msg'].removeprefix('Value error, ')}."
+    if len(error["loc"]) > 1 and error["loc"][-1] in Settings.model_fields:
+        return f"{key} is not a setting. Move {error['loc'][-1]} above the first [heading] of the file."
     tables: dict[object, type[BaseModel]] = {"agents": AgentSettings, "mcp": ServerSettings}
     known = list(tables.get(error["loc"][0], Settings).model_fields)
     if close := difflib.get_close_matches(str(error["loc"][-1]), known, 1):

@@ -1,10 +1,14 @@
 """The arguments of the commands that are for use from the shell."""
 
 import os
+import re
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
 
 from tripod.app.cli.home import Home
+
+_MINUTES = {"m": 1, "h": 60, "d": 24 * 60, "w": 7 * 24 * 60}
 
 
 def _ask(words: list[str]) -> int:
@@ -58,6 +62,36 @@ def _export(words: list[str]) -> int:
     return export(_home(), given.id, given.json)
 
 
+def _audit(words: list[str]) -> int:
+    parser = _filtering_parser("audit", "Show what agents asked to do, who decided, and how it ended.", None)
+    parser.add_argument("--conversation", default="", metavar="ID", help="an ID, or the start of one")
+    parser.add_argument("--since", type=_moment, metavar="WHEN", help="such as 2h, 7d or 2026-03-01")
+    parser.add_argument("--decision", choices=("allowed", "refused", "withdrawn"))
+    parser.add_argument("--by", choices=("user", "rule", "guard", "agent", "tripod"), help="who decided")
+    parser.add_argument("text", nargs="?", default="", metavar="TEXT", help="part of a command, path or tool")
+    given = parser.parse_args(words)
+
+    from tripod.app.cli.audit import Filters, audit
+    from tripod.app.cli.choosing import folder
+
+    project = given.project and folder(given.project)
+    filters = Filters(
+        given.agent, project, given.conversation, given.since, given.decision, given.by, given.text
+    )
+    return audit(_home(), filters, given.limit, given.json)
+
+
+def _moment(text: str) -> datetime:
+    try:
+        if span := re.fullmatch(r"(\d+)([mhdw])", text):
+            return datetime.now(UTC) - timedelta(minutes=int(span[1]) * _MINUTES[span[2]])
+        return datetime.fromisoformat(text).astimezone(UTC)
+    except (ValueError, OverflowError):
+        raise ArgumentTypeError(
+            f"{text} is neither a span such as 2h nor a date such as 2026-03-01"
+        ) from None
+
+
 def _parser(name: str, description: str) -> ArgumentParser:
     parser = ArgumentParser(f"tripod {name}", description=description)
     parser.add_argument("--json", action="store_true", help="print JSON")
@@ -87,4 +121,5 @@ COMMANDS: dict[str, Callable[[list[str]], int]] = {
     "list": _list,
     "search": _search,
     "export": _export,
+    "audit": _audit,
 }

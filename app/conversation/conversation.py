@@ -9,7 +9,7 @@ from typing import Any
 from tripod.app.agent.link import LinkEnded
 from tripod.app.conversation import notices, recovery
 from tripod.app.conversation.background import Background
-from tripod.app.conversation.dialogue import Dialogue, State
+from tripod.app.conversation.dialogue import MID_TURN, Dialogue, State
 from tripod.app.conversation.entries import Message, Notice
 from tripod.app.conversation.held import HeldMessages
 from tripod.app.conversation.keeper import Keeper, Surroundings
@@ -20,8 +20,6 @@ from tripod.app.conversation.shell import Shell
 from tripod.app.conversation.status import Carried, title_from
 from tripod.app.store.schema import StoreError
 from tripod.app.store.store import Store
-
-_MID_TURN = (State.WORKING, State.WAITING, State.STOPPING)
 
 
 class Conversation:
@@ -35,6 +33,9 @@ class Conversation:
         self._shell = Shell(dialogue, self._saver, surroundings.launcher, self._background, spawn)
         self._keeper = Keeper(dialogue, self._saver, store, self._background, surroundings, spawn)
         self.catching_up = self._keeper.catching_up
+        # For its watchers.
+        self.spawn, self.follow_up = spawn, self._keeper.follow_up
+        self.renew_agent, self.agent_gone = self._keeper.renew, self._keeper.gone
         # Held from looking a message up in the store until the store shows what was done with it.
         self._sending = asyncio.Lock()
 
@@ -44,10 +45,12 @@ class Conversation:
                 self.dialogue.accept(message_id, message, hold=hold)
                 await self._get_on()
 
-    async def run_shell(self, message_id: str, command: str) -> None:
+    async def run_shell(self, message_id: str, command: str, shell: str = "") -> None:
         async with self._sending:
             if await self._is_new(message_id):
-                self._shell.run(message_id, command)
+                self._shell.run(message_id, command, shell)
+                for watcher in self.dialogue.watchers:
+                    watcher.user_ran_command()
                 self.dialogue.mark(used=True)
                 await self._saver.now()
 
@@ -80,7 +83,7 @@ class Conversation:
 
     async def stop(self) -> None:
         # Beside a turn, the user's own command is ended from its row.
-        if not (self.dialogue.state in _MID_TURN or self.dialogue.outbox):
+        if not (self.dialogue.state in MID_TURN or self.dialogue.outbox):
             self._shell.stop()
         self.dialogue.stop()
         if self.dialogue.state is State.STARTING:
@@ -163,6 +166,9 @@ class Conversation:
         await self._end_everything(recovery.SHUT_DOWN, recovery.INTERRUPTED)
         with suppress(StoreError):
             await self._saver.now()
+        await asyncio.gather(*(watcher.close() for watcher in self.dialogue.watchers))
+        with suppress(StoreError):
+            await self._saver.now()
         await self._keeper.gone()
 
     async def _end_everything(self, why: str, if_mid_turn: Notice) -> None:
@@ -170,7 +176,7 @@ class Conversation:
         self.dialogue.held.pause()
         if state not in (State.ASLEEP, State.FAILED):
             self.dialogue.outbox.give_back(why)
-            self._keeper.end(why, if_mid_turn if state in _MID_TURN else None)
+            self._keeper.end(why, if_mid_turn if state in MID_TURN else None)
         await self._shell.close()
         await self._background.close()
 

@@ -3,7 +3,7 @@
 import asyncio
 import secrets
 import time
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,8 @@ from tripod.legs.plain import plain_leg
 
 class Conversations:
     def __init__(self, store: Store, surroundings: Surroundings) -> None:
+        # Each is given a conversation as it is opened, to add its watchers.
+        self.outfitters: list[Callable[[Conversation], None]] = []
         self._store = store
         self._surroundings = surroundings
         self._open: dict[str, Conversation] = {}
@@ -95,6 +97,8 @@ class Conversations:
     def _keep(self, dialogue: Dialogue) -> Conversation:
         conversation = Conversation(dialogue, self._store, self._surroundings, self._spawn)
         self._open[conversation.id] = conversation
+        for outfit in self.outfitters:
+            outfit(conversation)
         return conversation
 
     def _spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:

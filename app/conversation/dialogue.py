@@ -13,18 +13,19 @@ from tripod.app.agent.calls import Answer, Outgoing, Reply, Request, RequestId
 from tripod.app.conversation import notices
 from tripod.app.conversation.activity import Activity
 from tripod.app.conversation.enclosures import Enclosures
-from tripod.app.conversation.entries import Delivery, Message, Notice
+from tripod.app.conversation.entries import Delivery, Message, Notice, Question
 from tripod.app.conversation.held import HeldMessages
 from tripod.app.conversation.options import in_category, read_options, with_current
 from tripod.app.conversation.outbox import Letter, Outbox
 from tripod.app.conversation.prompts import Prompts
-from tripod.app.conversation.questions import QUESTION_METHODS, Questions
+from tripod.app.conversation.questions import QUESTION_METHODS, Questions, Settle
 from tripod.app.conversation.refusal import Refusal
 from tripod.app.conversation.shell_runs import ShellRuns
 from tripod.app.conversation.status import Status, title_from
 from tripod.app.conversation.transcript import Entry, Transcript
 from tripod.app.conversation.turns import Turns
 from tripod.app.conversation.updates import Updates
+from tripod.app.conversation.watching import Watchers
 from tripod.app.store.rows import Changes, ConversationRow, EntryRow, SessionRow, Summary
 from tripod.legs.leg import Leg, MidTurn
 from tripod.legs.wire import Json, object_at, value_at
@@ -50,6 +51,9 @@ class State(StrEnum):
     FAILED = "failed"
 
 
+MID_TURN = (State.WORKING, State.WAITING, State.STOPPING)
+
+
 class Dialogue:
     def __init__(self, leg: Leg, summary: Summary, status: Status, transcript: Transcript) -> None:
         self.leg = leg
@@ -60,7 +64,8 @@ class Dialogue:
         self.outbox = Outbox(transcript, Enclosures(status, self.shell))
         self.outgoing: list[Outgoing] = []
         self.activity = Activity(leg, transcript, status, summary.project)
-        self.questions = Questions(leg, transcript, self.activity, self.outgoing.append)
+        self.watchers = Watchers()
+        self.questions = Questions(leg, transcript, self.activity, self.outgoing.append, self.watchers)
         self.updates = Updates(leg, transcript, status, self.activity, self.questions)
         self.held = HeldMessages(status)
         self.turns: Turns | None = None
@@ -181,6 +186,7 @@ class Dialogue:
             send=self.outgoing.append,
             prompts=Prompts(self.leg, handshake, self.status, self._commands_are_known),
             on_end=self._turn_ended,
+            watchers=self.watchers,
         )
         self.note_synced(self.updates.session_id, _WRITING_SECONDS)
         self._failure, self._opened_at = None, self.transcript.now()
@@ -197,6 +203,8 @@ class Dialogue:
         self.activity.settle()
         self.activity.tools.forget()
         self.outgoing.clear()
+        for watcher in self.watchers:
+            watcher.agent_ended()
         self.status.silent_since = None
         self._dormant = State.FAILED if notice and notice.severity == "error" else State.ASLEEP
         if notice and self._dormant is State.FAILED:
@@ -241,6 +249,16 @@ class Dialogue:
         self.questions.ask(request_id, method, params)
         if self.state is State.STOPPING:
             self.questions.withdraw(request_id)
+
+    def ask_own(self, question: Question, tool_id: str, settle: Settle) -> Entry[Question]:
+        """A question that Tripod puts on the agent's behalf."""
+        self.stir()
+        if self.turns:
+            self.turns.heard(may_begin_turn=False)
+        entry = self.questions.ask_own(question, tool_id, settle)
+        if self.state is State.STOPPING:
+            self.questions.withdraw_entry(entry.id)
+        return entry
 
     def stir(self) -> None:
         self.last_stirred, self.status.silent_since = self.transcript.now(), None

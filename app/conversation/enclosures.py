@@ -1,11 +1,14 @@
-"""What goes to the agent ahead of a message: a brief, and the output of the user's own commands."""
+"""What goes to the agent ahead of a message: a brief, news, and the output of the user's commands."""
 
 from dataclasses import dataclass, replace
 
 from tripod.app.conversation.entries import Message
-from tripod.app.conversation.shell_runs import ShellRuns
+from tripod.app.conversation.shell_runs import REPORT_OPENING, ShellRuns
 from tripod.app.conversation.status import Carried, ShellOutput, Status
 from tripod.app.conversation.transcript import Entry
+
+_NEWS_OPENING = "[From Tripod]"
+OPENINGS = (REPORT_OPENING, _NEWS_OPENING)
 
 
 @dataclass(frozen=True)
@@ -14,6 +17,7 @@ class _Enclosed:
     own: tuple[str, ...]
     carried: Carried | None
     outputs: tuple[ShellOutput, ...]
+    news: tuple[str, ...]
 
 
 class Enclosures:
@@ -25,11 +29,12 @@ class Enclosures:
     def put_in(self, letter: Entry[Message]) -> Message:
         status = self._status
         taken = self._under_way[letter.id] = _Enclosed(
-            letter.body.context, status.carried, status.shell_output
+            letter.body.context, status.carried, status.shell_output, status.news
         )
-        status.carried, status.shell_output = None, ()
+        status.carried, status.shell_output, status.news = None, (), ()
         brief = [taken.carried.brief] if taken.carried else []
-        reports = [output.report for output in taken.outputs]
+        reports = [f"{_NEWS_OPENING} {news}" for news in taken.news]
+        reports += (output.report for output in taken.outputs)
         return replace(letter.body, context=(*taken.own, *brief, *reports, *self._shell.running_reports()))
 
     def take_back(self, letter: Entry[Message]) -> Message:
@@ -38,6 +43,7 @@ class Enclosures:
             return letter.body
         self._status.carried = self._status.carried or taken.carried
         self._status.shell_output = taken.outputs + self._status.shell_output
+        self._status.news = taken.news + self._status.news
         return replace(letter.body, context=taken.own)
 
     def forget(self, letter: Entry[Message]) -> None:

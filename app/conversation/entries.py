@@ -9,9 +9,12 @@ from pydantic import TypeAdapter
 from tripod.app.conversation.forms import Form
 from tripod.app.store.rows import EntryRow
 from tripod.app.workspace.attachments import Attachment
+from tripod.app.workspace.checkpoints.versions import FileChange
 from tripod.legs.tools import Step, ToolCall
 
-Kind = Literal["user", "agent", "thought", "tool", "plan", "question", "interlude", "notice", "run"]
+Kind = Literal[
+    "user", "agent", "thought", "tool", "plan", "question", "interlude", "notice", "run", "changes"
+]
 Severity = Literal["info", "warning", "error"]
 
 
@@ -92,6 +95,8 @@ class Question:
     form: Form | None = None
     # The subagent that asks.
     asker: str = ""
+    # Where a command would run, when that is not the project.
+    folder: str = ""
 
 
 @dataclass(frozen=True)
@@ -112,7 +117,19 @@ class Notice:
     link_text: str = ""
 
 
-Body = Message | Prose | Tool | Run | Plan | Question | Notice
+@dataclass(frozen=True)
+class Changed:
+    """What a turn, or an undo, did to the project's files."""
+
+    files: tuple[FileChange, ...] = ()
+    # Files that changed and cannot be put back, and why more may have.
+    uncovered: tuple[str, ...] = ()
+    problem: str = ""
+    # Set when this was the user's doing, and says what they did.
+    deed: str = ""
+
+
+Body = Message | Prose | Tool | Run | Plan | Question | Notice | Changed
 
 _BODIES: dict[str, type[Body]] = {
     "user": Message,
@@ -124,6 +141,7 @@ _BODIES: dict[str, type[Body]] = {
     "plan": Plan,
     "question": Question,
     "notice": Notice,
+    "changes": Changed,
 }
 
 

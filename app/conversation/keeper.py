@@ -12,7 +12,7 @@ from tripod.app.agent.link import Link, LinkEnded
 from tripod.app.agent.ward import Ward
 from tripod.app.conversation.background import Background
 from tripod.app.conversation.catching_up import CatchingUp
-from tripod.app.conversation.dialogue import Dialogue, State
+from tripod.app.conversation.dialogue import MID_TURN, Dialogue, State
 from tripod.app.conversation.entries import Notice
 from tripod.app.conversation.equipment import Equipment
 from tripod.app.conversation.opening import Failure, Opening
@@ -113,13 +113,22 @@ class Keeper:
     def restart(self) -> str:
         """Gives the reason instead, if that would cut work short."""
         name = self._dialogue.leg.name
-        if self._dialogue.state in (State.WORKING, State.WAITING, State.STOPPING):
+        if self._dialogue.state in MID_TURN:
             return f"{name} cannot restart during a turn."
         if self._background.under_agent:
             return f"Restarting {name} would end what it has left running."
         self.end()
         self.wake()
         return ""
+
+    def renew(self) -> None:
+        """The next turn is taken by a new process."""
+        turns = self._dialogue.turns
+        if turns and turns.busy:
+            turns.spent = True
+        elif self._life:
+            self.end()
+            self.wake()
 
     async def gone(self) -> None:
         if self._closing:
@@ -167,14 +176,19 @@ class Keeper:
         self._surroundings.awake.add(self)
         programs = await self._surroundings.programs_of(leg)
         launcher = self._surroundings.launcher
-        launch = await self.equipment.prepare(launcher.new_launch(programs))
+        launch = launcher.new_launch(programs)
+        for watcher in dialogue.watchers:
+            launch = await watcher.before_launch(launch)
+        launch = await self.equipment.prepare(launch)
         process = await launcher.carry_out(leg, launch, Path(dialogue.summary.project))
-        link = self._saver.link = Link(process, self.equipment, after_frame=self._after_frame)
+        link = self._saver.link = Link(process, self.equipment, after_frame=self.follow_up)
         await link.connect()
         attachments = self._surroundings.attachments_of(dialogue.summary.id)
         opening = Opening(dialogue, link, programs, attachments, self.catching_up)
         handshake, login = await opening.run(self.equipment.place)
         await self.equipment.opened(process.pid)
+        for watcher in dialogue.watchers:
+            await watcher.session_opened()
         await self._background.agent_started(process)
         self._ward = await Ward.find(process.pid, leg.binary) if leg.adapter else None
         async with self.catching_up.merging:
@@ -183,7 +197,8 @@ class Keeper:
         self._saver.soon()
         return link
 
-    def _after_frame(self) -> None:
+    def follow_up(self) -> None:
+        """Does what a change to the dialogue calls for."""
         turns = self._dialogue.turns
         if turns and turns.spent and not turns.busy:
             self.end()
@@ -209,6 +224,8 @@ class Keeper:
             except TimeoutError:
                 dialogue.tick()
                 self._saver.soon()
+            if dialogue.turns and dialogue.turns.spent and not dialogue.turns.busy:
+                return self.end()
             if self._ward and await self._ward.is_gone():
                 raise Failure(Notice(f"{dialogue.leg.name} has died, and left its adapter running.", "error"))
             stopping_since = dialogue.turns.stopping_since if dialogue.turns else None

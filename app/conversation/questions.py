@@ -1,4 +1,4 @@
-"""The agent's permission requests and forms: each is an entry, and is answered exactly once."""
+"""Permission requests and forms: each is an entry, and is answered exactly once."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -9,6 +9,7 @@ from tripod.app.conversation.activity import Activity
 from tripod.app.conversation.entries import Choice, Question
 from tripod.app.conversation.refusal import Refusal
 from tripod.app.conversation.transcript import Entry, Transcript
+from tripod.app.conversation.watching import Watchers
 from tripod.legs.leg import Leg
 from tripod.legs.tools import ToolCall
 from tripod.legs.wire import Json, object_at, objects_at, text_at
@@ -18,23 +19,35 @@ _KINDS = ("allow_once", "allow_always", "reject_once", "reject_always")
 _FORM_CHOICES = (Choice("accept", "Submit", "allow_once"), Choice("decline", "Decline", "reject_once"))
 
 
+# Given the reply in ACP's shape, also when the question is withdrawn.
+Settle = Callable[[Json], None]
+
+
 @dataclass(frozen=True)
 class _Asked:
-    request_id: RequestId
-    about: Json
+    # None for a question of Tripod's own.
+    request_id: RequestId | None
+    call: Callable[[], ToolCall]
     entry: Entry[Question]
+    settle: Settle
     # What the files that it would change hold now; None until one has been read, or if it cannot be.
     files: dict[str, str | None] = field(default_factory=dict)
 
 
 class Questions:
     def __init__(
-        self, leg: Leg, transcript: Transcript, activity: Activity, send: Callable[[Outgoing], None]
+        self,
+        leg: Leg,
+        transcript: Transcript,
+        activity: Activity,
+        send: Callable[[Outgoing], None],
+        watchers: Watchers,
     ) -> None:
         self._leg = leg
         self._transcript = transcript
         self._activity = activity
         self._send = send
+        self._watchers = watchers
         self._open: dict[int, _Asked] = {}
 
     def __bool__(self) -> bool:
@@ -55,19 +68,17 @@ class Questions:
         else:
             self._send(Reply(request_id, {"action": "decline"}))
             return
-        parent = question.call.parent
-        if subagent := self._activity.tools.entry_of(parent) if parent else None:
-            question = replace(question, asker=subagent.body.call.title)
-        else:
-            self._activity.finish_prose()
-        entry = self._transcript.add(
-            "question",
-            question,
-            open=True,
-            source_id=text_at(about, "toolCallId"),
-            parent=subagent.id if subagent else 0,
+        entry = self._add(question, text_at(about, "toolCallId"))
+        self._open[entry.id] = _Asked(
+            request_id, lambda: self._call(about), entry, lambda reply: self._send(Reply(request_id, reply))
         )
-        self._open[entry.id] = _Asked(request_id, about, entry)
+        for watcher in self._watchers:
+            watcher.question_opened(entry)
+
+    def ask_own(self, question: Question, tool_id: str, settle: Settle) -> Entry[Question]:
+        entry = self._add(question, tool_id)
+        self._open[entry.id] = _Asked(None, lambda: question.call, entry, settle)
+        return entry
 
     def tool_changed(self, tool_id: str) -> None:
         """A request can come before the update that says what the call will do."""
@@ -103,30 +114,46 @@ class Questions:
             reply = {"outcome": {"outcome": "selected", "optionId": chosen.id}}
         elif chosen.id == "accept":
             form, reply["content"] = forms.fill(form, typed)
-        del self._open[entry_id]
-        self._transcript.change(asked.entry, replace(question, chosen=chosen, form=form), open=False)
-        self._send(Reply(asked.request_id, reply))
+        self._close(asked, replace(question, chosen=chosen, form=form), reply)
         return chosen
 
     def withdraw(self, request_id: object) -> None:
         for asked in list(self._open.values()):
-            if asked.request_id == request_id:
-                del self._open[asked.entry.id]
-                self._transcript.close(asked.entry)
-                reply: Json = (
-                    {"action": "cancel"} if asked.entry.body.form else {"outcome": {"outcome": "cancelled"}}
-                )
-                self._send(Reply(asked.request_id, reply))
+            if request_id is not None and asked.request_id == request_id:
+                self.withdraw_entry(asked.entry.id)
+
+    def withdraw_entry(self, id: int) -> None:
+        if asked := self._open.get(id):
+            question = asked.entry.body
+            reply: Json = {"action": "cancel"} if question.form else {"outcome": {"outcome": "cancelled"}}
+            self._close(asked, question, reply)
 
     def withdraw_all(self) -> None:
-        for asked in list(self._open.values()):
-            self.withdraw(asked.request_id)
+        for id in list(self._open):
+            self.withdraw_entry(id)
+
+    def _add(self, question: Question, tool_id: str) -> Entry[Question]:
+        parent = question.call.parent
+        if subagent := self._activity.tools.entry_of(parent) if parent else None:
+            question = replace(question, asker=subagent.body.call.title)
+        else:
+            self._activity.finish_prose()
+        return self._transcript.add(
+            "question", question, open=True, source_id=tool_id, parent=subagent.id if subagent else 0
+        )
+
+    def _close(self, asked: _Asked, question: Question, reply: Json) -> None:
+        del self._open[asked.entry.id]
+        self._transcript.change(asked.entry, question, open=False)
+        asked.settle(reply)
+        for watcher in self._watchers if asked.request_id is not None else ():
+            watcher.question_closed(asked.entry)
 
     def _call(self, about: Json) -> ToolCall:
         return self._leg.read_tool(self._activity.tools.known(text_at(about, "toolCallId")), about)
 
     def _redraw(self, asked: _Asked) -> None:
-        call = self._call(asked.about)
+        call = asked.call()
         changes = tuple(
             change if (text := asked.files.get(change.path)) is None else seen_files.against(change, text)
             for change in call.changes

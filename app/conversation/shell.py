@@ -27,9 +27,9 @@ class Shell:
         self._spawn = spawn
         self._running: dict[int, tuple[asyncio.Event, asyncio.Task[None]]] = {}
 
-    def run(self, message_id: str, command: str) -> None:
+    def run(self, message_id: str, command: str, shell: str) -> None:
         id, stopped = self._runs.begin(message_id, command), asyncio.Event()
-        self._running[id] = (stopped, self._spawn(self._run(id, command, stopped)))
+        self._running[id] = (stopped, self._spawn(self._run(id, command, shell, stopped)))
 
     def stop(self, id: int | None = None) -> None:
         for running, (stopped, _) in self._running.items():
@@ -40,10 +40,10 @@ class Shell:
         self.stop()
         await asyncio.gather(*(task for _, task in self._running.values()))
 
-    async def _run(self, id: int, command: str, stopped: asyncio.Event) -> None:
+    async def _run(self, id: int, command: str, shell: str, stopped: asyncio.Event) -> None:
         exit_code = None
         try:
-            process = await self._launcher.start_shell(command, self._project)
+            process = await self._launcher.start_shell(command, self._project, shell)
             reading, stopping = self._spawn(self._read(id, process)), asyncio.create_task(stopped.wait())
             await asyncio.wait((reading, stopping), return_when=asyncio.FIRST_COMPLETED)
             stopping.cancel()

@@ -50,6 +50,20 @@ class Carried:
     fork_after: str = ""
 
 
+class Approvals(StrEnum):
+    AGENT = "agent"
+    GUARDED = "guarded"
+    ASK = "ask"
+
+
+@dataclass(frozen=True)
+class OpenCheckpoint:
+    """Enough to work out what a turn changed, should Tripod be killed before it ends."""
+
+    before: tuple[str, str] | None
+    copies: tuple[tuple[str, str], ...]
+
+
 class ExtensionState(StrEnum):
     # The leg has none, it is switched off, or the agent has not opened its session yet.
     ABSENT = "absent"
@@ -97,6 +111,13 @@ class Status:
     offers: tuple[Offer, ...] = ()
     # The servers and files that have had their notice, so that waking does not repeat it.
     told: tuple[str, ...] = ()
+    # What the agent is to be told with the next message.
+    news: tuple[str, ...] = ()
+    # None until its agent first starts, which fixes the default of that moment.
+    approvals: Approvals | None = None
+    # Why only the agent's own approvals can be had.
+    ungated: str = ""
+    checkpoint: OpenCheckpoint | None = None
 
     @staticmethod
     def from_json(details: str) -> "Status":
@@ -110,6 +131,11 @@ class Status:
     def model(self) -> str:
         option = in_category(self.options, "model")
         return self.running_model or (option.current_name if option else "")
+
+    @property
+    def mode(self) -> str:
+        option = in_category(self.options, "mode")
+        return option.current if option else ""
 
     def is_command(self, text: str) -> bool:
         return any(text.split(maxsplit=1)[:1] == [f"/{command.name}"] for command in self.commands)

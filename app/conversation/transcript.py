@@ -67,6 +67,11 @@ class Transcript:
         self.change(entry, body, open=open)
         return entry
 
+    def reserve(self, kind: Kind, body: Shape) -> Entry[Shape]:
+        """Keeps a place for an entry, which is shown only once it is changed."""
+        self.last_position = id = self.last_position + 1
+        return Entry(id, id, kind, self.turn, "", False, body)
+
     def keep_images(self, entry: Entry[Shape], images: Iterable[Image]) -> None:
         for number, image in enumerate(images):
             self._changes.images[entry.id, number] = (image.mime_type, image.data)

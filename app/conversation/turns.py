@@ -22,6 +22,7 @@ from tripod.app.conversation.prompts import Prompts
 from tripod.app.conversation.questions import Questions
 from tripod.app.conversation.status import Status
 from tripod.app.conversation.transcript import Transcript
+from tripod.app.conversation.watching import Watchers
 from tripod.app.store.rows import TurnRow
 from tripod.legs.leg import Leg, MidTurn
 from tripod.legs.wire import Json, text_at
@@ -67,6 +68,7 @@ class Turns:
     prompts: Prompts
     # Told whether the turn went well.
     on_end: Callable[[bool], None]
+    watchers: Watchers
 
     stopping_since: float | None = None
     # Set when only a new process can take another prompt.
@@ -182,6 +184,8 @@ class Turns:
                 self.outbox.mark(letter, Delivery.UNCERTAIN, why)
             if turn.row:
                 self.transcript.end_turn(turn.row, "interrupted")
+            for watcher in self.watchers:
+                watcher.turn_ended("interrupted")
         self._turns, self._steering, self.spent = [], None, True
 
     def _holds_everything(self) -> bool:
@@ -214,6 +218,8 @@ class Turns:
             # A message that waited goes back next to the answer that it is about to get.
             if self.activity.last_position > letter.position:
                 self.transcript.move_to_end(letter)
+        for watcher in self.watchers:
+            watcher.turn_began()
 
     def _steer(self) -> None:
         steering = self._steering = _Steering(self.outbox.take(), self.transcript.now())
@@ -283,9 +289,10 @@ class Turns:
             self._end("cancelled", notices.STOPPED)
         elif failed:
             # A new process reads a login made since, and resumes a session that this one lost.
-            self.spent = answer.code in (AUTHENTICATION_REQUIRED, NOT_FOUND)
-            if self.spent and not self.status.remembers:
-                self.status.session_id = ""
+            if answer.code in (AUTHENTICATION_REQUIRED, NOT_FOUND):
+                self.spent = True
+                if not self.status.remembers:
+                    self.status.session_id = ""
             self._end("failed", notices.refused(self.leg.name, "finish the turn", answer, self.login))
         elif turn.verdict:
             self._end("failed" if turn.verdict.severity == "error" else "end_turn", turn.verdict)
@@ -312,6 +319,8 @@ class Turns:
         self._last_stopped = self.transcript.now() if outcome == "cancelled" else -math.inf
         if notice and not (self._turns and notice is notices.STOPPED):
             self.transcript.notify(notice)
+        for watcher in self.watchers:
+            watcher.turn_ended(outcome)
         if self._turns:
             self._begin(self._turns[0])
         else:

@@ -4,9 +4,9 @@ import json
 from collections import deque
 
 from tripod.app.conversation.activity import Activity
+from tripod.app.conversation.enclosures import OPENINGS
 from tripod.app.conversation.entries import Delivery, Kind, Message, Notice, Prose, Severity
 from tripod.app.conversation.questions import Questions
-from tripod.app.conversation.shell_runs import REPORT_OPENING
 from tripod.app.conversation.status import Status, title_from
 from tripod.app.conversation.transcript import Transcript
 from tripod.app.conversation.turns import Turns
@@ -78,10 +78,7 @@ class Updates:
                 if not any(text.strip() in said for said in self._said_by_user):
                     self._transcript.add("user", Message(text, Delivery.DELIVERED, "Added by the agent"))
             case "tool_call" | "tool_call_update":
-                if kind == "tool_call" or not self._activity.tools.knows(text_at(update, "toolCallId")):
-                    self._heard(may_begin_turn=kind == "tool_call")
-                self._activity.use_tool(update)
-                self._questions.tool_changed(text_at(update, "toolCallId"))
+                self._use_tool(text_at(update, "toolCallId"), update, is_announced=kind == "tool_call")
             case "plan":
                 self._heard(may_begin_turn=False)
                 self._activity.plan(read_steps(objects_at(update, "entries")))
@@ -91,6 +88,14 @@ class Updates:
                 self._transcript.notify(Notice(text_at(update, "title"), severity, hint=hint))
             case _:
                 self._take_unknown(kind, update)
+
+    def _use_tool(self, id: str, update: Json, is_announced: bool) -> None:
+        if is_announced or not self._activity.tools.knows(id):
+            self._heard(may_begin_turn=is_announced)
+        self._activity.use_tool(update)
+        self._questions.tool_changed(id)
+        for watcher in self.turns.watchers if self.turns else ():
+            watcher.tool_changed(id, self._activity.tools.known(id))
 
     def _take_adapters_words(self, update: Json) -> bool:
         leg, text = self._leg, text_at(update, "content", "text")
@@ -129,7 +134,7 @@ class Updates:
         # An agent that has no title of its own sends the latest prompt, which would rename on every turn.
         opening = title_from(title).rstrip("….")
         echoes = any(title_from(said).startswith(opening) for said in self._said_by_user)
-        if opening and not self._status.named and not echoes and not title.startswith(REPORT_OPENING):
+        if opening and not self._status.named and not echoes and not title.startswith(OPENINGS):
             self._status.title = title_from(title)
 
     def _take_unknown(self, kind: str, update: Json) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import PurePath
 
-from tripod.app.conversation.entries import Body, Message, Notice, Plan, Prose, Tool, read_body
+from tripod.app.conversation.entries import Body, Changed, Message, Notice, Plan, Prose, Tool, read_body
 from tripod.app.conversation.tool_rows import two_ends
 from tripod.app.store.rows import Summary
 from tripod.app.store.snapshot import Snapshot
@@ -47,7 +47,9 @@ def _sections(chat: Summary, turns: list[_Turn]) -> Iterator[str]:
         yield from _told(chat, turn, _WHOLE if turn is turns[-1] else _EARLIER_TURN_LENGTH, turn is turns[0])
     bodies = [body for turn in turns for body in turn.bodies]
     edits = (body.call for body in bodies if isinstance(body, Tool) and body.call.status == "completed")
-    if files := list(dict.fromkeys(_within(chat, change.path) for call in edits for change in call.changes)):
+    edited = (_within(chat, change.path) for call in edits for change in call.changes)
+    checkpointed = (file.path for body in bodies if isinstance(body, Changed) for file in body.files)
+    if files := list(dict.fromkeys((*edited, *checkpointed))):
         yield "## Files changed\n\n" + _bullets(files, _FILES)
     plan = next((body for body in reversed(bodies) if isinstance(body, Plan)), Plan(()))
     if open_steps := [step.text for step in plan.steps if step.status not in ("completed", "cancelled")]:

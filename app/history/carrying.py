@@ -59,6 +59,7 @@ class Carrier:
         was = source.dialogue.summary
         heir = self.conversations.draft(leg, Path(was.project))
         heir.dialogue.status.title, heir.dialogue.status.named = was.title, bool(was.title)
+        heir.dialogue.status.approvals = source.dialogue.status.approvals
         heir.dialogue.transcript.notify(
             Notice(looking_back, link=was.id, link_text=f"{was.title} ({was.agent_name})")
         )
@@ -95,6 +96,8 @@ class Carrier:
 def _answer_before(snapshot: Snapshot, conversation: str, message: EntryRow) -> str:
     """The agent's own id for the answer that ended the turn before; empty if it ended some other way."""
     earlier = snapshot.newest_entries(conversation, _LOOKED_BACK, message.position)
-    last = next((row for row in reversed(earlier) if row.kind not in ("notice", "interlude", "plan")), None)
+    last = next(
+        (row for row in reversed(earlier) if row.kind not in ("notice", "interlude", "plan", "changes")), None
+    )
     whole = last and last.kind == "agent" and last.turn != message.turn and isinstance(read_body(last), Prose)
     return last.source_id if last and whole else ""

@@ -4,6 +4,7 @@ import json
 
 from tripod.app.conversation.entries import (
     Body,
+    Changed,
     Choice,
     Message,
     Notice,
@@ -81,6 +82,17 @@ def _body(body: Body) -> Json:
                 "command": body.command,
                 "hint": body.hint,
                 "linked_conversation": body.link,
+            }
+        case Changed():
+            files = [
+                {"path": one.path, "change": one.verb, "added": one.added, "removed": one.removed}
+                for one in body.files
+            ]
+            return {
+                "files": files,
+                "uncovered": list(body.uncovered),
+                "problem": body.problem,
+                "by_user": bool(body.deed),
             }
         case Run():
             return {}

@@ -149,6 +149,13 @@ def _notice(entry: Json) -> Iterator[str]:
     yield plain(entry["hint"])
 
 
+def _changes(entry: Json) -> Iterator[str]:
+    yield "**Files changed**"
+    yield "\n".join(f"- {code(file['path'])} ({file['change']})" for file in entry["files"])
+    yield "\n".join(f"- {code(path)} (not covered by the checkpoint)" for path in entry["uncovered"])
+    yield plain(entry["problem"])
+
+
 _KINDS = {
     "user": _message,
     "agent": _answer,
@@ -158,4 +165,5 @@ _KINDS = {
     "plan": _plan,
     "question": _question,
     "notice": _notice,
+    "changes": _changes,
 }

@@ -1,12 +1,12 @@
 """Which .mcp.json files the user trusts, each by a digest of its contents. These calls block."""
 
 import json
-import os
 import threading
 from contextlib import suppress
 from pathlib import Path
 
 from tripod.app.mcp.project_files import ProjectFile
+from tripod.app.private_files import write_private
 from tripod.legs.wire import Json, object_in
 
 _CHANGING = threading.Lock()
@@ -28,10 +28,8 @@ class Trust:
         """An empty digest ends the trust."""
         with _CHANGING:
             digests = self._read() | {str(path): digest}
-            draft = self._file.with_suffix(".new")
-            with open(draft, "w", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-                json.dump({name: digest for name, digest in digests.items() if digest}, file, indent=2)
-            draft.replace(self._file)
+            kept = {name: digest for name, digest in digests.items() if digest}
+            write_private(self._file, json.dumps(kept, indent=2))
 
     def _read(self) -> Json:
         try:

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from pathlib import Path
 
+from tripod.app.private_files import owner_only
 from tripod.app.safety.masking import Masker
 from tripod.legs.wire import Json, object_in
 
@@ -25,15 +26,19 @@ class AuditLog:
     def add(self, event: str, request: str, said: Json | None = None, **facts: object) -> None:
         """`said` is what an agent or a user wrote, and so may hold a secret."""
         time = datetime.now(UTC).isoformat(timespec="milliseconds")
-        self._writer.submit(self._append, {"event": event, "request": request, "time": time, **facts}, said or {})
+        self._writer.submit(
+            self._append, {"event": event, "request": request, "time": time, **facts}, said or {}
+        )
 
     def close(self) -> None:
         self._writer.shutdown()
 
     def _append(self, record: Json, said: Json) -> None:
-        line = json.dumps(record | {name: self._masked(value) for name, value in said.items()}).encode() + b"\n"
+        line = (
+            json.dumps(record | {name: self._masked(value) for name, value in said.items()}).encode() + b"\n"
+        )
         try:
-            with open(self._file, "a+b", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            with open(self._file, "a+b", opener=owner_only) as file:
                 # A crash or a full disk can have left half a line.
                 is_torn = file.tell() and os.pread(file.fileno(), 1, file.tell() - 1) != b"\n"
                 file.write(b"\n" + line if is_torn else line)
@@ -48,7 +53,7 @@ class AuditLog:
 
 
 def read_requests(home: Path) -> list[Json]:
-    """Oldest first, each with its decision and its outcome, or null where none is on record."""
+    """Oldest first, each with its decisions in order, and its outcome or null."""
     requests: dict[str, Json] = {}
     if not (file := home / FILE_NAME).exists():
         return []
@@ -56,7 +61,9 @@ def read_requests(home: Path) -> list[Json]:
         for record in map(object_in, lines):
             event, id = record.pop("event", ""), str(record.pop("request", ""))
             if event == "request":
-                requests[id] = {"id": id, **record, "decision": None, "outcome": None}
-            elif event in ("decision", "outcome") and id in requests:
-                requests[id][event] = record
+                requests[id] = {"id": id, **record, "decisions": [], "outcome": None}
+            elif event == "decision" and id in requests:
+                requests[id]["decisions"].append(record)
+            elif event == "outcome" and id in requests:
+                requests[id]["outcome"] = record
     return list(requests.values())

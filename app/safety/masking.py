@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterable, Mapping
 
 MASK = "[masked]"
-_SECRET_WORD = r"(?:KEY|TOKEN|SECRET|PASSW(?:OR)?D|PASS(?![A-Z])|PASSPHRASE|CREDENTIAL|AUTH(?!OR(?!IZ))|COOKIE)"
+_SECRET_WORD = (
+    r"(?:KEY|TOKEN|SECRET|PASSW(?:OR)?D|PASS(?![A-Z])|PASSPHRASE|CREDENTIAL|AUTH(?!OR(?!IZ))|COOKIE)"
+)
 _SECRET_NAME = re.compile(_SECRET_WORD, re.IGNORECASE)
 _SHORTEST_SECRET = 4
 _SWITCHES = ("true", "false", "none", "null")
@@ -20,8 +22,12 @@ _KEY_FORMATS = (
 )
 # What the first group matches is kept.
 _PATTERNS = [
-    re.compile(r"()-----BEGIN [A-Z ]*PRIVATE KEY.*?(?:-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----|\Z)", re.DOTALL),
-    re.compile(r"""((?:authorization|api-key|auth-token|cookie)[\\"']*\s*:[\s\\"']*)[^\n"'\\]+""", re.IGNORECASE),
+    re.compile(
+        r"()-----BEGIN [A-Z ]*PRIVATE KEY.*?(?:-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----|\Z)", re.DOTALL
+    ),
+    re.compile(
+        r"""((?:authorization|api-key|auth-token|cookie)[\\"']*\s*:[\s\\"']*)[^\n"'\\]+""", re.IGNORECASE
+    ),
     re.compile(r"(\bBearer\s+)[\w.~+/=-]{8,}", re.IGNORECASE),
     re.compile(r"(://[^\s/:]{0,200}:)[^\s/]{1,500}(?=@)"),
     re.compile(r"""(\s(?:-u|--user)[ =]["']?[^\s:]{1,200}:)[^\s"']+"""),

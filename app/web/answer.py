@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from tripod.app.conversation.dialogue import State
+from tripod.app.conversation.dialogue import MID_TURN, State
 from tripod.app.conversation.entries import Delivery, Message, read_body
 from tripod.app.conversation.status import Status
 from tripod.app.history.export_entries import entry_json
@@ -13,7 +13,6 @@ from tripod.app.store.snapshot import Snapshot
 from tripod.app.store.whole import turns_of
 from tripod.legs.wire import Json
 
-_MID_TURN = (State.WORKING, State.WAITING, State.STOPPING)
 _ERRORS = {
     "cancelled": "The turn was stopped.",
     "failed": "The turn failed.",
@@ -78,7 +77,7 @@ class Answer:
         events: list[Json] = []
         for row in sorted({*snapshot.entries_since(id, since), *grown}, key=lambda row: row.position):
             in_turn = row.turn == turn and row.position > asked_at
-            if row.removed or row.kind in ("user", "thought", "run"):
+            if row.removed or row.kind in ("user", "thought", "run", "changes"):
                 continue
             if row.kind == "agent" and in_turn:
                 self._acted = True
@@ -108,7 +107,7 @@ class Answer:
             return "unsent"
         turn = next(iter(turns_of(snapshot, self.conversation, letter.turn)), None)
         if not message.delivery.settled or not turn or turn.ended is None:
-            return "" if letter.open or chat.summary.state in _MID_TURN else "interrupted"
+            return "" if letter.open or chat.summary.state in MID_TURN else "interrupted"
         if turn.outcome not in ("end_turn", ""):
             return turn.outcome
         return (

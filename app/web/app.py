@@ -9,7 +9,20 @@ from starlette.types import ASGIApp
 
 from tripod.app.conversation.refusal import Refusal
 from tripod.app.store.schema import StoreError
-from tripod.app.web import actions, api, assets, attachments, contents, files, finding, history, mcp, pages
+from tripod.app.web import (
+    actions,
+    api,
+    approvals,
+    assets,
+    attachments,
+    contents,
+    files,
+    finding,
+    history,
+    mcp,
+    pages,
+    review,
+)
 from tripod.app.web.access import Guard
 from tripod.app.web.panel import Panel
 from tripod.app.web.render.templates import render
@@ -46,10 +59,12 @@ ROUTES: list[BaseRoute] = [
     Route("/c/{id}/options", actions.set_option, methods=_POST),
     Route("/c/{id}/seen", actions.seen, methods=_POST),
     *api.ROUTES,
+    *approvals.ROUTES,
     *files.ROUTES,
     *finding.ROUTES,
     *history.ROUTES,
     *mcp.ROUTES,
+    *review.ROUTES,
     Mount(assets.PREFIX, assets.Assets()),
 ]
 

@@ -12,6 +12,7 @@ from tripod.app.conversation.conversations import Conversations
 from tripod.app.conversation.notices import as_typed
 from tripod.app.history.stored import StoredSessions
 from tripod.app.roster.roster import Roster, Standing
+from tripod.app.safety.safety import Safety
 from tripod.app.store.rows import ConversationRow, Summary
 from tripod.app.store.store import Store
 from tripod.app.web.access import Keys
@@ -44,6 +45,7 @@ class Panel:
     roster: Roster
     conversations: Conversations
     stored: StoredSessions
+    safety: Safety
     editor: Editor
     guide: Guide | None = None
     closing: bool = False

@@ -63,7 +63,11 @@ class Bounds:
             raise Forbidden(f"{file} belongs to Tripod")
         self._check_names(file)
         for name in (*_HISTORY, *self.agents_own):
-            if any(file.is_relative_to(os.path.realpath(root / name)) and not self.project.is_relative_to(root / name) for root in (self.project, self.user_home)):
+            if any(
+                file.is_relative_to(os.path.realpath(root / name))
+                and not self.project.is_relative_to(root / name)
+                for root in (self.project, self.user_home)
+            ):
                 raise _protected(str(file.relative_to(self.project)), name)
         return str(file.relative_to(self.project))
 
@@ -76,7 +80,9 @@ class Bounds:
 
 
 def _protected(path: str, name: str) -> Forbidden:
-    return Forbidden(f"{path} is in {name}" if name in _HISTORY else f"{path} holds an agent's settings or hooks")
+    return Forbidden(
+        f"{path} is in {name}" if name in _HISTORY else f"{path} holds an agent's settings or hooks"
+    )
 
 
 def _plain_spaces(text: str) -> str:

@@ -1,8 +1,10 @@
 """Asks git about a project without changing it, or running anything that the repository names. Blocks."""
 
 import os
+import re
+import shlex
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,7 +22,12 @@ class Branch:
     changes: int
 
 
-def ask_git(project: Path, *arguments: str, settings: Mapping[str, str] | None = None, seconds: float = _DEADLINE_SECONDS) -> str | None:
+def ask_git(
+    project: Path,
+    *arguments: str,
+    settings: Mapping[str, str] | None = None,
+    seconds: float = _DEADLINE_SECONDS,
+) -> str | None:
     """None for a plain folder, and when git is missing, fails or takes too long."""
     environment = {name: value for name, value in os.environ.items() if name not in _ELSEWHERE}
     overrides = {**_INERT, **(settings or {})}
@@ -59,6 +66,23 @@ def read_branch(project: Path) -> Branch | None:
     head = headers["branch.head"]
     name = headers["branch.oid"][:_SHORT_HASH] if head == "(detached)" else head
     return Branch(os.fsencode(name).decode(errors="replace"), len(records) - len(headers))
+
+
+def uncommitted(project: Path) -> set[str]:
+    """The files that a commit could take; none in a plain folder."""
+    questions = (
+        ("ls-files", "-z", "--modified", "--others", "--exclude-standard"),
+        ("diff", "-z", "--cached", "--name-only", "--relative", "--no-renames"),
+    )
+    settings = _without_own_filters(project)
+    answers = (ask_git(project, *question, settings=settings) or "" for question in questions)
+    return {path for answer in answers for path in answer.split("\0")[:-1]}
+
+
+def commit_command(paths: Iterable[str], message: str) -> str:
+    """For sh. It commits these files and leaves whatever else is staged."""
+    files = shlex.join(f":(literal){path}" if re.search(r"^:|[*?\[\\]", path) else path for path in paths)
+    return f"git add -N --ignore-removal -- {files} && git commit -m {shlex.quote(message)} -- {files}"
 
 
 def _without_own_filters(project: Path) -> dict[str, str]:

@@ -17,7 +17,9 @@ class ProbeError(Exception):
 
 def root_of(project: Path) -> Path | None:
     folders = (project, *project.parents)
-    return next((one for one in folders if any(os.path.lexists(one / name) for name in (".git", ".jj"))), None)
+    return next(
+        (one for one in folders if any(os.path.lexists(one / name) for name in (".git", ".jj"))), None
+    )
 
 
 def caution(project: Path) -> str:
@@ -43,10 +45,25 @@ def _ask_git(root: Path) -> tuple[bool, list[str]]:
 
 def _ask_jj(root: Path) -> tuple[bool, list[str]]:
     # Without the first flag, jj would record the working copy in the user's history.
-    command = ["jj", "--ignore-working-copy", "--color=never", "log", "--no-graph", "-r", "@", "-T", _JJ_FACTS]
+    command = [
+        "jj",
+        "--ignore-working-copy",
+        "--color=never",
+        "log",
+        "--no-graph",
+        "-r",
+        "@",
+        "-T",
+        _JJ_FACTS,
+    ]
     try:
         said = subprocess.run(
-            command, cwd=root, stdin=subprocess.DEVNULL, capture_output=True, timeout=PROBE_SECONDS, check=True
+            command,
+            cwd=root,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=PROBE_SECONDS,
+            check=True,
         ).stdout.decode(errors="replace")
     except (OSError, subprocess.SubprocessError):
         raise ProbeError("jj could not read the repository") from None

@@ -14,6 +14,7 @@ from features.steps.layout import *  # noqa: F403
 from features.steps.mcp import *  # noqa: F403
 from features.steps.page import *  # noqa: F403
 from features.steps.reading import *  # noqa: F403
+from features.steps.safety import *  # noqa: F403
 from features.steps.scrolling import *  # noqa: F403
 from features.steps.server import *  # noqa: F403
 from features.steps.shell import *  # noqa: F403

@@ -17,9 +17,9 @@ MESSAGES = ("session/prompt", "_session/steering")
 
 
 class Core:
-    def __init__(self, leg_id):
+    def __init__(self, leg_id, project="/home/user/project"):
         self.time = 1000.0
-        summary = Summary("c", "/home/user/project", leg_id, leg_id, leg_id, "", "asleep", False, False, 0)
+        summary = Summary("c", str(project), leg_id, leg_id, leg_id, "", "asleep", False, False, 0)
         self.dialogue = Dialogue(LEGS[leg_id], summary, Status(), Transcript(lambda: self.time))
         self.stored = Changes()
         self._sent = []

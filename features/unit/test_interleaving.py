@@ -22,8 +22,9 @@ from tripod.app.conversation.conversations import Conversations
 from tripod.app.conversation.entries import Message, read_body
 from tripod.app.conversation.held import HeldMessages
 from tripod.app.conversation.keeper import Surroundings
-from tripod.app.conversation.status import Status
+from tripod.app.conversation.status import Approvals, Status
 from tripod.app.history.stored import StoredSessions
+from tripod.app.safety.rules import Rules
 from tripod.app.store.store import Store
 from tripod.app.web.access import Keys
 from tripod.app.web.app import build_app
@@ -106,6 +107,7 @@ class Interleaving(RuleBasedStateMachine):
             roster,
             self.conversations,
             stored,
+            SimpleNamespace(rules=Rules(self.home / "approvals.json", Approvals.AGENT)),
             editor_from("zed"),
         )
         self.run(self.conversations.recover())

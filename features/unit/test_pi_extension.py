@@ -4,13 +4,10 @@ import asyncio
 import json
 import subprocess
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 
-from features.support.core import Core
 from features.support.record import find_programs
-from features.support.record_client import is_call
 from features.support.record_stage import Stage
 from features.support.world import REAL_INSTALLS
 from tripod.app.demo.model import ScriptedModel
@@ -18,7 +15,6 @@ from tripod.legs import pi_extension
 from tripod.legs.leg import Launch
 from tripod.legs.mcp import Server
 from tripod.legs.pi import PI
-from tripod.legs.tools import Change, Location
 
 ECHO_LINES = """
 import * as readline from "node:readline";
@@ -49,47 +45,6 @@ def report_of(stage):
     return PI.read_report(
         PI.report_source(Launch(None, stage.home / "scratch", "", extended=True)).path.read_text()
     )
-
-
-def next_question(stage, core, asked):
-    request = stage.client.until(
-        lambda frame: is_call("session/request_permission")(frame) and frame not in asked
-    )
-    asked.append(request)
-    core.dialogue.asked(request["id"], request["method"], request["params"])
-    for path in core.dialogue.questions.take_files_to_read():
-        core.dialogue.questions.file_read(path, Path(path).read_text())
-    return core.bodies("question")[-1].call
-
-
-def test_gated_it_asks_before_all_but_looking(start):
-    stage, core, asked = start(gated=True), Core("pi").open(), []
-    notes = str(stage.project / "notes.txt")
-    assert report_of(stage).extension_loaded
-    prompt = stage.prompt(
-        "@@read notes.txt @@edit @notes.txt two TWO @@write ../project/notes.txt gone @@run touch made"
-    )
-
-    edit = next_question(stage, core, asked)
-    assert (edit.kind, edit.locations) == ("edit", (Location(notes),))
-    assert edit.changes == (Change(notes, "one\ntwo\nthree\n", "one\nTWO\nthree\n"),)
-    stage.choose(asked[-1], "allow_once")
-
-    write = next_question(stage, core, asked)
-    assert write.changes == (Change(notes, "one\nTWO\nthree\n", "gone"),)
-    stage.choose(asked[-1], "reject_once")
-
-    command = next_question(stage, core, asked)
-    assert (command.kind, command.command) == ("execute", "touch made")
-    assert stage.model.requests[-1].tool_results == ["Permission to use this tool was refused."]
-    stage.cancel()
-    assert stage.client.answer_to(prompt)["result"]["stopReason"] == "cancelled"
-
-    updates = [frame.get("params", {}).get("update", {}) for frame in stage.client.heard()]
-    calls = [update["toolCallId"] for update in updates if update.get("sessionUpdate") == "tool_call"]
-    assert [row.source_id for row in core.rows("question")] == calls[1:]
-    assert Path(notes).read_text() == "one\nTWO\nthree\n"
-    assert not (stage.project / "made").exists()
 
 
 def test_pi_runs_although_the_extension_cannot_load(start, tmp_path, monkeypatch):

@@ -39,7 +39,7 @@ function deliver(message) {
   });
 }
 
-function send(text, { attachments = "", hold = "" } = {}) {
+export function send(text, { attachments = "", hold = "" } = {}) {
   // A message that came back may have arrived after all. Sent again under the same id, it counts once.
   const returned = JSON.parse(recall("returned") || "{}");
   remember("returned", "");

@@ -22,8 +22,12 @@ export function openDialog(name) {
   closeSidebar();
   const dialog = document.importNode(document.getElementById(`${name}-template`).content.firstElementChild, true);
   nameKeys(dialog);
+  return show(dialog, preparations[name]);
+}
+
+export function show(dialog, prepare) {
   document.body.append(dialog);
-  preparations[name]?.(dialog);
+  prepare?.(dialog);
   dialog.addEventListener("close", () => dialog.remove());
   dialog.addEventListener("click", ({ target }) => (target === dialog || target.closest("[data-closes]")) && dismiss(dialog));
   dialog.showModal();

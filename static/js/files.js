@@ -3,3 +3,4 @@ import "./completion.js";
 import "./viewer.js";
 import "./branch.js";
 import "./projects.js";
+import "./safety.js";

@@ -1,4 +1,4 @@
-// Opens a linked file beside the transcript.
+// The pane beside the transcript, and opening a linked file in it.
 import { latestOnly } from "./fragments.js";
 import { toast } from "./requests.js";
 
@@ -23,17 +23,20 @@ function setShown(shown) {
   if (anchor) scroller.scrollTop += anchor.getBoundingClientRect().top - before;
 }
 
-async function open(query) {
-  const address = `/c/${document.body.dataset.conversation}/file`;
+/** Resolves to whether it is now shown. */
+export async function showBeside(route, query, from) {
+  if (from && !viewer.contains(from)) opener = from;
+  const address = `/c/${document.body.dataset.conversation}/${route}`;
   const markup = await requests.get(address, query).catch(({ message }) => toast(message));
-  if (!markup) return;
+  if (!markup) return false;
   viewer.innerHTML = markup;
   setShown(true);
   viewer.querySelector("[aria-current]")?.scrollIntoView({ block: "center" });
   viewer.querySelector("[tabindex]").focus({ preventScroll: true });
+  return true;
 }
 
-function close() {
+export function close() {
   const hadFocus = viewer.contains(document.activeElement) || document.activeElement === document.body;
   requests.cancel();
   setShown(false);
@@ -46,8 +49,7 @@ document.addEventListener("click", (event) => {
   const link = event.target.closest("a.file-link");
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
-  if (!viewer.contains(link)) opener = link;
-  open(link.search);
+  showBeside("file", link.search, link);
 });
 
 document.addEventListener("keydown", (event) => {
@@ -59,6 +61,6 @@ document.addEventListener("keydown", (event) => {
 
 // A link that was opened in a tab of its own.
 if (new URLSearchParams(location.search).has("file")) {
-  open(location.search);
+  showBeside("file", location.search);
   history.replaceState(null, "", location.pathname);
 }

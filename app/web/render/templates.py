@@ -10,6 +10,7 @@ from itertools import groupby
 from markupsafe import Markup
 
 from tripod.app.conversation.entries import read_body
+from tripod.app.safety.approver import NAMES
 from tripod.app.store.rows import EntryRow, PartRow, Summary
 from tripod.app.web import assets
 from tripod.app.web.render import words
@@ -28,6 +29,7 @@ TEMPLATES.globals.update(
     build=assets.BUILD,
     now=time.time,
     first_diff_rows=12,
+    approval_names=NAMES,
     largest_attachment=attachments.LARGEST_BYTES,
 )
 TEMPLATES.filters.update(

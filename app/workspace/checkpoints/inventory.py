@@ -14,7 +14,7 @@ _USUALLY_IGNORED = [f"--exclude={name}" for name in ("node_modules", ".venv", "_
 
 
 def inventory(shadow: Shadow, folder: Path, *, ask_its_git: bool) -> tuple[list[str], list[str]]:
-    """The files, among which a repository inside is one name; and what is ignored, a folder being one name."""
+    """The files, and what is ignored. A repository inside is one name, as is an ignored folder."""
     with ThreadPoolExecutor(1) as beside:
         if ask_its_git:
             ignored = beside.submit(ask_git, folder, *_LIST, *_IGNORED)

@@ -16,8 +16,9 @@ KEPT_MEGABYTES = 1000
 
 def keep(folder: Path, changes: Iterable[FileChange]) -> None:
     ids = {version.rpartition(" ")[2] for change in changes for version in (change.old, change.new)}
-    (folder / "kept").mkdir(parents=True, exist_ok=True)
-    (folder / "kept" / secrets.token_hex(8)).write_text(" ".join(ids))
+    if ids:
+        (folder / "kept").mkdir(parents=True, exist_ok=True)
+        (folder / "kept" / secrets.token_hex(8)).write_text(" ".join(ids))
 
 
 def prune(folder: Path) -> None:
@@ -29,7 +30,9 @@ def prune(folder: Path) -> None:
             shutil.rmtree(folder)
             return
         objects = {file.parent.name + file.name: file for file in folder.glob("objects/??/*")}
-        wanted = {record.split()[1] for record in split(Shadow(folder).git(folder, "ls-files", "-z", "--stage"))}
+        wanted = {
+            record.split()[1] for record in split(Shadow(folder).git(folder, "ls-files", "-z", "--stage"))
+        }
         room = KEPT_MEGABYTES * 2**20
         for listed in lists:
             ids = (set(listed.read_text().split()) & objects.keys()) - wanted

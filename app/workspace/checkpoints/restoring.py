@@ -6,7 +6,14 @@ import stat
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from tripod.app.workspace.checkpoints.versions import LINK, PROGRAM, CheckpointError, FileChange, Versions, is_direct
+from tripod.app.workspace.checkpoints.versions import (
+    LINK,
+    PROGRAM,
+    CheckpointError,
+    FileChange,
+    Versions,
+    is_direct,
+)
 
 _CHANGED_SINCE = "It has been changed since"
 
@@ -29,7 +36,9 @@ def combined(changes: Iterable[FileChange]) -> list[FileChange]:
             between = "It was also changed between turns" if earlier.new != change.old else ""
             change = replace(change, old=earlier.old, doubt=earlier.doubt or between or change.doubt)
         by_path[change.path] = change
-    return sorted((change for change in by_path.values() if change.old != change.new), key=lambda one: one.path)
+    return sorted(
+        (change for change in by_path.values() if change.old != change.new), key=lambda one: one.path
+    )
 
 
 def plan_undo(versions: Versions, changes: Iterable[FileChange]) -> list[Step]:
@@ -38,7 +47,9 @@ def plan_undo(versions: Versions, changes: Iterable[FileChange]) -> list[Step]:
         try:
             if (now := versions.current(change.path)) != change.old:
                 versions.content(change.old)
-                steps.append(Step(change.path, now, change.old, change.doubt if now == change.new else _CHANGED_SINCE))
+                steps.append(
+                    Step(change.path, now, change.old, change.doubt if now == change.new else _CHANGED_SINCE)
+                )
         except CheckpointError as error:
             steps.append(Step(change.path, "", change.old, obstacle=str(error)))
     return steps

@@ -6,7 +6,7 @@ import os
 import stat
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -65,6 +65,8 @@ class Snapshots:
 
     def compare(self, before: Snapshot, after: Snapshot) -> tuple[list[FileChange], list[str]]:
         """Also gives the files that changed but are in only one of the two, or in neither."""
+        if before == after:
+            return [], []
         was, now = (json.loads(self.versions.content(one.left_out)) for one in (before, after))
         uncovered = {path for path, stamp in (*was.items(), *now.items()) if stamp != _IGNORED}
         uncovered = {path for path in uncovered if was.get(path) != now.get(path)}
@@ -75,10 +77,13 @@ class Snapshots:
                 changes.append(change)
         return changes, sorted(uncovered)
 
-    def touched_since(self, moment: float, paths: Iterator[str]) -> list[str]:
+    def touched_since(self, moment: float, paths: Iterable[str]) -> list[str]:
         def is_touched(path: str) -> bool:
-            there = next(one for one in (self.project / path, *(self.project / path).parents) if os.path.lexists(one))
-            return there.lstat().st_ctime >= moment
+            # Deleting a file touches its folder.
+            for place in (path, *PurePosixPath(path).parents):
+                with suppress(OSError):
+                    return os.lstat(f"{self.project}/{place}").st_ctime >= moment
+            return True
 
         return list(filter(is_touched, paths))
 
@@ -89,7 +94,9 @@ class Snapshots:
         for facts, path in zip(fields[0::2], fields[1::2], strict=True):
             old_mode, new_mode, old, new, _ = facts[1:].split()
             yield FileChange(
-                path, f"{old_mode} {old}" if int(old_mode) else ABSENT, f"{new_mode} {new}" if int(new_mode) else ABSENT
+                path,
+                f"{old_mode} {old}" if int(old_mode) else ABSENT,
+                f"{new_mode} {new}" if int(new_mode) else ABSENT,
             )
 
     def _take(self) -> Snapshot:
@@ -114,7 +121,7 @@ class Snapshots:
         return self.latest
 
     def _survey(self, known: frozenset[str]) -> tuple[set[str], list[str], dict[str, str]]:
-        """The files to hold, those of them to read again, and what is left out. Only what is new is examined."""
+        """The files to hold, those of them to read again, and what is left out."""
         with ThreadPoolExecutor(1) as beside:
             stale = beside.submit(self._git, "diff-files", "--name-only", "-z")
             files, ignored = inventory(self._shadow, self.project, ask_its_git=bool(root_of(self.project)))
@@ -144,7 +151,9 @@ class Snapshots:
             else:
                 left_out[os.fsencode(path).decode(errors="replace")] = f"{facts.st_size} {facts.st_mtime_ns}"
         if size > MOST_NEW_MEGABYTES * 2**20:
-            raise self._refuse(f"The project has over {MOST_NEW_MEGABYTES:,} MB of new files that are not ignored")
+            raise self._refuse(
+                f"The project has over {MOST_NEW_MEGABYTES:,} MB of new files that are not ignored"
+            )
         return present, sorted(changed), left_out
 
     def _inside(self, path: str) -> tuple[set[str], list[str]]:

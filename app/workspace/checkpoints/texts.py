@@ -16,7 +16,9 @@ def as_text(versions: Versions, change: FileChange) -> Change:
         raise CheckpointError("It is a binary file")
     if max(len(old), len(new)) > _LARGEST_SHOWN_MEGABYTES * 2**20:
         raise CheckpointError(f"It is larger than {_LARGEST_SHOWN_MEGABYTES} MB, and is not shown")
-    return Change(change.path, old.decode(errors="replace") if change.old else None, new.decode(errors="replace"))
+    return Change(
+        change.path, old.decode(errors="replace") if change.old else None, new.decode(errors="replace")
+    )
 
 
 def counted(versions: Versions, change: FileChange) -> FileChange:

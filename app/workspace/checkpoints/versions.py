@@ -28,6 +28,10 @@ class FileChange:
     # Why this may not be the turn's own work.
     doubt: str = ""
 
+    @property
+    def verb(self) -> str:
+        return "changed" if self.old and self.new else "created" if self.new else "deleted"
+
 
 def is_direct(project: Path, path: str) -> bool:
     """False when a folder on the way is a link, which could lead anywhere."""
@@ -73,7 +77,7 @@ class Versions:
             return "", b""
         facts = file.lstat()
         if stat.S_ISLNK(facts.st_mode):
-            return LINK, os.readlink(os.fsencode(file))
+            return LINK, os.readlink(os.fsencode(file))  # noqa: PTH115 (Path would tidy it)
         if stat.S_ISDIR(facts.st_mode):
             return "", b""
         if not stat.S_ISREG(facts.st_mode):

@@ -1,0 +1,71 @@
+"""`tripod audit`"""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from tripod.app.cli.home import Home
+from tripod.app.cli.output import one_line, spelled_out, tell, write, write_json
+from tripod.app.cli.problem import Problem
+from tripod.app.safety.audit_log import read_requests
+from tripod.legs.wire import Json, text_at
+
+
+@dataclass(frozen=True)
+class Filters:
+    agent: str
+    project: str
+    conversation: str
+    since: datetime | None
+    decision: str | None
+    by: str | None
+    text: str
+
+    def admit(self, request: Json) -> bool:
+        decision = _last_decision(request)
+        return (
+            text_at(request, "agent").startswith(self.agent.lower())
+            and self.project in ("", request.get("project"))
+            and text_at(request, "conversation").startswith(self.conversation)
+            and (not self.since or text_at(request, "time") >= self.since.isoformat(timespec="milliseconds"))
+            and self.decision in (None, decision.get("verdict"))
+            and self.by in (None, decision.get("by"))
+            and self.text.casefold() in _subject(request).casefold()
+        )
+
+
+def audit(home: Home, filters: Filters, limit: int | None, as_json: bool) -> int:
+    try:
+        requests = list(filter(filters.admit, read_requests(home.data)))[-(limit or 0) :]
+    except OSError as error:
+        raise Problem(f"Cannot read {error.filename}: {error.strerror}.") from None
+    if as_json:
+        write_json(requests)
+    elif requests:
+        write("".join(map(_lines, requests)))
+    else:
+        tell("No such requests are on record.")
+    return 0
+
+
+def _last_decision(request: Json) -> Json:
+    decisions: list[Json] = request["decisions"]
+    return decisions[-1] if decisions else {}
+
+
+def _subject(request: Json) -> str:
+    about = (
+        text_at(request, "command") or ", ".join(request.get("paths", ())) or text_at(request, "arguments")
+    )
+    return about if request.get("command") else f"{text_at(request, 'tool')} {about}"
+
+
+def _lines(request: Json) -> str:
+    when = datetime.fromisoformat(request["time"]).astimezone().strftime("%Y-%m-%d %H:%M:%S")
+    decisions = (
+        f"{one['verdict']} by {one['by']} ({one_line(one['reason'])})" for one in request["decisions"]
+    )
+    outcome = request["outcome"] or {"status": "no outcome on record"}
+    ending = outcome["status"] + (f", exit {outcome['exit_code']}" if outcome.get("exit_code") else "")
+    subject = spelled_out(_subject(request)).replace("\n", "\\n")
+    heading = "  ".join((when, request["conversation"], request["agent"], subject))
+    return f"{heading}\n  {'; '.join((*decisions, ending))}\n"

@@ -1,0 +1,47 @@
+"""How a capability beyond talking follows a conversation, without being a branch in it."""
+
+from typing import TypeVar
+
+from tripod.app.conversation.entries import Question
+from tripod.app.conversation.transcript import Entry
+from tripod.legs.leg import Launch
+from tripod.legs.tools import ToolCall
+
+Wanted = TypeVar("Wanted", bound="Watcher")
+
+
+class Watcher:
+    async def before_launch(self, launch: Launch) -> Launch:
+        return launch
+
+    async def session_opened(self) -> None:
+        """No message has gone to the process yet."""
+
+    def agent_ended(self) -> None:
+        pass
+
+    def turn_began(self) -> None:
+        pass
+
+    def turn_ended(self, outcome: str) -> None:
+        pass
+
+    def tool_changed(self, id: str, call: ToolCall) -> None:
+        """Not for a replay."""
+
+    def question_opened(self, question: Entry[Question]) -> None:
+        """Only for the agent's own questions, as is `question_closed`."""
+
+    def question_closed(self, question: Entry[Question]) -> None:
+        pass
+
+    def user_ran_command(self) -> None:
+        pass
+
+    async def close(self) -> None:
+        pass
+
+
+class Watchers(list[Watcher]):
+    def find(self, kind: type[Wanted]) -> Wanted:
+        return next(watcher for watcher in self if isinstance(watcher, kind))

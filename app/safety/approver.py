@@ -1,0 +1,207 @@
+"""Decides what an agent's gate asks about, by the conversation's setting."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from tripod.app.conversation.conversation import Conversation
+from tripod.app.conversation.entries import Choice, Notice, Question
+from tripod.app.conversation.refusal import Refusal
+from tripod.app.conversation.status import Approvals, ExtensionState
+from tripod.app.conversation.transcript import Entry
+from tripod.app.conversation.watching import Watcher
+from tripod.app.safety.auditor import Auditor
+from tripod.app.safety.doorway import Doorway
+from tripod.app.safety.guard import Guard
+from tripod.app.safety.rules import Rule, Rules
+from tripod.app.workspace.edit_policy import Forbidden
+from tripod.legs.gate import Action, Door, Intent
+from tripod.legs.leg import Launch, Leg
+from tripod.legs.tools import ToolCall
+from tripod.legs.wire import Json
+
+NAMES = {Approvals.AGENT: "Agent's own", Approvals.ASK: "Ask first", Approvals.GUARDED: "Guarded"}
+_HELLO_SECONDS = 10
+# A gate can ask a moment before the frame that announces its call is read.
+_ANNOUNCEMENT_SECONDS = 0.25
+_ONCE, _REJECT = Choice("once", "Allow once", "allow_once"), Choice("reject", "Reject", "reject_once")
+_ALWAYS = {Action.EDIT: "edits", Action.COMMAND: "this command", Action.TOOL: "this tool"}
+
+
+def lack_of_gate(leg: Leg) -> str:
+    return "" if leg.gate else f"Tripod has no way to stop {leg.name} before a tool runs."
+
+
+@dataclass(frozen=True)
+class Tools:
+    rules: Rules
+    doorway: Doorway
+    auditor: Auditor
+    guard: Guard
+
+
+class Approver(Watcher):
+    def __init__(self, conversation: Conversation, tools: Tools) -> None:
+        self._conversation = conversation
+        self._dialogue = conversation.dialogue
+        self._status = self._dialogue.status
+        self._project = self._dialogue.summary.project
+        self._rules, self._doorway = tools.rules, tools.doorway
+        self._auditor, self._guard = tools.auditor, tools.guard
+        self._door: Door | None = None
+        self._hello, self._announced = asyncio.Event(), asyncio.Event()
+        # In this turn: the calls that came to the gate, those that the user allowed, and the notices given.
+        self._gated: set[str] = set()
+        self._allowed: set[str] = set()
+        self._told: set[Notice] = set()
+
+    @property
+    def setting(self) -> Approvals:
+        return self._status.approvals or self._rules.default_for(self._project)
+
+    def choose(self, setting: Approvals) -> None:
+        if setting is not Approvals.AGENT and (lack := lack_of_gate(self._dialogue.leg)):
+            raise Refusal(lack)
+        self._status.approvals = setting
+        if setting is not Approvals.AGENT and (not self._door or self._status.ungated):
+            if self._dialogue.turns and self._dialogue.turns.busy:
+                self._tell(Notice(f"{NAMES[setting]} begins with the next turn."))
+            self._conversation.renew_agent()
+
+    async def before_launch(self, launch: Launch) -> Launch:
+        gate, self._status.approvals = self._dialogue.leg.gate, self.setting
+        if gate and (gate.always_loaded or self.setting is not Approvals.AGENT):
+            self._hello.clear()
+            self._door = await self._doorway.open_door(self._judge)
+        return replace(launch, door=self._door)
+
+    async def session_opened(self) -> None:
+        leg, wanted = self._dialogue.leg, self.setting is not Approvals.AGENT
+        if self._door and wanted and self._status.extension is not ExtensionState.FAILED:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._hello.wait(), _HELLO_SECONDS)
+        problem = lack_of_gate(leg)
+        if self._door and not self._hello.is_set():
+            problem = f"{leg.name} did not load Tripod's hook. Its own settings may switch hooks off."
+        self._set_ungated(problem)
+
+    def agent_ended(self) -> None:
+        if self._door:
+            self._doorway.shut_door(self._door)
+        self._door = None
+        self._gated.clear()
+
+    def turn_began(self) -> None:
+        self._allowed.clear()
+        self._told.clear()
+
+    def tool_changed(self, id: str, call: ToolCall) -> None:
+        self._announced.set()
+        if (
+            self._door
+            and call.status == "completed"
+            and call.kind in ("edit", "execute")
+            and id not in self._gated
+        ):
+            self._set_ungated(f"{self._dialogue.leg.name} ran a tool without passing Tripod's hook.")
+
+    def question_opened(self, question: Entry[Question]) -> None:
+        """The agent's own rules may ask about the very call that the user has just allowed."""
+        once = next((choice for choice in question.body.choices if choice.kind == "allow_once"), None)
+        if once and question.source_id in self._allowed and not question.body.form:
+            question.removed = True
+            self._dialogue.questions.answer(question.id, {"choice": once.id})
+
+    def _set_ungated(self, problem: str) -> None:
+        is_news, self._status.ungated = problem != self._status.ungated, problem
+        if problem and is_news and self.setting is not Approvals.AGENT:
+            name = self._dialogue.leg.name
+            text = f"{NAMES[self.setting]} is not in force, so {name} follows only its own rules."
+            self._tell(Notice(text, "warning", hint=problem))
+
+    async def _judge(self, asked: Json) -> str:
+        if asked.get("hello") or not (gate := self._dialogue.leg.gate):
+            self._hello.set()
+            return ""
+        intent = gate.read(asked)
+        self._gated.add(intent.id)
+        if intent.action is Action.HARMLESS:
+            return ""
+        await self._until_announced(intent.id)
+        self._auditor.requested(intent.id, intent.call)
+        try:
+            if self.setting is Approvals.GUARDED and intent.action is Action.EDIT:
+                return await self._guarded(intent)
+            if self.setting is Approvals.ASK and (refusal := await self._ask(intent)):
+                return refusal
+            await self._guard.cover(intent)
+            return ""
+        finally:
+            self._conversation.follow_up()
+
+    async def _until_announced(self, id: str) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_ANNOUNCEMENT_SECONDS):
+                while not self._dialogue.activity.tools.knows(id):
+                    self._announced.clear()
+                    await self._announced.wait()
+
+    async def _guarded(self, intent: Intent) -> str:
+        ruling = await self._guard.rule_on(intent)
+        self._auditor.decided(intent.id, "allowed" if ruling.allowed else "refused", "guard", ruling.reason)
+        for text in ruling.notices:
+            self._tell(Notice(text))
+        if ruling.allowed:
+            return ""
+        self._tell(Notice(f"Guarded refused an edit: {ruling.reason}.", "warning"))
+        return f"The user's Guarded setting refused this edit: {ruling.reason}."
+
+    async def _ask(self, intent: Intent) -> str:
+        if (rule := await self._rule_for(intent)) in self._rules.of(self._project).always:
+            self._auditor.decided(intent.id, "allowed", "rule", f"Always allow {_ALWAYS[intent.action]}")
+            return ""
+        always = Choice("always", f"Always allow {_ALWAYS[intent.action]} in this project", "allow_always")
+        call = replace(intent.call, parent=self._dialogue.activity.tools.known(intent.id).parent)
+        question = Question(
+            call, (_ONCE, always, _REJECT) if rule else (_ONCE, _REJECT), folder=rule.folder if rule else ""
+        )
+        closed = asyncio.Event()
+
+        def settle(_: Json) -> None:
+            closed.set()
+
+        entry = self._dialogue.ask_own(question, intent.id, settle)
+        self._conversation.follow_up()
+        try:
+            await closed.wait()
+        finally:
+            self._dialogue.questions.withdraw_entry(entry.id)
+            self._auditor.answered(entry)
+        if rule and entry.body.chosen == always:
+            try:
+                await self._rules.set_rule(self._project, rule, holds=True)
+            except Refusal as refusal:
+                self._tell(Notice("That was allowed only this once.", "warning", hint=str(refusal)))
+        if entry.body.chosen not in (_ONCE, always):
+            return "The user refused this tool call." if entry.body.chosen else "The turn was stopped."
+        self._allowed.add(intent.id)
+        return ""
+
+    async def _rule_for(self, intent: Intent) -> Rule | None:
+        """The rule that would allow it. There is none for an edit that Guarded would refuse."""
+        if intent.action is Action.COMMAND:
+            return Rule(
+                intent.action, intent.call.command, "" if intent.folder == self._project else intent.folder
+            )
+        if intent.action is Action.TOOL:
+            return Rule(intent.action, intent.call.name)
+        try:
+            await self._guard.files_of(intent)
+        except Forbidden:
+            return None
+        return Rule(intent.action)
+
+    def _tell(self, notice: Notice) -> None:
+        if notice not in self._told:
+            self._told.add(notice)
+            self._dialogue.transcript.notify(notice)

@@ -1,0 +1,56 @@
+"""Guarded: an edit is decided by whether it can be undone."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from tripod.app.safety.checkpointer import Checkpointer
+from tripod.app.workspace.checkpoints.versions import CheckpointError
+from tripod.app.workspace.edit_policy import Bounds, Forbidden
+from tripod.app.workspace.repository import ProbeError, caution
+from tripod.legs.gate import Intent
+
+
+@dataclass(frozen=True)
+class Ruling:
+    allowed: bool
+    reason: str
+    notices: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Guard:
+    bounds: Bounds
+    checkpointer: Checkpointer
+
+    async def files_of(self, intent: Intent) -> list[str]:
+        """Raises Forbidden."""
+        folder = self.bounds.project / Path(intent.folder)
+        return await asyncio.to_thread(self.bounds.files_of, intent.call.paths, folder)
+
+    async def cover(self, intent: Intent) -> None:
+        """Makes what goes ahead under another setting as undoable as it can."""
+        await self.checkpointer.before_acting(intent.call)
+        with suppress(Forbidden, CheckpointError):
+            if self.checkpointer.enabled:
+                await self.checkpointer.protect(await self.files_of(intent), copy_all=False)
+
+    async def rule_on(self, intent: Intent) -> Ruling:
+        try:
+            files = await self.files_of(intent)
+        except Forbidden as why:
+            return Ruling(False, str(why))
+        failure, notices = await self.checkpointer.before_acting(intent.call), []
+        try:
+            if where := await asyncio.to_thread(caution, self.bounds.project):
+                notices.append(f"Guarded let an edit through {where}.")
+        except ProbeError as error:
+            failure = failure or str(error)
+        try:
+            copied = await self.checkpointer.protect(files, copy_all=bool(failure))
+        except CheckpointError as error:
+            return Ruling(False, f"no copy of {', '.join(files)} could be saved. {error}")
+        if failure:
+            notices.append(f"{failure}, so Guarded saves a copy of each file before it is edited.")
+        return Ruling(True, "A copy was saved" if copied else "A checkpoint covers it", tuple(notices))

@@ -1,0 +1,93 @@
+"""Every project's snapshots, and the turns that are changing each project now."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tripod.app.workspace.checkpoints.pruning import prune
+from tripod.app.workspace.checkpoints.snapshots import Snapshots
+
+_FIRST_PRUNING_SECONDS = 120
+_PRUNING_SECONDS = 6 * 3600
+_PROJECTS_REMEMBERED = 8
+
+
+@dataclass(eq=False)
+class Shift:
+    """One stretch of work on a project: a turn, or an undo."""
+
+    began: float = field(default_factory=time.time)
+    acted: bool = False
+    # The files that its edit tools named, and whether it did anything that names none.
+    named: set[str] = field(default_factory=set)
+    ran: bool = False
+    alongside: list["Shift"] = field(default_factory=list)
+
+    def doubt_about(self, path: str) -> str:
+        """Why a change to this file may not be this shift's own work."""
+        others = [other for other in self.alongside if other.acted]
+        if any(path in other.named or (other.ran and path not in self.named) for other in others):
+            return "Something else was working in the project at the same time"
+        return "" if self.ran or path in self.named else "No edit of the turn named it"
+
+
+class Vault:
+    def __init__(self, home: Path, enabled: bool) -> None:
+        self.enabled = enabled
+        self._home = home
+        self._projects: dict[Path, Snapshots] = {}
+        self._shifts: dict[Shift, Path] = {}
+        self._pruning = asyncio.Lock()
+
+    def of(self, project: Path) -> Snapshots:
+        known = project in self._projects
+        self._projects[project] = self._projects.pop(project) if known else Snapshots(self._home, project)
+        # Each holds its project's list of files.
+        for old in set(list(self._projects)[:-_PROJECTS_REMEMBERED]) - set(self._shifts.values()):
+            del self._projects[old]
+        return self._projects[project]
+
+    def join(self, project: Path, shift: Shift) -> None:
+        for other, its_project in self._shifts.items():
+            if project.is_relative_to(its_project) or its_project.is_relative_to(project):
+                other.alongside.append(shift)
+                shift.alongside.append(other)
+        self._shifts[shift] = project
+
+    def leave(self, shift: Shift) -> None:
+        self._shifts.pop(shift, None)
+        shift.alongside.clear()
+
+    async def until_usable(self) -> None:
+        """After `join`, which keeps the next pruning away."""
+        async with self._pruning:
+            pass
+
+    @asynccontextmanager
+    async def during(self, project: Path, shift: Shift) -> AsyncIterator[Snapshots]:
+        self.join(project, shift)
+        try:
+            await self.until_usable()
+            yield self.of(project)
+        finally:
+            self.leave(shift)
+
+    async def keep_pruning(self) -> None:
+        await asyncio.sleep(_FIRST_PRUNING_SECONDS)
+        while True:
+            for folder in await asyncio.to_thread(lambda: list(self._home.glob("checkpoints/*"))):
+                await self._prune(folder)
+            await asyncio.sleep(_PRUNING_SECONDS)
+
+    def close(self) -> None:
+        for snapshots in self._projects.values():
+            snapshots.abandoned = True
+
+    async def _prune(self, folder: Path) -> None:
+        if all(self.of(project).folder != folder for project in self._shifts.values()):
+            async with self._pruning:
+                await asyncio.to_thread(prune, folder)
+                self._projects = {path: one for path, one in self._projects.items() if one.folder != folder}

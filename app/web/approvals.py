@@ -1,0 +1,76 @@
+"""The routes for a conversation's approvals. Each answers with the control as it now stands."""
+
+import asyncio
+import json
+
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response
+from starlette.routing import Route
+
+from tripod.app.conversation.conversation import Conversation
+from tripod.app.conversation.status import Approvals
+from tripod.app.safety.approver import Approver, lack_of_gate
+from tripod.app.web.inputs import form_of, text_in
+from tripod.app.web.panel import conversation_of, panel_of
+from tripod.app.web.render.templates import render
+
+
+async def control(request: Request) -> Response:
+    return await _drawn(request, await conversation_of(request))
+
+
+async def choose(request: Request) -> Response:
+    conversation, form = await conversation_of(request), await form_of(request)
+    conversation.dialogue.watchers.find(Approver).choose(_setting(text_in(form, "approvals")))
+    await conversation.save()
+    return await _drawn(request, conversation)
+
+
+async def set_default(request: Request) -> Response:
+    conversation, chosen = await conversation_of(request), (await form_of(request)).get("approvals")
+    project = conversation.dialogue.summary.project
+    await panel_of(request).safety.rules.set_default(project, _setting(chosen) if chosen else None)
+    return await _drawn(request, conversation)
+
+
+async def revoke(request: Request) -> Response:
+    conversation, named = await conversation_of(request), text_in(await form_of(request), "rule")
+    rules, project = panel_of(request).safety.rules, conversation.dialogue.summary.project
+    for rule in rules.of(project).always:
+        if json.dumps(vars(rule)) == named:
+            await rules.set_rule(project, rule, holds=False)
+    return await _drawn(request, conversation)
+
+
+def _setting(text: str) -> Approvals:
+    try:
+        return Approvals(text)
+    except ValueError:
+        raise HTTPException(400, f"approvals must be one of: {', '.join(Approvals)}.") from None
+
+
+async def _drawn(request: Request, conversation: Conversation) -> Response:
+    dialogue, rules = conversation.dialogue, panel_of(request).safety.rules
+    choices = rules.of(dialogue.summary.project)
+    markup = await asyncio.to_thread(
+        render,
+        "safety/approvals.html",
+        chat=dialogue.summary,
+        status=dialogue.status,
+        leg=dialogue.leg,
+        setting=dialogue.watchers.find(Approver).setting,
+        lack=lack_of_gate(dialogue.leg),
+        default=choices.default,
+        overall_default=rules.overall_default,
+        always={json.dumps(vars(rule)): rule for rule in choices.always},
+    )
+    return HTMLResponse(markup)
+
+
+ROUTES = [
+    Route("/c/{id}/approvals", control),
+    Route("/c/{id}/approvals", choose, methods=["POST"]),
+    Route("/c/{id}/approvals/default", set_default, methods=["POST"]),
+    Route("/c/{id}/approvals/revoke", revoke, methods=["POST"]),
+]

@@ -1,0 +1,97 @@
+"""The routes that show what turns changed, undo it, and commit it."""
+
+import asyncio
+import secrets
+from collections.abc import Mapping
+from pathlib import Path
+from urllib.parse import unquote
+
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response
+from starlette.routing import Route
+
+from tripod.app.conversation.refusal import Refusal
+from tripod.app.safety.undoing import Scope, Undoing
+from tripod.app.web.actions import done
+from tripod.app.web.inputs import form_of, number_in
+from tripod.app.web.panel import conversation_of, panel_of
+from tripod.app.web.render.reviews import reviewed
+from tripod.app.web.render.templates import render
+from tripod.app.workspace.git import commit_command, uncommitted
+
+# A form's field for a chosen file; the path is quoted, since a form would rewrite a line break in it.
+_FILE_FIELD = "file:"
+
+
+def _scope(values: Mapping[str, str]) -> Scope:
+    entry, since = (number_in(values, name) if values.get(name) else 0 for name in ("entry", "since"))
+    return Scope(entry, since, unquote(values.get("path", "")))
+
+
+def _chosen(form: Mapping[str, str]) -> dict[str, str]:
+    return {
+        unquote(name.removeprefix(_FILE_FIELD)): value
+        for name, value in form.items()
+        if name.startswith(_FILE_FIELD)
+    }
+
+
+async def _undoing(request: Request) -> Undoing:
+    panel = panel_of(request)
+    return Undoing(await conversation_of(request), panel.store, panel.safety.vault)
+
+
+async def review(request: Request) -> Response:
+    undoing, scope = await _undoing(request), _scope(request.query_params)
+    chat, changed = undoing.conversation.dialogue.summary, await undoing.changes(scope)
+    versions = undoing.vault.of(Path(chat.project)).versions
+
+    def draw() -> str:
+        files = reviewed(versions, changed.files)
+        if scope.path:
+            return render("safety/review_file.html", files=files)
+        committable = uncommitted(versions.project) & {file.path for file in changed.files}
+        return render(
+            "safety/review.html",
+            chat=chat,
+            scope=scope,
+            changed=changed,
+            files=files,
+            committable=committable,
+        )
+
+    return HTMLResponse(await asyncio.to_thread(draw))
+
+
+async def undo_plan(request: Request) -> Response:
+    undoing, scope = await _undoing(request), _scope(request.query_params)
+    changed = await undoing.changes(scope)
+    values = {"chat": undoing.conversation.dialogue.summary, "steps": await undoing.plan(changed)}
+    return HTMLResponse(
+        await asyncio.to_thread(render, "safety/undo.html", scope=scope, changed=changed, **values)
+    )
+
+
+async def undo(request: Request) -> Response:
+    undoing, form = await _undoing(request), await form_of(request)
+    # Once begun, it has to be recorded, even if the page goes away.
+    await asyncio.shield(undoing.undo(_scope(form), _chosen(form)))
+    return done()
+
+
+async def commit(request: Request) -> Response:
+    conversation, form = await conversation_of(request), await form_of(request)
+    if not (paths := list(_chosen(form))):
+        raise Refusal("No file is chosen.")
+    if not (message := form.get("message", "").replace("\r\n", "\n").strip()):
+        raise Refusal("A commit needs a message.")
+    await conversation.run_shell(secrets.token_hex(8), commit_command(paths, message), "/bin/sh")
+    return done()
+
+
+ROUTES = [
+    Route("/c/{id}/review", review),
+    Route("/c/{id}/undo", undo_plan),
+    Route("/c/{id}/undo", undo, methods=["POST"]),
+    Route("/c/{id}/commit", commit, methods=["POST"]),
+]

@@ -1,0 +1,81 @@
+Feature: Approvals, review and undo
+
+  Scenario: Ask first, with an Always that I can see and revoke
+    Given I am chatting with the real pi
+    Then the header says "Edits and runs without asking"
+    When I set the approvals to "Ask first"
+    And I send "@@run touch made @@run touch made @@say Made"
+    And I press "Always allow this command in this project"
+    Then the agent says "Made"
+    And the conversation is idle
+    When I press "Approvals: Ask first"
+    Then the page says "Always allowed in project"
+    And the page says "can still write anywhere"
+    When I press "Revoke"
+    Then the page does not say "Always allowed in project"
+    When I choose "Guarded" for "New chats in project"
+    And I press the key "Escape"
+    And I send "@@run touch made"
+    Then the conversation is waiting
+    When I start a new chat
+    Then the header says "Guarded"
+    When I send "@@write ../outside.txt x"
+    Then a notice entry says "outside.txt is outside the project"
+
+  Scenario: A setting that cannot be enforced is not offered
+    Given config.toml says 'approvals = "ask"'
+    And I am chatting with Plain
+    Then a notice entry says "Ask first is not in force"
+    When I press "Approvals: Ask first, not in force"
+    Then the page says "Ask first and Guarded are not offered"
+
+  Scenario: Undo a turn, keep my later change, and undo the undo
+    Given the project has the file "a.txt" with "old\n"
+    And the project has the file "b.txt" with "old\n"
+    And I am chatting with opencode
+    When I send "@@edit a.txt old new @@run echo new | tee b.txt made.txt @@say Done"
+    Then the page says "3 files changed"
+    When the project has the file "b.txt" with "mine\n"
+    And I press "Undo turn"
+    Then the undo lists:
+      | a.txt    | will be restored | chosen |
+      | b.txt    | changed since    |        |
+      | made.txt | will be deleted  | chosen |
+    When I press "Undo"
+    Then the page says "You undid changes: 2 files"
+    And the project holds "a.txt: old, b.txt: mine"
+    When I have been told "Noted"
+    Then the agent's last prompt mentions "made.txt (deleted)"
+    When I press "Undo this"
+    And I press "Undo"
+    Then the project holds "a.txt: new, b.txt: mine, made.txt: new"
+
+  Scenario: Undo one file, and then everything back to a message
+    Given I am chatting with pi
+    And the agent has written "a.txt" as "one"
+    And the agent has written "b.txt" as "two"
+    And the agent has written "a.txt" as "three"
+    And the agent has written "c.txt" as "four"
+    When I press "Undo c.txt"
+    And I press "Undo"
+    Then the project holds "a.txt: three, b.txt: two"
+    When I put the files back to the message "b.txt"
+    And I press "Undo"
+    Then the project holds "a.txt: one"
+
+  Scenario: Comment on lines, and commit chosen files with my own identity and hooks
+    Given the project is a repository with my identity, a hook and a staged file
+    And I am chatting with Claude Code
+    And the agent has written "a.txt" as "alpha"
+    And the agent has written "b*.txt" as "beta"
+    When I press the key "Alt+r"
+    And I comment "Too Greek" on the line "alpha"
+    And I reload the page
+    And I press the key "Alt+r"
+    And I comment "This too" on the first line of "b*.txt" by keyboard
+    And I press "Send 2 comments"
+    Then the agent was given both comments with their lines, as one message
+    When I press the key "Alt+r"
+    And I commit only "b*.txt" as "It's $HOME"
+    Then a tool entry says "exit 0"
+    And the last commit is mine, passed my hook, says "It's $HOME" and holds only "b*.txt"

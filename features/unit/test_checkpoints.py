@@ -1,0 +1,171 @@
+"""Snapshots, and putting files back from them."""
+
+import os
+import shutil
+import signal
+import time
+
+import pytest
+
+from features.support.remote import Remote
+from features.support.repositories import git, make_repository, write
+from features.support.waiting import eventually_equal
+from tripod.app.workspace.checkpoints import pruning, snapshots
+from tripod.app.workspace.checkpoints.restoring import carry_out, plan_undo
+from tripod.app.workspace.checkpoints.snapshots import Snapshots
+from tripod.app.workspace.checkpoints.span import Span
+
+
+@pytest.fixture
+def project(tmp_path):
+    (project := tmp_path.resolve() / "project").mkdir()
+    return project
+
+
+def changes_by(project, work, named=()):
+    taken, span = Snapshots(project.parent / "home", project), Span()
+    span.open(taken, time.time() + 60)
+    work()
+    return taken, *span.close(taken, named, lambda path: "")
+
+
+def contents(folder):
+    return {
+        str(path.relative_to(folder)): (
+            path.readlink() if path.is_symlink() else (path.read_bytes(), os.access(path, os.X_OK))
+        )
+        for path in folder.rglob("*")
+        if not path.is_dir() or path.is_symlink()
+    }
+
+
+@pytest.mark.parametrize("kind", ["plain", "git"])
+def test_undo_gives_back_every_byte_and_leaves_the_users_git_alone(project, kind):
+    files = {
+        "crlf.txt": "a\r\nb\r\n",
+        ".gitattributes": "* text=auto",
+        "run.sh": "x",
+        "dir/in.txt": "in",
+        "odd\nname é": "",
+        "swap": "file",
+    }
+    write(project, files | {"nested/own.txt": "own", "forced.log": "kept"})
+    (project / "run.sh").chmod(0o755)
+    if kind == "git":
+        make_repository(library := project.parent / "library", {"lib.txt": "lib"})
+        make_repository(project, {})
+        git(project, "submodule", "add", "-q", str(library), "module")
+        write(project, {".gitignore": "*.log"})
+    write(project, {"module/lib.txt": "lib", "fresh/own.txt": "own"})
+    git(project / "fresh", "init", "-q")
+    before = contents(project)
+
+    def work():
+        write(
+            project,
+            dict.fromkeys(
+                ("crlf.txt", "module/lib.txt", "fresh/own.txt", "forced.log", "odd\nname é", "made/new.txt"),
+                "changed\n",
+            ),
+        )
+        (project / "run.sh").chmod(0o644)
+        shutil.rmtree(project / "dir")
+        (project / "dir").symlink_to("nested")
+        (project / "swap").unlink()
+        write(project, {"swap/now-a-folder": ""})
+
+    taken, changes, uncovered = changes_by(project, work)
+    after, steps = contents(project), plan_undo(taken.versions, changes)
+    assert not uncovered
+    assert not any(step.warning or step.obstacle for step in steps)
+    undone, failures = carry_out(taken.versions, steps)
+    assert (failures, contents(project)) == ([], before)
+    carry_out(taken.versions, plan_undo(taken.versions, undone))
+    assert contents(project) == after
+
+
+def test_a_file_that_only_stops_being_ignored_was_not_created(project):
+    make_repository(project, {".gitignore": ".env\nbuild/", ".env": "secret", "build/out": ""})
+    _, changes, _ = changes_by(project, lambda: write(project, {".gitignore": ""}))
+    assert [change.path for change in changes] == [".gitignore"]
+
+
+def test_what_no_snapshot_holds_is_named(project, monkeypatch):
+    monkeypatch.setattr(snapshots, "LARGEST_FILE_MEGABYTES", 0.001)
+    make_repository(project, {".gitignore": ".env", ".env": "a", "large": "x" * 5000})
+    _, changes, uncovered = changes_by(project, lambda: write(project, {"large": "y", ".env": "b"}), [".env"])
+    assert (changes, uncovered) == ([], [".env", "large"])
+
+
+def test_an_edit_that_beats_the_snapshot_is_still_the_turns(project):
+    write(project, {"a.txt": "before"})
+    taken, span = Snapshots(project.parent / "home", project), Span()
+    taken.take()
+    write(project, {"a.txt": "the agent's"})
+    span.open(taken, began=0)
+    (change,), _ = span.close(taken, (), lambda path: "")
+    assert taken.versions.content(change.old) == b"before"
+    assert "while the checkpoint was being taken" in change.doubt
+
+
+def test_pruning_drops_old_turns_and_keeps_recent_ones(project):
+    write(project, {"a.txt": "first"})
+    taken, (old,), _ = changes_by(project, lambda: write(project, {"a.txt": "second"}))
+    os.utime(next(taken.folder.glob("kept/*")), (0, 0))
+    taken, (recent,), _ = changes_by(project, lambda: write(project, {"a.txt": "third"}))
+    pruning.prune(taken.folder)
+    assert [step.obstacle for step in plan_undo(taken.versions, [old, recent])] == [
+        "Its saved copy has been pruned",
+        "",
+    ]
+    assert changes_by(project, lambda: write(project, {"b.txt": ""}))[1][0].path == "b.txt"
+
+
+def changed_in(chat, count):
+    eventually_equal(lambda: len(chat.entries("changes")), count)
+    return chat.entries("changes")[-1]
+
+
+def test_undo_asks_about_another_conversations_work_and_never_takes_a_stale_list(world):
+    world.add_fake("Claude Code")
+    world.start()
+    mine, theirs = Remote(world, "claude"), Remote(world, "claude")
+    mine.until("idle")
+    mine.send("@@run echo 1 > shell.txt @@write mine.txt 1 @@hold pause @@say Done")
+    eventually_equal((world.project / "mine.txt").exists, True)
+    theirs.turn("@@write theirs.txt 1")
+    changed_in(theirs, 1)
+    mine.request("POST", f"{mine.address}/undo", status=409)
+    world.release("pause")
+    entry = changed_in(mine, 1)["id"]
+    plan = mine.undo_plan(entry=entry)
+    assert {path: chosen for path, (_, chosen) in plan.items()} == {
+        "mine.txt": True,
+        "shell.txt": True,
+        "theirs.txt": False,
+    }
+
+    write(world.project, {"mine.txt": "typed since"})
+    stale = {"entry": entry} | plan["mine.txt"][0] | plan["shell.txt"][0]
+    assert (
+        "mine.txt has changed since"
+        in mine.request("POST", f"{mine.address}/undo", status=409, data=stale).text
+    )
+    assert len(list(world.project.iterdir())) == 3
+
+
+def test_a_turn_that_a_kill_cuts_short_can_be_undone(world):
+    world.add_fake("pi")
+    write(world.project, {"a.txt": "before"})
+    world.start()
+    chat = Remote(world, "pi")
+    chat.turn("@@write warm.txt 1")
+    changed_in(chat, 1)
+    chat.send("@@run echo after > a.txt @@say Half @@hold never")
+    eventually_equal(lambda: chat.entries("agent")[-1]["text"].strip(), "Half")
+    world.server.stop(signal.SIGKILL)
+    world.start()
+    chat.act("seen")
+    entry = changed_in(chat, 2)["id"]
+    chat.act("undo", entry=entry, **chat.undo_plan(entry=entry)["a.txt"][0])
+    assert (world.project / "a.txt").read_text() == "before"

@@ -1,0 +1,45 @@
+"""Claude Code's gate: a hook, which runs before its own rules and for its subagents too."""
+
+import json
+import shlex
+import sys
+from dataclasses import asdict
+from pathlib import Path
+
+from tripod.legs.gate import Gate, replacing, writing
+from tripod.legs.leg import File, Launch
+from tripod.legs.wire import Json
+
+_HOOK = Path(__file__).resolve().with_name("claude_hook.py")
+# A hook that times out lets the call through. This is near the longest that a JavaScript timer can be.
+_PATIENCE_SECONDS = 24 * 86400
+_HARMLESS = (
+    "Read Glob Grep LSP WebFetch WebSearch ToolSearch Skill ListMcpResourcesTool ReadMcpResourceTool "
+    "Agent Task TaskOutput TaskStop TaskCreate TaskGet TaskList TaskUpdate TodoWrite "
+    "AskUserQuestion EnterPlanMode ExitPlanMode"
+)
+_REPLACING = replacing("file_path", "old_string", "new_string")
+
+GATE = Gate(
+    harmless=frozenset(_HARMLESS.split()),
+    commands=frozenset(("Bash", "PowerShell", "Monitor")),
+    edits={
+        "Write": writing("file_path"),
+        "Edit": _REPLACING,
+        "MultiEdit": _REPLACING,
+        "NotebookEdit": writing("notebook_path", "new_source"),
+    },
+)
+
+
+def files(setting: Launch) -> tuple[File, ...]:
+    return (File(setting.scratch / "door.json", json.dumps(asdict(setting.door))),) if setting.door else ()
+
+
+def settings(setting: Launch) -> Json:
+    if not setting.door:
+        return {}
+    command = shlex.join((sys.executable, "-IS", str(_HOOK), str(files(setting)[0].path)))
+    # Any other failing status would let the call through.
+    hook = {"type": "command", "command": f"{command} || exit 2", "timeout": _PATIENCE_SECONDS}
+    return {"hooks": {event: [{"hooks": [hook]}] for event in ("SessionStart", "PreToolUse")}}

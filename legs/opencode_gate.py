@@ -1,0 +1,68 @@
+"""opencode's gate: a plugin, which runs before its own rules and for its subagents too.
+
+Forcing its permissions to "ask" instead would turn the user's denies into questions, and hang subagents.
+"""
+
+import json
+import re
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from tripod.legs.gate import Gate, replacing, writing
+from tripod.legs.leg import File, Launch, LaunchPlan
+from tripod.legs.patches import change_from_hunk
+from tripod.legs.tools import Change, unplaced
+from tripod.legs.wire import Json, object_in, text_at
+
+_CLIENT = Path(__file__).resolve().with_name("gate.mjs")
+_EXTRA_CONFIG = "OPENCODE_CONFIG_CONTENT"
+_PLUGIN = """import {{ askGate }} from {client};
+const door = {door};
+export const Tripod = async ({{ directory }}) => {{
+  await askGate(door, {{ hello: true }});
+  return {{
+    "tool.execute.before": async ({{ tool, callID }}, {{ args }}) => {{
+      const refusal = await askGate(door, {{ id: callID, name: tool, input: args, folder: directory }});
+      if (refusal) throw new Error(refusal);
+    }},
+  }};
+}};
+"""
+_HARMLESS = (
+    "read glob grep list lsp webfetch websearch codesearch skill task todowrite todoread question invalid"
+)
+_FILE_HEADER = re.compile(r"^[^\S\n]*\*\*\* (Add File|Update File|Delete File|Move to):(.*)$", re.MULTILINE)
+
+
+def _patched(arguments: Json) -> tuple[Change, ...]:
+    _, *fields = _FILE_HEADER.split(text_at(arguments, "patchText"))
+    changes = []
+    for header, path, body in zip(fields[0::3], fields[1::3], fields[2::3], strict=True):
+        change = change_from_hunk(path.strip(), 1, 1, body.split("\n"))
+        is_whole = header in ("Add File", "Delete File") or not body.strip()
+        changes.append(replace(change, old=None) if is_whole else unplaced(change))
+    return tuple(changes)
+
+
+GATE = Gate(
+    harmless=frozenset(_HARMLESS.split()),
+    commands=frozenset(("bash",)),
+    edits={
+        "write": writing("filePath"),
+        "edit": replacing("filePath", "oldString", "newString"),
+        "apply_patch": _patched,
+    },
+    folder_argument="workdir",
+)
+
+
+def with_plugin(plan: LaunchPlan, setting: Launch) -> LaunchPlan:
+    own_text = setting.inherited.get(_EXTRA_CONFIG, "").strip()
+    # Settings of the user's that cannot be added to are worth more than the gate, whose absence is shown.
+    if not setting.door or not ((own := object_in(own_text)) or own_text in ("", "{}")):
+        return plan
+    text = _PLUGIN.format(client=json.dumps(str(_CLIENT)), door=json.dumps(asdict(setting.door)))
+    plugin = File(setting.scratch / "tripod.js", text)
+    others = own["plugin"] if isinstance(own.get("plugin"), list) else []
+    config = json.dumps(own | {"plugin": [*others, plugin.path.as_uri()]})
+    return replace(plan, environment={**plan.environment, _EXTRA_CONFIG: config}, files=(plugin,))

@@ -1,0 +1,101 @@
+// The review pane: comments on its lines, which are kept in the browser until they are sent, and commits.
+import { send } from "./composer.js";
+import { fragment } from "./fragments.js";
+import { post, toast } from "./requests.js";
+import { followEnd } from "./scrolling.js";
+import { recall, remember } from "./storage.js";
+import { close, showBeside } from "./viewer.js";
+
+const viewer = document.getElementById("viewer");
+const pane = () => document.getElementById("review");
+
+// By what each is about: the file, the line's number and its text.
+const comments = () => JSON.parse(recall("comments") || "{}");
+
+function subjectOf(line) {
+  const [before, after] = [...line.querySelectorAll("i")].map(({ dataset }) => dataset.label);
+  const path = decodeURIComponent(line.closest("[data-path]").dataset.path);
+  return `${path}:${after || `${before} (a removed line)`}\n> ${line.lastElementChild.textContent}`;
+}
+
+function showCount() {
+  const count = Object.keys(comments()).length;
+  const label = `Send ${count} comment${count > 1 ? "s" : ""}`;
+  Object.assign(document.getElementById("send-comments"), { hidden: !count, textContent: label });
+}
+
+function boxFor(line) {
+  if (line.nextElementSibling?.matches(".comment")) return line.nextElementSibling;
+  const box = document.getElementById("comment-template").content.firstElementChild.cloneNode();
+  box.value = comments()[subjectOf(line)] ?? "";
+  line.after(box);
+  return box;
+}
+
+function restoreComments(within) {
+  const kept = comments();
+  for (const line of within.querySelectorAll(".line:not(.gap)")) if (subjectOf(line) in kept) boxFor(line);
+  showCount();
+}
+
+export async function review(query, from) {
+  if (!(await showBeside("review", query, from))) return;
+  restoreComments(viewer);
+  for (const box of viewer.querySelectorAll("#commit textarea")) box.value = recall("commit");
+}
+
+function sendComments() {
+  const each = Object.entries(comments()).map(([subject, text]) => `${subject}\n${text.trim()}`);
+  send(["My comments on your changes:", ...each].join("\n\n"));
+  remember("comments", "");
+  close();
+}
+
+viewer.addEventListener("click", ({ target }) => {
+  const line = target.closest("#review .line:not(.gap)");
+  if (line && getSelection().isCollapsed) boxFor(line).focus();
+  if (target.closest("#send-comments")) sendComments();
+});
+
+viewer.addEventListener("keydown", (event) => {
+  const step = { ArrowDown: 1, ArrowUp: -1, Enter: 0 }[event.key];
+  if (step === undefined || !event.target.matches("#review .lines")) return;
+  event.preventDefault();
+  const lines = [...event.target.querySelectorAll(".line:not(.gap)")];
+  const index = lines.findIndex((line) => line.matches(".chosen"));
+  const line = lines[Math.min(Math.max(index + step, 0), lines.length - 1)];
+  lines[index]?.classList.remove("chosen");
+  line.classList.add("chosen");
+  line.scrollIntoView({ block: "nearest" });
+  if (!step) boxFor(line).focus();
+});
+
+viewer.addEventListener("input", ({ target }) => {
+  if (target.matches("#commit textarea")) remember("commit", target.value);
+  if (!target.matches(".comment")) return;
+  const text = target.value.trim() ? target.value : undefined;
+  remember("comments", JSON.stringify({ ...comments(), [subjectOf(target.previousElementSibling)]: text }));
+  showCount();
+});
+
+viewer.addEventListener("toggle", async ({ target }) => {
+  const body = target.querySelector(".body");
+  if (!target.open || body.childElementCount) return;
+  const query = { entry: pane().dataset.entry, path: target.parentElement.dataset.path };
+  body.innerHTML = (await fragment(`/c/${document.body.dataset.conversation}/review`, query).catch(({ message }) => toast(message))) ?? "";
+  if (body.isConnected) restoreComments(body);
+}, { capture: true });
+
+viewer.addEventListener("submit", async (event) => {
+  event.preventDefault();
+  try {
+    await post(event.target.getAttribute("action"), new FormData(event.target));
+  } catch ({ message }) {
+    return toast(message);
+  }
+  remember("commit", "");
+  close();
+  followEnd();
+});
+
+document.addEventListener("tripod:undone", () => pane() && review({ entry: pane().dataset.entry }));
