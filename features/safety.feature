@@ -32,7 +32,7 @@ Feature: Approvals, review and undo
   Scenario: Undo a turn, keep my later change, and undo the undo
     Given the project has the file "a.txt" with "old\n"
     And the project has the file "b.txt" with "old\n"
-    And I am chatting with opencode
+    And I am chatting with the real pi
     When I send "@@edit a.txt old new @@run echo new | tee b.txt made.txt @@say Done"
     Then the page says "3 files changed"
     When the project has the file "b.txt" with "mine\n"
@@ -45,13 +45,13 @@ Feature: Approvals, review and undo
     Then the page says "You undid changes: 2 files"
     And the project holds "a.txt: old, b.txt: mine"
     When I have been told "Noted"
-    Then the agent's last prompt mentions "made.txt (deleted)"
+    Then the model's last request mentions "made.txt (deleted)"
     When I press "Undo this"
     And I press "Undo"
     Then the project holds "a.txt: new, b.txt: mine, made.txt: new"
 
   Scenario: Undo one file, and then everything back to a message
-    Given I am chatting with pi
+    Given I am chatting with the real pi
     And the agent has written "a.txt" as "one"
     And the agent has written "b.txt" as "two"
     And the agent has written "a.txt" as "three"
@@ -65,7 +65,7 @@ Feature: Approvals, review and undo
 
   Scenario: Comment on lines, and commit chosen files with my own identity and hooks
     Given the project is a repository with my identity, a hook and a staged file
-    And I am chatting with Claude Code
+    And I am chatting with the real pi
     And the agent has written "a.txt" as "alpha"
     And the agent has written "b*.txt" as "beta"
     When I press the key "Alt+r"

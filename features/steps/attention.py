@@ -20,6 +20,9 @@ _SET_HIDDEN = """hidden => {
 }"""
 _RECORD_NOTIFICATIONS = """window.notified = [];
 window.Notification = class extends Notification {
+  // The headless shell denies it whatever is granted.
+  static permission = "granted";
+  static requestPermission = async () => "granted";
   constructor(...values) {
     super(...values);
     notified.push(this);
@@ -109,7 +112,6 @@ def tabs_agree(tab, state, text):
 
 @given("I turn desktop notifications on")
 def notifications_on(tab):
-    tab.context.grant_permissions(["notifications"])
     tab.context.add_init_script(_RECORD_NOTIFICATIONS)
     tab.page.reload()
     expect(tab.button("Desktop notifications")).to_have_attribute("aria-pressed", "false")

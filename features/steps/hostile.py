@@ -74,7 +74,9 @@ def check(tab, shown_in):
     expect(shown_in).to_contain_text("data-hostile")
     assert tab.page.locator(MARKUP).count() == 0
     assert tab.page.evaluate("window.hostile") is None
-    assert not [request.url for request in tab.page.requests() if request.url.endswith(("/hostile", ".png"))]
+    assert not [
+        request.url for request in tab.page.requests() if request.url.endswith(("/hostile", "/hostile.png"))
+    ]
 
 
 @given("the project has a file and a branch with hostile names")

@@ -32,7 +32,7 @@ def follow(tab, name):
 
 @when(words('I choose "{value}" for "{option}"'))
 def choose(tab, value, option):
-    with tab.page.expect_response("**/options"):
+    with tab.page.expect_response(re.compile("/(options|default)$")):
         tab.page.get_by_role("combobox", name=option, exact=True).select_option(label=value)
 
 

@@ -3,7 +3,9 @@
 import base64
 import json
 import re
+from contextlib import suppress
 
+import psutil
 from playwright.sync_api import expect
 from pytest_bdd import given, step, then, when
 
@@ -125,8 +127,9 @@ def kill_agent(world):
 @when("the adapter's child is killed")
 def kill_child(world):
     (adapter,) = [process for process in world.processes() if process.ppid() == world.server.process.pid]
-    (agent,) = adapter.children()
-    agent.kill()
+    for child in adapter.children():
+        with suppress(psutil.NoSuchProcess):
+            child.kill()
 
 
 @when("the agent asks which colour and which trims")

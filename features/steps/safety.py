@@ -84,7 +84,7 @@ def comment_by_keyboard(tab, text, name):
 @then("the agent was given both comments with their lines, as one message")
 def comments_arrived(world):
     message = "My comments on your changes:\n\na.txt:1\n> alpha\nToo Greek\n\nb*.txt:1\n> beta\nThis too"
-    eventually_equal(lambda: world.prompts()[2:], [message])
+    eventually_equal(lambda: world.model.requests[-1].said[2:], [message])
 
 
 @when(words('I commit only "{name}" as "{message}"'))

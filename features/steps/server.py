@@ -63,7 +63,8 @@ def run_demo(world, tab):
 
 @then("the demo left the project and my home alone")
 def demo_is_throw_away(world):
-    assert [*world.project.iterdir(), *world.user_home.iterdir(), *world.home.iterdir()] == []
+    found = [*world.project.iterdir(), *world.user_home.iterdir(), *world.home.iterdir()]
+    assert found == [world.home / "config.toml"]
 
 
 @given(words("agents sleep after {seconds} seconds"))

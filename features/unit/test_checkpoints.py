@@ -127,9 +127,9 @@ def changed_in(chat, count):
 
 
 def test_undo_asks_about_another_conversations_work_and_never_takes_a_stale_list(world):
-    world.add_fake("Claude Code")
+    world.add_real("pi")
     world.start()
-    mine, theirs = Remote(world, "claude"), Remote(world, "claude")
+    mine, theirs = Remote(world, "pi"), Remote(world, "pi")
     mine.until("idle")
     mine.send("@@run echo 1 > shell.txt @@write mine.txt 1 @@hold pause @@say Done")
     eventually_equal((world.project / "mine.txt").exists, True)
@@ -155,17 +155,15 @@ def test_undo_asks_about_another_conversations_work_and_never_takes_a_stale_list
 
 
 def test_a_turn_that_a_kill_cuts_short_can_be_undone(world):
-    world.add_fake("pi")
+    world.add_real("pi")
     write(world.project, {"a.txt": "before"})
     world.start()
     chat = Remote(world, "pi")
-    chat.turn("@@write warm.txt 1")
-    changed_in(chat, 1)
     chat.send("@@run echo after > a.txt @@say Half @@hold never")
-    eventually_equal(lambda: chat.entries("agent")[-1]["text"].strip(), "Half")
+    eventually_equal(lambda: [entry["text"].strip() for entry in chat.entries("agent")], ["Half"])
     world.server.stop(signal.SIGKILL)
     world.start()
     chat.act("seen")
-    entry = changed_in(chat, 2)["id"]
+    entry = changed_in(chat, 1)["id"]
     chat.act("undo", entry=entry, **chat.undo_plan(entry=entry)["a.txt"][0])
     assert (world.project / "a.txt").read_text() == "before"

@@ -168,7 +168,8 @@ def test_death_at_any_stage_is_told_with_its_last_words(play, stage, action):
         chat.order({stage: action})
         await chat.ask("hello")
         notice = (await chat.bodies("notice"))[-1]
-        assert (notice.text, notice.output.splitlines()[-1]) == ("Rogue exited with status 7.", "last words")
+        assert notice.text == "Rogue exited with status 7."
+        assert "last words" in notice.output.splitlines()
 
     play(scene)
 

@@ -34,7 +34,8 @@ def test_a_failed_restore_is_reported_and_tried_again_at_the_next_start(tmp_path
     dialogue.status.chosen = {"model": "chosen"}
     for agent, model in ((Agent("Overloaded"), "usual"), (Agent(), "chosen")):
         dialogue.starting()
-        dialogue.ready(*asyncio.run(Opening(dialogue, agent, Programs(Path("plain")), tmp_path, None).run()))
+        opening = Opening(dialogue, agent, Programs(Path("plain")), tmp_path, None)
+        dialogue.ready(*asyncio.run(opening.run(lambda handshake: {})))
         assert dialogue.status.model == model
         dialogue.ended()
     (notice,) = core.bodies("notice")

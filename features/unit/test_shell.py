@@ -95,7 +95,7 @@ def test_a_damaged_store_is_named(home, capsys):
     home.mkdir()
     (home / "store.db").write_text("not a database" * 20)
     assert main(["list"]) == 1
-    assert f"Cannot read the store {home}" in capsys.readouterr().err
+    assert f"The store {home}/store.db is damaged" in capsys.readouterr().err
 
 
 def test_no_escape_survives_being_split_and_none_hides_a_command():
@@ -144,7 +144,7 @@ def test_a_background_server_ends_only_when_nothing_needs_it(store, monkeypatch,
         server = lifetime.Lifetime(lambda *_: asyncio.Event().wait(), SimpleNamespace(read=read), True)
         server.stays = reason == "user"
         page = asyncio.create_task(server({}, None, None) if reason == "page" else asyncio.sleep(0))
-        await server.end_when_idle(600, lambda: ended.append(True))
+        await server.end_when_idle(600, lambda: False, lambda: ended.append(True))
         page.cancel()
 
     asyncio.run(live())
