@@ -33,8 +33,8 @@ from tripod.legs.wire import Json, object_at, value_at
 LONGEST_MESSAGE = 1_000_000
 # Agents list their commands just after a session opens.
 _COMMANDS_SECONDS = 5
-# An agent is still writing to its own store when it answers.
-_WRITING_SECONDS = 1
+# An agent is still writing to its own store when it answers. A turn in a terminal takes longer than this.
+_WRITING_SECONDS = 0.3
 _SILENCE_SHOWN_SECONDS = 20
 _SILENCE_AFTER_STOP_SECONDS = 2
 _PROSE_OUTSIDE_TURN_SECONDS = 5

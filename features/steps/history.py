@@ -65,7 +65,8 @@ def stored_session(world, agent, text):
         {"kind": "user_message", "text": text, "message_id": "user"},
         {"kind": "agent_message", "text": f"Answer to {text}", "message_id": "answer"},
     ]
-    session = {"id": str(uuid4()), "cwd": str(world.project), "chosen": {}, "history": history}
+    chosen = {"mode": "default"} if agent == "Claude Code" else {}
+    session = {"id": str(uuid4()), "cwd": str(world.project), "chosen": chosen, "history": history}
     (folder := world.fakes / LEG_IDS[agent] / "sessions").mkdir(exist_ok=True)
     (folder / f"{session['id']}.json").write_text(json.dumps(session))
 
