@@ -4,7 +4,7 @@ PINS := pyproject.toml nix/constraints.txt
 # Agents inherit Tripod's environment, and their own `make` must not take itself for part of this one.
 TRIPOD := env -u MAKEFLAGS -u MAKELEVEL -u MFLAGS -u MAKEOVERRIDES -u DIR -u ARGS $(BIN)/tripod
 
-.PHONY: run demo test lint
+.PHONY: run demo test lint bench
 
 run: .venv/.run
 	@folder="$$DIR"; exec $(TRIPOD) $(ARGS) -- "$${folder:-.}"
@@ -18,6 +18,12 @@ test: lint
 	$(TRIPOD) install claude pi opencode
 	$(BIN)/python -m features.support.jujutsu
 	$(BIN)/pytest -n 2 $(ARGS)
+
+bench: export TRIPOD_CACHE ?= $(CURDIR)/.cache
+bench: .venv/.test
+	$(BIN)/python -m features.support.browser
+	$(TRIPOD) install opencode
+	$(BIN)/python -m features.bench $(ARGS)
 
 lint: .venv/.test
 	$(BIN)/ruff check

@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 from pytest_bdd import given, step, then, when
 
 from features.steps.wording import words
+from features.support.fakes.recording import Recording
 from features.support.waiting import PATIENCE_SECONDS, eventually
 from features.support.world import LEG_IDS, REAL_INSTALLS
 
@@ -65,7 +66,7 @@ def stored_session(world, agent, text):
         {"kind": "user_message", "text": text, "message_id": "user"},
         {"kind": "agent_message", "text": f"Answer to {text}", "message_id": "answer"},
     ]
-    chosen = {"mode": "default"} if agent == "Claude Code" else {}
+    chosen = Recording(LEG_IDS[agent]).defaults
     session = {"id": str(uuid4()), "cwd": str(world.project), "chosen": chosen, "history": history}
     (folder := world.fakes / LEG_IDS[agent] / "sessions").mkdir(exist_ok=True)
     (folder / f"{session['id']}.json").write_text(json.dumps(session))

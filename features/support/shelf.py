@@ -25,9 +25,10 @@ class Shelf:
             "unread": False,
             "used": True,
             "active": 1,
+            "mark": leg,
         }
         name = "Plain" if leg == "plain" else leg
-        summary = Summary(id=id, leg=leg, agent_name=name, mark=leg, **usual | fields)
+        summary = Summary(id=id, leg=leg, agent_name=name, **usual | fields)
         transcript = Transcript(lambda: 0)
         for text in asked:
             transcript.add("user", Message(text, Delivery.DELIVERED))

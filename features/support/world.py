@@ -10,6 +10,7 @@ import psutil
 from features.support.fakes import install_fake
 from features.support.server import Server
 from tripod.app.cli.home import Home
+from tripod.app.demo.directives import follow_directives
 from tripod.app.demo.model import ScriptedModel
 from tripod.app.demo.scripted_home import scripted_environment
 from tripod.app.roster import pins
@@ -46,12 +47,12 @@ class World:
             command = json.dumps([str(self.fakes / "bin" / "plain-agent")])
             self.configure(f'[agents.plain]\nname = "Plain"\ncommand = {command}\n')
 
-    def add_real(self, *names):
+    def add_real(self, *names, script=follow_directives):
         legs = [leg for leg in BUILT_IN if leg.name in names]
         folders = [pins.agent_folder(REAL_INSTALLS, leg) / "bin" for leg in legs]
         for leg, folder in zip(legs, folders, strict=True):
             assert (folder / leg.binary).exists(), f"{leg.name} is missing: run `make test`"
-        self.model = self.cleanup.enter_context(ScriptedModel())
+        self.model = self.cleanup.enter_context(ScriptedModel(script))
         self.environment |= scripted_environment(legs, self.model.address, self.user_home, os.environ)
         self.environment["TRIPOD_CACHE"] = str(REAL_INSTALLS)
         self.environment["TRIPOD_AGENT_PATH"] = os.pathsep.join(map(str, folders))

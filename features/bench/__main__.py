@@ -1,0 +1,36 @@
+"""`make bench`: Tripod beside opencode's own web UI, and then how it grows. docs/performance.md has the method."""
+
+import os
+import platform
+from argparse import ArgumentParser
+
+from playwright.sync_api import sync_playwright
+
+from features.bench import growth, load, rivalry
+from features.bench.table import Table
+from features.support.browser import launch
+
+PARTS = {
+    "peer": rivalry.measure,
+    "answers": growth.answers,
+    "entries": growth.entries,
+    "conversations": growth.conversations,
+    "search": growth.search,
+    "checkpoint": growth.checkpoint,
+    "crowd": load.crowd,
+    "endurance": load.endurance,
+}
+
+parser = ArgumentParser("make bench ARGS=")
+parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; default: all")
+parser.add_argument("--rounds", type=int, default=5, help="of the comparison with the peer")
+given = parser.parse_args()
+if unknown := set(given.parts) - PARTS.keys():
+    parser.error(f"there is no part called {min(unknown)}")
+
+with sync_playwright() as playwright:
+    table = Table(launch(playwright), given.rounds)
+    print(f"{os.cpu_count()} cores, Python {platform.python_version()}, Chromium {table.browser.version}\n")
+    table.begin()
+    for name in given.parts or PARTS:
+        PARTS[name](table)

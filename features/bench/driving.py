@@ -1,0 +1,77 @@
+"""Drives Tripod and the benchmark's own agent with as little work as can be."""
+
+import json
+import sys
+import time
+from contextlib import contextmanager
+from statistics import median
+from urllib.parse import quote
+from uuid import uuid4
+
+import httpx
+
+from features.bench import agent
+from features.bench.table import new_world
+
+
+class Driver:
+    def __init__(self, world):
+        self.world = world
+        self.server = world.start()
+        headers = {"Authorization": f"Bearer {self.server.token}"}
+        self.http = httpx.Client(base_url=self.server.origin, headers=headers, timeout=300, trust_env=False, verify=False)
+
+    def new_chat(self):
+        return self.http.post("/conversations", data={"agent": "bench"}).headers["HX-Redirect"]
+
+    def order(self, chat, *order):
+        self.http.post(f"{chat}/messages", data={"id": uuid4().hex, "text": json.dumps(order)}).raise_for_status()
+
+    @contextmanager
+    def stream(self, chat):
+        """Gives a function that reads the page's stream until a state is shown, and gives the bytes read."""
+
+        def until(state):
+            size, last = 0, b""
+            for data in chunks:
+                size += len(data)
+                if f'data-conversation-state="{state}"'.encode() in last + data:
+                    return size
+                last = data[-50:]
+            raise AssertionError("The stream ended")
+
+        since = self.http.get(chat).text.partition('data-revision="')[2].partition('"')[0]
+        with self.http.stream("GET", "/stream", params={"since": since, "conversation": chat[3:]}) as response:
+            chunks = response.iter_raw()
+            yield until
+
+    def until(self, chat, state):
+        while f'data-conversation-state="{state}"' not in self.http.get(chat).text:
+            time.sleep(0.05)
+
+    def time_to_get(self, address, times=30):
+        def once():
+            began = time.perf_counter()
+            self.http.get(address).raise_for_status()
+            return (time.perf_counter() - began) * 1000
+
+        return median(once() for _ in range(times))
+
+
+@contextmanager
+def world_with_agent(*settings):
+    with new_world() as world:
+        world.configure(f"[agents.bench]\ncommand = {json.dumps([sys.executable, '-IS', agent.__file__])}")
+        for setting in settings:
+            world.configure(setting)
+        yield world
+
+
+def time_to_open(page, address, selector, word):
+    """From the start of the navigation until that word is painted in view."""
+    page.goto("about:blank")
+    page.goto(f"{address}#newest={quote(json.dumps([selector, word]))}", wait_until="commit")
+    took = page.evaluate("async () => await probe.newest - performance.timeOrigin")
+    page.wait_for_load_state()
+    time.sleep(0.5)
+    return took

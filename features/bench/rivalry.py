@@ -1,0 +1,145 @@
+"""Tripod and opencode's own web UI, in alternating rounds."""
+
+import time
+from collections import defaultdict
+from contextlib import closing
+from itertools import count
+from statistics import median
+
+import psutil
+
+from features.bench.driving import time_to_open
+from features.bench.sides import LONG_TURNS, Peer, Tripod
+from features.bench.table import new_world
+from features.support.record_client import WireClient, mentions
+from features.support.repositories import make_repository
+from tripod.app.demo import project as basket
+from tripod.app.demo.steps import Say
+
+ROWS = {
+    "start": ("Start of the server → usable page", "ms", 0.35),
+    "load": ("First load", "kB", 0.03),
+    "asleep": ("Memory, with a stored conversation open and no agent awake", "MB", 0.2),
+    "awake": ("Memory after the long answer, with the agent", "MB", None),
+    "send": ("Send → first word, later messages", "ms", 1.0),
+    "first": ("Model's first word → painted", "ms", 1.0),
+    "last": ("Model's last word → painted", "ms", 1.0),
+    "busy": ("Main thread during a 5,000-word answer", "ms", 0.25),
+    "reopen": (f"Reopening {LONG_TURNS} turns → newest entry painted", "ms", 0.33),
+}
+_LATER_MESSAGES = 7
+_QUIET_SECONDS = 1.2
+
+
+def now():
+    return time.time() * 1000
+
+
+class Speech(list):
+    """An answer whose first and last words are its own, and which notes when the model came to each."""
+
+    _numbers = count()
+
+    def __init__(self, words, delay):
+        self.marks = [f"{end}{next(self._numbers)}x" for end in ("first", "last")]
+        self.times = {}
+        middle = "".join(f"w{number} " for number in range(words - 2))
+        super().__init__([Say(self.marks[0] + " ", delay), Say(middle, delay), Say(self.marks[1])])
+
+    def __iter__(self):
+        for index, step in enumerate(super().__iter__()):
+            self.times[index] = now()
+            yield step
+
+
+def measure(table):
+    speeches = [Speech(3, 0)]
+    with new_world() as world:
+        world.add_real("opencode", script=lambda request: speeches[-1])
+        (world.home / "config.toml").unlink()
+        basket.restore_project(world.project)
+        make_repository(world.project, {})
+        sides = Tripod(world), Peer(world)
+        figures = {side: defaultdict(list) for side in sides}
+        # The first round is left out: it fills each side's caches on disk.
+        for number in range(table.rounds + 1):
+            for side in sides[:: 1 if number % 2 else -1]:
+                with table.page() as page:
+                    for name, figure in _round(side, page, speeches):
+                        figures[side][name] += [figure] * bool(number)
+        bare = _bare_client(world, sides[1].program, speeches)
+    for name, (label, unit, target) in ROWS.items():
+        table.row(label, *(median(figures[side][name]) for side in sides), unit, target)
+    table.row("Send → first word, against a bare ACP client's", median(figures[sides[0]]["send"]), bare, "ms")
+
+
+def _round(side, page, speeches):
+    session, sizes = page.context.new_cdp_session(page), []
+    session.on("Network.loadingFinished", lambda event: sizes.append(event["encodedDataLength"]))
+    for domain in ("Network", "Performance"):
+        session.send(f"{domain}.enable")
+
+    def busy():
+        metrics = session.send("Performance.getMetrics")["metrics"]
+        return next(metric["value"] for metric in metrics if metric["name"] == "TaskDuration") * 1000
+
+    def exchange(words, delay):
+        speeches.append(speech := Speech(words, delay))
+        page.locator(side.box).first.click()
+        page.keyboard.insert_text("Go on")
+        time.sleep(0.2)
+        watch = "([kind, words]) => { probe.marks = Promise.all(words.map((word) => probe.when(() => probe.holds(kind, word)))) }"
+        page.evaluate(watch, [side.answer, speech.marks])
+        page.keyboard.press("Enter")
+        first, last = page.evaluate("probe.marks")
+        time.sleep(_QUIET_SECONDS)
+        return first - page.evaluate("probe.sent"), first - speech.times[0], last - speech.times[2]
+
+    began = now()
+    with side.serving() as (process, address):
+        server = psutil.Process(process.pid)
+        page.goto(address, wait_until="commit")
+        yield "start", page.evaluate(f"probe.when({side.usable})") - began
+        time.sleep(4)
+        page.evaluate("0")
+        yield "load", sum(sizes) / 1000
+        # Tripod starts the agent for a moment, to list its sessions.
+        while server.children():
+            time.sleep(0.2)
+        for _ in range(3):
+            yield "reopen", time_to_open(page, side.long_conversation, side.answer, f"Answer {LONG_TURNS - 1}.")
+        while server.children():
+            time.sleep(0.2)
+        yield "asleep", _memory(server)
+
+        page.goto(address)
+        page.wait_for_selector(side.box)
+        side.new_chat(page)
+        time.sleep(5)
+        exchange(30, 0.01)
+        for _ in range(_LATER_MESSAGES):
+            sending, first, _ = exchange(30, 0.01)
+            yield from (("send", sending), ("first", first))
+        before = busy()
+        yield "last", exchange(5000, 0.002)[2]
+        yield from (("busy", busy() - before), ("awake", _memory(server)))
+
+
+def _memory(server):
+    return sum(process.memory_info().rss for process in (server, *server.children(recursive=True))) / 2**20
+
+
+def _bare_client(world, program, speeches):
+    with closing(WireClient([program, "acp"], world.environment, world.project)) as client:
+        client.ask("initialize", {"protocolVersion": 1})
+        session = client.ask("session/new", {"cwd": str(world.project), "mcpServers": []})["result"]["sessionId"]
+        times = []
+        for _ in range(_LATER_MESSAGES + 1):
+            speeches.append(speech := Speech(30, 0.01))
+            began, since = now(), len(client.trace)
+            prompt = client.send("session/prompt", {"sessionId": session, "prompt": [{"type": "text", "text": "Go on"}]})
+            client.until(mentions(speech.marks[0]), since)
+            times.append(now() - began)
+            client.answer_to(prompt)
+            time.sleep(_QUIET_SECONDS)
+    return median(times[1:])
