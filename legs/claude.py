@@ -108,6 +108,7 @@ CLAUDE = Leg(
         "dontAsk": "Refuses what its rules do not allow",
         "bypassPermissions": "Never asks",
     },
+    careful_modes=("default", "plan", "dontAsk"),
     own_files=(".claude", ".claude.json", ".mcp.json"),
     own_folder_variables=("CLAUDE_CONFIG_DIR",),
     reports_every_tool=True,

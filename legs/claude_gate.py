@@ -37,9 +37,12 @@ def files(setting: Launch) -> tuple[File, ...]:
 
 
 def settings(setting: Launch) -> Json:
+    # A deny or an ask of the user's comes before any allow.
+    allowed = [GATE.mcp_tool_name.format(*pair) for pair in setting.own_tools]
+    own_tools: Json = {"permissions": {"allow": allowed}} if allowed else {}
     if not setting.door:
-        return {}
+        return own_tools
     command = shlex.join((sys.executable, "-IS", str(_HOOK), str(files(setting)[0].path)))
     # Any other failing status would let the call through.
     hook = {"type": "command", "command": f"{command} || exit 2", "timeout": _PATIENCE_SECONDS}
-    return {"hooks": {event: [{"hooks": [hook]}] for event in ("SessionStart", "PreToolUse")}}
+    return own_tools | {"hooks": {event: [{"hooks": [hook]}] for event in ("SessionStart", "PreToolUse")}}

@@ -49,6 +49,8 @@ class Gate:
     folder_argument: str = ""
     # True when it costs nothing to load, so that no change of setting needs a restart.
     always_loaded: bool = False
+    # From the server's name and the tool's own.
+    mcp_tool_name: str = "mcp__{}__{}"
 
     def read(self, asked: Json) -> Intent:
         name, arguments, folder = text_at(asked, "name"), object_at(asked, "input"), text_at(asked, "folder")

@@ -59,6 +59,8 @@ class Launch:
     extended: bool = False
     door: Door | None = None
     servers: tuple[Server, ...] = ()
+    # Tripod's own tools, by server and name. They need no permission.
+    own_tools: tuple[tuple[str, str], ...] = ()
     # The names in the project's .mcp.json, which the agent must not start by itself; None if not known.
     project_servers: tuple[str, ...] | None = None
 
@@ -162,6 +164,8 @@ class Leg:
     gate: Gate | None = None
     # What it does when left to its own approvals, by the id of its mode; "" stands for any other.
     own_approvals: Mapping[str, str] = field(default_factory=lambda: {"": "Asks only when it chooses to"})
+    # The modes in which it does not edit unasked.
+    careful_modes: tuple[str, ...] = ()
     # The files and folders that hold its settings or hooks, and variables that name more.
     own_files: tuple[str, ...] = ()
     own_folder_variables: tuple[str, ...] = ()

@@ -25,6 +25,8 @@ class Server:
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     # Why it cannot be given to any agent.
     problem: str = ""
+    # The same server, for an agent that does not take this transport.
+    stand_in: "Server | None" = None
 
     def for_acp(self) -> Json:
         if self.transport == "stdio":

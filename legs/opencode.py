@@ -94,6 +94,7 @@ OPENCODE = Leg(
         "": "Edits and runs unasked, unless its config says otherwise",
         "plan": "Runs commands unasked",
     },
+    careful_modes=("plan",),
     own_files=(".opencode", "opencode.json", "opencode.jsonc", ".config/opencode"),
     own_folder_variables=("OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR"),
     reports_every_tool=True,

@@ -53,6 +53,7 @@ GATE = Gate(
         "apply_patch": _patched,
     },
     folder_argument="workdir",
+    mcp_tool_name="{}_{}",
 )
 
 

@@ -37,6 +37,7 @@ class Image:
 class Step:
     text: str
     status: str
+    evidence: str = ""
 
 
 @dataclass(frozen=True)

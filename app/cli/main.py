@@ -94,6 +94,8 @@ def _serve_project(project: Path, reach: Reach, open_browser: bool, in_backgroun
             list_sessions=settings.list_sessions,
             mcp_servers=settings.mcp_servers(),
             safety=settings.safety(),
+            offers_tools=settings.tools,
+            check=settings.check,
             reach=reach,
             open_browser=open_browser,
             in_background=in_background,

@@ -22,6 +22,7 @@ from tripod.app.cli.home import Home
 from tripod.app.cli.listening import Reach
 from tripod.app.cli.owner import Ownership, unusable
 from tripod.app.cli.problem import Problem
+from tripod.app.compare.comparing import Comparing
 from tripod.app.conversation.conversations import Conversations
 from tripod.app.conversation.keeper import Surroundings
 from tripod.app.history.stored import StoredSessions
@@ -30,6 +31,8 @@ from tripod.app.safety.safety import Safety, SafetySettings
 from tripod.app.store.purging import keep_purging
 from tripod.app.store.schema import StoreError
 from tripod.app.store.store import Store
+from tripod.app.team.delegation import Nursery
+from tripod.app.team.team import Team
 from tripod.app.web.access import Keys
 from tripod.app.web.app import build_app
 from tripod.app.web.lifetime import Lifetime
@@ -55,6 +58,8 @@ class Service:
     list_sessions: bool = False
     mcp_servers: tuple[Server, ...] = ()
     safety: SafetySettings = field(default_factory=SafetySettings)
+    offers_tools: bool = True
+    check: str = ""
     # Started by `tripod ask`, to end when it is no longer needed.
     in_background: bool = False
 
@@ -148,7 +153,10 @@ async def _run(service: Service, keys: Keys, listeners: list[socket.socket]) -> 
         safety = _safety(service, keys)
         cleanup.callback(safety.close)
         conversations = Conversations(store, surroundings)
-        conversations.outfitters.append(safety.outfit)
+        team = Team(Nursery(store, roster, conversations), keys.port, service.offers_tools)
+        cleanup.push_async_callback(team.tools.close)
+        comparing = Comparing(service.home.data, service.check, store, conversations, safety)
+        conversations.outfitters += (safety.outfit, team.outfit, comparing.outfit)
         cleanup.push_async_callback(conversations.close)
         stored = StoredSessions(store, surroundings, conversations, service.list_sessions)
         cleanup.push_async_callback(stored.close)
@@ -167,6 +175,8 @@ async def _run(service: Service, keys: Keys, listeners: list[socket.socket]) -> 
             conversations,
             stored,
             safety,
+            team,
+            comparing,
             service.editor,
             service.guide,
         )

@@ -34,6 +34,10 @@ def _words(command: object) -> object:
     return shlex.split(command) if isinstance(command, str) else command
 
 
+def _as_line(command: object) -> object:
+    return shlex.join(map(str, command)) if isinstance(command, list) else command
+
+
 def _as_text(value: object) -> object:
     return str(value).lower() if isinstance(value, int | float) else value
 
@@ -98,6 +102,8 @@ class Settings(BaseModel):
     extend_agents: bool = True
     approvals: Approvals = Approvals.AGENT
     checkpoints: bool = True
+    tools: bool = True
+    check: Annotated[str, BeforeValidator(_as_line)] = ""
     agents: dict[str, AgentSettings] = {}
     mcp: dict[Annotated[str, AfterValidator(_a_server_name)], ServerSettings] = {}
 

@@ -8,8 +8,6 @@ from tripod.legs.leg import Leg
 from tripod.legs.tools import Image, Step
 from tripod.legs.wire import Json
 
-_FINISHED = ("completed", "cancelled")
-
 
 class Activity:
     def __init__(self, leg: Leg, transcript: Transcript, status: Status, project: str) -> None:
@@ -48,10 +46,11 @@ class Activity:
         if call.plan is not None and call.status == "completed":
             self.plan(call.plan)
 
-    def plan(self, steps: tuple[Step, ...]) -> None:
+    def plan(self, steps: tuple[Step, ...], *, is_tripods: bool = False) -> None:
         """One checklist follows the work from turn to turn. Only a finished one is left behind."""
-        status, plan = self._status, Plan(steps)
-        if plan == status.plan or not (steps or status.plan):
+        status, plan = self._status, Plan(steps, is_tripods)
+        clears_nothing = not steps and (not status.plan or status.plan.is_tripods != is_tripods)
+        if plan == status.plan or clears_nothing:
             return
         if not self._plan:
             self.finish_prose()
@@ -80,4 +79,4 @@ class Activity:
 
 def _is_replaced(old: Plan, new: Plan) -> bool:
     carried = {step.text for step in old.steps} & {step.text for step in new.steps}
-    return not new.steps or (all(step.status in _FINISHED for step in old.steps) and not carried)
+    return not new.steps or not (old.open_steps or carried)

@@ -1,7 +1,7 @@
 """What a user can do to one conversation. Each action is in the store by the time it returns."""
 
 import asyncio
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -10,7 +10,7 @@ from tripod.app.agent.link import LinkEnded
 from tripod.app.conversation import notices, recovery
 from tripod.app.conversation.background import Background
 from tripod.app.conversation.dialogue import MID_TURN, Dialogue, State
-from tripod.app.conversation.entries import Message, Notice
+from tripod.app.conversation.entries import Message, Notice, Question
 from tripod.app.conversation.held import HeldMessages
 from tripod.app.conversation.keeper import Keeper, Surroundings
 from tripod.app.conversation.opening import set_option
@@ -18,8 +18,10 @@ from tripod.app.conversation.refusal import Refusal
 from tripod.app.conversation.saver import Saver, Spawn
 from tripod.app.conversation.shell import Shell
 from tripod.app.conversation.status import Carried, title_from
+from tripod.app.conversation.transcript import Entry
 from tripod.app.store.schema import StoreError
 from tripod.app.store.store import Store
+from tripod.legs.wire import Json
 
 
 class Conversation:
@@ -42,8 +44,35 @@ class Conversation:
     async def send(self, message_id: str, message: Message, *, hold: bool = False) -> None:
         async with self._sending:
             if await self._is_new(message_id):
+                for watcher in self.dialogue.watchers:
+                    await watcher.before_message()
                 self.dialogue.accept(message_id, message, hold=hold)
                 await self._get_on()
+
+    async def obey(self, message_id: str, command: Callable[[], Awaitable[Notice]]) -> None:
+        """Carries out one of Tripod's own commands, once however often it is posted."""
+        async with self._sending:
+            if await self._is_new(message_id):
+                self.dialogue.transcript.add("notice", await command(), source_id=message_id)
+                self.dialogue.mark(used=True)
+                await self._get_on()
+
+    async def put(self, question: Question, tool_id: str = "") -> tuple[Entry[Question], Json]:
+        """Waits until it is answered or withdrawn. Gives the reply in ACP's shape too."""
+        reply: asyncio.Future[Json] = asyncio.Future()
+        entry = self.dialogue.ask_own(lambda: question, tool_id, reply.set_result)
+        self.follow_up()
+        try:
+            return entry, await asyncio.shield(reply)
+        finally:
+            self.dialogue.questions.withdraw_entry(entry.id)
+            self.follow_up()
+
+    @property
+    def home_project(self) -> str:
+        """For one in a worktree, the project that it is a copy of."""
+        worktree = self.dialogue.status.worktree
+        return worktree.origin if worktree else self.dialogue.summary.project
 
     async def run_shell(self, message_id: str, command: str, shell: str = "") -> None:
         async with self._sending:
@@ -152,18 +181,20 @@ class Conversation:
 
     async def file_away(self, **marks: Any) -> None:
         """Sets the summary's `pinned`, `archived` or `deleted`. Deleting ends all that it runs."""
+        if marks.get("deleted") and (worktree := self.dialogue.status.worktree) and not worktree.removed:
+            raise Refusal("Keep or discard its worktree first.")
         self.dialogue.summary = replace(self.dialogue.summary, **marks)
         if self.dialogue.summary.deleted:
-            await self._end_everything("The conversation was deleted first.", notices.STOPPED)
+            await self.end_everything("The conversation was deleted first.", notices.STOPPED)
         await self._saver.now()
 
     async def seen(self) -> None:
         self.dialogue.mark(read=True)
         await self._saver.now()
-        await self._store.remember_open(self.dialogue.summary.project, self.id)
+        await self._store.remember_open(self.home_project, self.id)
 
     async def shut_down(self) -> None:
-        await self._end_everything(recovery.SHUT_DOWN, recovery.INTERRUPTED)
+        await self.end_everything(recovery.SHUT_DOWN, recovery.INTERRUPTED)
         with suppress(StoreError):
             await self._saver.now()
         await asyncio.gather(*(watcher.close() for watcher in self.dialogue.watchers))
@@ -171,7 +202,7 @@ class Conversation:
             await self._saver.now()
         await self._keeper.gone()
 
-    async def _end_everything(self, why: str, if_mid_turn: Notice) -> None:
+    async def end_everything(self, why: str, if_mid_turn: Notice) -> None:
         state = self.dialogue.state
         self.dialogue.held.pause()
         if state not in (State.ASLEEP, State.FAILED):

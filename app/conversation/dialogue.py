@@ -3,7 +3,7 @@
 The user's actions and the agent's frames go in. Changes to store and frames to send come out.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from copy import copy
 from dataclasses import replace
 from enum import StrEnum
@@ -125,6 +125,8 @@ class Dialogue:
         if not isinstance(letter.body, Message) or letter.body.delivery is not Delivery.UNSENT:
             raise Refusal("That message has been sent already.")
         self.outbox.accept_again(cast(Letter, letter))
+        for watcher in self.watchers:
+            watcher.message_posted(replace(letter.body, round=None))
         self._message_added(letter.body.text)
 
     def stop(self) -> None:
@@ -134,6 +136,8 @@ class Dialogue:
             self.turns.stop()
         self.questions.withdraw_all()
         self.last_stirred = self.transcript.now()
+        for watcher in self.watchers:
+            watcher.stop_pressed()
 
     def mark(self, *, used: bool = False, read: bool = False) -> None:
         summary = self.summary
@@ -250,7 +254,7 @@ class Dialogue:
         if self.state is State.STOPPING:
             self.questions.withdraw(request_id)
 
-    def ask_own(self, question: Question, tool_id: str, settle: Settle) -> Entry[Question]:
+    def ask_own(self, question: Callable[[], Question], tool_id: str, settle: Settle) -> Entry[Question]:
         """A question that Tripod puts on the agent's behalf."""
         self.stir()
         if self.turns:
@@ -289,6 +293,8 @@ class Dialogue:
         self.outbox.accept(message_id, message)
         names = (attachment.name for attachment in message.attachments)
         self.status.title = self.status.title or title_from(message.text or ", ".join(names))
+        for watcher in self.watchers:
+            watcher.message_posted(message)
         self._message_added(message.text)
 
     def _commands_are_known(self) -> bool:

@@ -43,6 +43,8 @@ class Message:
     context: tuple[str, ...] = ()
     # Pictures in a message that the agent replayed.
     images: int = 0
+    # Set when Tripod wrote it: which round it starts, and of how many.
+    round: tuple[int, int] | None = None
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,12 @@ class Run:
 @dataclass(frozen=True)
 class Plan:
     steps: tuple[Step, ...]
+    # True when it came through Tripod's tool, so that the agent itself keeps no record of it.
+    is_tripods: bool = False
+
+    @property
+    def open_steps(self) -> list[Step]:
+        return [step for step in self.steps if step.status not in ("completed", "cancelled")]
 
 
 @dataclass(frozen=True)
@@ -97,6 +105,8 @@ class Question:
     asker: str = ""
     # Where a command would run, when that is not the project.
     folder: str = ""
+    # False when it is the agent's own request.
+    by_tripod: bool = False
 
 
 @dataclass(frozen=True)
@@ -112,9 +122,10 @@ class Notice:
     offers_fresh_session: bool = False
     offers_handover: bool = False
     offers_continue: bool = False
-    # Another conversation, linked after the text.
+    # Another conversation, or a comparison, linked after the text.
     link: str = ""
     link_text: str = ""
+    link_to: Literal["c", "compare"] = "c"
 
 
 @dataclass(frozen=True)

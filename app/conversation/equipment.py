@@ -38,11 +38,13 @@ class Equipment:
         self._supply = supply
         self._project = Path(dialogue.summary.project)
         self._inquiry: Inquiry | None = None
+        self._own: tuple[Server, ...] = ()
         self._heard: list[Finding] = []
         self._withheld: set[str] = set()
         self._due = asyncio.Event()
 
     async def prepare(self, launch: Launch) -> Launch:
+        self._own = launch.servers
         lineup, status = await self._line_up(), self._status
         status.extension, self._heard, self._withheld = ExtensionState.ABSENT, [], set()
         status.servers = tuple(Standing(server.name, server.origin) for server in lineup.servers)
@@ -62,6 +64,11 @@ class Equipment:
     def place(self, handshake: Json) -> Json:
         """The parameters that open a session."""
         if self._leg.takes_servers:
+            servers = (
+                one if takes_transport(handshake, one.transport) else one.stand_in or one
+                for one in self._launch.servers
+            )
+            self._launch = replace(self._launch, servers=tuple(servers))
             for server in self._launch.servers:
                 if not takes_transport(handshake, server.transport):
                     self._withhold([server], f"{self._leg.name} takes no {server.transport.upper()} servers.")
@@ -117,7 +124,7 @@ class Equipment:
         self._dialogue.asked(request_id, method, params)
 
     async def _line_up(self) -> Lineup:
-        lineup = await asyncio.to_thread(self._supply.lineup, self._project)
+        lineup = await asyncio.to_thread(self._supply.lineup, self._project, self._own)
         was_trusted = {offer.path: offer.digest for offer in self._status.offers if offer.trusted}
         self._status.offers = lineup.offers
         for offer in lineup.offers:

@@ -21,7 +21,9 @@ class HeldMessages:
         return first if first and not first.editing and not self._status.held_paused else None
 
     def add(self, id: str, message: Message) -> None:
-        self._status.held += (Held(id, message),)
+        """A round stays behind the user's own."""
+        held = (*self._status.held, Held(id, message))
+        self._status.held = tuple(sorted(held, key=lambda one: one.message.round is not None))
 
     def take(self, id: str) -> Message:
         remaining = list(self._status.held)

@@ -16,7 +16,7 @@ from tripod.legs.wire import Json, object_at, objects_at, text_at
 
 _PERMISSION, _ELICITATION = QUESTION_METHODS = ("session/request_permission", "elicitation/create")
 _KINDS = ("allow_once", "allow_always", "reject_once", "reject_always")
-_FORM_CHOICES = (Choice("accept", "Submit", "allow_once"), Choice("decline", "Decline", "reject_once"))
+FORM_CHOICES = (Choice("accept", "Submit", "allow_once"), Choice("decline", "Decline", "reject_once"))
 
 
 # Given the reply in ACP's shape, also when the question is withdrawn.
@@ -63,22 +63,31 @@ class Questions:
             question = Question(self._call(about), tuple(sorted(choices, key=_rank)))
         elif params.get("mode", "form") == "form":
             about = {"toolCallId": text_at(params, "toolCallId")}
-            question = Question(self._call(about), _FORM_CHOICES, form=(form := forms.read_form(params)))
+            question = Question(self._call(about), FORM_CHOICES, form=(form := forms.read_form(params)))
             self._activity.tools.asks(about["toolCallId"], form)
         else:
             self._send(Reply(request_id, {"action": "decline"}))
             return
         entry = self._add(question, text_at(about, "toolCallId"))
-        self._open[entry.id] = _Asked(
-            request_id, lambda: self._call(about), entry, lambda reply: self._send(Reply(request_id, reply))
+        self._open_up(
+            _Asked(
+                request_id,
+                lambda: self._call(about),
+                entry,
+                lambda reply: self._send(Reply(request_id, reply)),
+            )
         )
-        for watcher in self._watchers:
-            watcher.question_opened(entry)
 
-    def ask_own(self, question: Question, tool_id: str, settle: Settle) -> Entry[Question]:
-        entry = self._add(question, tool_id)
-        self._open[entry.id] = _Asked(None, lambda: question.call, entry, settle)
+    def ask_own(self, question: Callable[[], Question], tool_id: str, settle: Settle) -> Entry[Question]:
+        """`question` is read again when that tool call changes."""
+        entry = self._add(replace(question(), by_tripod=True), tool_id)
+        self._open_up(_Asked(None, lambda: question().call, entry, settle))
         return entry
+
+    def close_as(self, entry_id: int, answered: Question, reply: Json) -> None:
+        """With the answer that was given to a copy of it."""
+        if asked := self._open.get(entry_id):
+            self._close(asked, replace(asked.entry.body, chosen=answered.chosen, form=answered.form), reply)
 
     def tool_changed(self, tool_id: str) -> None:
         """A request can come before the update that says what the call will do."""
@@ -142,11 +151,16 @@ class Questions:
             "question", question, open=True, source_id=tool_id, parent=subagent.id if subagent else 0
         )
 
+    def _open_up(self, asked: _Asked) -> None:
+        self._open[asked.entry.id] = asked
+        for watcher in self._watchers:
+            watcher.question_opened(asked.entry)
+
     def _close(self, asked: _Asked, question: Question, reply: Json) -> None:
         del self._open[asked.entry.id]
         self._transcript.change(asked.entry, question, open=False)
         asked.settle(reply)
-        for watcher in self._watchers if asked.request_id is not None else ():
+        for watcher in self._watchers:
             watcher.question_closed(asked.entry)
 
     def _call(self, about: Json) -> ToolCall:

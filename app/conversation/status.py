@@ -8,6 +8,7 @@ from tripod.app.conversation.entries import Message, Plan, codec
 from tripod.app.conversation.options import Option, in_category, read_options, with_current
 from tripod.app.mcp.standings import Standing
 from tripod.app.mcp.supply import Offer
+from tripod.app.workspace.worktrees import Worktree
 from tripod.legs.leg import Command, Leg, MidTurn
 from tripod.legs.wire import Json, integer_at, objects_at, text_at, value_at
 
@@ -51,6 +52,8 @@ class Carried:
 
 
 class Approvals(StrEnum):
+    """The loosest first."""
+
     AGENT = "agent"
     GUARDED = "guarded"
     ASK = "ask"
@@ -118,6 +121,9 @@ class Status:
     # Why only the agent's own approvals can be had.
     ungated: str = ""
     checkpoint: OpenCheckpoint | None = None
+    # Whether it has had the index of the project's notes.
+    briefed: bool = False
+    worktree: Worktree | None = None
 
     @staticmethod
     def from_json(details: str) -> "Status":

@@ -2,7 +2,7 @@
 
 from typing import TypeVar
 
-from tripod.app.conversation.entries import Question
+from tripod.app.conversation.entries import Message, Question
 from tripod.app.conversation.transcript import Entry
 from tripod.legs.leg import Launch
 from tripod.legs.tools import ToolCall
@@ -20,6 +20,15 @@ class Watcher:
     def agent_ended(self) -> None:
         pass
 
+    async def before_message(self) -> None:
+        """The time to add to `status.news`."""
+
+    def message_posted(self, message: Message) -> None:
+        pass
+
+    def stop_pressed(self) -> None:
+        pass
+
     def turn_began(self) -> None:
         pass
 
@@ -30,7 +39,7 @@ class Watcher:
         """Not for a replay."""
 
     def question_opened(self, question: Entry[Question]) -> None:
-        """Only for the agent's own questions, as is `question_closed`."""
+        pass
 
     def question_closed(self, question: Entry[Question]) -> None:
         pass

@@ -21,7 +21,7 @@ class ScriptedModel:
 
     def __init__(self, script: Script = follow_directives) -> None:
         self.requests: list[ModelRequest] = []
-        self._script = script
+        self.script = script
         self._gates = Gates()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), partial(Exchange, self._answer, self._gates))
         self.address = f"http://127.0.0.1:{self._server.server_port}"
@@ -48,7 +48,7 @@ class ScriptedModel:
     def _answer(self, request: ModelRequest) -> Sequence[Step]:
         self.requests.append(request)
         try:
-            return self._script(request) if request.offers_tools else [give_title(request)]
+            return self.script(request) if request.offers_tools else [give_title(request)]
         except (LookupError, ValueError) as mistake:
             # A dropped connection would be retried in silence; a 400 is shown.
             return [Fail(400, f"the script failed: {mistake}")]

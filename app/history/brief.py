@@ -52,7 +52,7 @@ def _sections(chat: Summary, turns: list[_Turn]) -> Iterator[str]:
     if files := list(dict.fromkeys((*edited, *checkpointed))):
         yield "## Files changed\n\n" + _bullets(files, _FILES)
     plan = next((body for body in reversed(bodies) if isinstance(body, Plan)), Plan(()))
-    if open_steps := [step.text for step in plan.steps if step.status not in ("completed", "cancelled")]:
+    if open_steps := [step.text for step in plan.open_steps]:
         yield "## Open plan items\n\n" + "\n".join(f"- [ ] {text}" for text in open_steps)
 
 

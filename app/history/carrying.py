@@ -52,12 +52,22 @@ class Carrier:
         message = Message(text, attachments=original.attachments, context=original.context)
         return await self._send_first(source, heir, message)
 
+    async def move(self, source: Conversation, project: Path) -> Conversation:
+        """An agent's session belongs to its folder, so going on in another takes a new one."""
+        heir = self._begin(source, source.dialogue.leg, "Carried on from", "Carried on in", project)
+        heir.dialogue.status.carried = await self._carried(source, heir)
+        heir.dialogue.status.chosen = source.dialogue.status.chosen
+        heir.dialogue.summary = replace(heir.dialogue.summary, used=True)
+        return heir
+
     async def into_fresh_session(self, conversation: Conversation) -> None:
         await conversation.retry(fresh_session=True, carried=await self._carried(conversation, conversation))
 
-    def _begin(self, source: Conversation, leg: Leg, looking_back: str, looking_on: str) -> Conversation:
+    def _begin(
+        self, source: Conversation, leg: Leg, looking_back: str, looking_on: str, project: Path | None = None
+    ) -> Conversation:
         was = source.dialogue.summary
-        heir = self.conversations.draft(leg, Path(was.project))
+        heir = self.conversations.draft(leg, project or Path(was.project))
         heir.dialogue.status.title, heir.dialogue.status.named = was.title, bool(was.title)
         heir.dialogue.status.approvals = source.dialogue.status.approvals
         heir.dialogue.transcript.notify(

@@ -65,7 +65,12 @@ def _body(body: Body) -> Json:
                 "by_user": body.by_user,
             }
         case Plan():
-            return {"steps": [{"text": step.text, "status": step.status} for step in body.steps]}
+            return {
+                "steps": [
+                    {"text": step.text, "status": step.status, "evidence": step.evidence}
+                    for step in body.steps
+                ]
+            }
         case Question():
             return _call(body.call) | {
                 "asker": body.asker,
@@ -81,7 +86,7 @@ def _body(body: Body) -> Json:
                 "output": body.output,
                 "command": body.command,
                 "hint": body.hint,
-                "linked_conversation": body.link,
+                "linked_conversation": body.link if body.link_to == "c" else "",
             }
         case Changed():
             files = [

@@ -114,7 +114,9 @@ def _plan(entry: Json) -> Iterator[str]:
 def _step(step: Json) -> str:
     status = step["status"]
     remark = "" if status in ("completed", "pending", "") else f" ({plain(status.replace('_', ' '))})"
-    return f"- [{'x' if status == 'completed' else ' '}] {plain(step['text'])}{remark}"
+    return f"- [{'x' if status == 'completed' else ' '}] {plain(step['text'])}{remark}" + (
+        step["evidence"] and f": {plain(step['evidence'])}"
+    )
 
 
 def _question(entry: Json) -> Iterator[str]:

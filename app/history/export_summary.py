@@ -18,6 +18,7 @@ def summary_json(summary: Summary) -> dict[str, Any]:
         "pinned": bool(summary.pinned),
         "archived": bool(summary.archived),
         "stored_by_agent": bool(summary.imported),
+        "parent": summary.parent or None,
     }
 
 

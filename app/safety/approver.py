@@ -49,6 +49,7 @@ class Approver(Watcher):
         self._rules, self._doorway = tools.rules, tools.doorway
         self._auditor, self._guard = tools.auditor, tools.guard
         self._door: Door | None = None
+        self._own_tools: set[str] = set()
         self._hello, self._announced = asyncio.Event(), asyncio.Event()
         # In this turn: the calls that came to the gate, those that the user allowed, and the notices given.
         self._gated: set[str] = set()
@@ -58,6 +59,11 @@ class Approver(Watcher):
     @property
     def setting(self) -> Approvals:
         return self._status.approvals or self._rules.default_for(self._project)
+
+    @property
+    def setting_for_others(self) -> Approvals:
+        """The loosest that another agent may have when it works for this one."""
+        return Approvals.ASK if self._status.mode in self._dialogue.leg.careful_modes else self.setting
 
     def choose(self, setting: Approvals) -> None:
         if setting is not Approvals.AGENT and (lack := lack_of_gate(self._dialogue.leg)):
@@ -73,6 +79,7 @@ class Approver(Watcher):
         if gate and (gate.always_loaded or self.setting is not Approvals.AGENT):
             self._hello.clear()
             self._door = await self._doorway.open_door(self._judge)
+        self._own_tools = {gate.mcp_tool_name.format(*pair) for pair in launch.own_tools} if gate else set()
         return replace(launch, door=self._door)
 
     async def session_opened(self) -> None:
@@ -108,7 +115,11 @@ class Approver(Watcher):
     def question_opened(self, question: Entry[Question]) -> None:
         """The agent's own rules may ask about the very call that the user has just allowed."""
         once = next((choice for choice in question.body.choices if choice.kind == "allow_once"), None)
-        if once and question.source_id in self._allowed and not question.body.form:
+        if (
+            once
+            and question.source_id in self._allowed
+            and not (question.body.form or question.body.by_tripod)
+        ):
             question.removed = True
             self._dialogue.questions.answer(question.id, {"choice": once.id})
 
@@ -125,7 +136,7 @@ class Approver(Watcher):
             return ""
         intent = gate.read(asked)
         self._gated.add(intent.id)
-        if intent.action is Action.HARMLESS:
+        if intent.action is Action.HARMLESS or intent.call.name in self._own_tools:
             return ""
         await self._until_announced(intent.id)
         self._auditor.requested(intent.id, intent.call)
@@ -165,18 +176,12 @@ class Approver(Watcher):
         question = Question(
             call, (_ONCE, always, _REJECT) if rule else (_ONCE, _REJECT), folder=rule.folder if rule else ""
         )
-        closed = asyncio.Event()
-
-        def settle(_: Json) -> None:
-            closed.set()
-
-        entry = self._dialogue.ask_own(question, intent.id, settle)
-        self._conversation.follow_up()
         try:
-            await closed.wait()
-        finally:
-            self._dialogue.questions.withdraw_entry(entry.id)
-            self._auditor.answered(entry)
+            entry, _ = await self._conversation.put(question, intent.id)
+        except asyncio.CancelledError:
+            self._auditor.decided(intent.id, "withdrawn", "tripod", "The agent gave the call up")
+            raise
+        self._auditor.answered(entry)
         if rule and entry.body.chosen == always:
             try:
                 await self._rules.set_rule(self._project, rule, holds=True)

@@ -51,19 +51,19 @@ class Auditor(Watcher):
             request.decided = True
             self._log.add("decision", request.id, {"reason": reason}, verdict=verdict, by=by)
 
-    def answered(self, question: Entry[Question], by: Decider = "user") -> None:
+    def answered(self, question: Entry[Question]) -> None:
         if chosen := question.body.chosen:
             verdict: Verdict = "allowed" if chosen.kind.startswith("allow") else "refused"
-            self.decided(_key(question), verdict, by, chosen.name)
+            self.decided(_key(question), verdict, "user", chosen.name)
         else:
             self.decided(_key(question), "withdrawn", "tripod", "It was not answered")
 
     def question_opened(self, question: Entry[Question]) -> None:
-        if not question.body.form:
+        if not (question.body.form or question.body.by_tripod):
             self.requested(_key(question), question.body.call)
 
     def question_closed(self, question: Entry[Question]) -> None:
-        if not question.body.form:
+        if not (question.body.form or question.body.by_tripod):
             self.answered(question)
 
     def tool_changed(self, id: str, call: ToolCall) -> None:

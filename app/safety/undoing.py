@@ -78,7 +78,7 @@ class Undoing:
             raise Refusal("No file is chosen.")
         self._refuse_mid_turn()
         deed = (
-            "You undid an undo"
+            "You undid that"
             if changed.deed
             else "You went back to a message"
             if scope.since
@@ -86,13 +86,13 @@ class Undoing:
         )
         await self.apply(steps, deed, "The user undid changes to these files")
 
-    async def apply(self, steps: list[Step], deed: str, told: str) -> None:
+    async def apply(self, steps: list[Step], deed: str, told: str, *, all_or_none: bool = False) -> None:
         """Writes the files, as an entry that can itself be undone."""
         async with self.vault.during(
             self._project, Shift(acted=True, named={step.path for step in steps})
         ) as snapshots:
             try:
-                done, failures = await asyncio.to_thread(_write, snapshots, steps)
+                done, failures = await asyncio.to_thread(_write, snapshots, steps, all_or_none)
             except (CheckpointError, OSError) as error:
                 raise Refusal(f"Nothing was changed. {error}.") from None
         dialogue = self.conversation.dialogue
@@ -114,14 +114,17 @@ class Undoing:
             raise Refusal("Stop the turn before you undo, or wait for it to end.")
 
 
-def _write(snapshots: Snapshots, steps: list[Step]) -> tuple[list[FileChange], list[str]]:
+def _write(snapshots: Snapshots, steps: list[Step], all_or_none: bool) -> tuple[list[FileChange], list[str]]:
     keep(snapshots.folder, (FileChange(step.path, step.now, step.wanted) for step in steps))
     done, failures = carry_out(snapshots.versions, steps)
+    if failures and all_or_none:
+        carry_out(snapshots.versions, plan_undo(snapshots.versions, done))
+        raise CheckpointError(failures[0])
     return [counted(snapshots.versions, change) for change in done], failures
 
 
 def _listed(changes: list[FileChange]) -> str:
     lines = [
-        f"- {change.path} ({'restored' if change.new else 'deleted'})" for change in changes[:_MOST_NAMED]
+        f"- {change.path} ({'rewritten' if change.new else 'deleted'})" for change in changes[:_MOST_NAMED]
     ]
     return "\n".join(lines + [f"- and {len(changes) - _MOST_NAMED} more"] * (len(changes) > _MOST_NAMED))

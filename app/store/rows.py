@@ -25,6 +25,10 @@ class Summary:
     archived: bool = False
     # When the user deleted it, or 0. Until it is purged, that can be undone.
     deleted: float = 0
+    # The conversation that it works for.
+    parent: str = ""
+    # Shared by those whose worktrees began together.
+    comparison: str = ""
 
 
 @dataclass(frozen=True)

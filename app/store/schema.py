@@ -23,6 +23,8 @@ CREATE TABLE conversations (
     pinned INTEGER NOT NULL,
     archived INTEGER NOT NULL,
     deleted REAL NOT NULL,
+    parent TEXT NOT NULL,
+    comparison TEXT NOT NULL,
     revision INTEGER NOT NULL,
     details TEXT NOT NULL
 );
@@ -34,6 +36,18 @@ CREATE INDEX conversations_pinned ON conversations (id) WHERE pinned;
 CREATE INDEX conversations_unread ON conversations (id) WHERE unread;
 CREATE INDEX conversations_deleted ON conversations (deleted) WHERE deleted;
 CREATE INDEX conversations_awake ON conversations (id) WHERE state != 'asleep';
+CREATE INDEX conversations_by_parent ON conversations (parent);
+CREATE INDEX conversations_by_comparison ON conversations (comparison);
+
+CREATE TABLE notes (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    project TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    text TEXT NOT NULL,
+    author TEXT NOT NULL,
+    changed REAL NOT NULL
+);
+CREATE INDEX notes_by_project ON notes (project, changed);
 
 CREATE TABLE sessions (
     leg TEXT NOT NULL,

@@ -8,7 +8,7 @@ from tripod.app.store.rows import ConversationRow, EntryRow, PartRow, SessionRow
 
 _SUMMARY = (
     "id, project, leg, agent_name, mark, title, state, unread, used, active, "
-    "imported, pinned, archived, deleted"
+    "imported, pinned, archived, deleted, parent, comparison"
 )
 _ENTRY = "id, position, kind, turn, source_id, open, body, parent, removed, revision"
 _PART = "entry, number, text, continues, lead, revision"

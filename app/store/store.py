@@ -62,23 +62,24 @@ class Store:
             database.rollback()
             self._idle.put(database)
 
-    async def write(self, change: Callable[[sqlite3.Connection], None]) -> None:
+    async def write(self, change: Callable[[sqlite3.Connection], Result]) -> Result:
         """In one transaction. The caller rings the bell if pages should know."""
 
-        def transaction() -> None:
+        def transaction() -> Result:
             try:
                 with self._database:
                     self._database.execute("BEGIN IMMEDIATE")
-                    change(self._database)
+                    return change(self._database)
             except sqlite3.Error as error:
                 raise explained(error, "write to", self._path) from error
 
         try:
-            await asyncio.get_running_loop().run_in_executor(self._writer, transaction)
+            result = await asyncio.get_running_loop().run_in_executor(self._writer, transaction)
         except StoreError as error:
             self._tell(str(error))
             raise
         self._tell("")
+        return result
 
     def _tell(self, problem: str) -> None:
         if problem != self.problem:

@@ -23,7 +23,7 @@ def apply_changes(database: Connection, conversation: str, changes: Changes) -> 
         database.execute(
             """INSERT INTO conversations VALUES
                 (:id, :project, :leg, :agent_name, :mark, :title, :state, :unread, :used, :active,
-                 :imported, :pinned, :archived, :deleted, :revision, :details)
+                 :imported, :pinned, :archived, :deleted, :parent, :comparison, :revision, :details)
             ON CONFLICT DO UPDATE SET title = :title, state = :state, unread = :unread, used = :used,
                 active = :active, pinned = :pinned, archived = :archived, deleted = :deleted,
                 revision = :revision, details = :details""",

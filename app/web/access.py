@@ -1,6 +1,7 @@
 """Who may use the page, which can run commands. Every request passes through here."""
 
 import hmac
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from starlette.datastructures import MutableHeaders
@@ -66,8 +67,9 @@ class Keys:
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, keys: Keys) -> None:
+    def __init__(self, app: ASGIApp, keys: Keys, is_agents_call: Callable[[Request], bool]) -> None:
         self._app = app
+        self._is_agents_call = is_agents_call
         self._keys = keys
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -86,7 +88,7 @@ class Guard:
             return PlainTextResponse("Tripod does not answer to this name and port. See --allow-host.", 403)
         if headers.get("origin", origins[0]) not in origins or _embedded_elsewhere(request):
             return PlainTextResponse("Tripod takes no requests from other pages.", 403)
-        if _matches(headers.get("authorization"), f"Bearer {keys.token}"):
+        if _matches(headers.get("authorization"), f"Bearer {keys.token}") or self._is_agents_call(request):
             return None
         if "token" in request.query_params:
             admitted = keys.shown_in_address(request)

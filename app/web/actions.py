@@ -11,6 +11,7 @@ from starlette.responses import Response
 from tripod.app.conversation.entries import Message
 from tripod.app.conversation.held import HeldMessages
 from tripod.app.conversation.refusal import Refusal
+from tripod.app.team.team import own_command
 from tripod.app.web.attachments import attached
 from tripod.app.web.inputs import form_of, project_in, text_in
 from tripod.app.web.pages import chooser_address
@@ -61,6 +62,10 @@ async def send(request: Request) -> Response:
         if files or form.get("hold"):
             raise Refusal("A shell command runs at once, and takes no attachments.")
         await conversation.run_shell(id, text[1:].strip())
+    elif command := own_command(conversation, text):
+        if files:
+            raise Refusal(f"{text.split()[0]} takes no attachments.")
+        await conversation.obey(id, command)
     else:
         message = Message(text if files else text_in(form, "text"), attachments=files)
         await conversation.send(id, message, hold=bool(form.get("hold")))

@@ -1,5 +1,7 @@
 """Every route, behind the guard."""
 
+from functools import partial
+
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -15,6 +17,7 @@ from tripod.app.web import (
     approvals,
     assets,
     attachments,
+    compare,
     contents,
     files,
     finding,
@@ -22,6 +25,7 @@ from tripod.app.web import (
     mcp,
     pages,
     review,
+    team,
 )
 from tripod.app.web.access import Guard
 from tripod.app.web.panel import Panel
@@ -60,11 +64,13 @@ ROUTES: list[BaseRoute] = [
     Route("/c/{id}/seen", actions.seen, methods=_POST),
     *api.ROUTES,
     *approvals.ROUTES,
+    *compare.ROUTES,
     *files.ROUTES,
     *finding.ROUTES,
     *history.ROUTES,
     *mcp.ROUTES,
     *review.ROUTES,
+    *team.ROUTES,
     Mount(assets.PREFIX, assets.Assets()),
 ]
 
@@ -88,4 +94,4 @@ def build_app(panel: Panel) -> ASGIApp:
     handlers = dict.fromkeys((HTTPException, Refusal, StoreError, Exception), _explain)
     app = Starlette(routes=ROUTES, exception_handlers=handlers)
     app.state.panel = panel
-    return Guard(app, panel.keys)
+    return Guard(app, panel.keys, partial(team.is_agents_call, panel))

@@ -7,6 +7,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
 from tripod.app.conversation.status import Status
+from tripod.app.team.team import COMMANDS
 from tripod.app.web.panel import stored_conversation
 from tripod.app.web.render.templates import render
 from tripod.app.workspace.fuzzy import Searchable, name_start
@@ -18,7 +19,9 @@ _MOST_PATHS = 30
 
 def offered_commands(status: Status) -> dict[str, Command]:
     """An underscore marks one that the agent keeps for its own use."""
-    return {command.name: command for command in status.commands if not command.name.startswith("_")}
+    return {
+        command.name: command for command in (*status.commands, *COMMANDS) if not command.name.startswith("_")
+    }
 
 
 async def commands(request: Request) -> Response:

@@ -73,12 +73,12 @@ async def conversation(request: Request) -> Response:
             raise HTTPException(404, "There is no such conversation.")
         if row.summary.deleted:
             return _deleted(request, snapshot, row)
-        stretch = opening_stretch(snapshot, id, sought)
+        stretch, status = opening_stretch(snapshot, id, sought), Status.from_json(row.details)
         return render(
             "conversation.html",
-            **frame(request, snapshot, row.summary.project),
+            **frame(request, snapshot, status.worktree.origin if status.worktree else row.summary.project),
             chat=row.summary,
-            status=Status.from_json(row.details),
+            status=status,
             leg=panel.conversations.leg_for(row.summary),
             entries=_drawn(snapshot, row.summary, stretch),
             older=stretch.older,

@@ -7,6 +7,7 @@ from pathlib import Path
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
+from tripod.app.compare.comparing import Comparing
 from tripod.app.conversation.conversation import Conversation
 from tripod.app.conversation.conversations import Conversations
 from tripod.app.conversation.notices import as_typed
@@ -15,6 +16,7 @@ from tripod.app.roster.roster import Roster, Standing
 from tripod.app.safety.safety import Safety
 from tripod.app.store.rows import ConversationRow, Summary
 from tripod.app.store.store import Store
+from tripod.app.team.team import Team
 from tripod.app.web.access import Keys
 from tripod.app.workspace.editor import Editor
 from tripod.legs.leg import Leg, Programs
@@ -46,6 +48,8 @@ class Panel:
     conversations: Conversations
     stored: StoredSessions
     safety: Safety
+    team: Team
+    comparing: Comparing
     editor: Editor
     guide: Guide | None = None
     closing: bool = False

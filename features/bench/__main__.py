@@ -1,4 +1,4 @@
-"""`make bench`: Tripod beside opencode's own web UI, and then how it grows. docs/performance.md has the method."""
+"""`make bench`: Tripod beside opencode's own web UI, and how it grows. See docs/performance.md."""
 
 import os
 import platform

@@ -10,7 +10,10 @@ SHAPES = {
     "prose": ("", _SENTENCE * 4 + "\n\n"),
     "paragraph": ("", _SENTENCE),
     "fence": ("```python\n", "total_{0} = compute(values[{0}], 'name')  # line {0}\n"),
-    "table": ("| Row | Name | Note |\n|---|---|---|\n", "| {0} | `name_{0}` | a few **plain** words about it |\n"),
+    "table": (
+        "| Row | Name | Note |\n|---|---|---|\n",
+        "| {0} | `name_{0}` | a few **plain** words about it |\n",
+    ),
 }
 
 
@@ -43,12 +46,22 @@ def tick(seconds):
 
 def print_output(size):
     content = [{"type": "content", "content": {"type": "text", "text": "a line of output\n" * (size // 17)}}]
-    update(sessionUpdate="tool_call", toolCallId="t", title="cat", kind="execute", status="completed", content=content)
+    update(
+        sessionUpdate="tool_call",
+        toolCallId="t",
+        title="cat",
+        kind="execute",
+        status="completed",
+        content=content,
+    )
     stream(["Done."], 1000)
 
 
 if __name__ == "__main__":
-    results = {"initialize": {"agentCapabilities": {"sessionCapabilities": {"resume": {}}}}, "session/new": {"sessionId": "s"}}
+    results = {
+        "initialize": {"agentCapabilities": {"sessionCapabilities": {"resume": {}}}},
+        "session/new": {"sessionId": "s"},
+    }
     for request in map(json.loads, sys.stdin):
         if request["method"] == "session/prompt":
             order, *arguments = json.loads(request["params"]["prompt"][-1]["text"])

@@ -19,13 +19,17 @@ class Driver:
         self.world = world
         self.server = world.start()
         headers = {"Authorization": f"Bearer {self.server.token}"}
-        self.http = httpx.Client(base_url=self.server.origin, headers=headers, timeout=300, trust_env=False, verify=False)
+        self.http = httpx.Client(
+            base_url=self.server.origin, headers=headers, timeout=300, trust_env=False, verify=False
+        )
 
     def new_chat(self):
         return self.http.post("/conversations", data={"agent": "bench"}).headers["HX-Redirect"]
 
     def order(self, chat, *order):
-        self.http.post(f"{chat}/messages", data={"id": uuid4().hex, "text": json.dumps(order)}).raise_for_status()
+        self.http.post(
+            f"{chat}/messages", data={"id": uuid4().hex, "text": json.dumps(order)}
+        ).raise_for_status()
 
     @contextmanager
     def stream(self, chat):
@@ -41,7 +45,9 @@ class Driver:
             raise AssertionError("The stream ended")
 
         since = self.http.get(chat).text.partition('data-revision="')[2].partition('"')[0]
-        with self.http.stream("GET", "/stream", params={"since": since, "conversation": chat[3:]}) as response:
+        with self.http.stream(
+            "GET", "/stream", params={"since": since, "conversation": chat[3:]}
+        ) as response:
             chunks = response.iter_raw()
             yield until
 

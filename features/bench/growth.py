@@ -31,10 +31,20 @@ def answers(table):
 
         for shape in SHAPES:
             cost(shape, 20_000, 1)
-            costs = {"20 kB": cost(shape, 20_000, 10), "200 kB": cost(shape, 200_000, 2), "2 MB": cost(shape, 2_000_000, 1)}
+            costs = {
+                "20 kB": cost(shape, 20_000, 10),
+                "200 kB": cost(shape, 200_000, 2),
+                "2 MB": cost(shape, 2_000_000, 1),
+            }
             for small, large in (("20 kB", "200 kB"), ("200 kB", "2 MB")):
                 for index, (name, unit) in enumerate((("CPU", "ms"), ("bytes sent", "kB"))):
-                    table.row(f"{shape.title()}, {large} against {small}: {name}", costs[large][index], costs[small][index], unit, 12)
+                    table.row(
+                        f"{shape.title()}, {large} against {small}: {name}",
+                        costs[large][index],
+                        costs[small][index],
+                        unit,
+                        12,
+                    )
 
 
 def _openings(table, driver, id, word):
@@ -49,7 +59,9 @@ def entries(table):
     with world_with_agent() as world:
         shelve(world, ((str(count), map(turn_texts, range(count // 2))) for count in (50, 50_000)))
         driver = Driver(world)
-        small, large = (_openings(table, driver, count, f"Answer {count // 2 - 1}.") for count in (50, 50_000))
+        small, large = (
+            _openings(table, driver, count, f"Answer {count // 2 - 1}.") for count in (50, 50_000)
+        )
     table.row("Opening 50,000 entries against 50: painted", large[0], small[0], "ms", 1.5)
     table.row("The same: the server's answer", large[1], small[1], "ms", 1.5)
 
@@ -57,7 +69,10 @@ def entries(table):
 def conversations(table):
     def times(count):
         with world_with_agent() as world:
-            shelve(world, ((f"c{number}", map(turn_texts, range(25 if number == 0 else 1))) for number in range(count)))
+            shelve(
+                world,
+                ((f"c{number}", map(turn_texts, range(25 if number == 0 else 1))) for number in range(count)),
+            )
             starts = []
             for _ in range(5):
                 if world.server:
@@ -65,7 +80,11 @@ def conversations(table):
                 began, driver = time.perf_counter(), Driver(world)
                 driver.http.get("/c/c0").raise_for_status()
                 starts.append((time.perf_counter() - began) * 1000)
-            return median(starts), driver.time_to_get("/conversations"), *_openings(table, driver, "c0", "Answer 24.")
+            return (
+                median(starts),
+                driver.time_to_get("/conversations"),
+                *_openings(table, driver, "c0", "Answer 24."),
+            )
 
     names = ("start", "list", "open, painted", "open, the server's answer")
     for name, many, few in zip(names, times(10_000), times(10), strict=True):
@@ -74,12 +93,25 @@ def conversations(table):
 
 def search(table):
     with world_with_agent() as world:
-        shelve(world, (("rare", [("a quokka", "Yes."), *map(turn_texts, range(25))]), *((f"c{number}", chatter(500, number)) for number in range(1000))))
+        shelve(
+            world,
+            (
+                ("rare", [("a quokka", "Yes."), *map(turn_texts, range(25))]),
+                *((f"c{number}", chatter(500, number)) for number in range(1000)),
+            ),
+        )
         driver = Driver(world)
         opening = driver.time_to_get("/c/rare")
         for name, text in (("a rare word", "quokka"), ("a word that is in all", "common")):
-            assert "<mark>" in driver.http.get(address := f"/search?q={text}").text
-            table.row(f"Searching a million entries for {name}, against opening", driver.time_to_get(address), opening, "ms", 5)
+            address = f"/search?q={text}"
+            assert "<mark>" in driver.http.get(address).text
+            table.row(
+                f"Searching a million entries for {name}, against opening",
+                driver.time_to_get(address),
+                opening,
+                "ms",
+                5,
+            )
 
 
 def checkpoint(table):
@@ -89,8 +121,16 @@ def checkpoint(table):
         return (time.perf_counter() - began) * 1000
 
     with new_world() as world:
-        make_repository(world.project, {f"d{number % 50}/e{number % 1000}/f{number}.txt": f"{number}\n" for number in range(50_000)})
+        make_repository(
+            world.project,
+            {f"d{number % 50}/e{number % 1000}/f{number}.txt": f"{number}\n" for number in range(50_000)},
+        )
         snapshots = Snapshots(world.home, world.project)
         snapshots.take()
         pairs = [(time_of(snapshots.take), time_of(lambda: git(world.project, "status"))) for _ in range(11)]
-    table.row("Checkpoint of 50,000 unchanged files, against `git status`", *map(median, zip(*pairs, strict=True)), "ms", 2)
+    table.row(
+        "Checkpoint of 50,000 unchanged files, against `git status`",
+        *map(median, zip(*pairs, strict=True)),
+        "ms",
+        2,
+    )

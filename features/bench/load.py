@@ -44,7 +44,9 @@ def crowd(table):
                 reader.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
                 reader.connect(("127.0.0.1", driver.server.port))
                 head = f"Host: 127.0.0.1:{driver.server.port}\r\nAuthorization: Bearer {driver.server.token}"
-                reader.sendall(f"GET /stream?since=0&conversation={others[0][3:]} HTTP/1.1\r\n{head}\r\n\r\n".encode())
+                reader.sendall(
+                    f"GET /stream?since=0&conversation={others[0][3:]} HTTP/1.1\r\n{head}\r\n\r\n".encode()
+                )
                 driver.order(others[0], "answer", "prose", 3_000_000)
                 yield
 
@@ -61,7 +63,11 @@ def endurance(table):
     """Ten conversations take five turns each, and then all sleep."""
     with world_with_agent("sleep_after = 0.3") as world:
         driver = Driver(world)
-        server, chats, samples = psutil.Process(driver.server.process.pid), [driver.new_chat() for _ in range(10)], {}
+        server, chats, samples = (
+            psutil.Process(driver.server.process.pid),
+            [driver.new_chat() for _ in range(10)],
+            {},
+        )
         for turns in range(50, 1001, 50):
             for chat in chats:
                 with driver.stream(chat) as until:
@@ -73,4 +79,6 @@ def endurance(table):
             time.sleep(0.3)
             samples[turns] = (server.memory_info().rss / 2**20, server.num_threads(), server.num_fds())
     for index, (name, unit) in enumerate((("memory", "MB"), ("threads", ""), ("file descriptors", ""))):
-        table.row(f"After 1,000 turns against 500: {name}", samples[1000][index], samples[500][index], unit, 1.05)
+        table.row(
+            f"After 1,000 turns against 500: {name}", samples[1000][index], samples[500][index], unit, 1.05
+        )

@@ -24,6 +24,10 @@ window.probe = {
   /** Whether the last element of this kind holds the word. */
   holds: (selector, word) => [...document.querySelectorAll(selector)].at(-1)?.textContent.includes(word),
 
+  watch(selector, words) {
+    probe.marks = Promise.all(words.map((word) => probe.when(() => probe.holds(selector, word))));
+  },
+
   /** As `when`, but the word must also be on the screen. */
   async inView(selector, word) {
     let time = await probe.when(() => probe.holds(selector, word));

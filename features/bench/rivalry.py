@@ -88,8 +88,7 @@ def _round(side, page, speeches):
         page.locator(side.box).first.click()
         page.keyboard.insert_text("Go on")
         time.sleep(0.2)
-        watch = "([kind, words]) => { probe.marks = Promise.all(words.map((word) => probe.when(() => probe.holds(kind, word)))) }"
-        page.evaluate(watch, [side.answer, speech.marks])
+        page.evaluate("(sought) => probe.watch(...sought)", [side.answer, speech.marks])
         page.keyboard.press("Enter")
         first, last = page.evaluate("probe.marks")
         time.sleep(_QUIET_SECONDS)
@@ -107,7 +106,10 @@ def _round(side, page, speeches):
         while server.children():
             time.sleep(0.2)
         for _ in range(3):
-            yield "reopen", time_to_open(page, side.long_conversation, side.answer, f"Answer {LONG_TURNS - 1}.")
+            yield (
+                "reopen",
+                time_to_open(page, side.long_conversation, side.answer, f"Answer {LONG_TURNS - 1}."),
+            )
         while server.children():
             time.sleep(0.2)
         yield "asleep", _memory(server)
@@ -132,12 +134,16 @@ def _memory(server):
 def _bare_client(world, program, speeches):
     with closing(WireClient([program, "acp"], world.environment, world.project)) as client:
         client.ask("initialize", {"protocolVersion": 1})
-        session = client.ask("session/new", {"cwd": str(world.project), "mcpServers": []})["result"]["sessionId"]
+        session = client.ask("session/new", {"cwd": str(world.project), "mcpServers": []})["result"][
+            "sessionId"
+        ]
         times = []
         for _ in range(_LATER_MESSAGES + 1):
             speeches.append(speech := Speech(30, 0.01))
             began, since = now(), len(client.trace)
-            prompt = client.send("session/prompt", {"sessionId": session, "prompt": [{"type": "text", "text": "Go on"}]})
+            prompt = client.send(
+                "session/prompt", {"sessionId": session, "prompt": [{"type": "text", "text": "Go on"}]}
+            )
             client.until(mentions(speech.marks[0]), since)
             times.append(now() - began)
             client.answer_to(prompt)

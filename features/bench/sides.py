@@ -60,7 +60,9 @@ class Peer:
     @contextmanager
     def serving(self):
         command = [self.program, "serve", "--port", str(self._port)]
-        with subprocess.Popen(command, cwd=self._world.project, env=self._world.environment, stdout=subprocess.PIPE) as server:
+        with subprocess.Popen(
+            command, cwd=self._world.project, env=self._world.environment, stdout=subprocess.PIPE
+        ) as server:
             try:
                 next(line for line in server.stdout if b"listening" in line)
                 yield server, self._address
@@ -72,7 +74,10 @@ class Peer:
 
     def _import_long_conversation(self):
         """One real turn, repeated."""
-        with self.serving(), httpx.Client(base_url=f"http://127.0.0.1:{self._port}", timeout=120, trust_env=False) as http:
+        with (
+            self.serving(),
+            httpx.Client(base_url=f"http://127.0.0.1:{self._port}", timeout=120, trust_env=False) as http,
+        ):
             session = http.post("/session", json={}).json()
             http.post(f"/session/{session['id']}/message", json={"parts": [{"type": "text", "text": "Go"}]})
             turn = http.get(f"/session/{session['id']}/message").json()
@@ -80,14 +85,28 @@ class Peer:
         for number in range(LONG_TURNS):
             for index, (message, text) in enumerate(zip(turn, turn_texts(number), strict=True)):
                 place = {"sessionID": id, "messageID": f"msg_{number:06}{index}"}
-                times = {name: time - 1000 * (LONG_TURNS - number) for name, time in message["info"]["time"].items()}
+                times = {
+                    name: time - 1000 * (LONG_TURNS - number)
+                    for name, time in message["info"]["time"].items()
+                }
                 info = message["info"] | {"id": place["messageID"], "sessionID": id, "time": times}
                 info |= {"parentID": f"msg_{number:06}0"} if index else {}
                 parts = [
-                    part | place | {"id": f"prt_{number:06}{index}{order}"} | ({"text": text} if "text" in part else {})
+                    part
+                    | place
+                    | {"id": f"prt_{number:06}{index}{order}"}
+                    | ({"text": text} if "text" in part else {})
                     for order, part in enumerate(message["parts"])
                 ]
                 messages.append({"info": info, "parts": parts})
-        (file := self._world.root / "long.json").write_text(json.dumps({"info": session | {"id": id}, "messages": messages}))
-        subprocess.run([self.program, "import", file], cwd=self._world.project, env=self._world.environment, check=True, capture_output=True)
+        (file := self._world.root / "long.json").write_text(
+            json.dumps({"info": session | {"id": id}, "messages": messages})
+        )
+        subprocess.run(
+            [self.program, "import", file],
+            cwd=self._world.project,
+            env=self._world.environment,
+            check=True,
+            capture_output=True,
+        )
         return id

@@ -14,7 +14,8 @@ def turn_texts(number):
     return (
         f"Question {number}: what does the function do?",
         f"Answer {number}. It adds up the **prices**, and takes off the discount:\n\n"
-        f"```python\ndef total_{number}(prices):\n    return sum(prices)\n```\n\n- It is pure.\n- It is tested.",
+        f"```python\ndef total_{number}(prices):\n    return sum(prices)\n```\n\n"
+        "- It is pure.\n- It is tested.",
     )
 
 
@@ -34,5 +35,7 @@ def shelve(world, conversations, leg="bench"):
             for question, answer in turns:
                 transcript.add("user", Message(question, Delivery.DELIVERED))
                 transcript.add("agent", Prose(answer))
-            summary = shelf.add(id, leg=leg, mark="plain", project=str(world.project), title=f"Chat {id}", active=active)
+            summary = shelf.add(
+                id, leg=leg, mark="plain", project=str(world.project), title=f"Chat {id}", active=active
+            )
             shelf.save(summary, transcript.take_changes())

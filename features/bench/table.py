@@ -23,7 +23,9 @@ class Table:
     def row(self, name, figure, against, unit, target=None):
         ratio = figure / against
         verdict = "" if target is None else f"≤ {target}" + ("" if ratio <= target else ", **missed**")
-        figures = " | ".join(f"{value:,.{1 if value < 20 else 0}f} {unit}".strip() for value in (figure, against))
+        figures = " | ".join(
+            f"{value:,.{1 if value < 20 else 0}f} {unit}".strip() for value in (figure, against)
+        )
         print(f"| {name} | {figures} | {ratio:.{3 if ratio < 0.1 else 2}f} | {verdict} |", flush=True)
 
     @contextmanager

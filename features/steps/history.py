@@ -35,8 +35,7 @@ def in_terminal(world, command, text):
 
 @given("Tripod lists the agents' own sessions")
 def lists(world):
-    file = world.home / "config.toml"
-    file.write_text(file.read_text().replace("list_sessions = false", ""))
+    world.use_default("list_sessions")
 
 
 @step(words('I have said "{text}" to {agent} in a terminal'))

@@ -11,9 +11,9 @@ from features.support.waiting import PATIENCE_SECONDS, eventually_equal
 
 
 class Remote:
-    def __init__(self, world, agent):
+    def __init__(self, world, agent="", address=""):
         self._world = world
-        self.address = self.post("/conversations", agent=agent).headers["HX-Redirect"]
+        self.address = address or self.post("/conversations", agent=agent).headers["HX-Redirect"]
 
     def request(self, method, path, status=None, **options):
         server = self._world.server

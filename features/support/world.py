@@ -39,6 +39,8 @@ class World:
         self.cleanup = ExitStack()
         # Listing starts every agent once more, which only the scenarios about it should pay for.
         self.configure("list_sessions = false")
+        # Likewise the second that it takes to load the MCP server.
+        self.configure("tools = false")
 
     def add_fake(self, name):
         self.leg_id = LEG_IDS[name]
@@ -62,6 +64,10 @@ class World:
         file = self.home / "config.toml"
         before = file.read_text() if file.exists() else ""
         file.write_text(f"{before}\n{text}" if text.startswith("[") else f"{text}\n{before}")
+
+    def use_default(self, key):
+        file = self.home / "config.toml"
+        file.write_text(file.read_text().replace(f"{key} = false", ""))
 
     def start(self, *arguments):
         port = self.server.port if self.server else 0

@@ -108,6 +108,8 @@ class Interleaving(RuleBasedStateMachine):
             self.conversations,
             stored,
             SimpleNamespace(rules=Rules(self.home / "approvals.json", Approvals.AGENT)),
+            None,
+            None,
             editor_from("zed"),
         )
         self.run(self.conversations.recover())

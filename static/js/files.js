@@ -4,3 +4,4 @@ import "./viewer.js";
 import "./branch.js";
 import "./projects.js";
 import "./safety.js";
+import "./notes.js";

@@ -57,10 +57,17 @@ function putInOrder(parent, wanted) {
   }
 }
 
+function parentOf({ dataset }) {
+  const parent = dataset.parent && document.getElementById(`chat-${dataset.parent}`);
+  return parent && !("archived" in dataset || "archived" in parent.dataset || "pinned" in dataset) ? parent : null;
+}
+
 function arrange() {
-  const members = Map.groupBy([...list.querySelectorAll("li")].sort(newestFirst), (row) => ensure(groupOf(row, by)));
+  const children = Map.groupBy([...list.querySelectorAll("li")].sort(newestFirst), parentOf);
+  const family = (row) => [row, ...(children.get(row) ?? []).flatMap(family)];
+  const members = Map.groupBy(children.get(null) ?? [], (row) => ensure(groupOf(row, by)));
   for (const [group, rows] of members) {
-    putInOrder(group.rows, rows);
+    putInOrder(group.rows, rows.flatMap(family));
     group.latest = timeOf(rows[0]);
   }
   const ordered = [...groups.values()].sort((a, b) => a.rank - b.rank || b.latest - a.latest);

@@ -87,6 +87,7 @@ viewer.addEventListener("toggle", async ({ target }) => {
 }, { capture: true });
 
 viewer.addEventListener("submit", async (event) => {
+  if (event.target.id !== "commit") return;
   event.preventDefault();
   try {
     await post(event.target.getAttribute("action"), new FormData(event.target));

@@ -1,6 +1,6 @@
 // The pane beside the transcript, and opening a linked file in it.
 import { latestOnly } from "./fragments.js";
-import { toast } from "./requests.js";
+import { htmx, toast } from "./requests.js";
 
 const viewer = document.getElementById("viewer");
 const scroller = document.getElementById("scroller");
@@ -30,6 +30,7 @@ export async function showBeside(route, query, from) {
   const markup = await requests.get(address, query).catch(({ message }) => toast(message));
   if (!markup) return false;
   viewer.innerHTML = markup;
+  htmx.process(viewer);
   setShown(true);
   viewer.querySelector("[aria-current]")?.scrollIntoView({ block: "center" });
   viewer.querySelector("[tabindex]").focus({ preventScroll: true });

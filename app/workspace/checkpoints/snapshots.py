@@ -37,9 +37,9 @@ class Snapshot:
 
 
 class Snapshots:
-    def __init__(self, home: Path, project: Path) -> None:
+    def __init__(self, home: Path, project: Path, folder: Path | None = None) -> None:
         self.project = project
-        self.folder = home / "checkpoints" / hashlib.sha256(os.fsencode(project)).hexdigest()[:16]
+        self.folder = folder or home / "checkpoints" / hashlib.sha256(os.fsencode(project)).hexdigest()[:16]
         self.versions = Versions(project, self.folder / "objects")
         self.latest: Snapshot | None = None
         self._home = os.path.relpath(home, project) + "/"
@@ -62,6 +62,12 @@ class Snapshots:
                 return self._take()
             except OSError as error:
                 raise CheckpointError(f"{error.strerror}: {error.filename}") from None
+
+    def files(self) -> list[str]:
+        """All that are not ignored, the large ones too. Nothing is stored."""
+        self._shadow.prepare()
+        present, _, left_out = self._survey(frozenset())
+        return [*present, *(path for path, stamp in left_out.items() if stamp != _IGNORED)]
 
     def compare(self, before: Snapshot, after: Snapshot) -> tuple[list[FileChange], list[str]]:
         """Also gives the files that changed but are in only one of the two, or in neither."""

@@ -1,0 +1,1 @@
+"""Conversations in worktrees of their own: one alone, or several with the same prompt."""

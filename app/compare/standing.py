@@ -1,0 +1,30 @@
+"""How one conversation of a comparison stands."""
+
+import time
+from dataclasses import dataclass
+
+from tripod.app.compare.checking import ID_PREFIX
+from tripod.app.conversation.entries import Tool, read_body
+from tripod.app.store.snapshot import Snapshot
+from tripod.app.store.whole import turns_of
+from tripod.app.team.answers import last_answer
+
+
+@dataclass(frozen=True)
+class Standing:
+    answer: str
+    trouble: str
+    seconds: float
+    # Only if it was run after the last turn.
+    check: Tool | None
+
+
+def standing(snapshot: Snapshot, id: str) -> Standing:
+    turns = turns_of(snapshot, id)
+    where = "source_id GLOB ? AND turn = ? ORDER BY position DESC LIMIT 1"
+    checks = map(read_body, snapshot.entries(id, where, f"{ID_PREFIX}*", turns[-1].number if turns else 0))
+    return Standing(
+        *last_answer(snapshot, id),
+        sum((turn.ended or time.time()) - turn.started for turn in turns),
+        next((check for check in checks if isinstance(check, Tool)), None),
+    )

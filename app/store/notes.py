@@ -1,0 +1,46 @@
+"""The queries and statements for projects' notes."""
+
+import time
+from dataclasses import dataclass
+from sqlite3 import Connection
+
+from tripod.app.store.snapshot import Snapshot
+
+
+@dataclass(frozen=True)
+class Note:
+    id: int
+    project: str
+    kind: str
+    text: str
+    author: str
+    changed: float
+
+
+def notes_of(snapshot: Snapshot, project: str) -> list[Note]:
+    """The latest first."""
+    rows = snapshot.database.execute(
+        "SELECT * FROM notes WHERE project = ? ORDER BY changed DESC", (project,)
+    )
+    return [Note(*row) for row in rows]
+
+
+def add_note(database: Connection, project: str, kind: str, text: str, author: str) -> Note:
+    values = (project, kind, text, author, time.time())
+    return Note(
+        *database.execute("INSERT INTO notes VALUES (NULL, ?, ?, ?, ?, ?) RETURNING *", values).fetchone()
+    )
+
+
+def change_note(database: Connection, was: Note, kind: str, text: str, author: str) -> Note | None:
+    """None if it has changed since it was read."""
+    row = database.execute(
+        "UPDATE notes SET kind = ?, text = ?, author = ?, changed = ? "
+        "WHERE id = ? AND changed = ? RETURNING *",
+        (kind, text, author, time.time(), was.id, was.changed),
+    ).fetchone()
+    return Note(*row) if row else None
+
+
+def remove_note(database: Connection, project: str, id: int) -> None:
+    database.execute("DELETE FROM notes WHERE project = ? AND id = ?", (project, id))

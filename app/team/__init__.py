@@ -1,0 +1,1 @@
+"""Agents that work together: Tripod's own tools, notes, delegation and rounds."""

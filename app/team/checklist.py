@@ -1,0 +1,44 @@
+"""The `checklist` tool. Tripod keeps the list, and reminds an agent that may have lost it."""
+
+from tripod.app.conversation.conversation import Conversation
+from tripod.app.conversation.entries import Plan
+from tripod.app.conversation.refusal import Refusal
+from tripod.app.conversation.watching import Watcher
+from tripod.app.team.definitions import Checklist
+from tripod.legs.tools import Step
+
+_REMINDER = "Your checklist, which the checklist tool keeps:\n"
+
+
+def as_text(plan: Plan | None) -> str:
+    if not plan:
+        return "The checklist is empty."
+    lines = ((" " if step in plan.open_steps else "x", step) for step in plan.steps)
+    return "\n".join(
+        f"- [{mark}] {step.text}{step.evidence and f' ({step.evidence})'}" for mark, step in lines
+    )
+
+
+class Checklister(Watcher):
+    def __init__(self, conversation: Conversation) -> None:
+        self._conversation = conversation
+        self._status = conversation.dialogue.status
+
+    async def use(self, given: Checklist) -> str:
+        if unproven := next((item for item in given.items if item.done and not item.evidence), None):
+            raise Refusal(f"“{unproven.text}” is marked done, and has no evidence. The list was not changed.")
+        if given.items:
+            steps = (
+                Step(item.text, "completed" if item.done else "pending", item.evidence)
+                for item in given.items
+            )
+            self._conversation.dialogue.activity.plan(tuple(steps), is_tripods=True)
+            await self._conversation.save()
+        return as_text(self._status.plan)
+
+    async def before_message(self) -> None:
+        """No agent says reliably that it has compacted, so an unfinished list goes with every message."""
+        status = self._status
+        status.news = tuple(news for news in status.news if not news.startswith(_REMINDER))
+        if status.plan and status.plan.is_tripods and status.plan.open_steps:
+            status.news += (_REMINDER + as_text(status.plan),)

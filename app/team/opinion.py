@@ -1,0 +1,60 @@
+"""A second opinion: another agent reviews one turn's diff."""
+
+import asyncio
+import difflib
+import secrets
+from collections.abc import Iterable
+from pathlib import Path
+
+from tripod.app.conversation.conversation import Conversation
+from tripod.app.conversation.entries import Message, read_body
+from tripod.app.conversation.refusal import Refusal
+from tripod.app.conversation.tool_rows import two_ends
+from tripod.app.safety.undoing import Scope, Undoing
+from tripod.app.store.snapshot import Snapshot
+from tripod.app.team.delegation import Nursery
+from tripod.app.workspace.checkpoints.texts import as_text
+from tripod.app.workspace.checkpoints.versions import CheckpointError, FileChange, Versions
+from tripod.legs.leg import Leg
+
+_LONGEST_DIFF, _REQUEST_ENDS = 200_000, 3000
+_ASKING = (
+    "Review the change that {author} made to this project. Look for bugs, missed cases and whatever the "
+    "request asks for and it does not do. Give your findings, worst first. Do not change any file."
+)
+
+
+async def ask_opinion(undoing: Undoing, nursery: Nursery, entry: int, leg: Leg) -> Conversation:
+    source = undoing.conversation
+    chat = source.dialogue.summary
+    if not (files := (await undoing.changes(Scope(entry))).files):
+        raise Refusal("That turn has no diff to review.")
+    diff = await asyncio.to_thread(_unified, undoing.vault.of(Path(chat.project)).versions, files)
+    request = await nursery.store.read(lambda snapshot: _request(snapshot, chat.id, entry))
+    context = (f"<request>\n{request}\n</request>", f"<diff>\n{diff}</diff>")
+    child = nursery.child_of(source, leg, f"Second opinion on: {request}", f"{leg.name} was asked:")
+    await child.send(secrets.token_hex(8), Message(_ASKING.format(author=chat.agent_name), context=context))
+    return child
+
+
+def _request(snapshot: Snapshot, conversation: str, entry: int) -> str:
+    where = "kind = 'user' AND turn = (SELECT turn FROM entries WHERE conversation = ? AND id = ?)"
+    bodies = map(read_body, snapshot.entries(conversation, f"{where} ORDER BY position", conversation, entry))
+    text = "\n\n".join(body.text for body in bodies if isinstance(body, Message))
+    return two_ends(text, _REQUEST_ENDS, _REQUEST_ENDS)
+
+
+def _unified(versions: Versions, changes: Iterable[FileChange]) -> str:
+    diff = ""
+    for change in changes:
+        try:
+            if len(diff) > _LONGEST_DIFF:
+                raise CheckpointError("There is no room for its diff")
+            text = as_text(versions, change)
+            sides = (side.splitlines() for side in (text.old or "", text.new))
+            names = (change.path if version else "/dev/null" for version in (change.old, change.new))
+            lines = difflib.unified_diff(next(sides), next(sides), next(names), next(names), lineterm="")
+            diff += two_ends("\n".join(lines), _LONGEST_DIFF, 1) + "\n"
+        except CheckpointError as why:
+            diff += f"{change.path} was {change.verb}. {why}.\n"
+    return diff

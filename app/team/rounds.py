@@ -1,0 +1,86 @@
+"""`/rounds N`. The next round is a held message, so the outbox pauses, resumes and sends it."""
+
+import secrets
+from dataclasses import replace
+
+from tripod.app.conversation.conversation import Conversation
+from tripod.app.conversation.dialogue import MID_TURN
+from tripod.app.conversation.entries import Message, Notice, Plan
+from tripod.app.conversation.refusal import Refusal
+from tripod.app.conversation.status import Held
+from tripod.app.conversation.watching import Watcher
+from tripod.app.team.checklist import as_text
+
+MOST_ROUNDS = 10
+_CARRY_ON = "Carry on with the open items of your checklist, and mark each as you finish it."
+
+
+class Rounds(Watcher):
+    def __init__(self, conversation: Conversation) -> None:
+        self._dialogue = conversation.dialogue
+        self._status = self._dialogue.status
+        # The round that is under way, and the list as that found it.
+        self._running: tuple[tuple[int, int], Plan | None] | None = None
+        if self._next:
+            self._end("Tripod was restarted")
+            conversation.follow_up()
+
+    async def arm(self, text: str) -> Notice:
+        if not (text.isdecimal() and len(text) < 3 and 1 <= (count := int(text)) <= MOST_ROUNDS):
+            raise Refusal(f"/rounds takes a number from 1 to {MOST_ROUNDS}.")
+        if not (self._has_open_items or self._dialogue.state in MID_TURN or self._dialogue.has_work):
+            raise Refusal("There are no open checklist items. Ask the agent to make a checklist first.")
+        self._disarm()
+        self._hold((1, count))
+        return Notice(
+            f"{self._dialogue.leg.name} may take up to {count} more turn{'s' * (count > 1)} on its checklist."
+        )
+
+    def message_posted(self, message: Message) -> None:
+        if message.round:
+            number, count = message.round
+            self._running = (message.round, self._status.plan)
+            if number < count:
+                self._hold((number + 1, count))
+        # The user's own held messages go first, and the last of them pauses it.
+        elif self._next and len(self._status.held) == 1:
+            self._dialogue.held.pause()
+
+    def turn_ended(self, outcome: str) -> None:
+        running, self._running = self._running, None
+        if not (running or self._next):
+            return
+        if outcome not in ("end_turn", "cancelled", ""):
+            self._end("a turn failed")
+        elif not self._has_open_items:
+            self._end("the checklist is done" if self._status.plan or running else "there is no checklist")
+        elif running and outcome != "cancelled" and running[1] == self._status.plan:
+            self._end("the last one changed nothing on the checklist")
+        elif held := self._next:
+            fresh = replace(held, message=self._message(held.message.round))
+            self._status.held = tuple(fresh if one is held else one for one in self._status.held)
+        elif running and running[0][0] == running[0][1]:
+            self._end("they have run out")
+
+    @property
+    def _next(self) -> Held | None:
+        return next((held for held in self._status.held if held.message.round), None)
+
+    @property
+    def _has_open_items(self) -> bool:
+        return bool(self._status.plan and self._status.plan.open_steps)
+
+    def _message(self, round: tuple[int, int] | None) -> Message:
+        return Message(f"{_CARRY_ON}\n\n{as_text(self._status.plan)}", round=round)
+
+    def _hold(self, round: tuple[int, int]) -> None:
+        self._dialogue.held.add(secrets.token_hex(8), self._message(round))
+
+    def _disarm(self) -> None:
+        self._running = None
+        if held := self._next:
+            self._dialogue.held.take(held.id)
+
+    def _end(self, why: str) -> None:
+        self._disarm()
+        self._dialogue.transcript.notify(Notice(f"The rounds have stopped: {why}."))

@@ -1,0 +1,69 @@
+"""Which conversation a credential opens the tools for, and the server behind it."""
+
+import asyncio
+import importlib
+import secrets
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from tripod.app.team.definitions import SERVER
+from tripod.legs.mcp import Server
+
+if TYPE_CHECKING:
+    from tripod.app.team.toolbox import Toolbox
+
+PATH = "/mcp"
+_BRIDGE = Path(__file__).resolve().with_name("bridge.py")
+
+
+class ToolService:
+    def __init__(self, port: int, agents: Callable[[], list[str]]) -> None:
+        self._url = f"http://127.0.0.1:{port}{PATH}"
+        self._agents = agents
+        self._toolboxes: dict[str, Toolbox] = {}
+        self._running: asyncio.Task[None] | None = None
+        self._app: asyncio.Future[ASGIApp] = asyncio.Future()
+
+    def admit(self, toolbox: "Toolbox") -> Server:
+        self._running = self._running or asyncio.create_task(self._run())
+        key = secrets.token_urlsafe(32)
+        self._toolboxes[f"Bearer {key}"] = toolbox
+        bridge = (sys.executable, "-IS", str(_BRIDGE), self._url)
+        on_stdio = Server(SERVER, "Tripod", command=bridge, environment={"TRIPOD_TOOLS_KEY": key})
+        return Server(
+            SERVER,
+            "Tripod",
+            "http",
+            url=self._url,
+            headers={"Authorization": f"Bearer {key}"},
+            stand_in=on_stdio,
+        )
+
+    def dismiss(self, toolbox: "Toolbox") -> None:
+        self._toolboxes = {key: other for key, other in self._toolboxes.items() if other is not toolbox}
+
+    def toolbox_for(self, authorization: str) -> "Toolbox | None":
+        return self._toolboxes.get(authorization)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await (await asyncio.shield(self._app))(scope, receive, send)
+
+    async def close(self) -> None:
+        if self._running:
+            self._running.cancel()
+            await asyncio.gather(self._running, return_exceptions=True)
+
+    async def _run(self) -> None:
+        try:
+            module = await asyncio.to_thread(importlib.import_module, "tripod.app.team.mcp_server")
+        except ImportError as error:
+            self._app.set_exception(error)
+            return
+        manager = module.manager(self.toolbox_for, self._agents)
+        async with manager.run():
+            self._app.set_result(manager.handle_request)
+            await asyncio.Event().wait()

@@ -1,0 +1,82 @@
+"""Carries out one conversation's calls to Tripod's tools."""
+
+import asyncio
+from dataclasses import replace
+
+from pydantic import ValidationError
+
+from tripod.app.conversation.conversation import Conversation
+from tripod.app.conversation.entries import Question
+from tripod.app.conversation.forms import read_form
+from tripod.app.conversation.questions import FORM_CHOICES
+from tripod.app.conversation.refusal import Refusal
+from tripod.app.conversation.watching import Watcher
+from tripod.app.team.checklist import Checklister
+from tripod.app.team.definitions import SERVER, TOOLS, AskUser, Checklist, Delegate, Notes
+from tripod.app.team.delegation import Delegator
+from tripod.app.team.notes import NoteTaker
+from tripod.app.team.service import ToolService
+from tripod.legs.leg import Launch
+from tripod.legs.tools import ToolCall
+from tripod.legs.wire import Json, text_at
+
+
+class Toolbox(Watcher):
+    def __init__(self, conversation: Conversation, service: ToolService) -> None:
+        self._conversation = conversation
+        self._service = service
+        self._calls: set[asyncio.Task[str]] = set()
+
+    async def before_launch(self, launch: Launch) -> Launch:
+        servers = (*launch.servers, self._service.admit(self))
+        return replace(launch, servers=servers, own_tools=tuple((SERVER, name) for name in TOOLS))
+
+    def agent_ended(self) -> None:
+        self._service.dismiss(self)
+        self.stop_pressed()
+
+    def turn_ended(self, outcome: str) -> None:
+        self.stop_pressed()
+
+    def stop_pressed(self) -> None:
+        for call in self._calls:
+            call.cancel()
+
+    def still_waiting(self) -> None:
+        self._conversation.dialogue.stir()
+
+    def call(self, name: str, given: Json) -> asyncio.Task[str]:
+        self._calls.add(call := asyncio.create_task(self._carry_out(name, given)))
+        call.add_done_callback(self._calls.discard)
+        return call
+
+    async def _carry_out(self, name: str, given: Json) -> str:
+        watchers = self._conversation.dialogue.watchers
+        try:
+            arguments = TOOLS[name].model_validate(given) if name in TOOLS else None
+        except ValidationError as error:
+            raise Refusal(
+                " ".join(f"{'.'.join(map(str, one['loc']))}: {one['msg']}." for one in error.errors())
+            ) from None
+        match arguments:
+            case AskUser():
+                return await self._ask(arguments)
+            case Checklist():
+                return await watchers.find(Checklister).use(arguments)
+            case Notes():
+                return await watchers.find(NoteTaker).use(arguments)
+            case Delegate():
+                return await watchers.find(Delegator).use(arguments)
+        raise Refusal(f"There is no tool called {name}.")
+
+    async def _ask(self, asked: AskUser) -> str:
+        options = list(dict.fromkeys(filter(None, asked.options))) or ["Yes", "No"]
+        fields = {
+            "answer": {"title": "Answer", "enum": options},
+            "answer_own": {"title": "Or in your own words"},
+        }
+        form = read_form({"message": asked.question, "requestedSchema": {"properties": fields}})
+        _, reply = await self._conversation.put(Question(ToolCall(), FORM_CHOICES, form=form))
+        if answer := ". ".join(filter(None, (text_at(reply, "content", key) for key in fields))):
+            return f"The user answered: {answer}"
+        return "The user did not answer."

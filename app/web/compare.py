@@ -1,0 +1,175 @@
+"""The routes for worktrees, and for comparing the work in them."""
+
+import asyncio
+import secrets
+from urllib.parse import parse_qsl
+
+from markupsafe import Markup
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response
+from starlette.routing import Route
+
+from tripod.app.compare.comparing import MOST_CONTENDERS, Entrant, has_worktree, is_busy
+from tripod.app.compare.standing import standing
+from tripod.app.conversation.conversation import Conversation
+from tripod.app.conversation.dialogue import LONGEST_MESSAGE
+from tripod.app.conversation.entries import Message
+from tripod.app.conversation.options import Option, in_category
+from tripod.app.conversation.refusal import Refusal
+from tripod.app.conversation.status import Status
+from tripod.app.store import listing
+from tripod.app.store.snapshot import Snapshot
+from tripod.app.web.actions import go_to, ready_leg
+from tripod.app.web.inputs import form_of, project_in, text_in
+from tripod.app.web.pages import frame
+from tripod.app.web.panel import conversation_of, panel_of
+from tripod.app.web.render.reviews import reviewed
+from tripod.app.web.render.templates import render
+from tripod.app.workspace.checkpoints.texts import counted
+from tripod.app.workspace.checkpoints.versions import CheckpointError
+
+_LOOKED_BACK = 10
+
+
+def _models(snapshot: Snapshot, leg: str) -> Option | None:
+    """As the agent last offered them."""
+    rows = (snapshot.conversation(summary.id) for summary in listing.listed(snapshot, _LOOKED_BACK, leg=leg))
+    options = (in_category(Status.from_json(row.details).options, "model") for row in rows if row)
+    return next(filter(None, options), None)
+
+
+def _text(form: dict[str, str]) -> str:
+    if len(text := text_in(form, "text").replace("\r\n", "\n")) > LONGEST_MESSAGE:
+        raise Refusal(f"A message can have {LONGEST_MESSAGE:,} characters.")
+    return text
+
+
+async def _contenders(request: Request) -> list[Conversation]:
+    if found := await panel_of(request).comparing.contenders(request.path_params["comparison"]):
+        return found
+    raise HTTPException(404, "There is no such comparison.")
+
+
+async def offer(request: Request) -> Response:
+    panel = panel_of(request)
+    project, agents = await project_in(request.query_params, panel.project), panel.team.nursery.agents()
+
+    def page(snapshot: Snapshot) -> str:
+        offered = [(leg, _models(snapshot, leg.id)) for leg in agents]
+        return render(
+            "compare/offer.html",
+            **frame(request, snapshot, str(project)),
+            offered=offered,
+            most=MOST_CONTENDERS,
+        )
+
+    return HTMLResponse(await panel.store.read(page))
+
+
+async def begin(request: Request) -> Response:
+    panel, form = panel_of(request), await form_of(request)
+    text, entrants = _text(form), []
+    for name, value in form.items():
+        if name.startswith("entrant:"):
+            entrants.append(Entrant(ready_leg(panel, name.split(":", 2)[2]), dict(parse_qsl(value))))
+    begun = await panel.comparing.begin(await project_in(form, panel.project), entrants)
+    for conversation in begun:
+        await conversation.send(secrets.token_hex(8), Message(text))
+    return go_to(f"/compare/{begun[0].dialogue.summary.comparison}")
+
+
+async def begin_alone(request: Request) -> Response:
+    panel, form = panel_of(request), await form_of(request)
+    entrant = Entrant(ready_leg(panel, text_in(form, "agent")))
+    (conversation,) = await panel.comparing.begin(await project_in(form, panel.project), [entrant])
+    return go_to(f"/c/{conversation.id}")
+
+
+async def _column(request: Request, conversation: Conversation) -> Markup:
+    panel, dialogue, busy = panel_of(request), conversation.dialogue, is_busy(conversation)
+    if not (worktree := dialogue.status.worktree):
+        raise HTTPException(404, "That conversation has no worktree.")
+    await conversation.save()
+    values = {
+        "chat": dialogue.summary,
+        "status": dialogue.status,
+        "busy": busy,
+        "check": panel.comparing.check,
+    }
+    values["standing"] = await panel.store.read(lambda snapshot: standing(snapshot, conversation.id))
+    try:
+        (changes, stranded), problem = (
+            ([], []) if busy or worktree.removed else await panel.comparing.changes(conversation),
+            "",
+        )
+    except CheckpointError as error:
+        changes, stranded, problem = [], [], str(error)
+
+    def draw() -> Markup:
+        versions = worktree.snapshots.versions
+        files = reviewed(versions, (counted(versions, change) for change in changes))
+        return render("compare/column.html", files=files, stranded=stranded, problem=problem, **values)
+
+    return await asyncio.to_thread(draw)
+
+
+async def column(request: Request) -> Response:
+    return HTMLResponse(await _column(request, await conversation_of(request)))
+
+
+async def comparison(request: Request) -> Response:
+    contenders = await _contenders(request)
+    columns = await asyncio.gather(*(_column(request, one) for one in contenders))
+    values = {
+        "columns": columns,
+        "first": contenders[0].dialogue.summary,
+        "living": [one.dialogue for one in contenders if has_worktree(one)],
+        "message_id": secrets.token_hex(8),
+    }
+    project = contenders[0].home_project
+    return HTMLResponse(
+        await panel_of(request).store.read(
+            lambda snapshot: render("compare/comparison.html", **frame(request, snapshot, project), **values)
+        )
+    )
+
+
+async def follow_up(request: Request) -> Response:
+    contenders, form = await _contenders(request), await form_of(request)
+    for conversation in contenders:
+        if has_worktree(conversation) and form.get("to", "") in ("", conversation.id):
+            await conversation.send(text_in(form, "id"), Message(_text(form)))
+    return go_to(f"/compare/{request.path_params['comparison']}")
+
+
+async def keep(request: Request) -> Response:
+    keeping = panel_of(request).comparing.keep(await conversation_of(request))
+    return go_to(f"/c/{(await asyncio.shield(keeping)).id}")
+
+
+async def discard_all(request: Request) -> Response:
+    contenders = await _contenders(request)
+    for conversation in contenders:
+        await panel_of(request).comparing.discard(conversation, agreed=True)
+    return go_to(f"/compare/{request.path_params['comparison']}")
+
+
+async def discard(request: Request) -> Response:
+    conversation, form = await conversation_of(request), await form_of(request)
+    await panel_of(request).comparing.discard(conversation, agreed=bool(form.get("agreed")))
+    return go_to(f"/compare/{conversation.dialogue.summary.comparison}")
+
+
+_POST = ["POST"]
+ROUTES = [
+    Route("/compare", offer),
+    Route("/compare", begin, methods=_POST),
+    Route("/compare/{comparison}", comparison),
+    Route("/compare/{comparison}/messages", follow_up, methods=_POST),
+    Route("/compare/{comparison}/discard", discard_all, methods=_POST),
+    Route("/worktrees", begin_alone, methods=_POST),
+    Route("/c/{id}/worktree", column),
+    Route("/c/{id}/worktree/keep", keep, methods=_POST),
+    Route("/c/{id}/worktree/discard", discard, methods=_POST),
+]

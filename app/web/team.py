@@ -1,0 +1,95 @@
+"""The routes for Tripod's tools, the project's notes and second opinions."""
+
+import asyncio
+from dataclasses import replace
+
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response
+from starlette.routing import Route
+from starlette.types import Receive, Scope, Send
+
+from tripod.app.safety.undoing import Undoing
+from tripod.app.team.notes import KINDS, USER, Notebook, NoteTaker
+from tripod.app.team.opinion import ask_opinion
+from tripod.app.team.service import PATH
+from tripod.app.web.actions import go_to, ready_leg
+from tripod.app.web.inputs import form_of, text_in
+from tripod.app.web.panel import Panel, conversation_of, panel_of
+from tripod.app.web.render.templates import render
+
+
+def is_agents_call(panel: Panel, request: Request) -> bool:
+    toolbox = panel.team.tools.toolbox_for(request.headers.get("authorization", ""))
+    return toolbox is not None and request.scope["path"] == PATH
+
+
+class _Tools:
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        panel = panel_of(request := Request(scope))
+        if not is_agents_call(panel, request):
+            raise HTTPException(
+                404, "The tools belong to a conversation, and open only with its agent's key."
+            )
+        await panel.team.tools(scope, receive, send)
+
+
+async def _notebook(request: Request) -> Notebook:
+    return (await conversation_of(request)).dialogue.watchers.find(NoteTaker).notebook
+
+
+async def _drawn(request: Request, template: str, **values: object) -> Response:
+    here = f"/c/{request.path_params['id']}"
+    return HTMLResponse(
+        await asyncio.to_thread(render, f"team/{template}.html", here=here, kinds=KINDS, **values)
+    )
+
+
+async def notes(request: Request) -> Response:
+    notebook = await _notebook(request)
+    others = await notebook.neighbours(request.path_params["id"])
+    return await _drawn(
+        request, "notes", project=notebook.project, notes=await notebook.notes(), others=others
+    )
+
+
+async def add_note(request: Request) -> Response:
+    notebook, form = await _notebook(request), await form_of(request)
+    note = await notebook.write(text_in(form, "kind"), form.get("text", ""), USER, to=form.get("to", ""))
+    return await _drawn(request, "note", note=note)
+
+
+async def change_note(request: Request) -> Response:
+    notebook, form = await _notebook(request), await form_of(request)
+    note = await notebook.note(request.path_params["note"])
+    if form.get("remove"):
+        await notebook.remove(note.id)
+        return HTMLResponse()
+    as_shown = note if form.get("changed") == repr(note.changed) else replace(note, changed=0)
+    note = await notebook.write(text_in(form, "kind"), form.get("text", ""), USER, over=as_shown)
+    return await _drawn(request, "note", note=note)
+
+
+async def reviewers(request: Request) -> Response:
+    own = (await conversation_of(request)).dialogue.leg.id
+    agents = sorted(panel_of(request).team.nursery.agents(), key=lambda leg: leg.id == own)
+    return await _drawn(request, "reviewers", agents=agents, entry=request.path_params["entry"])
+
+
+async def second_opinion(request: Request) -> Response:
+    panel, conversation = panel_of(request), await conversation_of(request)
+    leg = ready_leg(panel, text_in(await form_of(request), "agent"))
+    undoing = Undoing(conversation, panel.store, panel.safety.vault)
+    return go_to(
+        f"/c/{(await ask_opinion(undoing, panel.team.nursery, request.path_params['entry'], leg)).id}"
+    )
+
+
+ROUTES = [
+    Route(PATH, _Tools(), methods=["GET", "POST", "DELETE"]),
+    Route("/c/{id}/notes", notes),
+    Route("/c/{id}/notes", add_note, methods=["POST"]),
+    Route("/c/{id}/notes/{note:number}", change_note, methods=["POST"]),
+    Route("/c/{id}/entries/{entry:number}/opinion", reviewers),
+    Route("/c/{id}/entries/{entry:number}/opinion", second_opinion, methods=["POST"]),
+]

@@ -1,0 +1,58 @@
+Feature: Agents that work together
+
+  Scenario: Compare the three real agents, follow up with one, and keep it
+    Given the three real agents are installed
+    And config.toml says 'check = "grep -q right answer.txt"'
+    And the project is a git repository on the branch "work"
+    And the project has the file "draft.txt" with "uncommitted"
+    And I run tripod and open its address
+    When I compare them on "@@run cp draft.txt answer.txt @@say Copied it"
+    Then each of "Claude Code, pi, opencode" shows "Copied it", "uncommitted" and "Failed, exit 1"
+    And the page is accessible
+    When I follow up to "pi" with "@@run echo right > answer.txt @@say Mended"
+    Then each of "pi" shows "Mended", "right" and "Passed"
+    And each of "Claude Code, opencode" shows "Copied it", "Cost" and "Failed, exit 1"
+    When I keep "pi"
+    Then the page says "You kept pi's work: 1 file"
+    And the project's file "answer.txt" says "right"
+    And 2 worktrees are left
+    When I have been told "Carrying on"
+    Then the model's last request mentions "Mended"
+    When I follow "Look, or discard"
+    And I agree to "Discard all"
+    Then 0 worktrees are left
+
+  Scenario: Two models of one agent
+    Given I am chatting with pi
+    When I compare its models "scripted/large" and "scripted/small" on "@@say Hello"
+    Then each of "scripted/large, scripted/small" shows "Hello", "It changed no file" and "None set"
+
+  Scenario: A second opinion is a conversation under the first
+    Given I am chatting with the real pi
+    And the agent has written "a.txt" as "doubtful"
+    When I press "Second opinion"
+    And I press "Ask pi"
+    Then a notice entry says "Working for"
+    And the model's last request mentions "+doubtful"
+    And the sidebar has this conversation nested under the other
+
+  Scenario: Rounds work through a real agent's checklist
+    Given Tripod offers its tools
+    And I am chatting with the real pi
+    And the model ticks off one item of three in each turn
+    When I send "Do three things"
+    Then a plan entry says "0 of 3 done"
+    When I send "/rounds 2"
+    Then a notice entry says "The rounds have stopped: they have run out."
+    And a plan entry says "2 of 3 done"
+    And a user entry says "Round 2 of 2, sent by Tripod"
+
+  Scenario: Notes are added without a turn, edited in the page, and shown as they were given
+    Given I am chatting with pi
+    When I send "/btw We use tabs"
+    Then a notice entry says "Noted, as a decision: We use tabs"
+    When I rewrite the first note as "We use spaces", and add "Ship on Friday"
+    Then the page is accessible
+    When I start a new chat
+    And I have been told "Hello"
+    Then what went with my message holds "We use spaces" and "Ship on Friday"

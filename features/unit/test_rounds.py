@@ -1,0 +1,126 @@
+"""`/rounds`, driven through the core."""
+
+import asyncio
+from types import SimpleNamespace
+
+import pytest
+
+from features.support.core import MESSAGES, Core
+from tripod.app.agent.calls import Answer
+from tripod.app.conversation.entries import Message
+from tripod.app.conversation.refusal import Refusal
+from tripod.app.team.rounds import Rounds
+
+
+class Chat(Core):
+    def __init__(self):
+        super().__init__("plain")
+        self.restart()
+        self.open().send("Do these")
+        self.tick_off(0)
+
+    def restart(self):
+        self.dialogue.watchers[:] = [Rounds(SimpleNamespace(dialogue=self.dialogue, follow_up=lambda: None))]
+
+    def arm(self, text):
+        asyncio.run(self.dialogue.watchers[0].arm(str(text)))
+
+    def tick_off(self, count):
+        self.say("Working")
+        self.update(
+            "plan",
+            entries=[
+                {"content": name, "status": "completed" if index < count else "pending"}
+                for index, name in enumerate("ABC")
+            ],
+        )
+
+    @property
+    def prompts(self):
+        self.rows()
+        return [frame for frame in self.sent if getattr(frame, "method", "") in MESSAGES]
+
+    def finish(self, done=None, **result):
+        prompt = self.prompts[-1]
+        self.say("Done") if done is None else self.tick_off(done)
+        self.answer(prompt, **result)
+
+    @property
+    def rounds(self):
+        return [message.round[0] for message in self.bodies("user") if message.round]
+
+
+@pytest.mark.parametrize(
+    ("count", "progress", "why"),
+    [
+        (5, [1, 3], "the checklist is done"),
+        (5, [1, 1], "the last one changed nothing on the checklist"),
+        (2, [1, 2], "they have run out"),
+        (2, [1, 3], "the checklist is done"),
+    ],
+)
+def test_the_transcript_says_why_the_rounds_stopped(count, progress, why):
+    chat = Chat()
+    chat.arm(count)
+    assert chat.rounds == []
+    chat.finish()
+    for done in progress:
+        chat.finish(done)
+    assert (chat.rounds, chat.texts("notice"), chat.dialogue.state) == (
+        [1, 2],
+        [f"The rounds have stopped: {why}."],
+        "idle",
+    )
+    assert "- [x] A\n- [ ] B" in chat.texts("user")[-1]
+
+
+def test_a_failed_turn_stops_them():
+    chat = Chat()
+    chat.finish()
+    chat.arm(3)
+    chat.prompts[-1].on_answer(Answer(error={"code": -32603, "message": "Overloaded"}))
+    assert (chat.texts("notice")[-1], chat.dialogue.status.held) == (
+        "The rounds have stopped: a turn failed.",
+        (),
+    )
+
+
+def test_stop_pauses_and_resume_starts_a_round_at_once():
+    chat = Chat()
+    chat.finish()
+    chat.arm(3)
+    assert chat.rounds == [1]
+    chat.dialogue.stop()
+    chat.finish(stopReason="cancelled")
+    assert chat.rounds == [1]
+    chat.dialogue.held.resume()
+    assert chat.rounds == [1, 2]
+
+
+@pytest.mark.parametrize("hold", [False, True])
+def test_a_message_pauses_and_resume_waits_for_its_turn(hold):
+    chat = Chat()
+    chat.arm(3)
+    chat.dialogue.accept("mine", Message("Wait"), hold=hold)
+    chat.finish()
+    chat.finish()
+    assert (chat.texts("user"), chat.dialogue.state) == (["Do these", "Wait"], "idle")
+    chat.send("More")
+    chat.dialogue.held.resume()
+    assert chat.rounds == []
+    chat.finish()
+    assert chat.rounds == [1]
+
+
+def test_a_restart_disarms_them():
+    chat = Chat()
+    chat.arm(3)
+    chat.restart()
+    chat.finish()
+    assert (chat.rounds, chat.texts("notice")) == ([], ["The rounds have stopped: Tripod was restarted."])
+
+
+@pytest.mark.parametrize("text", ["", "0", "11", "two", "-1", "1 2"])
+def test_only_one_to_ten_is_taken(text):
+    with pytest.raises(Refusal, match="from 1 to 10"):
+        Chat().arm(text)

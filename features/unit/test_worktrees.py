@@ -1,0 +1,91 @@
+"""A worktree starts as the project is, and its work comes back whole or not at all."""
+
+import shutil
+
+import pytest
+
+from features.support.remote import Remote
+from features.support.repositories import git, make_repository, write
+from tripod.app.workspace.worktrees import create_worktree
+
+LINES = "".join(f"{number}\n" for number in range(20))
+
+
+def files_in(folder):
+    return {
+        str(file.relative_to(folder)): file.read_bytes()
+        for file in folder.rglob("*")
+        if file.is_file() and ".git" not in file.parts
+    }
+
+
+@pytest.mark.parametrize("kind", ["repository", "folder in a repository", "no commit yet", "plain"])
+def test_it_starts_with_the_uncommitted_work_and_leaves_nothing_behind(tmp_path, kind):
+    root = tmp_path.resolve() / "source"
+    project = root / "part" if "folder" in kind else root
+    write(
+        project, {"kept.txt": "a\r\n", "gone.txt": "", "edited.txt": "old", ".gitattributes": "* text=auto"}
+    )
+    if "repository" in kind:
+        make_repository(root, {})
+    elif kind != "plain":
+        git(root, "init", "-q")
+    (project / "gone.txt").unlink()
+    write(project, {"edited.txt": "new", "untracked/new.txt": "new"})
+    worktree = create_worktree(tmp_path.resolve() / "home", project)
+    assert files_in(worktree.project) == files_in(project)
+    assert worktree.changes() == ([], [])
+    if "repository" in kind:
+        assert git(worktree.root, "diff", "--name-status") == git(root, "diff", "--name-status")
+
+    write(worktree.root, {"top.txt": ""})
+    write(worktree.project, {"edited.txt": "newer"})
+    changes, stranded = worktree.changes()
+    assert ([change.path for change in changes], stranded) == (
+        (["edited.txt"], ["top.txt"]) if "folder" in kind else (["edited.txt", "top.txt"], [])
+    )
+    worktree.remove()
+    assert not [*tmp_path.glob("home/worktrees/*"), *root.glob(".git/worktrees/*")]
+
+
+def begin(world):
+    world.add_fake("pi")
+    make_repository(world.project, {"a.txt": LINES})
+    world.start()
+    chat = Remote(world, address="/")
+    chat.address = chat.post("/worktrees", agent="pi").headers["HX-Redirect"]
+    chat.turn("@@write 0.txt first @@edit a.txt 19 nineteen @@write sub/new.txt new")
+    return chat
+
+
+def test_keeping_merges_with_what_the_project_has_gained_and_never_half_applies(world):
+    chat = begin(world)
+    keep = f"{chat.address}/worktree/keep"
+    for obstacle, reason in (
+        ({"a.txt": LINES.replace("19", "mine")}, "conflicting changes in a.txt"),
+        ({"a.txt": LINES, "sub": "a file"}, "Nothing was changed. sub/new.txt"),
+    ):
+        write(world.project, obstacle)
+        before = files_in(world.project)
+        assert reason in chat.request("POST", keep, status=409).text
+        assert files_in(world.project) == before
+
+    (world.project / "sub").unlink()
+    write(world.project, {"a.txt": f"mine\n{LINES}"})
+    before = files_in(world.project)
+    heir = Remote(world, address=chat.request("POST", keep).headers["HX-Redirect"])
+    assert (world.project / "a.txt").read_text() == f"mine\n{LINES}".replace("19", "nineteen")
+    assert not list(world.home.glob("worktrees/*"))
+    heir.undo(entry=heir.entries("changes")[0]["id"])
+    assert files_in(world.project) == before
+
+
+def test_unsaved_work_goes_only_when_the_user_agrees(world):
+    chat = begin(world)
+    assert "not in the project" in chat.request("POST", f"{chat.address}/worktree/discard", status=409).text
+    chat.request("POST", f"{chat.address}/filing", status=409, data={"action": "delete"})
+    (copy,) = world.home.glob("worktrees/*/copy")
+    shutil.rmtree(copy)
+    assert "changes cannot be read" in chat.request("GET", f"{chat.address}/worktree").text
+    chat.act("worktree/discard", agreed="1")
+    assert not [*world.home.glob("worktrees/*"), *world.project.glob(".git/worktrees/*")]
