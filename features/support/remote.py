@@ -26,7 +26,7 @@ class Remote:
     def post(self, path, **form):
         return self.request("POST", path, data=form)
 
-    def act(self, action, **form):
+    def act(self, action, /, **form):
         return self.post(f"{self.address}/{action}", **form)
 
     def send(self, text, id=None):
