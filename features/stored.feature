@@ -87,3 +87,17 @@ Feature: The agents' own stores
     Then the list of stored sessions says "Import finished: 1 of 1 loaded."
     When I search for "Answer to almonds"
     Then the page says "Answer to almonds"
+
+  Scenario: A turn taken elsewhere is picked up before an awake agent gets the next message
+    Given I am chatting with pi
+    And I have been told "First"
+    When the session is continued elsewhere with "walnuts"
+    And the agent has been quiet for a while
+    And I have been told "Last"
+    Then the transcript is:
+      | user  | @@say First       |
+      | agent | First             |
+      | user  | walnuts           |
+      | agent | Answer to walnuts |
+      | user  | @@say Last        |
+      | agent | Last              |

@@ -14,11 +14,11 @@ _HOOK = Path(__file__).resolve().with_name("claude_hook.py")
 # A hook that times out lets the call through. This is near the longest that a JavaScript timer can be.
 _PATIENCE_SECONDS = 24 * 86400
 _HARMLESS = (
-    "Read Glob Grep LSP WebFetch WebSearch ToolSearch Skill ListMcpResourcesTool ReadMcpResourceTool "
+    "Read Glob Grep LSP WebFetch WebSearch ToolSearch ListMcpResourcesTool ReadMcpResourceTool "
     "Agent Task TaskOutput TaskStop TaskCreate TaskGet TaskList TaskUpdate TodoWrite "
     "AskUserQuestion EnterPlanMode ExitPlanMode"
 )
-_REPLACING = replacing("file_path", "old_string", "new_string")
+_REPLACING = replacing("file_path", "old_string", "new_string", "replace_all")
 
 GATE = Gate(
     harmless=frozenset(_HARMLESS.split()),

@@ -11,8 +11,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from tripod.legs.tools import Change, Location, ToolCall
-from tripod.legs.wire import Json, object_at, text_at
+from tripod.legs.tools import Change, Location, ToolCall, unplaced
+from tripod.legs.wire import Json, object_at, text_at, value_at
 
 
 @dataclass(frozen=True)
@@ -71,20 +71,23 @@ def writing(path_key: str, text_key: str = "content") -> Callable[[Json], tuple[
     return lambda arguments: (Change(text_at(arguments, path_key), None, text_at(arguments, text_key)),)
 
 
-def replacing(path_key: str, old_key: str, new_key: str) -> Callable[[Json], tuple[Change, ...]]:
+def replacing(
+    path_key: str, old_key: str, new_key: str, all_key: str = ""
+) -> Callable[[Json], tuple[Change, ...]]:
     """For a tool that takes one replacement, or a list of them as `edits`."""
 
     def changes(arguments: Json) -> tuple[Change, ...]:
         listed = arguments.get("edits")
+        path, edits = (
+            text_at(arguments, path_key),
+            listed if isinstance(listed, list) and listed else [arguments],
+        )
         return tuple(
-            Change(
-                text_at(arguments, path_key),
-                text_at(edit, old_key) or None,
-                text_at(edit, new_key),
-                None,
-                None,
+            replace(
+                unplaced(Change(path, text_at(edit, old_key) or None, text_at(edit, new_key))),
+                everywhere=bool(value_at(edit, all_key)),
             )
-            for edit in (listed if isinstance(listed, list) and listed else [arguments])
+            for edit in edits
         )
 
     return changes

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from pathlib import Path
@@ -222,6 +222,9 @@ class Leg:
     fork_after: Callable[[str], Json] | None = None
 
     lacks: tuple[Lack, ...] = ()
+
+    def names_for(self, mcp_tools: Iterable[tuple[str, str]]) -> set[str]:
+        return {self.gate.mcp_tool_name.format(*pair) for pair in mcp_tools} if self.gate else set()
 
     def without_extension(self) -> "Leg":
         if not self.extension:

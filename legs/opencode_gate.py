@@ -49,7 +49,7 @@ GATE = Gate(
     commands=frozenset(("bash",)),
     edits={
         "write": writing("filePath"),
-        "edit": replacing("filePath", "oldString", "newString"),
+        "edit": replacing("filePath", "oldString", "newString", "replaceAll"),
         "apply_patch": _patched,
     },
     folder_argument="workdir",

@@ -24,6 +24,8 @@ class Change:
     new_line: int | None = 1
     # True when a file was there, though the agent did not say what it held.
     overwrites: bool = False
+    # True for a fragment that is replaced wherever it occurs.
+    everywhere: bool = False
 
 
 @dataclass(frozen=True)

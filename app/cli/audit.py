@@ -28,7 +28,7 @@ class Filters:
             and text_at(request, "conversation").startswith(self.conversation)
             and (not self.since or text_at(request, "time") >= self.since.isoformat(timespec="milliseconds"))
             and self.decision in (None, decision.get("verdict"))
-            and self.by in (None, decision.get("by"))
+            and self.by in (None, *(one.get("by") for one in request["decisions"]))
             and self.text.casefold() in _subject(request).casefold()
         )
 

@@ -1,6 +1,7 @@
 """Finds the running Tripod, or starts one that needs no terminal."""
 
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -10,6 +11,7 @@ from tripod.app.cli.client import Client
 from tripod.app.cli.home import Home
 from tripod.app.cli.owner import Ownership, unusable
 from tripod.app.cli.problem import Problem
+from tripod.app.private_files import owner_only
 
 _START_SECONDS = 60
 _LOOK_SECONDS = 0.02
@@ -29,7 +31,7 @@ def reach(home: Home, project: str) -> Client:
 
 def _start(home: Home, project: str, ownership: Ownership) -> int:
     log = home.data / "background.log"
-    with open(log, "ab", opener=lambda name, flags: os.open(name, flags, 0o600)) as errors:
+    with open(log, "ab", opener=owner_only) as errors:
         earlier = errors.tell()
         # It goes on to serve other folders, so it keeps no hold on this one, nor on the caller's pipes.
         server = subprocess.Popen(
@@ -48,6 +50,9 @@ def _start(home: Home, project: str, ownership: Ownership) -> int:
         # It ends with 0 when another got there first.
         if server.poll():
             said = log.read_bytes()[earlier:].decode(errors="replace").strip().removeprefix("tripod: ")
+            said = said or (
+                "" if shutil.disk_usage(home.data).free else f"Cannot use {home.data}: the disk is full."
+            )
             raise Problem(said or f"Tripod ended as it started, with status {server.returncode}.")
         time.sleep(_LOOK_SECONDS)
     server.terminate()

@@ -20,6 +20,7 @@ from pydantic import (
 from pydantic_core import ErrorDetails
 
 from tripod.app.cli.problem import Problem
+from tripod.app.cli.toml_hints import likely_fix
 from tripod.app.conversation.status import Approvals
 from tripod.app.safety.masking import secret_values
 from tripod.app.safety.safety import SafetySettings
@@ -39,7 +40,19 @@ def _as_line(command: object) -> object:
 
 
 def _as_text(value: object) -> object:
-    return str(value).lower() if isinstance(value, int | float) else value
+    if isinstance(value, float):
+        raise ValueError("Put the number in quotes, so that it stays as you typed it")
+    return str(value).lower() if isinstance(value, int) else value
+
+
+def _with_home(text: str) -> str:
+    return os.path.expanduser(text) if text.startswith("~/") else text  # noqa: PTH111 (Path would rewrite it)
+
+
+def _seconds(value: object) -> object:
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        raise ValueError("It must be a number of seconds, such as 600")
+    return value
 
 
 def _an_editor(setting: str) -> str:
@@ -68,14 +81,14 @@ class AgentSettings(BaseModel):
 
     name: str = ""
     command: _Command
-    env: dict[str, _Text] = {}
+    env: dict[str, Annotated[_Text, AfterValidator(_with_home)]] = {}
 
 
 class ServerSettings(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     command: _Command = []
-    env: dict[str, _Text] = {}
+    env: dict[str, Annotated[_Text, AfterValidator(_with_home)]] = {}
     url: Annotated[str, AfterValidator(_an_address)] = ""
     headers: dict[str, _Text] = {}
 
@@ -96,7 +109,7 @@ class ServerSettings(BaseModel):
 class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    sleep_after: float = Field(default=600, gt=0)
+    sleep_after: Annotated[float, BeforeValidator(_seconds)] = Field(default=600, gt=0)
     editor: Annotated[str, AfterValidator(_an_editor)] = "vscode"
     list_sessions: bool = True
     extend_agents: bool = True
@@ -135,14 +148,16 @@ def read_settings(path: Path) -> Settings:
     try:
         raw = path.read_bytes()
         encoding = "utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-        return Settings.model_validate(tomllib.loads(raw.decode(encoding)))
+        return Settings.model_validate(tomllib.loads(text := raw.decode(encoding)))
     except FileNotFoundError:
         return Settings()
     except UnicodeDecodeError as error:
         line = error.object[: error.start].count(b"\n") + 1
         raise Problem(f"{path}: line {line} is not UTF-8. Save the file as UTF-8.") from None
-    except (OSError, tomllib.TOMLDecodeError) as error:
+    except OSError as error:
         raise Problem(f"{path}: {error}") from None
+    except tomllib.TOMLDecodeError as error:
+        raise Problem(f"{path}: {error}.{likely_fix(text, str(error))}") from None
     except ValidationError as error:
         raise Problem("\n".join(f"{path}: {_mistake(found)}" for found in error.errors())) from None
 

@@ -66,7 +66,7 @@ def _audit(words: list[str]) -> int:
     parser = _filtering_parser("audit", "Show what agents asked to do, who decided, and how it ended.", None)
     parser.add_argument("--conversation", default="", metavar="ID", help="an ID, or the start of one")
     parser.add_argument("--since", type=_moment, metavar="WHEN", help="such as 2h, 7d or 2026-03-01")
-    parser.add_argument("--decision", choices=("allowed", "refused", "withdrawn"))
+    parser.add_argument("--decision", choices=("allowed", "refused", "withdrawn", "unasked"))
     parser.add_argument("--by", choices=("user", "rule", "guard", "agent", "tripod"), help="who decided")
     parser.add_argument("text", nargs="?", default="", metavar="TEXT", help="part of a command, path or tool")
     given = parser.parse_args(words)

@@ -17,8 +17,8 @@ from tripod.app.conversation.refusal import Refusal
 from tripod.app.history.carrying import Carrier
 from tripod.app.safety.checkpointer import Checkpointer
 from tripod.app.safety.safety import Safety
+from tripod.app.safety.shift import Shift
 from tripod.app.safety.undoing import Undoing
-from tripod.app.safety.vault import Shift
 from tripod.app.store.store import Store
 from tripod.app.workspace.checkpoints.versions import CheckpointError, FileChange
 from tripod.app.workspace.worktrees import Worktree, create_worktree
@@ -118,12 +118,13 @@ class Comparing:
                     raise Refusal(
                         f"Nothing was applied. The project has conflicting changes in {', '.join(conflicts)}."
                     )
-                heir = await Carrier(self.store, self.conversations).move(chosen, project)
+                carrier = Carrier(self.store, self.conversations)
+                heir = await carrier.move(chosen, project)
                 told = "The user applied your work to the project, where you now are. These files changed"
                 deed = f"You kept {chosen.dialogue.leg.name}'s work"
                 await Undoing(heir, self.store, vault).apply(steps, deed, told, all_or_none=True)
             await self._clear_away(chosen, heir, is_whole=not stranded)
-            return heir
+            return await carrier.announce(chosen, heir, "Kept, and carried on in")
 
     async def discard(self, conversation: Conversation, *, agreed: bool) -> None:
         async with self._deciding:
@@ -144,7 +145,7 @@ class Comparing:
             heir.dialogue.transcript.notify(
                 Notice(text, link=comparison, link_text="Look, or discard", link_to="compare")
             )
-        await asyncio.gather(chosen.save(), heir.save())
+        await heir.save()
 
     async def _is_spare(self, conversation: Conversation) -> bool:
         try:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from tripod.app.agent.link import LinkEnded
+from tripod.app.agent.link import Link, LinkEnded
 from tripod.app.conversation import notices, recovery
 from tripod.app.conversation.background import Background
 from tripod.app.conversation.dialogue import MID_TURN, Dialogue, State
@@ -67,6 +67,10 @@ class Conversation:
         finally:
             self.dialogue.questions.withdraw_entry(entry.id)
             self.follow_up()
+
+    @property
+    def link(self) -> Link | None:
+        return self._keeper.link
 
     @property
     def home_project(self) -> str:
@@ -134,6 +138,8 @@ class Conversation:
 
     async def wake(self, *, typing: bool = False) -> None:
         self.dialogue.mark(used=typing)
+        for watcher in self.dialogue.watchers if typing else ():
+            watcher.user_typed()
         if self.dialogue.state is State.ASLEEP:
             self._keeper.wake()
         elif self.dialogue.state is State.IDLE:

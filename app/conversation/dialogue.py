@@ -69,7 +69,7 @@ class Dialogue:
         self.updates = Updates(leg, transcript, status, self.activity, self.questions)
         self.held = HeldMessages(status)
         self.turns: Turns | None = None
-        self.last_stirred = transcript.now()
+        self.last_stirred = self.last_heard = transcript.now()
         # The state while there is no open session.
         self._dormant = State.ASLEEP
         self._failure: Entry[Notice] | None = None
@@ -238,6 +238,7 @@ class Dialogue:
 
     def notified(self, method: str, params: Json) -> None:
         self.stir()
+        self.last_heard = self.last_stirred
         if method == "session/update":
             self.updates.take(object_at(params, "update"))
         elif method == "$/cancel_request":

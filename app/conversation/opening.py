@@ -102,12 +102,10 @@ class Opening:
         session = await self._catching_up.session()
         if session and session.stale:
             return True
-        if session and can(handshake, "list"):
-            with suppress(TimeoutError):
-                answer = await self._link.request("session/list", {"cwd": self._place["cwd"]}, _LIST_SECONDS)
-                for listed in objects_at(answer.result, "sessions"):
-                    if listed.get("sessionId") == session.id and (updated := updated_at(listed)):
-                        return updated > session.synced
+        if session and (
+            changed := await last_change(self._link, handshake, self._place["cwd"], session.id, _LIST_SECONDS)
+        ):
+            return changed > session.synced
         return None
 
     async def _fork(self, handshake: Json, carried: Carried) -> bool:
@@ -182,6 +180,17 @@ class Opening:
 
     def _silence(self, method: str, seconds: int) -> Notice:
         return Notice(f"{self._leg.name} did not answer {method} within {seconds} seconds.", "error")
+
+
+async def last_change(link: Link, handshake: Json, project: str, session_id: str, seconds: int) -> float:
+    """When the agent says that the session last changed, or 0."""
+    with suppress(TimeoutError):
+        if can(handshake, "list"):
+            listed = objects_at(
+                (await link.request("session/list", {"cwd": project}, seconds)).result, "sessions"
+            )
+            return next((updated_at(one) for one in listed if one.get("sessionId") == session_id), 0)
+    return 0
 
 
 async def set_option(dialogue: Dialogue, link: Link, id: str, value: str) -> None:

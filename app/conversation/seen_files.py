@@ -12,7 +12,9 @@ def against(change: Change, text: str) -> Change:
     """The same change to a file that holds this text, as a change to the whole file."""
     if change.old is None:
         return replace(change, old=text)
-    if change.old_line is None and text.count(change.old) == 1:
+    if change.old_line is None and (
+        text.count(change.old) == 1 or (change.everywhere and change.old in text)
+    ):
         return Change(change.path, text, text.replace(change.old, change.new))
     return change
 

@@ -88,6 +88,8 @@ class Status:
     # The entries up to this position belong to earlier sessions.
     session_start: int = 0
     carried: Carried | None = None
+    # The conversation that holds what came before this one, and the position at which that ends.
+    ancestor: tuple[str, int] | None = None
     # While turns are being fetched from the agent's own store, and why that last failed.
     loading: bool = False
     load_problem: str = ""

@@ -20,6 +20,9 @@ class Watcher:
     def agent_ended(self) -> None:
         pass
 
+    def user_typed(self) -> None:
+        pass
+
     async def before_message(self) -> None:
         """The time to add to `status.news`."""
 

@@ -6,7 +6,8 @@ from pathlib import PurePath
 
 from tripod.app.conversation.entries import Body, Changed, Message, Notice, Plan, Prose, Tool, read_body
 from tripod.app.conversation.tool_rows import two_ends
-from tripod.app.store.rows import Summary
+from tripod.app.history.ancestry import lineage
+from tripod.app.store.rows import EntryRow, Summary
 from tripod.app.store.snapshot import Snapshot
 
 _WHOLE = 4000
@@ -24,16 +25,21 @@ class _Turn:
 def write_brief(snapshot: Snapshot, chat: Summary, before: int | None = None) -> str:
     """Empty when the user has said nothing yet."""
     turns: list[_Turn] = []
-    for row in snapshot.with_children(chat.id, snapshot.newest_entries(chat.id, _END, before)):
+    for id, row in _rows(snapshot, chat.id, before):
         body = read_body(row)
         if isinstance(body, Message):
             turns.append(
                 _Turn(" ".join((body.text, *(f"[{file.path}]" for file in body.attachments))).strip())
             )
         elif turns and row.kind not in ("thought", "interlude"):
-            growing = "".join(part.text for part in snapshot.parts_of(chat.id, [row]))
+            growing = "".join(part.text for part in snapshot.parts_of(id, [row]))
             turns[-1].bodies.append(Prose(growing) if growing else body)
     return "\n\n".join(_sections(chat, turns)) if turns else ""
+
+
+def _rows(snapshot: Snapshot, conversation: str, before: int | None) -> Iterator[tuple[str, EntryRow]]:
+    for id, end in lineage(snapshot, conversation, before):
+        yield from ((id, row) for row in snapshot.with_children(id, snapshot.newest_entries(id, _END, end)))
 
 
 def _sections(chat: Summary, turns: list[_Turn]) -> Iterator[str]:

@@ -10,6 +10,7 @@ from tripod.app.conversation.conversations import Conversations
 from tripod.app.conversation.entries import Message, Notice, Prose, read_body
 from tripod.app.conversation.refusal import Refusal
 from tripod.app.conversation.status import Carried
+from tripod.app.history.ancestry import lineage
 from tripod.app.history.brief import write_brief
 from tripod.app.history.export import as_markdown
 from tripod.app.store.rows import EntryRow
@@ -28,10 +29,11 @@ class Carrier:
     conversations: Conversations
 
     async def hand_over(self, source: Conversation, leg: Leg, brief: str) -> Conversation:
-        heir = self._begin(source, leg, "Handed over from", f"Handed over to {leg.name} in")
+        heir = self._begin(source, leg, "Handed over from")
         transcript = await self._write_transcript(source, heir)
         message = Message(brief, attachments=(transcript,))
-        return await self._send_first(source, heir, message)
+        await heir.send(secrets.token_hex(8), message)
+        return await self.announce(source, heir, f"Handed over to {leg.name} in")
 
     async def fork(self, source: Conversation, entry_id: int, text: str) -> Conversation:
         row = await self.store.read(lambda snapshot: snapshot.entry(source.id, entry_id))
@@ -39,7 +41,8 @@ class Carrier:
             raise Refusal("A fork starts from one of your own messages.")
         if not (text.strip() or original.attachments):
             raise Refusal("The message cannot be empty.")
-        heir = self._begin(source, source.dialogue.leg, "Forked from", "Forked into")
+        heir = self._begin(source, source.dialogue.leg, "Forked from")
+        heir.dialogue.status.ancestor = (source.id, row.position)
         if carried := await self._carried(source, heir, row.position):
             answer = await self.store.read(lambda snapshot: _answer_before(snapshot, source.id, row))
             session = source.dialogue.status.session_id if answer else ""
@@ -50,11 +53,13 @@ class Carrier:
             )
         heir.dialogue.status.chosen = source.dialogue.status.chosen
         message = Message(text, attachments=original.attachments, context=original.context)
-        return await self._send_first(source, heir, message)
+        await heir.send(secrets.token_hex(8), message)
+        return await self.announce(source, heir, "Forked into")
 
     async def move(self, source: Conversation, project: Path) -> Conversation:
         """An agent's session belongs to its folder, so going on in another takes a new one."""
-        heir = self._begin(source, source.dialogue.leg, "Carried on from", "Carried on in", project)
+        heir = self._begin(source, source.dialogue.leg, "Carried on from", project)
+        heir.dialogue.status.ancestor = (source.id, source.dialogue.transcript.last_position + 1)
         heir.dialogue.status.carried = await self._carried(source, heir)
         heir.dialogue.status.chosen = source.dialogue.status.chosen
         heir.dialogue.summary = replace(heir.dialogue.summary, used=True)
@@ -63,8 +68,13 @@ class Carrier:
     async def into_fresh_session(self, conversation: Conversation) -> None:
         await conversation.retry(fresh_session=True, carried=await self._carried(conversation, conversation))
 
+    async def announce(self, source: Conversation, heir: Conversation, looking_on: str) -> Conversation:
+        source.dialogue.transcript.notify(Notice(looking_on, link=heir.id, link_text="a new conversation"))
+        await source.save()
+        return heir
+
     def _begin(
-        self, source: Conversation, leg: Leg, looking_back: str, looking_on: str, project: Path | None = None
+        self, source: Conversation, leg: Leg, looking_back: str, project: Path | None = None
     ) -> Conversation:
         was = source.dialogue.summary
         heir = self.conversations.draft(leg, project or Path(was.project))
@@ -73,12 +83,6 @@ class Carrier:
         heir.dialogue.transcript.notify(
             Notice(looking_back, link=was.id, link_text=f"{was.title} ({was.agent_name})")
         )
-        source.dialogue.transcript.notify(Notice(looking_on, link=heir.id, link_text="a new conversation"))
-        return heir
-
-    async def _send_first(self, source: Conversation, heir: Conversation, message: Message) -> Conversation:
-        await heir.send(secrets.token_hex(8), message)
-        await source.save()
         return heir
 
     async def _carried(
@@ -93,14 +97,22 @@ class Carrier:
     async def _write_transcript(
         self, source: Conversation, heir: Conversation, before: int | None = None
     ) -> Attachment:
-        data = (await self.store.read(lambda snapshot: as_markdown(snapshot, source.id, before))).encode()
+        def whole(snapshot: Snapshot) -> bytes:
+            return "\n".join(
+                as_markdown(snapshot, *part) for part in lineage(snapshot, source.id, before)
+            ).encode()
+
+        data = await self.store.read(whole)
 
         def write() -> Attachment:
             with attachments.create(heir.attachments, "transcript.md") as file:
                 file.write(data)
             return Attachment(file.name, len(data), attachments.TEXT)
 
-        return await asyncio.to_thread(write)
+        try:
+            return await asyncio.to_thread(write)
+        except OSError as error:
+            raise Refusal(f"The transcript could not be written: {error.strerror}.") from None
 
 
 def _answer_before(snapshot: Snapshot, conversation: str, message: EntryRow) -> str:

@@ -13,6 +13,7 @@ from tripod.app.conversation.conversations import Conversations
 from tripod.app.conversation.keeper import Surroundings
 from tripod.app.conversation.refusal import Refusal
 from tripod.app.history.errand import Errand, ErrandError, errand
+from tripod.app.history.freshness import Freshness
 from tripod.app.history.listing import Report, list_sessions, list_with
 from tripod.app.store.store import Store
 from tripod.app.store.stored_sessions import stale_sessions
@@ -45,6 +46,9 @@ class StoredSessions:
         self._automatic = automatic
         self._reports: dict[tuple[str, str], tuple[Report, float]] = {}
         self._tasks: dict[object, asyncio.Task[None]] = {}
+
+    def outfit(self, conversation: Conversation) -> None:
+        conversation.dialogue.watchers.append(Freshness(conversation, self._surroundings))
 
     def is_importing(self) -> bool:
         return "import" in self._tasks

@@ -79,7 +79,7 @@ class Approver(Watcher):
         if gate and (gate.always_loaded or self.setting is not Approvals.AGENT):
             self._hello.clear()
             self._door = await self._doorway.open_door(self._judge)
-        self._own_tools = {gate.mcp_tool_name.format(*pair) for pair in launch.own_tools} if gate else set()
+        self._own_tools = self._dialogue.leg.names_for(launch.own_tools)
         return replace(launch, door=self._door)
 
     async def session_opened(self) -> None:

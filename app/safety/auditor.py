@@ -11,7 +11,7 @@ from tripod.app.conversation.watching import Watcher
 from tripod.app.safety.audit_log import AuditLog
 from tripod.legs.tools import RUNNING, ToolCall
 
-Verdict = Literal["allowed", "refused", "withdrawn"]
+Verdict = Literal["allowed", "refused", "withdrawn", "unasked"]
 Decider = Literal["user", "rule", "guard", "agent", "tripod"]
 
 
@@ -52,7 +52,11 @@ class Auditor(Watcher):
             self._log.add("decision", request.id, {"reason": reason}, verdict=verdict, by=by)
 
     def answered(self, question: Entry[Question]) -> None:
-        if chosen := question.body.chosen:
+        if question.removed:
+            self.decided(
+                _key(question), "allowed", "tripod", "The agent asked about what the user had just allowed"
+            )
+        elif chosen := question.body.chosen:
             verdict: Verdict = "allowed" if chosen.kind.startswith("allow") else "refused"
             self.decided(_key(question), verdict, "user", chosen.name)
         else:
@@ -84,7 +88,8 @@ class Auditor(Watcher):
 
     def _end(self, tool_id: str, request: _Request, status: str, exit_code: int | None = None) -> None:
         if not request.decided:
-            self.decided(tool_id, "allowed", "agent", "It did not ask")
+            # A call that the agent's own rules refuse looks the same as one that fails.
+            self.decided(tool_id, "allowed" if status == "completed" else "unasked", "agent", "Its own rules")
         if not request.ended:
             request.ended = True
             self._log.add("outcome", request.id, status=status, exit_code=exit_code)

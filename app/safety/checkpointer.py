@@ -2,24 +2,28 @@
 
 import asyncio
 import os
+import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from tripod.app.conversation.conversation import Conversation
-from tripod.app.conversation.entries import Changed
+from tripod.app.conversation.entries import Changed, Question
 from tripod.app.conversation.status import OpenCheckpoint
 from tripod.app.conversation.transcript import Entry
 from tripod.app.conversation.watching import Watcher
-from tripod.app.safety.vault import Shift, Vault
+from tripod.app.safety.shift import Act, Shift
+from tripod.app.safety.vault import Vault
 from tripod.app.workspace.checkpoints.snapshots import Snapshot, Snapshots
 from tripod.app.workspace.checkpoints.span import Span
 from tripod.app.workspace.checkpoints.versions import CheckpointError
 from tripod.legs.leg import Launch
-from tripod.legs.tools import ToolCall
+from tripod.legs.tools import RUNNING, ToolCall
 
 SNAPSHOT_WAIT_SECONDS = 10
 _CLOSING_SECONDS = 3
+# A call can be under way before its frame is read, and a file's time is a little behind the clock.
+_FRAME_LAG_SECONDS, _CLOCK_LAG_SECONDS = 0.5, 0.02
 _NAMES_ITS_FILES = ("edit", "delete", "move")
 
 
@@ -42,10 +46,12 @@ class Checkpointer(Watcher):
         self.enabled = vault.enabled
         self._turn: _Turn | None = None
         self._finishing: set[asyncio.Task[None]] = set()
+        self._own_tools: set[str] = set()
         if left_open := self._dialogue.status.checkpoint:
             self._recover(left_open)
 
     async def before_launch(self, launch: Launch) -> Launch:
+        self._own_tools = self._dialogue.leg.names_for(launch.own_tools)
         if self.enabled:
             self._conversation.spawn(self._warm_up())
         return launch
@@ -54,14 +60,25 @@ class Checkpointer(Watcher):
         self._begun()
 
     def tool_changed(self, id: str, call: ToolCall) -> None:
-        if self._turn and call.may_act:
-            self._note(self._turn, call)
+        if (turn := self._turn) and call.may_act and call.name not in self._own_tools:
+            act = self._note(turn, id, call)
+            if call.status not in RUNNING and not call.detached:
+                act.ended = min(act.ended, time.time())
             if call.kind in _NAMES_ITS_FILES and call.status == "completed":
-                self._turn.edited.update(call.paths)
+                turn.edited.update(call.paths)
+
+    def question_closed(self, question: Entry[Question]) -> None:
+        """The call did nothing while it waited, and does nothing now unless it was allowed."""
+        turn, chosen = self._turn, question.body.chosen
+        # Any other dialog can come from a call that is under way.
+        if turn and not question.body.form and (act := turn.shift.acts.get(question.source_id)):
+            act.began = time.time() - _CLOCK_LAG_SECONDS
+            act.ended = act.ended if chosen and chosen.kind.startswith("allow") else 0
+            self._conversation.spawn(self._look_at(turn, act.paths or set()))
 
     def user_ran_command(self) -> None:
         if self._turn:
-            self._turn.shift.alongside.append(Shift(acted=True, ran=True))
+            self._turn.shift.alongside.append(Shift(acts={"command": Act(time.time())}))
 
     def turn_ended(self, outcome: str) -> None:
         if turn := self._turn:
@@ -80,18 +97,20 @@ class Checkpointer(Watcher):
         if self._finishing:
             await asyncio.wait(self._finishing, timeout=seconds)
 
-    async def before_acting(self, call: ToolCall) -> str:
+    async def before_acting(self, id: str, call: ToolCall) -> str:
         """Waits for the turn's snapshot, and gives the reason if there is none."""
-        self._note(turn := self._begun(), call)
+        self._note(turn := self._begun(), id, call)
         if not turn.opening:
             return "Checkpoints are switched off"
         await asyncio.wait((turn.opening,), timeout=SNAPSHOT_WAIT_SECONDS)
         return turn.span.problem if turn.opening.done() else "The checkpoint is taking too long"
 
-    async def protect(self, files: list[str], *, copy_all: bool) -> bool:
+    async def protect(self, id: str, files: list[str], *, copy_all: bool) -> bool:
         """Says whether a copy was needed. Raises CheckpointError."""
         turn, snapshots = self._begun(), self._vault.of(self._project)
-        turn.shift.named.update(files)
+        await self._look_at(turn, set(files))
+        if (act := turn.shift.acts.get(id)) and act.paths is not None:
+            act.paths |= set(files)
         await self._vault.until_usable()
         copied = await asyncio.to_thread(turn.span.save_copies, snapshots, files, of_all=copy_all)
         self._remember(turn)
@@ -100,28 +119,33 @@ class Checkpointer(Watcher):
     def _begun(self) -> _Turn:
         """A subagent can work on between turns."""
         if not self._turn:
-            self._turn = turn = _Turn(Shift(), Span())
+            self._turn = turn = _Turn(Shift(self._conversation.id), Span())
             self._vault.join(self._project, turn.shift)
             if self._dialogue.status.shell_running:
                 self.user_ran_command()
             if self.enabled:
-                turn.opening = self._conversation.spawn(self._open(turn))
+                turn.opening = self._conversation.spawn(self._open(turn, set(self._finishing)))
             if not self._dialogue.leg.reports_every_tool:
-                self._note(turn, ToolCall())
+                self._note(turn, "", ToolCall())
         return self._turn
 
-    def _note(self, turn: _Turn, call: ToolCall) -> None:
-        turn.shift.acted = True
+    def _note(self, turn: _Turn, id: str, call: ToolCall) -> Act:
+        act = turn.shift.acts.setdefault(id, Act(time.time() - _FRAME_LAG_SECONDS))
         if call.kind in _NAMES_ITS_FILES:
-            turn.shift.named.update(
-                os.path.relpath(self._project / path, self._project) for path in call.paths
-            )
-        else:
-            turn.shift.ran = True
+            named = {os.path.relpath(self._project / path, self._project) for path in call.paths}
+            if new := named - (act.paths or set()):
+                self._conversation.spawn(self._look_at(turn, new))
+            act.paths = named | (act.paths or set())
         self._remember(turn)
+        return act
+
+    async def _look_at(self, turn: _Turn, paths: set[str]) -> None:
+        snapshots = self._vault.of(self._project)
+        times = await asyncio.to_thread(lambda: [(path, snapshots.changed_at(path)) for path in paths])
+        turn.shift.found += ((path, moment) for path, moment in times if moment)
 
     def _remember(self, turn: _Turn) -> None:
-        if turn is self._turn and turn.shift.acted:
+        if turn is self._turn and turn.shift.acts:
             before = turn.span.before
             self._dialogue.status.checkpoint = OpenCheckpoint(
                 (before.tree, before.left_out) if before else None, tuple(turn.span.copies.items())
@@ -129,7 +153,11 @@ class Checkpointer(Watcher):
 
     def _recover(self, left_open: OpenCheckpoint) -> None:
         span = Span(Snapshot(*left_open.before) if left_open.before else None, copies=dict(left_open.copies))
-        self._turn = _Turn(Shift(acted=True), span, doubt="Tripod was not running when the turn ended")
+        self._turn = _Turn(
+            Shift(self._conversation.id, acts={"": Act(0)}),
+            span,
+            doubt="Tripod was not running when the turn ended",
+        )
         self._vault.join(self._project, self._turn.shift)
         self.turn_ended("interrupted")
 
@@ -139,7 +167,9 @@ class Checkpointer(Watcher):
                 if not snapshots.latest:
                     await asyncio.to_thread(snapshots.take)
 
-    async def _open(self, turn: _Turn) -> None:
+    async def _open(self, turn: _Turn, earlier: set[asyncio.Task[None]]) -> None:
+        if earlier:
+            await asyncio.wait(earlier)
         await self._vault.until_usable()
         await asyncio.to_thread(turn.span.open, self._vault.of(self._project), turn.shift.began)
         self._remember(turn)
@@ -147,7 +177,7 @@ class Checkpointer(Watcher):
     async def _finish(self, turn: _Turn, entry: Entry[Changed]) -> None:
         try:
             await asyncio.gather(self._conversation.agent_gone(), *filter(None, [turn.opening]))
-            if not turn.shift.acted:
+            if not turn.shift.acts:
                 return
             await self._vault.until_usable()
             if (
@@ -167,8 +197,9 @@ class Checkpointer(Watcher):
             str(file.relative_to(self._project) if file.is_relative_to(self._project) else file)
             for file in edited
         ]
-        turn.shift.named.update(named)
         files, uncovered = turn.span.close(
-            snapshots, named, lambda path: turn.doubt or turn.shift.doubt_about(path)
+            snapshots,
+            named,
+            lambda path: turn.doubt or turn.shift.doubt_about(path, snapshots.changed_at(path)),
         )
         return Changed(tuple(files), tuple(uncovered), turn.span.problem)

@@ -31,24 +31,24 @@ class Guard:
 
     async def cover(self, intent: Intent) -> None:
         """Makes what goes ahead under another setting as undoable as it can."""
-        await self.checkpointer.before_acting(intent.call)
+        await self.checkpointer.before_acting(intent.id, intent.call)
         with suppress(Forbidden, CheckpointError):
             if self.checkpointer.enabled:
-                await self.checkpointer.protect(await self.files_of(intent), copy_all=False)
+                await self.checkpointer.protect(intent.id, await self.files_of(intent), copy_all=False)
 
     async def rule_on(self, intent: Intent) -> Ruling:
         try:
             files = await self.files_of(intent)
         except Forbidden as why:
             return Ruling(False, str(why))
-        failure, notices = await self.checkpointer.before_acting(intent.call), []
+        failure, notices = await self.checkpointer.before_acting(intent.id, intent.call), []
         try:
             if where := await asyncio.to_thread(caution, self.bounds.project):
                 notices.append(f"Guarded let an edit through {where}.")
         except ProbeError as error:
             failure = failure or str(error)
         try:
-            copied = await self.checkpointer.protect(files, copy_all=bool(failure))
+            copied = await self.checkpointer.protect(intent.id, files, copy_all=bool(failure))
         except CheckpointError as error:
             return Ruling(False, f"no copy of {', '.join(files)} could be saved. {error}")
         if failure:

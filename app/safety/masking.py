@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping
 
 MASK = "[masked]"
 _SECRET_WORD = (
-    r"(?:KEY|TOKEN|SECRET|PASSW(?:OR)?D|PASS(?![A-Z])|PASSPHRASE|CREDENTIAL|AUTH(?!OR(?!IZ))|COOKIE)"
+    r"(?:KEY|TOKEN|SECRET|PASSW(?:OR)?D|PASSPHRASE|CREDENTIAL|COOKIE|_PWD"
+    r"|(?:PASS|_PAT)(?![A-Z])|AUTH(?!OR(?!IZ)))"
 )
 _SECRET_NAME = re.compile(_SECRET_WORD, re.IGNORECASE)
 _SHORTEST_SECRET = 4
@@ -29,7 +30,9 @@ _PATTERNS = [
         r"""((?:authorization|api-key|auth-token|cookie)[\\"']*\s*:[\s\\"']*)[^\n"'\\]+""", re.IGNORECASE
     ),
     re.compile(r"(\bBearer\s+)[\w.~+/=-]{8,}", re.IGNORECASE),
-    re.compile(r"(://[^\s/:]{0,200}:)[^\s/]{1,500}(?=@)"),
+    re.compile(r"(://[^\s/:]{0,200}:)(?!\d+/)\S{1,500}(?=@)"),
+    re.compile(r"(https?://)[^\s/:@]{8,500}(?=@)"),
+    re.compile(r"((?:password|secret|token): +)[^\s\"']+", re.IGNORECASE),
     re.compile(r"""(\s(?:-u|--user)[ =]["']?[^\s:]{1,200}:)[^\s"']+"""),
     re.compile(rf"""({_SECRET_WORD}\w{{0,40}}(?:=|\\?"\s*:\s*))(?!=){_VALUE}""", re.IGNORECASE),
     re.compile(rf"(--[\w-]{{0,40}}{_SECRET_WORD} +)(?!-){_VALUE}", re.IGNORECASE),

@@ -10,7 +10,8 @@ from tripod.app.conversation.dialogue import MID_TURN
 from tripod.app.conversation.entries import Changed, Notice, read_body
 from tripod.app.conversation.refusal import Refusal
 from tripod.app.safety.checkpointer import Checkpointer
-from tripod.app.safety.vault import Shift, Vault
+from tripod.app.safety.shift import Act, Shift
+from tripod.app.safety.vault import Vault
 from tripod.app.store.snapshot import Snapshot
 from tripod.app.store.store import Store
 from tripod.app.workspace.checkpoints.pruning import keep
@@ -88,9 +89,8 @@ class Undoing:
 
     async def apply(self, steps: list[Step], deed: str, told: str, *, all_or_none: bool = False) -> None:
         """Writes the files, as an entry that can itself be undone."""
-        async with self.vault.during(
-            self._project, Shift(acted=True, named={step.path for step in steps})
-        ) as snapshots:
+        shift = Shift(acts={"undo": Act(0, {step.path for step in steps})})
+        async with self.vault.during(self._project, shift) as snapshots:
             try:
                 done, failures = await asyncio.to_thread(_write, snapshots, steps, all_or_none)
             except (CheckpointError, OSError) as error:

@@ -1,37 +1,17 @@
 """Every project's snapshots, and the turns that are changing each project now."""
 
 import asyncio
-import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, field
 from pathlib import Path
 
+from tripod.app.safety.shift import Shift
 from tripod.app.workspace.checkpoints.pruning import prune
 from tripod.app.workspace.checkpoints.snapshots import Snapshots
 
 _FIRST_PRUNING_SECONDS = 120
 _PRUNING_SECONDS = 6 * 3600
 _PROJECTS_REMEMBERED = 8
-
-
-@dataclass(eq=False)
-class Shift:
-    """One stretch of work on a project: a turn, or an undo."""
-
-    began: float = field(default_factory=time.time)
-    acted: bool = False
-    # The files that its edit tools named, and whether it did anything that names none.
-    named: set[str] = field(default_factory=set)
-    ran: bool = False
-    alongside: list["Shift"] = field(default_factory=list)
-
-    def doubt_about(self, path: str) -> str:
-        """Why a change to this file may not be this shift's own work."""
-        others = [other for other in self.alongside if other.acted]
-        if any(path in other.named or (other.ran and path not in self.named) for other in others):
-            return "Something else was working in the project at the same time"
-        return "" if self.ran or path in self.named else "No edit of the turn named it"
 
 
 class Vault:
@@ -52,7 +32,8 @@ class Vault:
 
     def join(self, project: Path, shift: Shift) -> None:
         for other, its_project in self._shifts.items():
-            if project.is_relative_to(its_project) or its_project.is_relative_to(project):
+            overlaps = project.is_relative_to(its_project) or its_project.is_relative_to(project)
+            if overlaps and other.owner != shift.owner:
                 other.alongside.append(shift)
                 shift.alongside.append(other)
         self._shifts[shift] = project

@@ -34,7 +34,7 @@ def _connect(path: Path) -> sqlite3.Connection:
         database.execute("PRAGMA user_version")
     except sqlite3.Error:
         database.close()
-        if Path(f"{path}-wal").exists():
+        if (log := Path(f"{path}-wal")).exists() and log.stat().st_size:
             raise
         # SQLite wants to make its log's index even to read, which a read-only folder forbids.
         return sqlite3.connect(f"{address}&immutable=1", uri=True, isolation_level=None)

@@ -12,7 +12,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from tripod.app.conversation.conversation import Conversation
-from tripod.app.conversation.dialogue import State
+from tripod.app.conversation.dialogue import MID_TURN, State
 from tripod.app.conversation.entries import Message
 from tripod.app.conversation.refusal import Refusal
 from tripod.app.history.export_summary import summary_json
@@ -27,7 +27,6 @@ from tripod.app.web.panel import Panel
 from tripod.legs.leg import Leg
 from tripod.legs.wire import Json
 
-_MID_TURN = (State.WORKING, State.WAITING, State.STOPPING)
 _NOT_STARTED = "The agent did not start."
 
 
@@ -96,7 +95,7 @@ def _make_ready(conversation: Conversation, folder_is_new: bool) -> None:
     if dialogue.state is State.FAILED:
         dialogue.outbox.give_back(_NOT_STARTED)
     # The answer would be mixed with another's, and Ctrl-C would stop a turn that is not this command's.
-    if dialogue.state in _MID_TURN or dialogue.outbox:
+    if dialogue.state in MID_TURN or dialogue.outbox:
         raise Refusal(f"{dialogue.leg.name} is in the middle of a turn there. Try again when it has ended.")
     # A process stays in a folder that has been deleted or moved, even once another has taken its name.
     if folder_is_new and dialogue.state is State.IDLE:

@@ -85,7 +85,10 @@ async def commit(request: Request) -> Response:
         raise Refusal("No file is chosen.")
     if not (message := form.get("message", "").replace("\r\n", "\n").strip()):
         raise Refusal("A commit needs a message.")
-    await conversation.run_shell(secrets.token_hex(8), commit_command(paths, message), "/bin/sh")
+    command = await asyncio.to_thread(
+        commit_command, Path(conversation.dialogue.summary.project), paths, message
+    )
+    await conversation.run_shell(secrets.token_hex(8), command, "/bin/sh")
     return done()
 
 

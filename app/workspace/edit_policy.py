@@ -61,6 +61,10 @@ class Bounds:
             raise Forbidden(f"{file} is outside the project")
         if any(file.is_relative_to(own) and not self.project.is_relative_to(own) for own in self.tripods_own):
             raise Forbidden(f"{file} belongs to Tripod")
+        if os.path.isfile(file) and file.stat().st_nlink > 1:  # noqa: PTH113 (never raises)
+            raise Forbidden(
+                f"{file.relative_to(self.project)} is a hard link, so it may be outside the project too"
+            )
         self._check_names(file)
         for name in (*_HISTORY, *self.agents_own):
             if any(

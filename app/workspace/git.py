@@ -4,7 +4,7 @@ import os
 import re
 import shlex
 import subprocess
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -79,10 +79,17 @@ def uncommitted(project: Path) -> set[str]:
     return {path for answer in answers for path in answer.split("\0")[:-1]}
 
 
-def commit_command(paths: Iterable[str], message: str) -> str:
-    """For sh. It commits these files and leaves whatever else is staged."""
-    files = shlex.join(f":(literal){path}" if re.search(r"^:|[*?\[\\]", path) else path for path in paths)
-    return f"git add -N --ignore-removal -- {files} && git commit -m {shlex.quote(message)} -- {files}"
+def commit_command(project: Path, paths: Sequence[str], message: str) -> str:
+    """For sh. It commits these files, and leaves the index as it was if that fails."""
+    untracked = set((ask_git(project, "ls-files", "-z", "--others", "--exclude-standard") or "").split("\0"))
+    commit = f"git commit -m {shlex.quote(message)} -- {_literally(paths)}"
+    if not (new := _literally(path for path in paths if path in untracked)):
+        return commit
+    return f"git add -N -- {new} && {commit} || {{ git reset -q -- {new}; exit 1; }}"
+
+
+def _literally(paths: Iterable[str]) -> str:
+    return shlex.join(f":(literal){path}" if re.search(r"^:|[*?\[\\]", path) else path for path in paths)
 
 
 def _without_own_filters(project: Path) -> dict[str, str]:

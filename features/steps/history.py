@@ -12,7 +12,7 @@ from pytest_bdd import given, step, then, when
 
 from features.steps.wording import words
 from features.support.fakes.recording import Recording
-from features.support.waiting import PATIENCE_SECONDS, eventually
+from features.support.waiting import PATIENCE_SECONDS, eventually, eventually_equal
 from features.support.world import LEG_IDS, REAL_INSTALLS
 
 ONE_TURN = {"Claude Code": "claude -p", "pi": "pi -p", "opencode": "opencode run"}
@@ -145,3 +145,11 @@ def given_transcript(world, text):
     (file,) = world.home.glob("attachments/*/transcript.md")
     assert text in file.read_text()
     assert str(file) in json.dumps(world.frames("session/prompt")[-1])
+
+
+@when("the agent has been quiet for a while")
+def quiet(world):
+    def last_frame():
+        return world.switch("frames.jsonl").stat().st_mtime
+
+    eventually_equal(lambda: time.time() - last_frame() > 2, True)

@@ -9,7 +9,8 @@ from features.support.remote import Remote
 from features.support.repositories import make_repository, write
 from features.support.server import TRIPOD
 from features.support.waiting import eventually_equal
-from tripod.legs import BUILT_IN
+from tripod.app.conversation.seen_files import against
+from tripod.legs import BUILT_IN, CLAUDE
 
 each_agent = pytest.mark.parametrize("leg", BUILT_IN, ids=lambda leg: leg.id)
 KEY = "sk-ant-api03-abcdefghijklmnopqrstuvwxyz"
@@ -178,6 +179,12 @@ def test_every_path_of_a_patch_is_checked(world):
     assert [file.name for file in world.project.iterdir()] == ["a.txt"]
     chat.turn(tool("apply_patch", patchText=patch.format("c.txt")))
     assert sorted(file.name for file in world.project.iterdir()) == ["b.txt", "c.txt"]
+
+
+def test_an_edit_of_every_match_is_shown_as_that():
+    arguments = {"file_path": "a", "old_string": "x", "new_string": "y", "replace_all": True}
+    (change,) = CLAUDE.gate.read({"name": "Edit", "input": arguments}).call.changes
+    assert against(change, "x x\n").new == "y y\n"
 
 
 def test_a_hook_that_is_switched_off_is_reported(world):

@@ -14,6 +14,7 @@ from tripod.app.workspace.checkpoints import pruning, snapshots
 from tripod.app.workspace.checkpoints.restoring import carry_out, plan_undo
 from tripod.app.workspace.checkpoints.snapshots import Snapshots
 from tripod.app.workspace.checkpoints.span import Span
+from tripod.app.workspace.git import commit_command, uncommitted
 
 
 @pytest.fixture
@@ -167,3 +168,46 @@ def test_a_turn_that_a_kill_cuts_short_can_be_undone(world):
     entry = changed_in(chat, 1)["id"]
     chat.act("undo", entry=entry, **chat.undo_plan(entry=entry)["a.txt"][0])
     assert (world.project / "a.txt").read_text() == "before"
+
+
+def test_what_the_user_changes_during_a_turn_is_not_taken_for_the_agents(world):
+    world.add_real("pi")
+    world.configure('approvals = "ask"')
+    write(world.project, dict.fromkeys(("before.txt", "after.txt", "clean.txt"), "old\n"))
+    world.start()
+    chat = Remote(world, "pi")
+    chat.send("@@edit clean.txt old new @@edit after.txt old new @@edit before.txt old new @@run true")
+    for _ in range(2):
+        chat.choose("allow_once")
+    chat.question()
+    write(world.project, {"before.txt": "old\nmine\n", "after.txt": "new\nmine\n", "mine.txt": ""})
+    # A file's time is coarse, so the answer comes once that has moved on.
+    eventually_equal(lambda: time.time() > (world.project / "mine.txt").stat().st_ctime + 0.05, True)
+    chat.choose("allow_once")
+    chat.choose("reject_once")
+    plan = chat.undo_plan(entry=changed_in(chat, 1)["id"])
+    assert ([path for path, (_, chosen) in plan.items() if chosen], len(plan)) == (["clean.txt"], 4)
+
+
+def test_an_ignored_file_that_was_moved_is_not_deleted_unasked(project):
+    make_repository(project, {".gitignore": ".env", ".env": "secret"})
+    _, (change,), uncovered = changes_by(project, lambda: (project / ".env").rename(project / "example"))
+    assert (uncovered, "this may be it" in change.doubt) == ([".env"], True)
+
+
+def test_a_private_file_comes_back_private(project):
+    (project / "key").touch(0o600)
+    taken, changes, _ = changes_by(project, (project / "key").unlink)
+    carry_out(taken.versions, plan_undo(taken.versions, changes))
+    assert (project / "key").stat().st_mode & 0o777 == 0o600
+
+
+def test_a_commit_takes_a_rename_and_one_that_fails_leaves_the_index_alone(project):
+    make_repository(project, {"old.txt": "text"})
+    git(project, "mv", "old.txt", "new.txt")
+    write(project, {"more.txt": ""})
+    before, paths = git(project, "status", "--short"), sorted(uncommitted(project))
+    for message, status in (("", before), ("Move", "")):
+        command = commit_command(project, paths, message)
+        git(project, "-c", f"alias.run=!{command}", "run", check=bool(message))
+        assert git(project, "status", "--short") == status

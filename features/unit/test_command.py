@@ -1,3 +1,4 @@
+import re
 import socket
 
 import pytest
@@ -71,3 +72,23 @@ def test_a_taken_port_is_named(home, capsys):
 def test_other_devices_need_an_address_and_a_name(home, capsys, flags, said):
     assert main(["--no-open", "--port", "0", *flags]) == 1
     assert said in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("text", "fix"),
+    [
+        ("editor = zed", 'Put text in "quotes"'),
+        ("editor = \u201czed\u201d\n", "straight quotes"),
+        ("tools = False\n", "true or false"),
+        ("tools =\u00a0true\n", "not an ordinary space"),
+        ('check = "C:\\Users"\n', "single quotes"),
+        ("tools = true\ntools = true\n", "set twice"),
+        ('sleep_after = "10m"', "number of seconds"),
+        ('[agents.a]\ncommand = "a"\napprovals = "ask"', "above the first [heading]"),
+        ('[agents.a]\ncommand = "a"\nenv = { V = 1.10 }', "in quotes"),
+    ],
+)
+def test_a_common_mistake_comes_with_its_fix(tmp_path, text, fix):
+    (file := tmp_path / "config.toml").write_text(text)
+    with pytest.raises(Problem, match=re.escape(fix)):
+        read_settings(file)

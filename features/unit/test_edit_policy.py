@@ -37,7 +37,7 @@ def guarded_edit(project, path):
         home.mkdir(exist_ok=True)
         safety = Safety(home, SafetySettings(Approvals.GUARDED), {"HOME": str(project.parent)}, (), ())
         safety.outfit(
-            SimpleNamespace(dialogue=core.dialogue, spawn=asyncio.create_task, follow_up=lambda: None)
+            SimpleNamespace(id="c", dialogue=core.dialogue, spawn=asyncio.create_task, follow_up=lambda: None)
         )
         launch = await core.dialogue.watchers.find(Approver).before_launch(Launch(None, home, ""))
         core.open().send("Go")
@@ -86,6 +86,7 @@ def test_a_copy_that_cannot_be_saved_refuses_the_edit(project, monkeypatch):
         ("out/../other.txt", "outside the project"),
         ("dangling", "outside the project"),
         ("odd\u00a0space/other.txt", "outside the project"),
+        ("twin", "is a hard link"),
         (".git/config", "is in .git"),
         ("sub/.GIT/hooks/x", "is in .git"),
         ("history/config", "is in .git"),
@@ -101,6 +102,7 @@ def test_a_copy_that_cannot_be_saved_refuses_the_edit(project, monkeypatch):
 )
 def test_an_edit_out_of_bounds_is_refused_with_the_reason(project, path, reason):
     (elsewhere := project.parent / "elsewhere").mkdir()
+    (project / "twin").hardlink_to(project / "b.log")
     links = {"out": elsewhere, "odd space": elsewhere, "dangling": elsewhere / "none", "history": ".git"}
     for name, target in links.items():
         (project / name).symlink_to(target)
@@ -184,6 +186,12 @@ def test_when_the_probe_or_the_checkpoint_fails_a_copy_is_saved_with_a_notice(pr
         ("git clone https://me:p@ss@host/x", "git clone https://me:[masked]@host/x"),
         ("API_KEY=abc run --password abc", "API_KEY=[masked] run --password [masked]"),
         ("a -----BEGIN RSA PRIVATE KEY-----\nMII\n-----END RSA PRIVATE KEY----- b", "a [masked] b"),
+        ("https://u:pa/ss@h/x https://tok123456@h/x", "https://u:[masked]@h/x https://[masked]@h/x"),
+        (
+            "MYSQL_PWD=a GH_PAT=b echo password: c",
+            "MYSQL_PWD=[masked] GH_PAT=[masked] echo password: [masked]",
+        ),
+        ("curl http://localhost:3000/@vite A_PATH=b", "curl http://localhost:3000/@vite A_PATH=b"),
         ("git log --author=me -- keys.py", "git log --author=me -- keys.py"),
     ],
 )

@@ -4,6 +4,7 @@ from contextlib import closing
 import pytest
 
 from features.support.core import LEGS, Core
+from features.support.remote import Remote
 from tripod.app.conversation.entries import Message
 from tripod.app.conversation.replay import KnownTurn, ReplayedTurn, new_turns, split_turns
 from tripod.app.history.brief import write_brief
@@ -117,3 +118,23 @@ def test_a_brief_stays_small_and_keeps_the_first_request_the_latest_turn_and_the
     assert len(brief) < 35_000
     assert all(text in brief for text in ("Request 0.", "Request 299.", "End of answer 299.", "- 299.py"))
     assert brief.endswith("## Open plan items\n\n- [ ] Still open")
+
+
+def test_a_fork_of_a_fork_keeps_what_came_before_both(world):
+    world.add_fake("pi")
+    world.start()
+    chat = Remote(world, "pi")
+    for text in ("Plant walnuts", "Water them"):
+        chat.turn(text)
+    for text in ("Prune them", "Feed them"):
+        last = chat.entries("user")[-1]["id"]
+        chat = Remote(world, address=chat.act(f"entries/{last}/fork", text=text).headers["HX-Redirect"])
+        chat.until("idle")
+    (brief,) = chat.entries("user")[0]["context"]
+    assert "## My first request\n\nPlant walnuts" in brief
+    (transcript,) = world.home.glob(f"attachments/{chat.address[3:]}/transcript.md")
+    assert [word in transcript.read_text() for word in ("Plant", "## User\n\nWater", "Prune")] == [
+        True,
+        False,
+        False,
+    ]

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from markupsafe import Markup
 
 from tripod.app.agent.framing import decode_frame
+from tripod.app.web.render import code
 from tripod.app.web.render.diffs import file_diffs
 from tripod.app.web.render.templates import markdown, terminal
 from tripod.app.web.render.words import exact
@@ -115,3 +116,15 @@ def test_text_that_cannot_be_stored_is_replaced():
 def test_pathological_markdown_is_shown_whole_as_text(text):
     html = markdown(text)
     assert ("plain-text" in html, "buried" in html, len(html) < 5 * len(text)) == (True, True, True)
+
+
+def test_a_table_of_rows_that_are_mostly_padding_is_left_plain():
+    head = "|a" * 90 + "|\n" + "|-" * 90 + "|\n"
+    assert "<table" not in markdown(head + "x\n" * 700)
+    assert "<table" in markdown(head + ("|x" * 90 + "|\n") * 20)
+
+
+def test_colouring_that_takes_too_long_is_given_up(monkeypatch):
+    assert "<span" in code.highlight("x := 1", "go")
+    monkeypatch.setattr(code, "_GRACE_SECONDS", -1)
+    assert code.highlight("x := 1", "go") == "x := 1"

@@ -77,6 +77,7 @@ function sendBox(hold) {
   const [text, files] = [box.value, takeAttachments()];
   if (!text.trim() && files.isEmpty) return files.putBack();
   remember("last", text);
+  lastWake = -Infinity;
   setText("");
   if (waiting.push({ text, files, hold: hold ? "1" : "" }) === 1) sendWaiting();
 }
@@ -97,12 +98,22 @@ box.addEventListener("keydown", (event) => {
   sendBox(event.altKey);
 });
 
-box.addEventListener("input", () => {
-  remember("draft", box.value);
+function sayTyping() {
   const asleep = document.querySelector("[data-conversation-state=asleep]");
   if (performance.now() - lastWake < (asleep ? 1000 : WAKE_EVERY_MS)) return;
   lastWake = performance.now();
   post(`/c/${conversation}/typing`).catch(() => {});
+}
+
+box.addEventListener("input", () => {
+  remember("draft", box.value);
+  sayTyping();
+});
+
+// The session may have gone on in a terminal, which the server looks for when it hears of typing.
+addEventListener("focus", () => {
+  lastWake = -Infinity;
+  if (box.value && document.querySelector("[data-conversation-state=idle]")) sayTyping();
 });
 
 document.addEventListener("click", ({ target }) => {

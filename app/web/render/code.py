@@ -1,5 +1,6 @@
 """Syntax colouring."""
 
+import time
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import PurePath
@@ -12,6 +13,8 @@ from pygments.util import ClassNotFound
 
 # Colouring takes about 1.5 ms a kilobyte.
 _LONGEST_COLOURED = 200_000
+# Some lexers are quadratic on odd text, which is then left plain.
+_GRACE_SECONDS, _SECONDS_A_CHARACTER = 0.05, 15e-6
 _KEEP_TEXT_EXACT = {"stripnl": False, "ensurenl": False}
 # The first match wins.
 _CLASSES = (
@@ -58,12 +61,20 @@ def _lexer_for_name(name: str) -> Lexer | None:
 
 def runs(text: str, lexer: Lexer | None) -> Iterator[tuple[str, str]]:
     """The text as (class, stretch) pairs that join to exactly the text."""
-    tokens = list(lexer.get_tokens(text)) if lexer and len(text) <= _LONGEST_COLOURED else []
+    tokens = list(_in_time(text, lexer)) if lexer and len(text) <= _LONGEST_COLOURED else []
     if "".join(stretch for _, stretch in tokens) != text:
         yield "", text
         return
     for kind, stretch in tokens:
         yield _class_of(kind), stretch
+
+
+def _in_time(text: str, lexer: Lexer) -> Iterator[tuple[tuple[str, ...], str]]:
+    deadline = time.thread_time() + _GRACE_SECONDS + len(text) * _SECONDS_A_CHARACTER
+    for number, token in enumerate(lexer.get_tokens(text)):
+        if number % 16 == 0 and time.thread_time() > deadline:
+            return
+        yield token
 
 
 @lru_cache(maxsize=512)

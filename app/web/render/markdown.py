@@ -22,16 +22,17 @@ LONGEST_MARKDOWN = 4_000_000
 DEEPEST_NESTING = 40
 _MOST_COLUMNS = 100
 _MOST_OPEN_BRACKETS = 200
-_TABLE_RULE = re.compile(r"^[-:|> \t]{200,}$", re.MULTILINE)
+_TABLE_RULE = re.compile(r"^(?=[^\n]*\|)[-:|> \t]{3,}+$", re.MULTILINE)
+_SPARE_CELLS = 1000
 # Not the bracket of a terminal's colour code, which is never closed.
 _BRACKET_OR_BREAK = re.compile(r"(?<!\x1b)\[|\]|\n\n")
-_LONGEST_CACHED = 20_000
+_LONG = 20_000
 _WEB_ADDRESS = re.compile(r"(https?://|mailto:)", re.IGNORECASE)
 _OUTWARD = {"target": "_blank", "rel": "noopener noreferrer"}
 
 
 def markdown(text: str) -> Markup:
-    return _cached(text) if len(text) <= _LONGEST_CACHED else growing_markdown(text)
+    return (_cached if len(text) <= _LONG else _cached_long)(text)
 
 
 def growing_markdown(text: str) -> Markup:
@@ -46,8 +47,13 @@ def growing_markdown(text: str) -> Markup:
 
 def _is_unruly(text: str) -> bool:
     """Whether it has one of the shapes that take the parser a hundred times longer than prose."""
-    if any(rule.count("|") > _MOST_COLUMNS for rule in _TABLE_RULE.findall(text)):
-        return True
+    cells = 0
+    for block in text.split("\n\n") if "|" in text else ():
+        columns = max((rule.count("|") for rule in _TABLE_RULE.findall(block)), default=0)
+        # The parser pads each short row to the table's width.
+        cells += columns * block.count("\n")
+        if columns > _MOST_COLUMNS or cells > len(text) + _SPARE_CELLS:
+            return True
     depth = 0
     for mark in _BRACKET_OR_BREAK.findall(text):
         depth = depth + 1 if mark == "[" else max(depth - 1, 0) if mark == "]" else 0
@@ -64,6 +70,7 @@ def _is_faithful(tokens: list[Token], length: int) -> bool:
 
 
 _cached = lru_cache(maxsize=400)(growing_markdown)
+_cached_long = lru_cache(maxsize=4)(growing_markdown)
 
 
 def _code(_: RendererHTML, tokens: Sequence[Token], index: int, options: OptionsDict, env: EnvType) -> str:

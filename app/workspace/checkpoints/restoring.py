@@ -84,7 +84,7 @@ def _write(versions: Versions, step: Step) -> None:
         if step.wanted.startswith(LINK):
             draft.symlink_to(os.fsdecode(data))
         else:
-            draft.touch()
+            draft.touch(0o600 if versions.was_private(step.path) else 0o666)
             # git knows only whether a file may be run; who may read it stays as it is.
             mode = stat.S_IMODE((file if file.is_file() else draft).stat().st_mode) & ~0o111
             draft.chmod(0o600)

@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path, PurePosixPath
 
@@ -26,6 +26,8 @@ _FILES_A_BATCH = 5000
 # Finding out that a project is too large is itself dear.
 _TOO_LARGE_SECONDS = 600
 _IGNORED = "ignored"
+_OTHERS = stat.S_IRWXG | stat.S_IRWXO
+_PERHAPS_MOVED = "A file that no checkpoint holds has gone, and this may be it"
 
 
 @dataclass(frozen=True)
@@ -76,20 +78,25 @@ class Snapshots:
         was, now = (json.loads(self.versions.content(one.left_out)) for one in (before, after))
         uncovered = {path for path, stamp in (*was.items(), *now.items()) if stamp != _IGNORED}
         uncovered = {path for path in uncovered if was.get(path) != now.get(path)}
+        lost = {path for path in was.keys() - now.keys() if self.changed_at(path) is None}
         changes = []
         for change in self._differences(before.tree, after.tree):
             # A file that is no longer ignored was not created, and one that now is was not deleted.
             if (change.old or not _among(change.path, was)) and (change.new or not _among(change.path, now)):
-                changes.append(change)
-        return changes, sorted(uncovered)
+                changes.append(replace(change, doubt=_PERHAPS_MOVED) if lost and not change.old else change)
+        return changes, sorted(uncovered | lost)
+
+    def changed_at(self, path: str) -> float | None:
+        try:
+            return os.lstat(f"{self.project}/{path}").st_ctime
+        except (OSError, ValueError):
+            return None
 
     def touched_since(self, moment: float, paths: Iterable[str]) -> list[str]:
         def is_touched(path: str) -> bool:
             # Deleting a file touches its folder.
-            for place in (path, *PurePosixPath(path).parents):
-                with suppress(OSError):
-                    return os.lstat(f"{self.project}/{place}").st_ctime >= moment
-            return True
+            times = map(self.changed_at, map(str, (path, *PurePosixPath(path).parents)))
+            return (self.changed_at(path) or next(filter(None, times), moment)) >= moment
 
         return list(filter(is_touched, paths))
 
@@ -135,6 +142,7 @@ class Snapshots:
         doubtful, changed, size = set(split(stale.result())), [], 0
         unexamined = (present - known) | (present & doubtful)
         direct = cache(lambda folder: is_direct(self.project, f"{folder or '.'}/file"))
+        others_may_enter = self.project.stat().st_mode & _OTHERS
         while unexamined:
             if len(present) > MOST_FILES:
                 raise self._refuse(f"The project has over {MOST_FILES:,} files that are not ignored")
@@ -154,6 +162,8 @@ class Snapshots:
                 present.add(path)
                 changed.append(path)
                 size += facts.st_size
+                if others_may_enter and not facts.st_mode & _OTHERS:
+                    self.versions.mark_private(path)
             else:
                 left_out[os.fsencode(path).decode(errors="replace")] = f"{facts.st_size} {facts.st_mtime_ns}"
         if size > MOST_NEW_MEGABYTES * 2**20:

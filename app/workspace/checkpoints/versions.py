@@ -67,6 +67,17 @@ class Versions:
             raise CheckpointError("Its saved copy has been pruned") from None
         return whole.partition(b"\0")[2]
 
+    def mark_private(self, path: str) -> None:
+        """git keeps no such mode, and a deleted key must not come back readable by all."""
+        self._private_mark(path).parent.mkdir(parents=True, exist_ok=True)
+        self._private_mark(path).touch()
+
+    def was_private(self, path: str) -> bool:
+        return self._private_mark(path).exists()
+
+    def _private_mark(self, path: str) -> Path:
+        return self.objects.with_name("private") / hashlib.sha256(os.fsencode(path)).hexdigest()
+
     def file_of(self, version: str) -> Path:
         id = version.rpartition(" ")[2]
         return self.objects / id[:2] / id[2:]
