@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+from collections.abc import Callable
 
 from tripod.app.agent.process import AgentProcess
 from tripod.legs.wire import Json
@@ -29,7 +30,9 @@ def decode_frame(line: bytes) -> Json | None:
             frame = json.loads(without_surrogates(json.dumps(frame, ensure_ascii=False)))
     except (ValueError, RecursionError):
         return None
-    if not isinstance(frame, dict) or _is_too_deep(frame):
+    if not isinstance(frame, dict) or (
+        line.count(b"[") + line.count(b"{") >= _DEEPEST_FRAME - 1 and _is_too_deep(frame)
+    ):
         return None
     is_call = isinstance(frame.get("method"), str)
     is_answer = "method" not in frame and "id" in frame and ("result" in frame or "error" in frame)
@@ -55,7 +58,8 @@ def _is_too_deep(frame: Json) -> bool:
 
 
 class LineTransport:
-    def __init__(self, process: AgentProcess) -> None:
+    def __init__(self, process: AgentProcess, take_update: Callable[[Json], None]) -> None:
+        self._take_update = take_update
         self.ended = asyncio.Event()
         self._process = process
         self._lines_read = 0
@@ -66,18 +70,24 @@ class LineTransport:
 
     async def receive(self) -> Json | None:
         while line := await self._read_line():
-            if frame := decode_frame(line):
+            if not (frame := decode_frame(line) or self._salvage(line)):
+                continue
+            # Nearly every frame is one of these, for which the SDK would make a copy and a task.
+            if frame.get("method") != "session/update" or "id" in frame:
                 return frame
-            # Output that ended without a line break runs into the frame after it.
-            if (start := _FRAME_START.search(line)) and (frame := decode_frame(line[start.start() :])):
-                self._process.note(line[: start.start()] + b"\n")
-                return frame
-            self._process.note(line)
+            self._take_update(frame)
         self.ended.set()
         return None
 
     async def close(self) -> None:
         self.ended.set()
+
+    def _salvage(self, line: bytes) -> Json | None:
+        """Output that ended without a line break runs into the frame after it."""
+        start = _FRAME_START.search(line)
+        frame = decode_frame(line[start.start() :]) if start else None
+        self._process.note(line[: start.start()] + b"\n" if start and frame else line)
+        return frame
 
     async def _read_line(self) -> bytes:
         # Reading from a full buffer never yields, so a flood would starve every other conversation.

@@ -1,6 +1,7 @@
 """The ACP connection to one process. Everything it receives is passed on in wire order."""
 
 import asyncio
+import logging
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
@@ -15,6 +16,8 @@ from tripod.legs.wire import Json, object_at
 
 if TYPE_CHECKING:
     from acp.connection import Connection, StreamEvent
+
+_log = logging.getLogger(__name__)
 
 
 class Listener(Protocol):
@@ -42,7 +45,7 @@ class Link:
         self.process = process
         self._listener = listener
         self._after_frame = after_frame
-        self._transport = LineTransport(process)
+        self._transport = LineTransport(process, self._take)
         self.ended = self._transport.ended
         self._unsent: deque[Request] = deque()
         self._unanswered: dict[RequestId, Request] = {}
@@ -110,16 +113,18 @@ class Link:
             asking.reply.set_result(reply.result)
 
     def _observe(self, event: "StreamEvent") -> None:
-        frame = event.message
-        method, id, params = frame.get("method"), frame.get("id"), object_at(frame, "params")
-        if event.direction == "outgoing":
-            if method and id is not None:
-                self._unanswered[id] = self._unsent.popleft()
-            elif id is not None:
-                self._asking.pop(id, None)
-            return
+        method, id = event.message.get("method"), event.message.get("id")
+        if event.direction != "outgoing":
+            self._take(event.message)
+        elif method and id is not None:
+            self._unanswered[id] = self._unsent.popleft()
+        elif id is not None:
+            self._asking.pop(id, None)
+
+    def _take(self, frame: Json) -> None:
         if self._detached:
             return
+        method, id, params = frame.get("method"), frame.get("id"), object_at(frame, "params")
         try:
             if method is None:
                 if id is not None and (request := self._unanswered.pop(id, None)):
@@ -129,8 +134,9 @@ class Link:
             else:
                 self._asking[id] = _Asking(method, frame.get("params"), asyncio.Future())
                 self._listener.asked(id, method, params)
-        finally:
-            self._after_frame()
+        except Exception:
+            _log.exception("Cannot take a frame from the agent")
+        self._after_frame()
 
     async def _handle(self, method: str, params: object, is_notification: bool) -> Json | None:
         """Only carries the reply. The SDK does not say which id it is handling, so find it by content."""

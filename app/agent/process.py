@@ -4,7 +4,7 @@ import asyncio
 import re
 import shutil
 import signal
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import cast
@@ -17,6 +17,7 @@ _KEPT_BYTES = 8192
 _KEPT_LINES = 12
 _EOF_GRACE_SECONDS = 1.0
 _DRAIN_SECONDS = 0.5
+_TRICKLE_BYTES, _BATCH_SECONDS = 2**15, 0.1
 _TERMINAL_ESCAPE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 
@@ -26,6 +27,9 @@ class AgentProcess(asyncio.SubprocessProtocol):
     def __init__(self, command: Sequence[str], scratch: Path, log: AgentLog | None = None) -> None:
         # Set when Tripod gives up on the process; it stands in for how the process ended.
         self.offence = ""
+        # While this is true, a trickle of output is read in batches, for a fraction of the work.
+        self.can_wait: Callable[[], bool] = lambda: False
+        self._output: asyncio.ReadTransport | None = None
         self._log = log
         self.command = tuple(command)
         self.stdout = asyncio.StreamReader(limit=2**20)
@@ -101,12 +105,16 @@ class AgentProcess(asyncio.SubprocessProtocol):
         self._transport = cast(asyncio.SubprocessTransport, transport)
         if stdout := self._transport.get_pipe_transport(_STDOUT):
             self.stdout.set_transport(stdout)
+            self._output = cast(asyncio.ReadTransport, stdout)
 
     def pipe_data_received(self, fd: int, data: bytes) -> None:
         if fd != _STDOUT:
             self.note(data)
         elif not self._stdout_ended:
             self.stdout.feed_data(data)
+            if self._output and len(data) < _TRICKLE_BYTES and self.can_wait():
+                self._output.pause_reading()
+                asyncio.get_running_loop().call_later(_BATCH_SECONDS, self._output.resume_reading)
 
     def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
         if fd == _STDOUT:

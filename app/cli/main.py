@@ -8,7 +8,7 @@ from argparse import ArgumentParser, ArgumentTypeError, RawDescriptionHelpFormat
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from tripod.app.cli import shell_commands
+from tripod.app.cli import shell_commands, tuning
 from tripod.app.cli.home import Home
 from tripod.app.cli.listening import Name, Reach
 from tripod.app.cli.output import OutputLost, tell
@@ -77,8 +77,9 @@ def serve_in_background(words: list[str]) -> int:
 
 
 def _serve_project(project: Path, reach: Reach, open_browser: bool, in_background: bool = False) -> int:
-    from tripod.app.cli.serve import Service, serve
-    from tripod.app.cli.settings import read_settings
+    with tuning.loading():
+        from tripod.app.cli.serve import Service, serve
+        from tripod.app.cli.settings import read_settings
 
     home = Home.from_environment(os.environ)
     settings = read_settings(home.config_file)

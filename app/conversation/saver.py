@@ -13,7 +13,7 @@ from tripod.app.store.rows import Changes
 from tripod.app.store.schema import StoreError
 from tripod.app.store.store import Store
 
-_GATHER_SECONDS = 0.03
+_GATHER_SECONDS, _UNWATCHED_GATHER_SECONDS = 0.03, 0.5
 _RETRY_SECONDS = 1.0
 
 Spawn = Callable[[Coroutine[Any, Any, None]], asyncio.Task[None]]
@@ -31,10 +31,14 @@ class Saver:
         self._hurry = asyncio.Event()
         self._wanted = self._running = False
 
+    @property
+    def is_watched(self) -> bool:
+        return self._store.bell.is_heard(self._dialogue.summary.id)
+
     def soon(self) -> None:
         """The first change after a pause is stored at once; later ones are gathered."""
         self._wanted = True
-        if self._dialogue.outgoing:
+        if self._dialogue.outgoing or self._dialogue.state != self._dialogue.summary.state:
             self._hurry.set()
         if not self._running:
             self._running = True
@@ -59,10 +63,10 @@ class Saver:
                 for waiter in waiters:
                     waiter.set_result(error)
                 if error or visible:
+                    gather = _GATHER_SECONDS if self.is_watched else _UNWATCHED_GATHER_SECONDS
                     with suppress(TimeoutError):
-                        await asyncio.wait_for(
-                            self._hurry.wait(), _RETRY_SECONDS if error else _GATHER_SECONDS
-                        )
+                        async with asyncio.timeout(_RETRY_SECONDS if error else gather):
+                            await self._hurry.wait()
         finally:
             self._running = False
 

@@ -21,6 +21,9 @@ class Bell:
         finally:
             del self._listeners[rung]
 
+    def is_heard(self, topic: str) -> bool:
+        return any(topic in topics for topics in self._listeners.values())
+
     def ring(self, topic: str = EVERYONE) -> None:
         for rung, topics in self._listeners.items():
             if topic in topics:

@@ -6,7 +6,7 @@ from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, Response
-from starlette.routing import BaseRoute, Mount, Route
+from starlette.routing import BaseRoute, Route
 from starlette.types import ASGIApp
 
 from tripod.app.conversation.refusal import Refusal
@@ -71,7 +71,7 @@ ROUTES: list[BaseRoute] = [
     *mcp.ROUTES,
     *review.ROUTES,
     *team.ROUTES,
-    Mount(assets.PREFIX, assets.Assets()),
+    Route(f"{assets.PREFIX}/{{name:path}}", assets.serve),
 ]
 
 

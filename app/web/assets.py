@@ -1,31 +1,49 @@
-"""Static files, under an address that changes whenever one of them does."""
+"""Static files, compressed, under an address that changes whenever one of them does."""
 
+import gzip
 import hashlib
+from functools import cache
 
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
 from starlette.responses import Response
-from starlette.staticfiles import StaticFiles
-from starlette.types import Scope
 
 from tripod.app import PACKAGE_ROOT
+from tripod.app.web.scripts import joined
+
+# In the order of the cascade. They are served as one, since nothing is painted until the last has come.
+_SHEETS = "base frame chooser transcript prose code composer files palette finding history mcp safety team"
+_TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 
 
-def _fingerprint() -> str:
-    digest = hashlib.sha256()
-    for folder in ("static", "templates"):
-        for path in sorted((PACKAGE_ROOT / folder).rglob("*.*")):
-            digest.update(path.read_bytes())
-    return digest.hexdigest()[:10]
+def _read(folder: str) -> dict[str, bytes]:
+    root = PACKAGE_ROOT / folder
+    return {str(path.relative_to(root)): path.read_bytes() for path in sorted(root.rglob("*.*"))}
 
 
-BUILD = _fingerprint()
+_FILES = _read("static")
+_FILES["all.css"] = b"".join(_FILES[f"css/{name}.css"] for name in _SHEETS.split())
+BUILD = hashlib.sha256(b"".join((*_FILES.values(), *_read("templates").values()))).hexdigest()[:10]
 PREFIX = f"/static/{BUILD}"
 
 
-class Assets(StaticFiles):
-    def __init__(self) -> None:
-        super().__init__(directory=PACKAGE_ROOT / "static")
+@cache
+def _body(name: str) -> bytes:
+    if name.startswith("js/"):
+        sources = {path[3:-3]: data.decode() for path, data in _FILES.items() if path.startswith("js/")}
+        return joined(name[3:-3], sources).encode()
+    return _FILES[name]
 
-    async def get_response(self, path: str, scope: Scope) -> Response:
-        response = await super().get_response(path, scope)
-        response.headers["Cache-Control"] = "private, max-age=31536000, immutable"
-        return response
+
+@cache
+def _compressed(name: str) -> bytes:
+    return gzip.compress(_body(name), 6, mtime=0)
+
+
+async def serve(request: Request) -> Response:
+    if (name := request.path_params["name"]) not in _FILES:
+        raise HTTPException(404, "There is no such file.")
+    headers, body = {"Cache-Control": "private, max-age=31536000, immutable"}, _body(name)
+    if "gzip" in request.headers.get("accept-encoding", ""):
+        headers["Content-Encoding"], body = "gzip", _compressed(name)
+    return Response(body, headers=headers, media_type=_TYPES.get(name.rpartition(".")[2], "text/plain"))

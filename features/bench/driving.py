@@ -76,8 +76,8 @@ def world_with_agent(*settings):
 def time_to_open(page, address, selector, word):
     """From the start of the navigation until that word is painted in view."""
     page.goto("about:blank")
+    time.sleep(0.3)
     page.goto(f"{address}#newest={quote(json.dumps([selector, word]))}", wait_until="commit")
     took = page.evaluate("async () => await probe.newest - performance.timeOrigin")
     page.wait_for_load_state()
-    time.sleep(0.5)
     return took

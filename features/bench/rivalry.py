@@ -102,16 +102,13 @@ def _round(side, page, speeches):
         time.sleep(4)
         page.evaluate("0")
         yield "load", sum(sizes) / 1000
-        # Tripod starts the agent for a moment, to list its sessions.
-        while server.children():
-            time.sleep(0.2)
         for _ in range(3):
+            _until_alone(server)
             yield (
                 "reopen",
                 time_to_open(page, side.long_conversation, side.answer, f"Answer {LONG_TURNS - 1}."),
             )
-        while server.children():
-            time.sleep(0.2)
+        _until_alone(server)
         yield "asleep", _memory(server)
 
         page.goto(address)
@@ -125,6 +122,13 @@ def _round(side, page, speeches):
         before = busy()
         yield "last", exchange(5000, 0.002)[2]
         yield from (("busy", busy() - before), ("awake", _memory(server)))
+
+
+def _until_alone(server):
+    """Tripod starts the agent for a moment, to list its sessions."""
+    time.sleep(1.5)
+    while server.children():
+        time.sleep(0.2)
 
 
 def _memory(server):

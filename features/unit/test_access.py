@@ -12,9 +12,9 @@ from features.support.world import World
 from tripod.app.web.app import ROUTES
 
 REQUESTS = [
-    (method, re.sub(r"{.*?}", "1", route.path) + ("" if hasattr(route, "methods") else "/icons.svg"))
+    (method, re.sub(r"{.*?}", "1", route.path))
     for route in ROUTES
-    for method in sorted(getattr(route, "methods", {"GET"}) - {"HEAD"})
+    for method in sorted(route.methods - {"HEAD"})
 ]
 
 

@@ -1,10 +1,13 @@
 // What a conversation's page does.
+import "./page.js";
 import "./composer.js";
 import "./selection.js";
 import "./focus.js";
 import "./held.js";
 import "./prompts.js";
 import "./sought.js";
+import "./transcript.js";
+import "./files.js";
 import { onConnectionChange } from "./connection.js";
 import { offer } from "./actions.js";
 import { post } from "./requests.js";

@@ -1,7 +1,9 @@
 // Which group a row of the sidebar belongs in. Groups are shown by rank, and then by their latest row.
 const DAY_MS = 86_400_000;
 const SPANS = [[0, "Today"], [1, "Yesterday"], [7, "Previous 7 days"], [30, "Previous 30 days"]];
-const MONTH = new Intl.DateTimeFormat("en", { month: "long", year: "numeric" });
+// Intl would take longer to start than the rest of the script.
+const MONTHS = "January February March April May June July August September October November December".split(" ");
+const monthOf = (date) => `${MONTHS[date.getMonth()]} ${date.getFullYear()}`;
 
 const PINNED = { key: "pinned", name: "Pinned", rank: 0 };
 export const ARCHIVED = { key: "archived", name: "Archived", rank: 3, filter: { archived: "" } };
@@ -16,7 +18,7 @@ export const timeOf = (row) => -row.dataset.position;
 const GROUPINGS = {
   date(row) {
     const age = Math.round((midnight(Date.now()) - midnight(timeOf(row))) / DAY_MS);
-    const name = SPANS.find(([days]) => age <= days)?.[1] ?? MONTH.format(timeOf(row));
+    const name = SPANS.find(([days]) => age <= days)?.[1] ?? monthOf(new Date(timeOf(row)));
     return { key: `date:${name}`, name, rank: 1 };
   },
   project: ({ dataset }) => named("project", dataset.project, dataset.project.split("/").at(-1) || dataset.project),

@@ -6,10 +6,16 @@ function redrawnBy({ target, fragment, swapSpec }) {
   return [...fragment.children].flatMap(({ id }) => document.getElementById(id) ?? []);
 }
 
+const preparations = [];
+
 /** `prepare` is given the elements that are about to change, and may return what to do afterwards. */
-export function aroundRedraws(prepare) {
-  document.addEventListener("htmx:before:swap", ({ detail }) => {
-    const restore = prepare(detail.tasks.flatMap(redrawnBy));
+export const aroundRedraws = (prepare) => preparations.push(prepare);
+
+export function beforeRedraw(elements) {
+  for (const prepare of preparations) {
+    const restore = prepare(elements);
     if (restore) queueMicrotask(restore);
-  });
+  }
 }
+
+document.addEventListener("htmx:before:swap", ({ detail }) => beforeRedraw(detail.tasks.flatMap(redrawnBy)));

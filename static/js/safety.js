@@ -1,14 +1,14 @@
-// The buttons that review and undo changes. Their code is fetched when one is first pressed.
+// The buttons for approvals, review and undo.
 import { offer } from "./actions.js";
+import { review } from "./review.js";
+import { offerUndo } from "./undoing.js";
 
-const review = async (button) => (await import("./review.js")).review(button.dataset.review, button);
+offer({ review: (button) => review(button.dataset.review, button) });
 
-offer({ review });
-
-document.addEventListener("click", async ({ target }) => {
+document.addEventListener("click", ({ target }) => {
   const button = target.closest("[data-review], [data-undo]");
-  if (button?.matches("[data-review]")) review(button);
-  else if (button) (await import("./undoing.js")).offerUndo(button.dataset.undo);
+  if (button?.matches("[data-review]")) review(button.dataset.review, button);
+  else if (button) offerUndo(button.dataset.undo);
 });
 
 document.getElementById("approvals").addEventListener("beforetoggle", ({ target, newState }) => {

@@ -4,6 +4,7 @@
 // shared slots keep a stream open; the rest ask the same question now and then.
 import { setConnection, showFault } from "./connection.js";
 import { htmx } from "./requests.js";
+import { grow } from "./upsert.js";
 
 const SLOTS = ["stream-1", "stream-2", "stream-3", "stream-4"];
 const RETRY_MS = { cut: 700, fault: 3000 };
@@ -19,6 +20,8 @@ let wantsSlot = !document.hidden;
 let endPause = () => {};
 let source;
 let cuts = 0;
+
+const draw = async (text) => grow(text) || htmx.swap({ text, sourceElement: document.body, target: document.body, swap: "none" });
 
 /** Resolves to how it ended: "answered", "cut", "fault" or "outdated". */
 function listen(extra, signal) {
@@ -51,7 +54,7 @@ function listen(extra, signal) {
         revision = lastEventId;
         caughtUp();
       };
-      htmx.swap({ text: data, sourceElement: document.body, target: document.body, swap: "none" }).then(drawn, fail);
+      draw(data).then(drawn, fail);
     });
     events.addEventListener("alive", caughtUp);
     events.addEventListener("done", () => {

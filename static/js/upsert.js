@@ -1,4 +1,5 @@
 // hx-swap="upsert": morphs the children that the target has, adds the rest, and keeps data-position order.
+import { beforeRedraw } from "./redraws.js";
 import { htmx } from "./requests.js";
 
 let api;
@@ -39,6 +40,21 @@ function upsert(list, incoming) {
   api.morph(present, fragment, false);
   if (moved) place(list, present);
   return [present];
+}
+
+const parser = document.createElement("template");
+
+/** Most updates only add to a message, and need none of the rest of a swap. Says whether this was one. */
+export function grow(markup) {
+  if (!/^\s*<hx-partial hx-target="#prose-/.test(markup)) return false;
+  parser.innerHTML = markup;
+  if (parser.content.childElementCount > 1) return false;
+  const partial = parser.content.firstElementChild;
+  const list = document.querySelector(partial.getAttribute("hx-target"));
+  const parts = [...partial.children];
+  beforeRedraw(parts.flatMap(({ id }) => document.getElementById(id) ?? []));
+  for (const part of parts) upsert(list, part);
+  return true;
 }
 
 htmx.registerExtension("upsert", {

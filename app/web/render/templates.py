@@ -5,6 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import groupby
 
 from markupsafe import Markup
@@ -55,6 +56,14 @@ TEMPLATES.filters.update(
 
 def render(template: str, **values: object) -> Markup:
     return Markup(TEMPLATES.get_template(template).render(values))
+
+
+@lru_cache(maxsize=500)
+def _sidebar_row(chat: Summary, current: bool) -> Markup:
+    return render("sidebar_row.html", chat=chat, current=current)
+
+
+TEMPLATES.globals["sidebar_row"] = _sidebar_row
 
 
 def parts_by_entry(parts: Iterable[PartRow]) -> dict[int, list[PartRow]]:

@@ -1,0 +1,24 @@
+"""Settings of the interpreter that suit a server whose first duty is to be prompt."""
+
+import gc
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+# SQLite gives up the GIL at each statement, and would wait 5 ms for it while another thread renders.
+_SWITCH_SECONDS = 0.0003
+# With the usual 700, collecting makes a long message's rendering grow faster than its length.
+_NEW_OBJECTS_A_COLLECTION = 50_000
+
+
+@contextmanager
+def loading() -> Iterator[None]:
+    """What is imported within this is never garbage."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.set_threshold(_NEW_OBJECTS_A_COLLECTION, 20, 20)
+        gc.enable()
+        sys.setswitchinterval(_SWITCH_SECONDS)

@@ -1,0 +1,3 @@
+// What the choice of agent does.
+import "./page.js";
+import "./projects.js";
