@@ -4,7 +4,11 @@ PINS := pyproject.toml nix/constraints.txt
 # Agents inherit Tripod's environment, and their own `make` must not take itself for part of this one.
 TRIPOD := env -u MAKEFLAGS -u MAKELEVEL -u MFLAGS -u MAKEOVERRIDES -u DIR -u ARGS $(BIN)/tripod
 
-.PHONY: run demo test lint bench
+PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
+PINNED := -c nix/constraints.txt
+CACHE := $(or $(TRIPOD_CACHE),$(CURDIR)/.cache)
+
+.PHONY: run demo test test-others lint bench bump browser agents programs wheel
 
 run: .venv/.run
 	@folder="$$DIR"; exec $(TRIPOD) $(ARGS) -- "$${folder:-.}"
@@ -12,24 +16,42 @@ run: .venv/.run
 demo: .venv/.run
 	@exec $(TRIPOD) demo $(ARGS)
 
-test: export TRIPOD_CACHE ?= $(CURDIR)/.cache
-test: lint
-	$(BIN)/python -m features.support.browser
-	$(TRIPOD) install claude pi opencode
-	$(BIN)/python -m features.support.jujutsu
-	$(BIN)/pytest -n 2 $(ARGS)
+test test-others bench bump browser agents programs: export TRIPOD_CACHE := $(CACHE)
 
-bench: export TRIPOD_CACHE ?= $(CURDIR)/.cache
-bench: .venv/.test
-	$(BIN)/python -m features.support.browser
+test: .venv/.test
+	@$(MAKE) --no-print-directory -j3 browser agents wheel lint programs
+	$(BIN)/pytest -n 3 --dist worksteal $(ARGS)
+
+test-others: .venv/.test
+	$(BIN)/python -m features.others.install
+	$(BIN)/pytest features/others $(ARGS)
+
+bench: browser
 	$(TRIPOD) install opencode
 	$(BIN)/python -m features.bench $(ARGS)
+
+bump: .venv/.run
+	$(BIN)/python nix/bump.py "$$PIN"
 
 lint: .venv/.test
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+browser programs: .venv/.test
+	$(BIN)/python -m features.support.$@
+
+agents: .venv/.test
+	$(TRIPOD) install claude pi opencode
+
+# From the sdist, so that a file missing from either shows.
+wheel: .venv/.test
+	rm -rf dist
+	$(BIN)/hatchling build -t sdist
+	$(PIP) wheel --no-deps --no-build-isolation -w dist dist/*.tar.gz
+	$(PYTHON) -m venv --clear --without-pip "$(CACHE)/wheel"
+	$(PIP) --python "$(CACHE)/wheel" install $(PINNED) --no-compile dist/*.whl
 
 .venv/.created:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Tripod needs Python 3.11 or newer: make PYTHON=/path/to/python3")'
@@ -38,9 +60,9 @@ lint: .venv/.test
 	@touch $@
 
 .venv/.run: .venv/.created $(PINS)
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c nix/constraints.txt -e .
+	$(PIP) install $(PINNED) -e .
 	@touch $@
 
 .venv/.test: .venv/.created $(PINS)
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c nix/constraints.txt -e '.[test]'
+	$(PIP) install $(PINNED) -e '.[test]'
 	@touch $@ .venv/.run

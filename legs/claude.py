@@ -9,7 +9,7 @@ from tripod.legs import claude_gate, claude_mcp
 from tripod.legs.leg import Adapter, File, Lack, Launch, LaunchPlan, Leg, MidTurn, ScriptedSetup
 from tripod.legs.patches import change_from_hunk
 from tripod.legs.tools import Change, ToolCall, read_terminal_meta, read_tool_call, unplaced
-from tripod.legs.wire import Json, integer_at, object_at, objects_at, text_at, value_at
+from tripod.legs.wire import Json, integer_at, object_at, object_in, objects_at, text_at, value_at
 
 _WHOLLY_FENCED = re.compile(r"(`{3,})\w*\n(.*)\n\1", re.DOTALL)
 _CLEARS = re.compile(r"\s*(/clear|/reset|/new)(\s|$)")
@@ -95,6 +95,8 @@ CLAUDE = Leg(
     adapter=Adapter("@agentclientprotocol/claude-agent-acp", "claude-agent-acp", "TRIPOD_ADAPTER_CLAUDE"),
     launch=_launch,
     login_arguments=("auth", "login"),
+    login_check=("auth", "status", "--json"),
+    is_logged_in=lambda output: object_in(output).get("loggedIn"),
     scripted=_scripted,
     client_meta={"terminal_output": True},
     session_meta=claude_mcp.BARE_META,

@@ -143,8 +143,14 @@ class Leg:
     # Arguments to the binary that log the user in; None leaves it to what `initialize` answers.
     login_arguments: tuple[str, ...] | None = None
     login_hint: str = ""
+    # Arguments that ask the binary, at no cost, whether it is logged in; and how to read its output.
+    login_check: tuple[str, ...] = ()
+    is_logged_in: Callable[[str], bool | None] = lambda output: None
     # Takes the model's address and a throw-away home.
     scripted: Callable[[str, Path], ScriptedSetup] | None = None
+
+    # For an agent on another machine: where it works there, or "" for the same path as here.
+    remote_folder: str | None = None
 
     client_meta: Json = field(default_factory=dict)
     session_meta: Json = field(default_factory=dict)
@@ -222,6 +228,10 @@ class Leg:
     fork_after: Callable[[str], Json] | None = None
 
     lacks: tuple[Lack, ...] = ()
+
+    @property
+    def is_remote(self) -> bool:
+        return self.remote_folder is not None
 
     def names_for(self, mcp_tools: Iterable[tuple[str, str]]) -> set[str]:
         return {self.gate.mcp_tool_name.format(*pair) for pair in mcp_tools} if self.gate else set()

@@ -14,6 +14,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _FRAME_START = re.compile(rb'\{\s*"(jsonrpc|id|method)"')
 _DEEPEST_FRAME = 200
 _FRAMES_BETWEEN_BREATHS = 50
+_DECODER = json.JSONDecoder(strict=False)
 
 
 def without_surrogates(text: str) -> str:
@@ -25,8 +26,8 @@ def decode_frame(line: bytes) -> Json | None:
     if not line.lstrip().startswith(b"{"):
         return None
     try:
-        frame = json.loads(line.decode(errors="replace"), strict=False)
-        if _ESCAPED_SURROGATE.search(line):
+        frame = _DECODER.decode(line.decode(errors="replace"))
+        if b"\\u" in line and _ESCAPED_SURROGATE.search(line):
             frame = json.loads(without_surrogates(json.dumps(frame, ensure_ascii=False)))
     except (ValueError, RecursionError):
         return None

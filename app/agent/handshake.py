@@ -42,7 +42,7 @@ def opening_params(leg: Leg, project: str, launch: Launch | None = None) -> Json
     """Without a conversation's launch, the session is only to be read, and gets no servers."""
     servers = [server.for_acp() for server in launch.servers] if launch and leg.takes_servers else []
     meta = leg.conversation_meta(launch) if launch and leg.conversation_meta else leg.session_meta
-    return {"cwd": project, "mcpServers": servers} | ({"_meta": meta} if meta else {})
+    return {"cwd": leg.remote_folder or project, "mcpServers": servers} | ({"_meta": meta} if meta else {})
 
 
 def updated_at(listed: Json) -> float:

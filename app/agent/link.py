@@ -41,7 +41,14 @@ class _Asking:
 class Link:
     _connection: "Connection"
 
-    def __init__(self, process: AgentProcess, listener: Listener, after_frame: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        process: AgentProcess,
+        listener: Listener,
+        after_frame: Callable[[], None],
+        record: Callable[[str, Json], None] = lambda side, frame: None,
+    ) -> None:
+        self._record = record
         self.process = process
         self._listener = listener
         self._after_frame = after_frame
@@ -116,7 +123,9 @@ class Link:
         method, id = event.message.get("method"), event.message.get("id")
         if event.direction != "outgoing":
             self._take(event.message)
-        elif method and id is not None:
+            return
+        self._record("client", event.message)
+        if method and id is not None:
             self._unanswered[id] = self._unsent.popleft()
         elif id is not None:
             self._asking.pop(id, None)
@@ -124,6 +133,7 @@ class Link:
     def _take(self, frame: Json) -> None:
         if self._detached:
             return
+        self._record("agent", frame)
         method, id, params = frame.get("method"), frame.get("id"), object_at(frame, "params")
         try:
             if method is None:

@@ -1,6 +1,9 @@
 """Where Tripod keeps things."""
 
 import secrets
+import shlex
+import shutil
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -36,3 +39,10 @@ class Home:
             write_private(path, secrets.token_urlsafe(32))
         path.chmod(0o600)
         return path.read_text(errors="replace").strip()
+
+
+def own_command() -> str:
+    """Under `make run`, the command is not on PATH."""
+    started_as = Path(sys.argv[0]).absolute()
+    command = Path(sys.executable).with_name("tripod") if started_as.suffix == ".py" else started_as
+    return "tripod" if shutil.which("tripod") else shlex.quote(str(command))

@@ -15,7 +15,7 @@ from tripod.app.cli.output import OutputLost, tell
 from tripod.app.cli.problem import Problem
 from tripod.legs import BUILT_IN
 
-_OTHER_COMMANDS = """other commands:
+_OTHER_COMMANDS = """other commands, each with its own --help:
   tripod ask TEXT        ask an agent, and print its answer
   tripod list            list the conversations
   tripod search TEXT     search them
@@ -23,6 +23,14 @@ _OTHER_COMMANDS = """other commands:
   tripod audit           show what agents asked to do, and what came of it
   tripod install AGENT   install an agent's tested version into Tripod's own folder
   tripod demo            try the real agents against a scripted model, with no account
+  tripod doctor          check that Tripod can work, and say how to fix what cannot
+  tripod probe AGENT     find out how an agent behaves, beside what its leg claims
+
+examples:
+  tripod ~/code/shop                 serve that project, and open the browser
+  tripod --no-open --port 0          only print the address, on a free port
+  git diff | tripod ask --agent claude "Review this"
+  tripod audit --since 2h --decision refused
 """
 
 
@@ -80,14 +88,17 @@ def _serve_project(project: Path, reach: Reach, open_browser: bool, in_backgroun
     with tuning.loading():
         from tripod.app.cli.serve import Service, serve
         from tripod.app.cli.settings import read_settings
+        from tripod.app.roster.plugins import load_plugins
 
     home = Home.from_environment(os.environ)
-    settings = read_settings(home.config_file)
+    settings, plugins = read_settings(home.config_file), load_plugins()
+    for _, problem in plugins.problems:
+        tell(f"tripod: {problem}")
     serve(
         Service(
             home,
             project.resolve(),
-            settings.legs(),
+            settings.legs(plugins.legs),
             settings.sleep_after,
             settings.chosen_editor(),
             search_environment=os.environ,
@@ -97,6 +108,7 @@ def _serve_project(project: Path, reach: Reach, open_browser: bool, in_backgroun
             safety=settings.safety(),
             offers_tools=settings.tools,
             check=settings.check,
+            warnings=tuple(problem for _, problem in plugins.problems),
             reach=reach,
             open_browser=open_browser,
             in_background=in_background,
@@ -126,6 +138,35 @@ def _demo(words: list[str]) -> int:
     return demo(Home.from_environment(os.environ).installs, given.port, not given.no_open)
 
 
+def _doctor(words: list[str]) -> int:
+    parser = ArgumentParser(
+        "tripod doctor", description="Check that Tripod can work. It installs and changes nothing."
+    )
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    given = parser.parse_args(words)
+
+    from tripod.app.cli.doctor import doctor
+
+    return doctor(Home.from_environment(os.environ), given.json)
+
+
+def _probe(words: list[str]) -> int:
+    parser = ArgumentParser(
+        "tripod probe", description="Run an agent in a throw-away project, and check its leg."
+    )
+    parser.add_argument("agent", metavar="AGENT")
+    parser.add_argument("--yes", action="store_true", help="spend prompts on a real model without asking")
+    parser.add_argument(
+        "--frames", type=Path, metavar="FILE", help="where to record (default: in Tripod's home)"
+    )
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    given = parser.parse_args(words)
+
+    from tripod.app.cli.probe import probe
+
+    return probe(Home.from_environment(os.environ), given.agent, given.yes, given.frames, given.json)
+
+
 def _serving_parser(name: str, description: str, epilog: str | None = None) -> ArgumentParser:
     parser = ArgumentParser(
         name, description=description, epilog=epilog, formatter_class=RawDescriptionHelpFormatter
@@ -144,5 +185,7 @@ def _port(text: str) -> int:
 _COMMANDS: dict[str, Callable[[list[str]], int]] = {
     "install": _install,
     "demo": _demo,
+    "doctor": _doctor,
+    "probe": _probe,
     **shell_commands.COMMANDS,
 }

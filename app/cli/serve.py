@@ -1,8 +1,6 @@
 """Serves the panel until told to stop."""
 
 import asyncio
-import shlex
-import shutil
 import signal
 import socket
 import sys
@@ -18,7 +16,7 @@ import uvicorn
 
 from tripod.app.agent.launch import Launcher
 from tripod.app.cli.client import Client, Gone
-from tripod.app.cli.home import Home
+from tripod.app.cli.home import Home, own_command
 from tripod.app.cli.listening import Reach
 from tripod.app.cli.owner import Ownership, unusable
 from tripod.app.cli.problem import Problem
@@ -60,6 +58,7 @@ class Service:
     safety: SafetySettings = field(default_factory=SafetySettings)
     offers_tools: bool = True
     check: str = ""
+    warnings: tuple[str, ...] = ()
     # Started by `tripod ask`, to end when it is no longer needed.
     in_background: bool = False
 
@@ -119,13 +118,6 @@ def _present_elsewhere(keys: Keys, reach: Reach) -> None:
         print(f"Serving other devices on {reach.host}. That port {warning}", file=sys.stderr)
 
 
-def _own_command() -> str:
-    """Under `make run`, the command is not on PATH."""
-    started_as = Path(sys.argv[0]).absolute()
-    command = Path(sys.executable).with_name("tripod") if started_as.suffix == ".py" else started_as
-    return "tripod" if shutil.which("tripod") else shlex.quote(str(command))
-
-
 class _Server(uvicorn.Server):
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
@@ -168,7 +160,7 @@ async def _run(service: Service, keys: Keys, listeners: list[socket.socket]) -> 
         panel = Panel(
             service.project,
             service.home.config_file,
-            _own_command(),
+            own_command(),
             keys,
             store,
             roster,
@@ -179,6 +171,7 @@ async def _run(service: Service, keys: Keys, listeners: list[socket.socket]) -> 
             comparing,
             service.editor,
             service.guide,
+            service.warnings,
         )
         lifetime = Lifetime(build_app(panel), store, service.in_background)
         # No access log: the first address holds the token. A stalled reader would hang a graceful exit.

@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 import tomllib
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Self
 
@@ -46,7 +47,7 @@ def _as_text(value: object) -> object:
 
 
 def _with_home(text: str) -> str:
-    return os.path.expanduser(text) if text.startswith("~/") else text  # noqa: PTH111 (Path would rewrite it)
+    return os.path.expanduser(text) if text.startswith("~") else text  # noqa: PTH111 (Path would rewrite it)
 
 
 def _seconds(value: object) -> object:
@@ -66,6 +67,12 @@ def _a_server_name(name: str) -> str:
     return name
 
 
+def _an_absolute_path(path: str) -> str:
+    if not path.startswith("/"):
+        raise ValueError("It is the folder on the other machine, and must start with /")
+    return path
+
+
 def _an_address(url: str) -> str:
     if not re.match(r"https?://[^\s/]|\$\{", url):
         raise ValueError("It must start with http:// or https://")
@@ -81,7 +88,15 @@ class AgentSettings(BaseModel):
 
     name: str = ""
     command: _Command
+    cwd: Annotated[str, AfterValidator(_an_absolute_path)] | None = None
     env: dict[str, Annotated[_Text, AfterValidator(_with_home)]] = {}
+
+    def leg(self, id: str) -> Leg:
+        program, *arguments = self.command
+        folder = self.cwd or ("" if Path(program).name == "ssh" else None)
+        # On another machine, ~ is another home.
+        arguments = list(map(_with_home, arguments)) if folder is None else arguments
+        return plain_leg(id, self.name or id, [_with_home(program), *arguments], self.env, folder)
 
 
 class ServerSettings(BaseModel):
@@ -135,13 +150,12 @@ class Settings(BaseModel):
     def chosen_editor(self) -> Editor:
         return editor_from(self.editor)
 
-    def legs(self) -> list[Leg]:
-        """An entry named like a built-in agent takes its place."""
-        legs = {leg.id: leg if self.extend_agents else leg.without_extension() for leg in BUILT_IN}
-        for id, agent in self.agents.items():
-            command = [os.path.expanduser(word) for word in agent.command]  # noqa: PTH111 (Path would rewrite the word)
-            legs[id] = plain_leg(id, agent.name or id, command, agent.env)
-        return list(legs.values())
+    def legs(self, plugged_in: Iterable[Leg] = ()) -> list[Leg]:
+        """An entry named like another agent takes its place."""
+        legs = {
+            leg.id: leg if self.extend_agents else leg.without_extension() for leg in (*BUILT_IN, *plugged_in)
+        }
+        return list((legs | {id: agent.leg(id) for id, agent in self.agents.items()}).values())
 
 
 def read_settings(path: Path) -> Settings:

@@ -13,7 +13,7 @@ from tripod.app.conversation.conversation import Conversation
 from tripod.app.conversation.conversations import Conversations
 from tripod.app.conversation.dialogue import MID_TURN, State
 from tripod.app.conversation.entries import Notice
-from tripod.app.conversation.refusal import Refusal
+from tripod.app.conversation.refusal import Refusal, require_local
 from tripod.app.history.carrying import Carrier
 from tripod.app.safety.checkpointer import Checkpointer
 from tripod.app.safety.safety import Safety
@@ -70,6 +70,8 @@ class Comparing:
     async def begin(self, project: Path, entrants: Sequence[Entrant]) -> list[Conversation]:
         if not 0 < len(entrants) <= MOST_CONTENDERS:
             raise Refusal(f"Choose from 1 to {MOST_CONTENDERS} agents or models.")
+        for entrant in entrants:
+            require_local(entrant.leg, "working in a worktree")
         worktrees: list[Worktree] = []
         try:
             for _ in entrants:

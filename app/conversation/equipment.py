@@ -57,6 +57,8 @@ class Equipment:
         for server in lineup.servers:
             if server.problem:
                 self._withhold([server], server.problem)
+        if self._leg.is_remote:
+            self._withhold(self._launch.servers, f"{self._leg.name} works on another machine.")
         if not (self._leg.takes_servers or self._leg.extension):
             self._withhold(self._launch.servers, self._needs_extension("is switched off in config.toml"))
         return self._launch

@@ -205,7 +205,7 @@ class Keeper:
             self.end()
             if self._dialogue.has_work:
                 self.wake()
-        for path in self._dialogue.questions.take_files_to_read():
+        for path in () if self._dialogue.leg.is_remote else self._dialogue.questions.take_files_to_read():
             self._spawn(self._read_for_question(path))
         self._saver.soon()
 

@@ -54,7 +54,7 @@ class Opening:
         handshake = await self._initialize()
         self._place = place(handshake)
         self._login = await asyncio.to_thread(notices.how_to_log_in, self._leg, self._programs, handshake)
-        if can(handshake, "additionalDirectories"):
+        if can(handshake, "additionalDirectories") and not self._leg.is_remote:
             # So that the agent may read an attachment without asking.
             await asyncio.to_thread(self._attachments.mkdir, parents=True, exist_ok=True)
             self._place["additionalDirectories"] = [str(self._attachments)]

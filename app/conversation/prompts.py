@@ -47,6 +47,10 @@ class Prompts:
         takes_images = value_at(self.handshake, "agentCapabilities", "promptCapabilities", "image")
         if file.is_image and takes_images and file.size <= _LARGEST_INLINE_IMAGE:
             return {"type": "image", "mimeType": file.mime_type, "path": file.path}
+        if self.leg.is_remote:
+            return _text(
+                f"\n\n[The attached {file.name} is on the user's machine, and cannot be read from here.]"
+            )
         # An agent may hand a linked file straight to the model, which refuses most kinds.
         if file.mime_type == BINARY or (file.mime_type != TEXT and file.size > _LARGEST_INLINE_IMAGE):
             return _text(f"\n\nAttached file: {file.path}")

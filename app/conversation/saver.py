@@ -13,7 +13,7 @@ from tripod.app.store.rows import Changes
 from tripod.app.store.schema import StoreError
 from tripod.app.store.store import Store
 
-_GATHER_SECONDS, _UNWATCHED_GATHER_SECONDS = 0.03, 0.5
+_GATHER_SECONDS, _UNWATCHED_GATHER_SECONDS = 0.04, 1.0
 _RETRY_SECONDS = 1.0
 
 Spawn = Callable[[Coroutine[Any, Any, None]], asyncio.Task[None]]

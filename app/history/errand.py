@@ -1,6 +1,6 @@
 """A short-lived agent process that only reads the agent's own store, apart from every conversation."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
@@ -49,17 +49,8 @@ class Errand:
             raise ErrandError(answer.reason)
         return answer.result
 
-    async def pages(self, project: str | None) -> AsyncIterator[list[Json]]:
-        """The agent's sessions in this project, or in all that it can tell of."""
-        params: Json = {"cwd": project} if project else {}
-        followed: list[object] = []
-        for _ in range(MOST_PAGES):
-            page = await self.ask("session/list", params, _PAGE_SECONDS)
-            yield objects_at(page, "sessions")
-            if (cursor := page.get("nextCursor")) in (None, "", *followed):
-                return
-            followed.append(cursor)
-            params = params | {"cursor": cursor}
+    def pages(self, project: str | None) -> AsyncIterator[list[Json]]:
+        return pages_of(lambda params: self.ask("session/list", params, _PAGE_SECONDS), project)
 
     async def replay(self, session_id: str, project: str) -> list[Json]:
         if not can(self.handshake, "load"):
@@ -73,6 +64,19 @@ class Errand:
             with suppress(ErrandError):
                 await self.ask("session/close", session, _CLOSE_SECONDS)
         return [object_at(params, "update") for params in mine]
+
+
+async def pages_of(ask: Callable[[Json], Awaitable[Json]], project: str | None) -> AsyncIterator[list[Json]]:
+    """The agent's sessions in this project, or in all that it can tell of."""
+    params: Json = {"cwd": project} if project else {}
+    followed: list[object] = []
+    for _ in range(MOST_PAGES):
+        page = await ask(params)
+        yield objects_at(page, "sessions")
+        if (cursor := page.get("nextCursor")) in (None, "", *followed):
+            return
+        followed.append(cursor)
+        params = params | {"cursor": cursor}
 
 
 @asynccontextmanager

@@ -50,7 +50,13 @@ class Freshness(Watcher):
             return
         with suppress(LinkEnded, ErrandError):
             if (
-                await last_change(link, turns.prompts.handshake, project, session.id, _LIST_SECONDS)
+                await last_change(
+                    link,
+                    turns.prompts.handshake,
+                    dialogue.leg.remote_folder or project,
+                    session.id,
+                    _LIST_SECONDS,
+                )
                 > own_last_write
             ):
                 with conversation.catching_up.shown():

@@ -36,7 +36,7 @@ async def list_sessions(store: Store, surroundings: Surroundings, leg: Leg, proj
 
 async def list_with(agent: Errand, store: Store, leg: Leg, project: str | None) -> Report:
     """Each page is stored as it comes, so a failure keeps those before it."""
-    if not can(agent.handshake, "list"):
+    if leg.is_remote or not can(agent.handshake, "list"):
         return Report(leg, "unable")
     seen: set[str] = set()
     pages = blank = 0

@@ -24,7 +24,7 @@ ADAPTER_LOCK = _NIX / "adapters" / "package-lock.json"
 ADAPTER_MANIFEST = _NIX / "adapters" / "package.json"
 _LOCKED = _read("adapters/package-lock.json")["packages"]
 _LOCK_HASH = hashlib.sha256(ADAPTER_LOCK.read_bytes()).hexdigest()[:12]
-_ADAPTER_VERSIONS: dict[str, str] = _LOCKED[""]["dependencies"]
+ADAPTER_VERSIONS: dict[str, str] = _LOCKED[""]["dependencies"]
 
 
 def node_folder(cache: Path) -> Path:
@@ -36,7 +36,7 @@ def agent_folder(cache: Path, leg: Leg) -> Path:
 
 
 def adapters_folder(cache: Path) -> Path:
-    labels = (_label(package, version) for package, version in _ADAPTER_VERSIONS.items())
+    labels = (_label(package, version) for package, version in ADAPTER_VERSIONS.items())
     return cache.absolute() / "_".join((*labels, _LOCK_HASH))
 
 
@@ -45,7 +45,7 @@ def adapter_script(folder: Path, adapter: Adapter) -> Path:
 
 
 def adapter_scripts(folder: Path) -> list[Path]:
-    return [script for package in _ADAPTER_VERSIONS for script in _programs(folder, package).values()]
+    return [script for package in ADAPTER_VERSIONS for script in _programs(folder, package).values()]
 
 
 def _programs(folder: Path, package: str) -> dict[str, Path]:

@@ -23,7 +23,7 @@ from tripod.legs.wire import Json
 NAMES = {Approvals.AGENT: "Agent's own", Approvals.ASK: "Ask first", Approvals.GUARDED: "Guarded"}
 _HELLO_SECONDS = 10
 # A gate can ask a moment before the frame that announces its call is read.
-_ANNOUNCEMENT_SECONDS = 0.25
+_ANNOUNCEMENT_SECONDS = 0.3
 _ONCE, _REJECT = Choice("once", "Allow once", "allow_once"), Choice("reject", "Reject", "reject_once")
 _ALWAYS = {Action.EDIT: "edits", Action.COMMAND: "this command", Action.TOOL: "this tool"}
 

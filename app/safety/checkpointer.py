@@ -43,7 +43,7 @@ class Checkpointer(Watcher):
         self._dialogue = conversation.dialogue
         self._project = Path(self._dialogue.summary.project)
         self._vault = vault
-        self.enabled = vault.enabled
+        self.enabled = vault.enabled and not self._dialogue.leg.is_remote
         self._turn: _Turn | None = None
         self._finishing: set[asyncio.Task[None]] = set()
         self._own_tools: set[str] = set()

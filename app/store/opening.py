@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tripod.app.store import schema
 from tripod.app.store.folding import for_index, humps
-from tripod.app.store.schema import StoreError
+from tripod.app.store.schema import NewerStore, StoreError
 
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
@@ -47,7 +47,7 @@ def format_of(database: sqlite3.Connection, path: Path) -> int:
     """0 for a file that holds nothing yet."""
     found: int = database.execute("PRAGMA user_version").fetchone()[0]
     if found > schema.FORMAT:
-        raise StoreError(
+        raise NewerStore(
             f"{path} was written by a newer Tripod (format {found}; this one reads {schema.FORMAT}). "
             "Upgrade Tripod to open it. It has not been changed."
         )

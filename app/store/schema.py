@@ -134,3 +134,11 @@ END;
 
 class StoreError(Exception):
     """The store cannot be opened or written; the message names the cause."""
+
+
+class OlderStore(StoreError):
+    pass
+
+
+class NewerStore(StoreError):
+    pass

@@ -34,7 +34,11 @@ class Nursery:
     conversations: Conversations
 
     def agents(self) -> list[Leg]:
-        return [candidate.leg for candidate in self.roster.candidates if candidate.programs]
+        return [
+            candidate.leg
+            for candidate in self.roster.candidates
+            if candidate.programs and not candidate.leg.is_remote
+        ]
 
     def child_of(self, parent: Conversation, leg: Leg, title: str, announcement: str) -> Conversation:
         wanted = parent.dialogue.watchers.find(Approver).setting_for_others

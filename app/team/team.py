@@ -28,7 +28,11 @@ class Team:
     def outfit(self, conversation: Conversation) -> None:
         nursery, watchers = self.nursery, conversation.dialogue.watchers
         # In front, since the gate has to know which tools are Tripod's own.
-        watchers[:0] = [Toolbox(conversation, self.tools)] if self._offers_tools else []
+        watchers[:0] = (
+            [Toolbox(conversation, self.tools)]
+            if self._offers_tools and not conversation.dialogue.leg.is_remote
+            else []
+        )
         watchers += (
             NoteTaker(conversation, nursery.store, nursery.conversations),
             Checklister(conversation),

@@ -10,7 +10,7 @@ from starlette.responses import Response
 
 from tripod.app.conversation.entries import Message
 from tripod.app.conversation.held import HeldMessages
-from tripod.app.conversation.refusal import Refusal
+from tripod.app.conversation.refusal import Refusal, require_local
 from tripod.app.team.team import own_command
 from tripod.app.web.attachments import attached
 from tripod.app.web.inputs import form_of, project_in, text_in
@@ -58,7 +58,10 @@ async def send(request: Request) -> Response:
     conversation, form = await conversation_of(request), await form_of(request)
     id, text = text_in(form, "id"), form.get("text", "")
     files = await attached(conversation, form.get("attachments", "").split())
+    if not all(file.is_image for file in files):
+        require_local(conversation.dialogue.leg, "attaching anything but an image")
     if _SHELL_COMMAND.match(text):
+        require_local(conversation.dialogue.leg, "running a !command")
         if files or form.get("hold"):
             raise Refusal("A shell command runs at once, and takes no attachments.")
         await conversation.run_shell(id, text[1:].strip())

@@ -4,6 +4,8 @@ from functools import partial
 
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.middleware.gzip import GZipMiddleware
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.routing import BaseRoute, Route
@@ -92,6 +94,7 @@ def _explain(request: Request, error: Exception) -> Response:
 
 def build_app(panel: Panel) -> ASGIApp:
     handlers = dict.fromkeys((HTTPException, Refusal, StoreError, Exception), _explain)
-    app = Starlette(routes=ROUTES, exception_handlers=handlers)
+    compression = Middleware(GZipMiddleware, minimum_size=20_000, compresslevel=1)
+    app = Starlette(routes=ROUTES, exception_handlers=handlers, middleware=[compression])
     app.state.panel = panel
     return Guard(app, panel.keys, partial(team.is_agents_call, panel))

@@ -1,14 +1,13 @@
 """The routes that complete a word in the message box."""
 
 import asyncio
-from pathlib import Path
 
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
 from tripod.app.conversation.status import Status
 from tripod.app.team.team import COMMANDS
-from tripod.app.web.panel import stored_conversation
+from tripod.app.web.panel import local_project, stored_conversation
 from tripod.app.web.render.templates import render
 from tripod.app.workspace.fuzzy import Searchable, name_start
 from tripod.app.workspace.survey import paths_of
@@ -36,7 +35,7 @@ async def commands(request: Request) -> Response:
 
 async def paths(request: Request) -> Response:
     """Answers from the last listing, unless asked for a `fresh` one."""
-    survey = paths_of(Path((await stored_conversation(request)).summary.project))
+    survey = paths_of(await local_project(request, "@ completion"))
     listing = await (survey.fresh() if "fresh" in request.query_params else survey.latest())
     query = request.query_params.get("q", "").removeprefix("./")
 

@@ -1,19 +1,17 @@
 """The routes that read a project's files."""
 
-from pathlib import Path
-
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
 from tripod.app.web import completions, projects, viewer
-from tripod.app.web.panel import stored_conversation
+from tripod.app.web.panel import local_project
 from tripod.app.web.render.templates import render
 from tripod.app.workspace.survey import branch_of
 
 
 async def branch(request: Request) -> Response:
-    found = await branch_of(Path((await stored_conversation(request)).summary.project)).fresh()
+    found = await branch_of(await local_project(request, "the branch")).fresh()
     return HTMLResponse(render("files/branch_name.html", branch=found) if found else "")
 
 

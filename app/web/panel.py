@@ -11,6 +11,7 @@ from tripod.app.compare.comparing import Comparing
 from tripod.app.conversation.conversation import Conversation
 from tripod.app.conversation.conversations import Conversations
 from tripod.app.conversation.notices import as_typed
+from tripod.app.conversation.refusal import require_local
 from tripod.app.history.stored import StoredSessions
 from tripod.app.roster.roster import Roster, Standing
 from tripod.app.safety.safety import Safety
@@ -52,6 +53,7 @@ class Panel:
     comparing: Comparing
     editor: Editor
     guide: Guide | None = None
+    warnings: tuple[str, ...] = ()
     closing: bool = False
 
     def programs_of(self, leg_id: str) -> Programs | None:
@@ -84,6 +86,12 @@ async def stored_conversation(request: Request) -> ConversationRow:
     if row := await panel_of(request).store.read(lambda snapshot: snapshot.conversation(id)):
         return row
     raise HTTPException(404, "There is no such conversation.")
+
+
+async def local_project(request: Request, needed_for: str) -> Path:
+    summary = (await stored_conversation(request)).summary
+    require_local(panel_of(request).conversations.leg_for(summary), needed_for)
+    return Path(summary.project)
 
 
 async def conversation_of(request: Request) -> Conversation:

@@ -10,7 +10,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
-from tripod.app.conversation.refusal import Refusal
+from tripod.app.conversation.refusal import Refusal, require_local
 from tripod.app.safety.undoing import Scope, Undoing
 from tripod.app.web.actions import done
 from tripod.app.web.inputs import form_of, number_in
@@ -37,8 +37,9 @@ def _chosen(form: Mapping[str, str]) -> dict[str, str]:
 
 
 async def _undoing(request: Request) -> Undoing:
-    panel = panel_of(request)
-    return Undoing(await conversation_of(request), panel.store, panel.safety.vault)
+    panel, conversation = panel_of(request), await conversation_of(request)
+    require_local(conversation.dialogue.leg, "reviewing and undoing")
+    return Undoing(conversation, panel.store, panel.safety.vault)
 
 
 async def review(request: Request) -> Response:

@@ -2,13 +2,12 @@
 
 import asyncio
 from collections.abc import Sequence
-from pathlib import Path
 
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
 from tripod.app.web.inputs import number_in, text_in
-from tripod.app.web.panel import panel_of, stored_conversation
+from tripod.app.web.panel import local_project, panel_of
 from tripod.app.web.render.excerpt import excerpt
 from tripod.app.web.render.templates import render
 from tripod.app.workspace.reading import Missing, Unreadable, locate, read_lines
@@ -18,7 +17,7 @@ _MOST_NAMESAKES = 30
 
 
 async def file(request: Request) -> Response:
-    project, query = Path((await stored_conversation(request)).summary.project), request.query_params
+    project, query = await local_project(request, "the file viewer"), request.query_params
     line, column = (number_in(query, name) if name in query else 0 for name in ("line", "column"))
     editor = panel_of(request).editor
 

@@ -1,6 +1,7 @@
 """An ACP agent that costs next to nothing, so that what is measured is Tripod. A prompt is its order."""
 
 import json
+import os
 import sys
 import time
 
@@ -26,10 +27,16 @@ def update(**fields):
     send(method="session/update", params={"sessionId": "s", "update": fields})
 
 
+_WORDS = {"sessionUpdate": "agent_message_chunk", "content": {"type": "text", "text": "TEXT"}}
+_CHUNK_FRAME = json.dumps(
+    {"jsonrpc": "2.0", "method": "session/update", "params": {"sessionId": "s", "update": _WORDS}}
+)
+
+
 def stream(chunks, each_second):
-    began = time.monotonic()
+    began, (head, tail) = time.monotonic(), _CHUNK_FRAME.split('"TEXT"')
     for number, text in enumerate(chunks, 1):
-        update(sessionUpdate="agent_message_chunk", content={"type": "text", "text": text})
+        os.write(1, f"{head}{json.dumps(text)}{tail}\n".encode())
         time.sleep(max(began + number / each_second - time.monotonic(), 0))
 
 

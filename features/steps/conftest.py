@@ -12,8 +12,10 @@ from features.steps.hostile import *  # noqa: F403
 from features.steps.keys import *  # noqa: F403
 from features.steps.layout import *  # noqa: F403
 from features.steps.mcp import *  # noqa: F403
+from features.steps.packages import *  # noqa: F403
 from features.steps.page import *  # noqa: F403
 from features.steps.reading import *  # noqa: F403
+from features.steps.remote import *  # noqa: F403
 from features.steps.safety import *  # noqa: F403
 from features.steps.scrolling import *  # noqa: F403
 from features.steps.server import *  # noqa: F403

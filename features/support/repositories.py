@@ -3,7 +3,7 @@
 import os
 import subprocess
 
-from features.support.jujutsu import find_jj
+from features.support.programs import program
 
 _ALONE = {
     "PATH": os.environ["PATH"],
@@ -33,8 +33,7 @@ def git(folder, *arguments, check=True):
 
 
 def jj(folder, *arguments):
-    assert find_jj(), "jj is missing: run `make test`"
-    return _run(folder, find_jj(), *arguments)
+    return _run(folder, program("jj"), *arguments)
 
 
 def make_repository(folder, files, branch="work"):

@@ -12,11 +12,12 @@ TRIPOD = Path(sys.executable).with_name("tripod")
 
 
 class Server:
-    def __init__(self, arguments, environment, log, port=0):
+    def __init__(self, command, environment, log, port=0):
         with log.open("a") as errors:
             self.process = subprocess.Popen(
-                [TRIPOD, *arguments, "--no-open", "--port", str(port)],
+                [*command, "--no-open", "--port", str(port)],
                 env=environment,
+                cwd=log.parent,
                 stdout=subprocess.PIPE,
                 stderr=errors,
                 text=True,

@@ -3,12 +3,13 @@
 import json
 import os
 import signal
+import subprocess
 from contextlib import ExitStack, suppress
 
 import psutil
 
 from features.support.fakes import install_fake
-from features.support.server import Server
+from features.support.server import TRIPOD, Server
 from tripod.app.cli.home import Home
 from tripod.app.demo.directives import follow_directives
 from tripod.app.demo.model import ScriptedModel
@@ -26,6 +27,7 @@ class World:
         self.project, self.user_home, self.home = (self.root / name for name in ("project", "user", "tripod"))
         for folder in (self.project, self.user_home, self.home):
             folder.mkdir()
+        self.program = TRIPOD
         self.fakes = self.root / "fakes"
         self.log = self.root / "tripod.log"
         self.environment = {
@@ -65,13 +67,23 @@ class World:
         before = file.read_text() if file.exists() else ""
         file.write_text(f"{before}\n{text}" if text.startswith("[") else f"{text}\n{before}")
 
+    def run(self, *words, typed=""):
+        return subprocess.run(
+            [self.program, *words],
+            env=self.environment,
+            cwd=self.project,
+            input=typed,
+            capture_output=True,
+            text=True,
+        )
+
     def use_default(self, key):
         file = self.home / "config.toml"
         file.write_text(file.read_text().replace(f"{key} = false", ""))
 
     def start(self, *arguments):
         port = self.server.port if self.server else 0
-        self.server = Server(arguments or [self.project], self.environment, self.log, port)
+        self.server = Server([self.program, *(arguments or [self.project])], self.environment, self.log, port)
         return self.server
 
     def switch(self, name):

@@ -1,25 +1,22 @@
 """The three settings mean the same with each real agent."""
 
 import json
-import subprocess
 
 import pytest
 
 from features.support.remote import Remote
 from features.support.repositories import make_repository, write
-from features.support.server import TRIPOD
 from features.support.waiting import eventually_equal
 from tripod.app.conversation.seen_files import against
-from tripod.legs import BUILT_IN, CLAUDE
+from tripod.legs import BUILT_IN
+from tripod.legs.claude import CLAUDE
 
 each_agent = pytest.mark.parametrize("leg", BUILT_IN, ids=lambda leg: leg.id)
 KEY = "sk-ant-api03-abcdefghijklmnopqrstuvwxyz"
 
 
 def audit(world, *words):
-    return subprocess.run(
-        [TRIPOD, "audit", *words], env=world.environment, capture_output=True, text=True, check=True
-    ).stdout
+    return world.run("audit", *words).stdout
 
 
 def trail(world, *words):

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from features.support.core import Core
-from features.support.jujutsu import find_jj
+from features.support.programs import program
 from features.support.repositories import git, jj, make_repository, write
 from tripod.app.conversation.status import Approvals
 from tripod.app.safety import checkpointer
@@ -133,7 +133,7 @@ def test_an_edit_during_a_git_conflict_has_a_notice(project):
 def test_jj_is_asked_without_recording_anything(tmp_path, monkeypatch, kind):
     write(project := tmp_path.resolve() / "project", {"a.txt": "base", "sub/kept": ""})
     jj(project, "git", "init", kind)
-    monkeypatch.setenv("PATH", f"{Path(find_jj()).parent}:{os.environ['PATH']}")
+    monkeypatch.setenv("PATH", f"{Path(program('jj')).parent}:{os.environ['PATH']}")
     monkeypatch.setenv("HOME", str(tmp_path))
     assert caution(project) == ""
     jj(project, "bookmark", "create", "main", "-r", "@")

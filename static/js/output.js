@@ -10,7 +10,8 @@ const isAtEnd = (output) => output.scrollHeight - output.scrollTop - output.clie
 const toEnd = (output) => (output.scrollTop = output.scrollHeight);
 const fetchWhole = (fold) => htmx.trigger(fold, "wanted");
 
-aroundRedraws(() => {
+aroundRedraws((_, onlyGrows) => {
+  if (onlyGrows) return null;
   const before = liveOutputs();
   const scrolledUp = before.filter((output) => !isAtEnd(output));
   const partial = [...log.querySelectorAll(".whole.so-far[open]")];

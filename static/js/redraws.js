@@ -11,9 +11,9 @@ const preparations = [];
 /** `prepare` is given the elements that are about to change, and may return what to do afterwards. */
 export const aroundRedraws = (prepare) => preparations.push(prepare);
 
-export function beforeRedraw(elements) {
+export function beforeRedraw(elements, onlyGrows = false) {
   for (const prepare of preparations) {
-    const restore = prepare(elements);
+    const restore = prepare(elements, onlyGrows);
     if (restore) queueMicrotask(restore);
   }
 }

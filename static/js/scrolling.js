@@ -22,7 +22,8 @@ function scrollTo(top) {
 }
 
 export function followEnd() {
-  following = jump.hidden = true;
+  following = true;
+  jump.toggleAttribute("hidden", true);
   scrollTo(scroller.scrollHeight);
 }
 
@@ -51,7 +52,7 @@ function noticeScroll() {
   if (scrollTop < lastTop && short > 1) following = false;
   else if (short <= 1 || (scrollTop > lastTop && short < NEAR_END)) following = true;
   lastTop = scrollTop;
-  jump.hidden = following;
+  jump.toggleAttribute("hidden", following);
 }
 
 export function turnPage(direction) {
@@ -114,7 +115,9 @@ function holdLineIn(message) {
 }
 
 // Scroll events come a frame late, by when a redraw that shrank the text would pass for the reader's move.
-aroundRedraws((redrawn) => {
+aroundRedraws((redrawn, onlyGrows) => {
+  // The change of size will be seen within the frame, with no layout forced before it.
+  if (following && onlyGrows) return null;
   noticeScroll();
   if (following) return keepUp;
   const older = redrawn.find(({ id }) => id === "older");

@@ -52,7 +52,7 @@ export function grow(markup) {
   const partial = parser.content.firstElementChild;
   const list = document.querySelector(partial.getAttribute("hx-target"));
   const parts = [...partial.children];
-  beforeRedraw(parts.flatMap(({ id }) => document.getElementById(id) ?? []));
+  beforeRedraw(parts.flatMap(({ id }) => document.getElementById(id) ?? []), true);
   for (const part of parts) upsert(list, part);
   return true;
 }

@@ -1,0 +1,80 @@
+"""The home, its store and its logs, and git."""
+
+import os
+import shlex
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from tripod.app.doctor.check import Check, Status
+from tripod.app.store.read_only import read_only
+from tripod.app.store.schema import FORMAT, NewerStore, OlderStore, StoreError
+
+_LEAST_FREE_MEGABYTES = 50
+
+
+def home_checks(home: Path, tripod: str) -> Iterator[Check]:
+    yield _folder("Home", home, "error")
+    yield _store(home / "store.db", tripod)
+    yield _logs(home / "logs")
+    if git := shutil.which("git"):
+        yield Check("git", "ok", git)
+    else:
+        fix = "xcode-select --install" if os.uname().sysname == "Darwin" else "sudo apt install git"
+        yield Check("git", "warning", "It is not on PATH, so there are no checkpoints or worktrees.", fix)
+
+
+def _quoted(path: Path) -> str:
+    return shlex.quote(str(path))
+
+
+def _folder(subject: str, folder: Path, status: Status) -> Check:
+    nearest = next(one for one in (folder, *folder.parents) if os.path.lexists(one))
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
+        return Check(
+            subject,
+            status,
+            f"{nearest} is not a folder that you can write.",
+            'export TRIPOD_HOME="$HOME/tripod"',
+        )
+    if (free := shutil.disk_usage(nearest).free // 2**20) < _LEAST_FREE_MEGABYTES:
+        return Check(
+            subject,
+            "warning" if free else status,
+            f"Its disk has {free} MB free.",
+            f"du -sh {_quoted(nearest)}/*",
+        )
+    return Check(subject, "ok", str(folder))
+
+
+def _store(file: Path, tripod: str) -> Check:
+    try:
+        with read_only(file) as snapshot:
+            if not snapshot:
+                return Check("Store", "ok", "Nothing is stored yet")
+            (verdict,), (count,) = (
+                snapshot.database.execute(query).fetchone()
+                for query in ("PRAGMA quick_check(1)", "SELECT count(*) FROM conversations")
+            )
+    except OlderStore as error:
+        return Check("Store", "warning", str(error), tripod)
+    except NewerStore as error:
+        return Check("Store", "error", str(error), "git pull && pip install .")
+    except StoreError as error:
+        return Check("Store", "error", str(error), _move_aside(file))
+    if verdict != "ok":
+        return Check("Store", "error", f"{file} is damaged: {verdict}", _move_aside(file))
+    return Check("Store", "ok", f"{file}: format {FORMAT}, {count:,} conversations")
+
+
+def _move_aside(file: Path) -> str:
+    return f'mv {_quoted(file)}* "$(mktemp -d {_quoted(file.parent / "aside-XXXX")})"'
+
+
+def _logs(folder: Path) -> Check:
+    if (usable := _folder("Logs", folder, "warning")).status != "ok":
+        return usable
+    logs = list(folder.glob("*"))
+    if any(log.stat().st_mode & 0o077 for log in logs):
+        return Check("Logs", "warning", "Other users can read some.", f"chmod 600 {_quoted(folder)}/*")
+    return Check("Logs", "ok", f"{folder}: {', '.join(sorted(log.name for log in logs)) or 'none yet'}")

@@ -1,0 +1,1 @@
+"""Lets the wire say how an agent behaves."""

@@ -1,0 +1,46 @@
+import json
+import subprocess
+
+from tripod.app.roster import pins
+from tripod.legs import BUILT_IN
+
+
+def examine(world):
+    done = world.run("doctor", "--json")
+    report = json.loads(done.stdout)
+    assert done.returncode == (0 if report["ok"] else 1)
+    assert all(bool(check["fix"]) == (check["status"] != "ok") for check in report["checks"])
+    return report["ok"], {check["subject"]: check for check in report["checks"]}
+
+
+def test_real_agents_have_their_tested_versions_and_a_missing_login_has_its_command(world):
+    world.add_real(*(leg.name for leg in BUILT_IN))
+    del world.environment["ANTHROPIC_API_KEY"]
+    can_work, checks = examine(world)
+    assert can_work
+    assert [checks[f"{leg.name}: version"]["found"] for leg in BUILT_IN] == [
+        f"{pins.TESTED_VERSIONS[leg.package]}, as tested" for leg in BUILT_IN
+    ]
+    assert checks["pi: login"]["found"] == "Logged in"
+    assert [subject for subject, check in checks.items() if check["fix"]] == ["Claude Code: login"]
+    assert checks["Claude Code: login"]["fix"].endswith("claude auth login")
+
+
+def test_with_no_agent_it_says_what_to_install_and_installs_nothing(world):
+    can_work, checks = examine(world)
+    assert (can_work, checks["Agents"]["fix"].endswith("tripod install pi")) == (False, True)
+    assert [file.name for file in world.home.iterdir()] == ["config.toml"]
+    assert world.run("doctor").stdout.endswith("Tripod cannot work.\n")
+
+
+def test_a_damaged_store_and_a_mistaken_setting_are_errors_and_the_fix_works(world):
+    world.add_fake("Plain")
+    (world.home / "store.db").write_text("not a database" * 100)
+    can_work, checks = examine(world)
+    assert (can_work, "damaged" in checks["Store"]["found"]) == (False, True)
+    subprocess.run(checks["Store"]["fix"], shell=True, check=True)
+    assert examine(world)[0]
+    assert len(list(world.home.glob("aside-*/store.db"))) == 1
+    world.configure("editr = 1")
+    can_work, checks = examine(world)
+    assert (can_work, "Did you mean editor?" in checks["Settings"]["found"]) == (False, True)
