@@ -9,7 +9,7 @@ Feature: An agent on another machine
     When I send "@@write made.txt there @@say See made.txt:1"
     Then the agent says "See made.txt:1"
     And "made.txt" is in "far-away", and the project is untouched
-    When I open "made.txt"
+    When I open "made.txt:1"
     Then the page says "Far works on another machine, so the file viewer is off."
     When I send "!ls"
     Then the page says "running a !command is off"

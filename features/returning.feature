@@ -37,7 +37,7 @@ Feature: Coming back to a conversation
     And I have been told "Before"
     When I restart Tripod and open its address
     And I have been told "After"
-    Then a notice entry says "does not remember"
+    Then a notice entry says "may not remember"
 
   Scenario: A session that the agent has lost can be replaced
     Given I am chatting with opencode

@@ -118,6 +118,7 @@ class Notice:
     output: str = ""
     command: str = ""
     hint: str = ""
+    needs_login: bool = False
     # An open notice is a failure that offers a retry, and perhaps a fresh session.
     offers_fresh_session: bool = False
     offers_handover: bool = False

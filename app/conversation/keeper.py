@@ -161,7 +161,7 @@ class Keeper:
                 self.wake()
 
     def _fail(self, notice: Notice) -> None:
-        if self.link and not notice.command:
+        if self.link and not notice.needs_login:
             process = self.link.process
             output = "\n".join(filter(None, (notice.output, process.last_words())))
             notice = replace(notice, program=shlex.join(process.command), output=output)

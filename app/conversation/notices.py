@@ -40,8 +40,12 @@ def how_to_log_in(leg: Leg, programs: Programs, handshake: Json) -> Login:
             return Login(shlex.join((command, *_arguments(value_at(method, "_meta", "terminal-auth")))))
         if method.get("type") == "terminal":
             return Login(shlex.join((*program, *_arguments(method))))
-    ways = "; ".join(text_at(method, "description") or text_at(method, "name") for method in methods)
-    return Login(shlex.join(program), ways and f"It offers: {ways}")
+    # The program itself only speaks ACP, so running it would log nobody in.
+    ways = (
+        ": ".join(filter(None, (text_at(one, "name"), text_at(one, "description")))).rstrip(".")
+        for one in methods
+    )
+    return Login("", f"It offers: {'; '.join(ways)}." if methods else "Its own manual says how.")
 
 
 def _arguments(method: Json) -> list[str]:
@@ -52,8 +56,10 @@ def _arguments(method: Json) -> list[str]:
 def refused(name: str, doing: str, answer: Answer, login: Login) -> Notice:
     if answer.code != AUTHENTICATION_REQUIRED or not _is_about_login(answer.reason):
         return Notice(f"{name} could not {doing}.", "error", output=answer.reason)
-    text = f"{name} is not logged in. Run this in a terminal, then try again:"
-    return Notice(text, "error", command=login.command, hint=login.hint)
+    way = "Run this in a terminal, then try again:" if login.command else "Log in, then try again."
+    return Notice(
+        f"{name} is not logged in. {way}", "error", command=login.command, hint=login.hint, needs_login=True
+    )
 
 
 def _is_about_login(reason: str) -> bool:

@@ -79,7 +79,7 @@ class Opening:
         if can(handshake, "load") and (changed or not can(handshake, "resume")):
             replayed = self._dialogue.updates.loading()
         elif not can(handshake, "resume"):
-            text = f"{name} cannot resume a session, so it does not remember the messages above."
+            text = f"{name} cannot resume a session, so it may not remember the messages above."
             if self._status.remembers:
                 self._dialogue.transcript.notify(Notice(text, "warning", offers_handover=True))
             return False
@@ -95,7 +95,7 @@ class Opening:
             self._dialogue.updates.left_session()
             return False
         notice = notices.refused(name, "resume its session", answer, self._login)
-        raise Failure(replace(notice, offers_fresh_session=not notice.command))
+        raise Failure(replace(notice, offers_fresh_session=not notice.needs_login))
 
     async def _changed_elsewhere(self, handshake: Json) -> bool | None:
         """Whether the session was continued outside Tripod; None if the agent does not say."""

@@ -1,7 +1,7 @@
 """The scripted model: an Anthropic Messages server on loopback that real agents accept."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from http.server import ThreadingHTTPServer
 from typing import Self
@@ -19,7 +19,12 @@ _SHUTDOWN_POLL_SECONDS = 0.02
 class ScriptedModel:
     """`script` answers the conversation's requests; requests for a title never reach it."""
 
-    def __init__(self, script: Script = follow_directives) -> None:
+    def __init__(
+        self,
+        script: Script = follow_directives,
+        wants_title: Callable[[ModelRequest], bool] = lambda request: not request.offers_tools,
+    ) -> None:
+        self._wants_title = wants_title
         self.requests: list[ModelRequest] = []
         self.script = script
         self._gates = Gates()
@@ -48,7 +53,7 @@ class ScriptedModel:
     def _answer(self, request: ModelRequest) -> Sequence[Step]:
         self.requests.append(request)
         try:
-            return self.script(request) if request.offers_tools else [give_title(request)]
+            return [give_title(request)] if self._wants_title(request) else self.script(request)
         except (LookupError, ValueError) as mistake:
             # A dropped connection would be retried in silence; a 400 is shown.
             return [Fail(400, f"the script failed: {mistake}")]

@@ -64,11 +64,13 @@ class Probe:
                 started = await agent.until(self._server_mark.exists, _SERVER_SECONDS)
                 if started or (has_history and not self.leg.is_remote):
                     self._found["MCP"] = (facts.STARTS if started else facts.IGNORES, "")
+                await self._add_sessions(agent)
         async with self._started() as again:
             again.session = agent.session
+            # First, since a session that is open is listed whatever the limit.
+            await self._paging(again)
             if has_history:
                 await self._replay(again)
-            await self._paging(again)
 
     @property
     def _server_mark(self) -> Path:
@@ -139,7 +141,7 @@ class Probe:
         self, agent: Subject, gate: str, on_answer: Callable[[Answer], None] | None = None
     ) -> asyncio.Task[Answer] | None:
         since = agent.mark
-        turn = agent.prompt(self._worded(_LONG_ANSWER, f"@@say Counting  @@hold {gate} @@say on."), on_answer)
+        turn = agent.prompt(self._worded(_LONG_ANSWER, f"@@words 30 0.05 @@hold {gate} @@say on."), on_answer)
         await agent.until(lambda: agent.chunks(since) or turn.done(), TURN_SECONDS)
         if turn.done():
             self._result(await turn, "finish a turn")
@@ -201,13 +203,15 @@ class Probe:
             found = facts.REPLAYS if is_whole else "loads without replaying it all"
         self._found["Replay"] = (found, "")
 
+    async def _add_sessions(self, agent: Subject) -> None:
+        if self.home and not await asyncio.to_thread(_multiply, self.home, agent.session["sessionId"]):
+            for _ in range(_SESSIONS - 1):
+                await agent.request("session/new", self._place)
+
     async def _paging(self, agent: Subject) -> None:
         if not can(self._handshake, "list"):
             self._found["List paging"] = ("cannot list sessions", "")
             return
-        if self.home and not await asyncio.to_thread(_multiply, self.home, agent.session["sessionId"]):
-            for _ in range(_SESSIONS - 1):
-                await agent.request("session/new", self._place)
 
         async def page(params: Json) -> Json:
             return self._result(await agent.request("session/list", params), "list its sessions")

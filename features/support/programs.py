@@ -1,4 +1,4 @@
-"""Finds the other programs that tests need. Run as a module, it installs conda-forge's where one is missing."""
+"""Finds the other programs that tests need. Run as a module, it installs any that is missing."""
 
 import os
 import shutil

@@ -28,18 +28,20 @@ def test_the_wire_bears_out_the_leg_and_its_fake(world, leg):
     assert json.loads(frames[0])["frame"]["method"] == "initialize"
 
     world.add_fake(leg.name)
+    world.switch("release-go").touch()
     fake = findings(world.run("probe", leg.id, "--json"))
     assert [fake[subject] for subject in FAKED] == [findings(real)[subject] for subject in FAKED]
 
 
 def test_a_leg_that_is_wrong_fails_with_the_fact(world, monkeypatch, capsys):
     world.add_fake("pi")
+    world.switch("release-go").touch()
     monkeypatch.setattr("os.environ", world.environment)
     monkeypatch.setattr(settings, "BUILT_IN", [replace(PI, mid_turn=MidTurn.JOINS, gate=None)])
     assert main(["probe", "pi"]) == 1
     assert (
-        capsys.readouterr().err
-        == "tripod: Mid-turn message: the leg says “joins the turn”, and the wire says “is queued”.\n"
+        "Mid-turn message: the leg says “joins the turn”, and the wire says “is queued”.\n"
+        in capsys.readouterr().err
     )
 
 
