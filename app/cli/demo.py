@@ -6,11 +6,12 @@ import subprocess
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from tripod.app.cli.assembly import Service
 from tripod.app.cli.home import Home
 from tripod.app.cli.install import ProgressLines
 from tripod.app.cli.listening import Reach
 from tripod.app.cli.problem import Problem
-from tripod.app.cli.serve import Service, serve
+from tripod.app.cli.serve import serve
 from tripod.app.cli.settings import Settings
 from tripod.app.demo.model import ScriptedModel
 from tripod.app.demo.project import create_project

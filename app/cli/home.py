@@ -27,7 +27,7 @@ class Home:
             return Path(environment[variable]).expanduser().resolve() if environment.get(variable) else None
 
         usual, home = PlatformDirs("tripod"), folder("TRIPOD_HOME")
-        data = home or usual.user_data_path
+        data = home or usual.user_data_path.resolve()
         # Not the platform's cache folder: cleaners empty that, and an installed agent must stay.
         installs = folder("TRIPOD_CACHE") or data / "installs"
         return Home((home or usual.user_config_path) / "config.toml", data, installs)

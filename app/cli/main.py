@@ -86,7 +86,8 @@ def serve_in_background(words: list[str]) -> int:
 
 def _serve_project(project: Path, reach: Reach, open_browser: bool, in_background: bool = False) -> int:
     with tuning.loading():
-        from tripod.app.cli.serve import Service, serve
+        from tripod.app.cli.assembly import Service
+        from tripod.app.cli.serve import serve
         from tripod.app.cli.settings import read_settings
         from tripod.app.roster.plugins import load_plugins
 

@@ -21,6 +21,7 @@ from tripod.app.private_files import write_private
 from tripod.app.probe.facts import Fact
 from tripod.app.probe.probing import PROMPTS, Probe
 from tripod.app.probe.subject import ProbeError
+from tripod.app.roster.naming import agents_named
 from tripod.app.roster.plugins import load_plugins
 from tripod.app.roster.roster import Roster
 from tripod.app.workspace.git import ask_git
@@ -29,15 +30,17 @@ from tripod.legs.leg import Leg, Programs
 
 def probe(home: Home, name: str, may_spend: bool, frames: Path | None, as_json: bool) -> int:
     legs = read_settings(home.config_file).legs(load_plugins().legs)
-    if not (leg := next((leg for leg in legs if name.lower() in (leg.id.lower(), leg.name.lower())), None)):
+    named = agents_named({leg.id: leg.name for leg in legs}, name)
+    if len(named) != 1:
         raise Problem(
             f'There is no agent called "{name}". The agents are: {", ".join(leg.id for leg in legs)}.'
         )
+    leg = next(leg for leg in legs if leg.id == named[0])
     programs, failure = asyncio.run(_programs(leg, home)), ""
     with ExitStack() as stack:
         probing = _set_up(leg, programs, stack)
         try:
-            asyncio.run(probing.run(lambda: bool(probing.model) or may_spend or _user_agrees(leg)))
+            asyncio.run(probing.run(may_prompt=bool(probing.model) or may_spend or _user_agrees(leg)))
         except (ProbeError, LaunchError) as error:
             failure = str(error)
     frames = frames or home.data / "probes" / f"{quote(leg.id, safe='')}.jsonl"
@@ -94,7 +97,8 @@ def _set_up(leg: Leg, programs: Programs, stack: ExitStack) -> Probe:
 def _user_agrees(leg: Leg) -> bool:
     where = f", which works in {leg.remote_folder}" if leg.remote_folder else ""
     tell(
-        f"The rest takes {PROMPTS} short prompts to {leg.name}'s own model{where}. Spend them? [y/N] ", end=""
+        f"A whole probe takes {PROMPTS} short prompts to {leg.name}'s own model{where}. Spend them? [y/N] ",
+        end="",
     )
     agrees = bool(sys.stdin) and sys.stdin.readline().strip().lower() in ("y", "yes")
     if not agrees:

@@ -14,11 +14,12 @@ from tripod.app.conversation.conversations import Conversations
 from tripod.app.conversation.dialogue import MID_TURN, State
 from tripod.app.conversation.entries import Notice
 from tripod.app.conversation.refusal import Refusal, require_local
+from tripod.app.conversation.status import Approvals
 from tripod.app.history.carrying import Carrier
 from tripod.app.safety.checkpointer import Checkpointer
 from tripod.app.safety.safety import Safety
 from tripod.app.safety.shift import Shift
-from tripod.app.safety.undoing import Undoing
+from tripod.app.safety.undoing import Scope, Undoing
 from tripod.app.store.store import Store
 from tripod.app.workspace.checkpoints.versions import CheckpointError, FileChange
 from tripod.app.workspace.worktrees import Worktree, create_worktree
@@ -32,6 +33,7 @@ class Entrant:
     leg: Leg
     # By option, such as the model.
     chosen: dict[str, str] = field(default_factory=dict)
+    approvals: Approvals | None = None
 
 
 def is_busy(conversation: Conversation) -> bool:
@@ -84,8 +86,8 @@ class Comparing:
             begun.append(conversation := self.conversations.draft(entrant.leg, worktree.project))
             dialogue, status = conversation.dialogue, conversation.dialogue.status
             dialogue.summary = replace(dialogue.summary, comparison=comparison, used=True)
-            status.worktree, status.chosen = worktree, entrant.chosen
-            status.approvals = self.safety.rules.default_for(str(project))
+            status.worktree, status.home, status.chosen = worktree, worktree.origin, entrant.chosen
+            status.approvals = entrant.approvals or self.safety.rules.default_for(str(project))
             await conversation.wake()
         return begun
 
@@ -95,22 +97,27 @@ class Comparing:
         return list(filter(None, [await self.conversations.get(summary.id) for summary in found]))
 
     async def changes(self, conversation: Conversation) -> tuple[list[FileChange], list[str]]:
-        """Raises CheckpointError."""
+        """Those that can be kept, and the files that cannot. Raises CheckpointError."""
+        worktree = worktree_of(conversation)
+        edited: list[str] = []
+        for dweller in await self._dwellers(conversation):
+            record = await Undoing(dweller, self.store, self.safety.vault).changes(Scope())
+            edited += (*(change.path for change in record.files), *record.uncovered)
         async with self._looking[conversation.id]:
-            return await asyncio.to_thread(worktree_of(conversation).changes)
+            return await asyncio.to_thread(worktree.changes, edited)
 
     async def keep(self, chosen: Conversation) -> Conversation:
         """Gives the conversation that carries on in the project, and that can undo this."""
         async with self._deciding:
             worktree = worktree_of(chosen)
-            if is_busy(chosen):
-                raise Refusal("It is still working. Stop it, or wait for it to end.")
+            if await self._is_in_use(chosen):
+                raise Refusal("An agent is still working in that worktree. Stop it, or wait for it to end.")
             project, vault = Path(worktree.origin), self.safety.vault
             if not await asyncio.to_thread(project.is_dir):
                 raise Refusal(f"The project folder {project} no longer exists.")
             async with vault.during(project, Shift()) as snapshots:
                 try:
-                    changes, stranded = await self.changes(chosen)
+                    changes, _ = await self.changes(chosen)
                     steps, conflicts = await asyncio.to_thread(
                         worktree.plan_keeping, changes, snapshots.versions
                     )
@@ -125,19 +132,20 @@ class Comparing:
                 told = "The user applied your work to the project, where you now are. These files changed"
                 deed = f"You kept {chosen.dialogue.leg.name}'s work"
                 await Undoing(heir, self.store, vault).apply(steps, deed, told, all_or_none=True)
-            await self._clear_away(chosen, heir, is_whole=not stranded)
+            heir.dialogue.mark(used=True)
+            await self._clear_away(chosen, heir, changes)
             return await carrier.announce(chosen, heir, "Kept, and carried on in")
 
     async def discard(self, conversation: Conversation, *, agreed: bool) -> None:
         async with self._deciding:
-            if not (agreed or await self._is_spare(conversation)):
+            if not (agreed or await self._is_spare(conversation, [])):
                 raise Refusal("It has work that is not in the project. Look at it again.")
             await self._remove(conversation)
 
-    async def _clear_away(self, chosen: Conversation, heir: Conversation, *, is_whole: bool) -> None:
+    async def _clear_away(self, chosen: Conversation, heir: Conversation, kept: list[FileChange]) -> None:
         comparison, left = chosen.dialogue.summary.comparison, 0
         for other in await self.contenders(comparison):
-            if is_whole if other is chosen else await self._is_spare(other):
+            if await self._is_spare(other, kept if other is chosen else []):
                 await self._remove(other)
             left += has_worktree(other)
         if left:
@@ -149,9 +157,20 @@ class Comparing:
             )
         await heir.save()
 
-    async def _is_spare(self, conversation: Conversation) -> bool:
+    async def _dwellers(self, owner: Conversation) -> list[Conversation]:
+        """Its forks and children work in the same folder."""
+        folder = owner.dialogue.summary.project
+        found = await self.store.read(
+            lambda snapshot: snapshot.summaries("project = ? AND NOT deleted", folder)
+        )
+        return list(filter(None, [await self.conversations.get(summary.id) for summary in found]))
+
+    async def _is_in_use(self, owner: Conversation) -> bool:
+        return any(map(is_busy, await self._dwellers(owner)))
+
+    async def _is_spare(self, conversation: Conversation, kept: list[FileChange]) -> bool:
         try:
-            return not is_busy(conversation) and await self.changes(conversation) == ([], [])
+            return not await self._is_in_use(conversation) and await self.changes(conversation) == (kept, [])
         except (CheckpointError, Refusal):
             return False
 
@@ -159,11 +178,14 @@ class Comparing:
         status = conversation.dialogue.status
         if not (worktree := status.worktree) or worktree.removed:
             return
-        await conversation.end_everything("Its worktree was removed first.", notices.STOPPED)
-        await conversation.agent_gone()
-        await conversation.dialogue.watchers.find(Checkpointer).settled()
+        dwellers = await self._dwellers(conversation)
+        for dweller in dwellers:
+            await dweller.end_everything("Its worktree was removed first.", notices.STOPPED)
+            await dweller.agent_gone()
+            await dweller.dialogue.watchers.find(Checkpointer).settled()
         async with self._looking.pop(conversation.id, asyncio.Lock()):
             status.worktree = replace(worktree, removed=True)
             await asyncio.to_thread(worktree.remove)
-        conversation.dialogue.mark(read=True)
-        await conversation.file_away(archived=True)
+        for dweller in dwellers:
+            dweller.dialogue.mark(read=True)
+            await dweller.file_away(archived=True)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from tripod.app.conversation import replay
-from tripod.app.conversation.dialogue import Dialogue, State
+from tripod.app.conversation.dialogue import AT_REST, Dialogue, State
 from tripod.app.conversation.entries import Delivery, Message
 from tripod.app.conversation.saver import Saver
 from tripod.app.conversation.status import title_from
@@ -14,8 +14,6 @@ from tripod.app.store.rows import SessionRow
 from tripod.app.store.snapshot import Snapshot
 from tripod.app.store.store import Store
 from tripod.legs.wire import Json
-
-_AT_REST = (State.ASLEEP, State.IDLE, State.FAILED)
 
 
 class CatchingUp:
@@ -32,7 +30,7 @@ class CatchingUp:
 
     async def is_behind(self) -> bool:
         session = await self.session()
-        return bool(session and session.stale) and self._dialogue.state in _AT_REST
+        return bool(session and session.stale) and self._dialogue.state in AT_REST
 
     @contextmanager
     def shown(self) -> Iterator[None]:
@@ -53,7 +51,7 @@ class CatchingUp:
         """From a process other than the conversation's own, which checks for itself as it wakes."""
         async with self.merging:
             turns = await self._new_turns(updates, surely_changed=True)
-            if self._dialogue.state not in _AT_REST:
+            if self._dialogue.state not in AT_REST:
                 return
             if turns and self._dialogue.state is State.IDLE:
                 # Its process knows nothing of these turns.

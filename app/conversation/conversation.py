@@ -74,9 +74,7 @@ class Conversation:
 
     @property
     def home_project(self) -> str:
-        """For one in a worktree, the project that it is a copy of."""
-        worktree = self.dialogue.status.worktree
-        return worktree.origin if worktree else self.dialogue.summary.project
+        return self.dialogue.status.home or self.dialogue.summary.project
 
     async def run_shell(self, message_id: str, command: str, shell: str = "") -> None:
         async with self._sending:

@@ -51,7 +51,13 @@ class State(StrEnum):
     FAILED = "failed"
 
 
+AT_REST = (State.ASLEEP, State.IDLE, State.FAILED)
 MID_TURN = (State.WORKING, State.WAITING, State.STOPPING)
+
+
+def refuse_if_too_long(message: Message) -> None:
+    if len(message.text) > LONGEST_MESSAGE:
+        raise Refusal(f"A message can have {LONGEST_MESSAGE:,} characters. Attach a longer text as a file.")
 
 
 class Dialogue:
@@ -89,10 +95,7 @@ class Dialogue:
     # What the user does
 
     def accept(self, message_id: str, message: Message, *, hold: bool = False) -> None:
-        if len(message.text) > LONGEST_MESSAGE:
-            raise Refusal(
-                f"A message can have {LONGEST_MESSAGE:,} characters. Attach a longer text as a file."
-            )
+        refuse_if_too_long(message)
         if self.turns and (objection := self.turns.prompts.objection(message.text)):
             raise Refusal(objection)
         if hold:

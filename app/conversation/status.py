@@ -126,6 +126,8 @@ class Status:
     # Whether it has had the index of the project's notes.
     briefed: bool = False
     worktree: Worktree | None = None
+    # For one that works in a worktree, its own or not: the project that this is a copy of.
+    home: str = ""
 
     @staticmethod
     def from_json(details: str) -> "Status":

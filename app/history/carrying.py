@@ -62,7 +62,6 @@ class Carrier:
         heir.dialogue.status.ancestor = (source.id, source.dialogue.transcript.last_position + 1)
         heir.dialogue.status.carried = await self._carried(source, heir)
         heir.dialogue.status.chosen = source.dialogue.status.chosen
-        heir.dialogue.summary = replace(heir.dialogue.summary, used=True)
         return heir
 
     async def into_fresh_session(self, conversation: Conversation) -> None:
@@ -80,6 +79,7 @@ class Carrier:
         heir = self.conversations.draft(leg, project or Path(was.project))
         heir.dialogue.status.title, heir.dialogue.status.named = was.title, bool(was.title)
         heir.dialogue.status.approvals = source.dialogue.status.approvals
+        heir.dialogue.status.home = "" if project else source.dialogue.status.home
         heir.dialogue.transcript.notify(
             Notice(looking_back, link=was.id, link_text=f"{was.title} ({was.agent_name})")
         )

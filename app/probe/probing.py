@@ -52,24 +52,24 @@ class Probe:
         claims = facts.claims_of(self.leg, self._mode).items()
         return [Fact(subject, claim, *self._found.get(subject, ("", ""))) for subject, claim in claims]
 
-    async def run(self, may_prompt: Callable[[], bool]) -> None:
+    async def run(self, *, may_prompt: bool) -> None:
         """Raises ProbeError or LaunchError; what was found until then stays."""
         with closing(Doorway()) as doorway:
             door = await doorway.open_door(self._judge) if self.leg.gate else None
             async with self._started(door) as agent:
                 await self._open(agent)
-                if has_history := await asyncio.to_thread(may_prompt):
+                if may_prompt:
                     for trial in (self._permissions, self._mid_turn, self._cancel):
                         await trial(agent)
                 started = await agent.until(self._server_mark.exists, _SERVER_SECONDS)
-                if started or (has_history and not self.leg.is_remote):
+                if started or (may_prompt and not self.leg.is_remote):
                     self._found["MCP"] = (facts.STARTS if started else facts.IGNORES, "")
                 await self._add_sessions(agent)
         async with self._started() as again:
             again.session = agent.session
             # First, since a session that is open is listed whatever the limit.
             await self._paging(again)
-            if has_history:
+            if may_prompt:
                 await self._replay(again)
 
     @property

@@ -45,7 +45,6 @@ class Approver(Watcher):
         self._conversation = conversation
         self._dialogue = conversation.dialogue
         self._status = self._dialogue.status
-        self._project = self._dialogue.summary.project
         self._rules, self._doorway = tools.rules, tools.doorway
         self._auditor, self._guard = tools.auditor, tools.guard
         self._door: Door | None = None
@@ -58,7 +57,7 @@ class Approver(Watcher):
 
     @property
     def setting(self) -> Approvals:
-        return self._status.approvals or self._rules.default_for(self._project)
+        return self._status.approvals or self._rules.default_for(self._conversation.home_project)
 
     @property
     def setting_for_others(self) -> Approvals:
@@ -168,7 +167,7 @@ class Approver(Watcher):
         return f"The user's Guarded setting refused this edit: {ruling.reason}."
 
     async def _ask(self, intent: Intent) -> str:
-        if (rule := await self._rule_for(intent)) in self._rules.of(self._project).always:
+        if (rule := await self._rule_for(intent)) in self._rules.of(self._conversation.home_project).always:
             self._auditor.decided(intent.id, "allowed", "rule", f"Always allow {_ALWAYS[intent.action]}")
             return ""
         always = Choice("always", f"Always allow {_ALWAYS[intent.action]} in this project", "allow_always")
@@ -184,7 +183,7 @@ class Approver(Watcher):
         self._auditor.answered(entry)
         if rule and entry.body.chosen == always:
             try:
-                await self._rules.set_rule(self._project, rule, holds=True)
+                await self._rules.set_rule(self._conversation.home_project, rule, holds=True)
             except Refusal as refusal:
                 self._tell(Notice("That was allowed only this once.", "warning", hint=str(refusal)))
         if entry.body.chosen not in (_ONCE, always):
@@ -196,7 +195,9 @@ class Approver(Watcher):
         """The rule that would allow it. There is none for an edit that Guarded would refuse."""
         if intent.action is Action.COMMAND:
             return Rule(
-                intent.action, intent.call.command, "" if intent.folder == self._project else intent.folder
+                intent.action,
+                intent.call.command,
+                "" if intent.folder == self._dialogue.summary.project else intent.folder,
             )
         if intent.action is Action.TOOL:
             return Rule(intent.action, intent.call.name)

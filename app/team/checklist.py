@@ -1,7 +1,7 @@
 """The `checklist` tool. Tripod keeps the list, and reminds an agent that may have lost it."""
 
 from tripod.app.conversation.conversation import Conversation
-from tripod.app.conversation.entries import Plan
+from tripod.app.conversation.entries import Message, Plan
 from tripod.app.conversation.refusal import Refusal
 from tripod.app.conversation.watching import Watcher
 from tripod.app.team.definitions import Checklist
@@ -36,9 +36,9 @@ class Checklister(Watcher):
             await self._conversation.save()
         return as_text(self._status.plan)
 
-    async def before_message(self) -> None:
+    def message_posted(self, message: Message) -> None:
         """No agent says reliably that it has compacted, so an unfinished list goes with every message."""
         status = self._status
         status.news = tuple(news for news in status.news if not news.startswith(_REMINDER))
-        if status.plan and status.plan.is_tripods and status.plan.open_steps:
+        if status.plan and status.plan.is_tripods and status.plan.open_steps and not message.round:
             status.news += (_REMINDER + as_text(status.plan),)

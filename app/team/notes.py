@@ -82,6 +82,7 @@ class NoteTaker(Watcher):
         self._conversation = conversation
         self._status = conversation.dialogue.status
         self._store, self._conversations = store, conversations
+        self._texts_seen: dict[int, str] = {}
 
     @property
     def notebook(self) -> Notebook:
@@ -108,9 +109,14 @@ class NoteTaker(Watcher):
     async def use(self, given: Notes) -> str:
         notebook, summary = self.notebook, self._conversation.dialogue.summary
         known = await notebook.note(given.id) if given.id else None
+        if known and self._texts_seen.get(known.id) != known.text:
+            self._texts_seen[known.id] = known.text
+            if given.text:
+                raise Refusal(f"Nothing was saved. Read the note as it is now, then try again:\n{known.text}")
         if given.text:
             kind = given.kind or (known.kind if known else KINDS[0])
             note = await notebook.write(kind, given.text, summary.agent_name, over=known, to=given.to)
+            self._texts_seen[note.id] = note.text
             return f"Saved as note {note.id}."
         if known:
             return f"{known.kind}, by {known.author}:\n{known.text}"

@@ -12,7 +12,7 @@ from tripod.app.conversation.refusal import Refusal
 from tripod.app.conversation.tool_rows import two_ends
 from tripod.app.safety.undoing import Scope, Undoing
 from tripod.app.store.snapshot import Snapshot
-from tripod.app.team.delegation import Nursery
+from tripod.app.team.nursery import Nursery, start_no_looser_than
 from tripod.app.workspace.checkpoints.texts import as_text
 from tripod.app.workspace.checkpoints.versions import CheckpointError, FileChange, Versions
 from tripod.legs.leg import Leg
@@ -33,6 +33,7 @@ async def ask_opinion(undoing: Undoing, nursery: Nursery, entry: int, leg: Leg) 
     request = await nursery.store.read(lambda snapshot: _request(snapshot, chat.id, entry))
     context = (f"<request>\n{request}\n</request>", f"<diff>\n{diff}</diff>")
     child = nursery.child_of(source, leg, f"Second opinion on: {request}", f"{leg.name} was asked:")
+    await start_no_looser_than(child, source)
     await child.send(secrets.token_hex(8), Message(_ASKING.format(author=chat.agent_name), context=context))
     return child
 

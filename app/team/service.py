@@ -60,10 +60,11 @@ class ToolService:
     async def _run(self) -> None:
         try:
             module = await asyncio.to_thread(importlib.import_module, "tripod.app.team.mcp_server")
-        except ImportError as error:
+            manager = module.manager(self.toolbox_for, self._agents)
+        # Whatever the cause, a call must fail, and not wait for ever.
+        except Exception as error:
             self._app.set_exception(error)
             return
-        manager = module.manager(self.toolbox_for, self._agents)
         async with manager.run():
             self._app.set_result(manager.handle_request)
             await asyncio.Event().wait()

@@ -6,8 +6,10 @@ from functools import partial
 from tripod.app.conversation.conversation import Conversation
 from tripod.app.conversation.entries import Notice
 from tripod.app.team.checklist import Checklister
-from tripod.app.team.delegation import Delegator, Nursery
+from tripod.app.team.child import Child
+from tripod.app.team.delegation import Delegator
 from tripod.app.team.notes import NoteTaker
+from tripod.app.team.nursery import Nursery
 from tripod.app.team.rounds import MOST_ROUNDS, Rounds
 from tripod.app.team.service import ToolService
 from tripod.app.team.toolbox import Toolbox
@@ -37,6 +39,7 @@ class Team:
             NoteTaker(conversation, nursery.store, nursery.conversations),
             Checklister(conversation),
             Delegator(conversation, nursery),
+            Child(conversation, nursery.store.bell),
             Rounds(conversation),
         )
 

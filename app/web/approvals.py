@@ -29,14 +29,14 @@ async def choose(request: Request) -> Response:
 
 async def set_default(request: Request) -> Response:
     conversation, chosen = await conversation_of(request), (await form_of(request)).get("approvals")
-    project = conversation.dialogue.summary.project
+    project = conversation.home_project
     await panel_of(request).safety.rules.set_default(project, _setting(chosen) if chosen else None)
     return await _drawn(request, conversation)
 
 
 async def revoke(request: Request) -> Response:
     conversation, named = await conversation_of(request), text_in(await form_of(request), "rule")
-    rules, project = panel_of(request).safety.rules, conversation.dialogue.summary.project
+    rules, project = panel_of(request).safety.rules, conversation.home_project
     for rule in rules.of(project).always:
         if json.dumps(vars(rule)) == named:
             await rules.set_rule(project, rule, holds=False)
@@ -52,7 +52,7 @@ def _setting(text: str) -> Approvals:
 
 async def _drawn(request: Request, conversation: Conversation) -> Response:
     dialogue, rules = conversation.dialogue, panel_of(request).safety.rules
-    choices = rules.of(dialogue.summary.project)
+    choices = rules.of(conversation.home_project)
     markup = await asyncio.to_thread(
         render,
         "safety/approvals.html",

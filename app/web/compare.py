@@ -2,6 +2,7 @@
 
 import asyncio
 import secrets
+from pathlib import Path
 from urllib.parse import parse_qsl
 
 from markupsafe import Markup
@@ -13,7 +14,7 @@ from starlette.routing import Route
 from tripod.app.compare.comparing import MOST_CONTENDERS, Entrant, has_worktree, is_busy
 from tripod.app.compare.standing import standing
 from tripod.app.conversation.conversation import Conversation
-from tripod.app.conversation.dialogue import LONGEST_MESSAGE
+from tripod.app.conversation.dialogue import refuse_if_too_long
 from tripod.app.conversation.entries import Message
 from tripod.app.conversation.options import Option, in_category
 from tripod.app.conversation.refusal import Refusal
@@ -39,10 +40,10 @@ def _models(snapshot: Snapshot, leg: str) -> Option | None:
     return next(filter(None, options), None)
 
 
-def _text(form: dict[str, str]) -> str:
-    if len(text := text_in(form, "text").replace("\r\n", "\n")) > LONGEST_MESSAGE:
-        raise Refusal(f"A message can have {LONGEST_MESSAGE:,} characters.")
-    return text
+def _message(form: dict[str, str]) -> Message:
+    message = Message(text_in(form, "text").replace("\r\n", "\n"))
+    refuse_if_too_long(message)
+    return message
 
 
 async def _contenders(request: Request) -> list[Conversation]:
@@ -69,20 +70,22 @@ async def offer(request: Request) -> Response:
 
 async def begin(request: Request) -> Response:
     panel, form = panel_of(request), await form_of(request)
-    text, entrants = _text(form), []
+    message, entrants = _message(form), []
     for name, value in form.items():
         if name.startswith("entrant:"):
             entrants.append(Entrant(ready_leg(panel, name.split(":", 2)[2]), dict(parse_qsl(value))))
     begun = await panel.comparing.begin(await project_in(form, panel.project), entrants)
     for conversation in begun:
-        await conversation.send(secrets.token_hex(8), Message(text))
+        await conversation.send(secrets.token_hex(8), message)
     return go_to(f"/compare/{begun[0].dialogue.summary.comparison}")
 
 
 async def begin_alone(request: Request) -> Response:
-    panel, form = panel_of(request), await form_of(request)
-    entrant = Entrant(ready_leg(panel, text_in(form, "agent")))
-    (conversation,) = await panel.comparing.begin(await project_in(form, panel.project), [entrant])
+    """In place of an empty conversation, and with what was chosen there."""
+    panel, empty = panel_of(request), await conversation_of(request)
+    status = empty.dialogue.status
+    entrant = Entrant(ready_leg(panel, empty.dialogue.leg.id), status.chosen, status.approvals)
+    (conversation,) = await panel.comparing.begin(Path(empty.home_project), [entrant])
     return go_to(f"/c/{conversation.id}")
 
 
@@ -137,9 +140,11 @@ async def comparison(request: Request) -> Response:
 
 async def follow_up(request: Request) -> Response:
     contenders, form = await _contenders(request), await form_of(request)
-    for conversation in contenders:
-        if has_worktree(conversation) and form.get("to", "") in ("", conversation.id):
-            await conversation.send(text_in(form, "id"), Message(_text(form)))
+    readers = [one for one in contenders if has_worktree(one) and form.get("to", "") in ("", one.id)]
+    if not readers:
+        raise Refusal("That worktree has been removed, so the message was not sent.")
+    for conversation in readers:
+        await conversation.send(text_in(form, "id"), _message(form))
     return go_to(f"/compare/{request.path_params['comparison']}")
 
 
@@ -168,8 +173,8 @@ ROUTES = [
     Route("/compare/{comparison}", comparison),
     Route("/compare/{comparison}/messages", follow_up, methods=_POST),
     Route("/compare/{comparison}/discard", discard_all, methods=_POST),
-    Route("/worktrees", begin_alone, methods=_POST),
     Route("/c/{id}/worktree", column),
+    Route("/c/{id}/worktree", begin_alone, methods=_POST),
     Route("/c/{id}/worktree/keep", keep, methods=_POST),
     Route("/c/{id}/worktree/discard", discard, methods=_POST),
 ]

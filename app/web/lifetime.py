@@ -10,7 +10,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from tripod.app.conversation.dialogue import State
+from tripod.app.conversation.dialogue import AT_REST
 from tripod.app.conversation.status import Status
 from tripod.app.store.schema import StoreError
 from tripod.app.store.snapshot import Snapshot
@@ -21,7 +21,6 @@ from tripod.app.web.panel import Panel, panel_of
 # The shorter outlasts a page's reload, and the look for what a turn left running.
 _SHORTEST_WAIT_SECONDS, _LONGEST_WAIT_SECONDS = 2, 15
 _LOOK_SECONDS = 0.25
-_AT_REST = (State.ASLEEP, State.IDLE, State.FAILED)
 _SCOPE_KEY = "tripod.lifetime"
 
 
@@ -73,7 +72,7 @@ def _is_at_work(snapshot: Snapshot, id: str) -> bool:
     if not (row := snapshot.conversation(id)):
         return False
     status = Status.from_json(row.details)
-    return row.summary.state not in _AT_REST or bool(status.background) or status.shell_running
+    return row.summary.state not in AT_REST or bool(status.background) or status.shell_running
 
 
 def serving_panel(request: Request) -> Panel:

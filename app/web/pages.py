@@ -76,7 +76,7 @@ async def conversation(request: Request) -> Response:
         stretch, status = opening_stretch(snapshot, id, sought), Status.from_json(row.details)
         return render(
             "conversation.html",
-            **frame(request, snapshot, status.worktree.origin if status.worktree else row.summary.project),
+            **frame(request, snapshot, status.home or row.summary.project),
             chat=row.summary,
             status=status,
             leg=panel.conversations.leg_for(row.summary),

@@ -37,10 +37,15 @@ class Worktree:
     def snapshots(self) -> Snapshots:
         return Snapshots(Path(self.folder, "base"), self.root, Path(self.folder, "base"))
 
-    def changes(self) -> tuple[list[FileChange], list[str]]:
-        """Those that can be brought back, and the files that are too large or beside the project."""
+    def changes(self, edited: Iterable[str] = ()) -> tuple[list[FileChange], list[str]]:
+        """Those that can be brought back, and the files that cannot.
+
+        Those are too large, or beside the project, or ignored and yet among what an agent `edited`.
+        """
         snapshots, prefix = self.snapshots, os.path.relpath(self.project, self.root) + "/"
-        changes, stranded = snapshots.compare(Snapshot(*self.base), snapshots.take())
+        changes, stranded = snapshots.compare(Snapshot(*self.base), now := snapshots.take())
+        paths = {os.path.normpath(prefix + path) for path in edited}
+        stranded = sorted({*stranded, *(path for path in paths - now.files if snapshots.changed_at(path))})
         if prefix == "./":
             return changes, stranded
         inside = [

@@ -35,4 +35,6 @@ def test_every_link_leads_somewhere():
             assert target.exists(), (page.name, file)
             if anchor:
                 headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
-                assert anchor in [re.sub(r"[^\w -]", "", one).lower().replace(" ", "-") for one in headings], (page.name, anchor)
+                assert anchor in [
+                    re.sub(r"[^\w -]", "", one).lower().replace(" ", "-") for one in headings
+                ], (page.name, anchor)

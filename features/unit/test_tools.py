@@ -147,6 +147,10 @@ def test_the_key_opens_only_the_tools_of_its_own_conversation_while_its_agent_li
         assert "no evidence" in unproven["content"][0]["text"]
         ask("tools/call", name="checklist", arguments={"items": [{"text": "A"}]})
         assert sorted(len(one.entries("plan")) for one in (chat, other)) == [0, 1]
+        chat.send("/btw The user's own words")
+        for is_refused in (True, False):
+            rewriting = ask("tools/call", name="notes", arguments={"id": 1, "text": "Mine"})["result"]
+            assert rewriting["isError"] == ("own words" in rewriting["content"][0]["text"]) == is_refused
         for one in (chat, other):
             one.act("filing", action="delete")
         assert "401" in ask("tools/list")["error"]["message"]

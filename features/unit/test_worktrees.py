@@ -1,5 +1,6 @@
 """A worktree starts as the project is, and its work comes back whole or not at all."""
 
+import re
 import shutil
 
 import pytest
@@ -52,8 +53,8 @@ def begin(world):
     world.add_fake("pi")
     make_repository(world.project, {"a.txt": LINES})
     world.start()
-    chat = Remote(world, address="/")
-    chat.address = chat.post("/worktrees", agent="pi").headers["HX-Redirect"]
+    chat = Remote(world, "pi")
+    chat.address = chat.post(f"{chat.address}/worktree").headers["HX-Redirect"]
     chat.turn("@@write 0.txt first @@edit a.txt 19 nineteen @@write sub/new.txt new")
     return chat
 
@@ -89,3 +90,31 @@ def test_unsaved_work_goes_only_when_the_user_agrees(world):
     assert "changes cannot be read" in chat.request("GET", f"{chat.address}/worktree").text
     chat.act("worktree/discard", agreed="1")
     assert not [*world.home.glob("worktrees/*"), *world.project.glob(".git/worktrees/*")]
+
+
+def test_a_fork_in_a_worktree_belongs_to_the_project_and_holds_the_worktree_while_it_works(world):
+    chat = begin(world)
+    forking = chat.post(f"{chat.address}/entries/{chat.entries('user')[0]['id']}/fork", text="@@hold never")
+    fork = Remote(world, address=forking.headers["HX-Redirect"])
+    fork.until("working")
+    fork.send("/btw Use tabs")
+    assert "still working" in chat.request("POST", f"{chat.address}/worktree/keep", status=409).text
+    chat.act("worktree/discard", agreed="1")
+    fork.until("asleep")
+    assert "Use tabs" in chat.request("GET", f"{Remote(world, 'pi').address}/notes").text
+    follow_up = re.search(r"/compare/\w+", chat.request("GET", chat.address).text)[0] + "/messages"
+    assert "not sent" in chat.request("POST", follow_up, status=409, data={"id": "a", "text": "More"}).text
+
+
+@pytest.mark.parametrize("approvals", ["agent", "guarded"])
+def test_an_ignored_file_that_the_agent_wrote_is_not_cleared_away(world, approvals):
+    world.add_real("pi")
+    make_repository(world.project, {".gitignore": ".env"})
+    world.start()
+    chat = Remote(world, "pi")
+    chat.act("approvals", approvals=approvals)
+    chat.address = chat.post(f"{chat.address}/worktree").headers["HX-Redirect"]
+    chat.turn("@@write .env KEY @@write new.txt new")
+    chat.request("POST", f"{chat.address}/worktree/keep")
+    assert (world.project / "new.txt").exists()
+    assert [file.read_text().strip() for file in world.home.glob("worktrees/*/copy/*/.env")] == ["KEY"]

@@ -1,0 +1,100 @@
+"""Puts the server's parts together, and takes them down in order."""
+
+import asyncio
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from tripod.app.agent.launch import Launcher
+from tripod.app.cli.home import Home, own_command
+from tripod.app.cli.listening import Reach
+from tripod.app.compare.comparing import Comparing
+from tripod.app.conversation.conversations import Conversations
+from tripod.app.conversation.keeper import Surroundings
+from tripod.app.history.stored import StoredSessions
+from tripod.app.roster.roster import Roster
+from tripod.app.safety.safety import Safety, SafetySettings
+from tripod.app.store.purging import keep_purging
+from tripod.app.store.store import Store
+from tripod.app.team.nursery import Nursery
+from tripod.app.team.team import Team
+from tripod.app.web.access import Keys
+from tripod.app.web.panel import Guide, Panel
+from tripod.app.workspace.editor import Editor
+from tripod.legs.leg import Leg
+from tripod.legs.mcp import Server
+
+
+@dataclass(frozen=True)
+class Service:
+    home: Home
+    project: Path
+    legs: Sequence[Leg]
+    sleep_after: float
+    editor: Editor
+    # Where agents are looked for, and what they inherit.
+    search_environment: Mapping[str, str]
+    agent_environment: Mapping[str, str]
+    reach: Reach
+    open_browser: bool
+    guide: Guide | None = None
+    list_sessions: bool = False
+    mcp_servers: tuple[Server, ...] = ()
+    safety: SafetySettings = field(default_factory=SafetySettings)
+    offers_tools: bool = True
+    check: str = ""
+    warnings: tuple[str, ...] = ()
+    # Started by `tripod ask`, to end when it is no longer needed.
+    in_background: bool = False
+
+
+@asynccontextmanager
+async def assembled(service: Service, keys: Keys) -> AsyncIterator[Panel]:
+    async with AsyncExitStack() as cleanup:
+        store = Store(service.home.data / "store.db")
+        cleanup.callback(store.close)
+        roster = Roster(service.legs, service.home.installs, service.search_environment, store.bell.ring)
+        cleanup.push_async_callback(roster.close)
+        launcher = Launcher(service.home.data / "running", service.agent_environment, keys.token)
+        surroundings = Surroundings(
+            roster, launcher, service.sleep_after, service.home.data, service.mcp_servers
+        )
+        safety = _safety(service, keys)
+        cleanup.callback(safety.close)
+        conversations = Conversations(store, surroundings)
+        team = Team(Nursery(store, roster, conversations), keys.port, service.offers_tools)
+        cleanup.push_async_callback(team.tools.close)
+        comparing = Comparing(service.home.data, service.check, store, conversations, safety)
+        cleanup.push_async_callback(conversations.close)
+        stored = StoredSessions(store, surroundings, conversations, service.list_sessions)
+        cleanup.push_async_callback(stored.close)
+        conversations.outfitters += (stored.outfit, safety.outfit, team.outfit, comparing.outfit)
+        await asyncio.gather(conversations.recover(), roster.refresh())
+        cleanup.callback(asyncio.create_task(roster.watch()).cancel)
+        cleanup.callback(asyncio.create_task(keep_purging(store, service.home.data / "attachments")).cancel)
+        cleanup.callback(asyncio.create_task(safety.vault.keep_pruning()).cancel)
+
+        yield Panel(
+            service.project,
+            service.home.config_file,
+            own_command(),
+            keys,
+            store,
+            roster,
+            conversations,
+            stored,
+            safety,
+            team,
+            comparing,
+            service.editor,
+            service.guide,
+            service.warnings,
+        )
+
+
+def _safety(service: Service, keys: Keys) -> Safety:
+    home, settings = service.home, replace(service.safety, secrets=(*service.safety.secrets, keys.token))
+    return Safety(
+        home.data, settings, service.agent_environment, service.legs, (home.config_file, home.installs)
+    )
