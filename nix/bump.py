@@ -79,15 +79,25 @@ def main(pin: str) -> int:
     }
     if package not in owners or not version[:1].isdigit():
         sys.exit(f"Give PIN=PACKAGE@VERSION, with an exact version. The packages are: {', '.join(owners)}.")
-    if package in pins.TESTED_VERSIONS:
-        (_NIX / "agents.json").write_text(
-            json.dumps(pins.TESTED_VERSIONS | {package: version}, indent=2) + "\n"
-        )
-    else:
-        _bump_adapter(pin)
     leg = owners[package]
-    if status := subprocess.run([_TRIPOD, "install", leg.id]).returncode:
-        return status
+    files = (
+        _NIX / "agents.json",
+        pins.ADAPTER_MANIFEST,
+        pins.ADAPTER_LOCK,
+        _NIX / "adapters" / "output-hash",
+    )
+    before = {file: file.read_bytes() for file in files}
+    try:
+        if package in pins.TESTED_VERSIONS:
+            versions = pins.TESTED_VERSIONS | {package: version}
+            (_NIX / "agents.json").write_text(json.dumps(versions, indent=2) + "\n")
+        else:
+            _bump_adapter(pin)
+        subprocess.run([_TRIPOD, "install", leg.id], check=True)
+    except subprocess.CalledProcessError:
+        for file, data in before.items():
+            file.write_bytes(data)
+        sys.exit(f"{pin} could not be installed, so the pin stays where it was.")
     pins.TESTED_VERSIONS.update(json.loads((_NIX / "agents.json").read_text()))
     tested = pins.agent_folder(Home.from_environment(os.environ).installs, leg) / "bin"
     return subprocess.run(

@@ -141,7 +141,8 @@ def _demo(words: list[str]) -> int:
 
 def _doctor(words: list[str]) -> int:
     parser = ArgumentParser(
-        "tripod doctor", description="Check that Tripod can work. It installs and changes nothing."
+        "tripod doctor",
+        description="Check that Tripod can work. It installs nothing, and runs each agent for a moment.",
     )
     parser.add_argument("--json", action="store_true", help="print JSON")
     given = parser.parse_args(words)

@@ -43,6 +43,9 @@ def probe(home: Home, name: str, may_spend: bool, frames: Path | None, as_json: 
             asyncio.run(probing.run(may_prompt=bool(probing.model) or may_spend or _user_agrees(leg)))
         except (ProbeError, LaunchError) as error:
             failure = str(error)
+        # A leg can come from any package.
+        except Exception as error:
+            failure = f"{leg.name}'s leg, or the probe itself, failed: {error!r}"
     frames = frames or home.data / "probes" / f"{quote(leg.id, safe='')}.jsonl"
     try:
         frames.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -155,7 +155,7 @@ class Keeper:
             self._fail(Notice(f"{name} could not start.", "error", output=str(error)))
         except Exception as error:
             _log.exception("Lost track of %s", name)
-            self._fail(Notice(f"Tripod hit a fault of its own while running {name}: {error!r}", "error"))
+            self._fail(Notice(f"Tripod, or its leg for {name}, hit a fault: {error!r}", "error"))
         else:
             if self._dialogue.has_work:
                 self.wake()

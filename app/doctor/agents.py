@@ -33,10 +33,22 @@ class AgentDoctor:
         yield self._node(surveyor.nodes)
         yield from (self._pin(finding) for finding in findings if finding.leg.adapter)
         with ThreadPoolExecutor() as pool:
-            for checks in pool.map(lambda finding: list(self._agent(finding)), findings):
+            for checks in pool.map(self._examined, findings):
                 yield from checks
         if not any(finding.programs or finding.need for finding in findings):
-            yield Check("Agents", "error", "None can start.", self._install(SMALLEST))
+            yield Check("Agents", "error", "None can start.", self._find(SMALLEST))
+
+    def _examined(self, finding: Finding) -> list[Check]:
+        try:
+            return list(self._agent(finding))
+        # A leg can come from any package.
+        except Exception as error:
+            leg = finding.leg
+            found = f"Its leg failed: {error!r}. This shows what else of it works:"
+            return [Check(f"{leg.name}: leg", "warning", found, f"{self.tripod} probe {shlex.quote(leg.id)}")]
+
+    def _find(self, leg: Leg) -> str:
+        return "unset TRIPOD_AGENT_PATH; " * ("TRIPOD_AGENT_PATH" in self.environment) + self._install(leg)
 
     def _install(self, leg: Leg) -> str:
         return f"{self.tripod} install {leg.id}"
@@ -51,8 +63,8 @@ class AgentDoctor:
         adapter = finding.leg.adapter
         assert adapter
         subject, override = f"{finding.leg.name}: adapter", self.environment.get(adapter.override_variable)
-        if override:
-            found = f"{adapter.override_variable} names {override}"
+        if override is not None:
+            found = f"{adapter.override_variable} names {override or 'nothing'}"
             if finding.adapter_ready:
                 return Check(subject, "ok", found)
             return Check(
@@ -68,18 +80,23 @@ class AgentDoctor:
     def _agent(self, finding: Finding) -> Iterator[Check]:
         leg = finding.leg
         if not finding.found:
-            fix = self._install(leg) if leg.package else self.edit_settings
+            fix = self._find(leg) if leg.package else self.edit_settings
             yield Check(f"{leg.name}: program", "warning", finding.problem, fix)
             return
         yield Check(f"{leg.name}: program", "ok", str(finding.found))
-        programs = finding.programs or Programs(finding.found)
+        # It may need the Node that comes with its adapter.
+        if not (programs := finding.programs):
+            return
         if tested := pins.TESTED_VERSIONS.get(leg.package):
             yield self._version(leg, tested, self._ask(programs, "--version"))
         logged_in = leg.is_logged_in(self._ask(programs, *leg.login_check)) if leg.login_check else None
         if logged_in is False:
             login = how_to_log_in(leg, programs, {})
             yield Check(
-                f"{leg.name}: login", "warning", f"It is not logged in. {login.hint}".strip(), login.command
+                f"{leg.name}: login",
+                "warning",
+                f"It is not logged in. Run the command below. {login.hint}".strip(),
+                login.command,
             )
         else:
             yield Check(

@@ -15,6 +15,7 @@ _LEAST_FREE_MEGABYTES = 50
 
 def home_checks(home: Path, tripod: str) -> Iterator[Check]:
     yield _folder("Home", home, "error")
+    yield from filter(None, (_own_file(home / name) for name in ("store.db", "token", "lock", "port")))
     yield _store(home / "store.db", tripod)
     yield _logs(home / "logs")
     if git := shutil.which("git"):
@@ -35,7 +36,9 @@ def _folder(subject: str, folder: Path, status: Status) -> Check:
             subject,
             status,
             f"{nearest} is not a folder that you can write.",
-            'export TRIPOD_HOME="$HOME/tripod"',
+            _make_usable(nearest, is_right_kind=nearest.is_dir())
+            if nearest == folder
+            else 'export TRIPOD_HOME="$HOME/tripod"',
         )
     if (free := shutil.disk_usage(nearest).free // 2**20) < _LEAST_FREE_MEGABYTES:
         return Check(
@@ -45,6 +48,19 @@ def _folder(subject: str, folder: Path, status: Status) -> Check:
             f"du -sh {_quoted(nearest)}/*",
         )
     return Check(subject, "ok", str(folder))
+
+
+def _own_file(file: Path) -> Check | None:
+    if not os.path.lexists(file) or (os.path.isfile(file) and os.access(file, os.R_OK | os.W_OK)):  # noqa: PTH113 (never raises)
+        return None
+    fix = _make_usable(file, is_right_kind=os.path.isfile(file))  # noqa: PTH113
+    return Check(file.name, "error", f"{file} is not a file that you can write.", fix)
+
+
+def _make_usable(path: Path, *, is_right_kind: bool) -> str:
+    if not is_right_kind:
+        return _move_aside(path)
+    return f'sudo chown -R "$USER" {_quoted(path)} && chmod u+rwX {_quoted(path)}'
 
 
 def _store(file: Path, tripod: str) -> Check:
@@ -59,7 +75,7 @@ def _store(file: Path, tripod: str) -> Check:
     except OlderStore as error:
         return Check("Store", "warning", str(error), tripod)
     except NewerStore as error:
-        return Check("Store", "error", str(error), "git pull && pip install .")
+        return Check("Store", "error", str(error), "pip install --upgrade PATH-TO-THE-NEWER-TRIPOD")
     except StoreError as error:
         return Check("Store", "error", str(error), _move_aside(file))
     if verdict != "ok":
@@ -74,7 +90,7 @@ def _move_aside(file: Path) -> str:
 def _logs(folder: Path) -> Check:
     if (usable := _folder("Logs", folder, "warning")).status != "ok":
         return usable
-    logs = list(folder.glob("*"))
+    logs = list(filter(Path.is_file, folder.glob("*")))
     if any(log.stat().st_mode & 0o077 for log in logs):
         return Check("Logs", "warning", "Other users can read some.", f"chmod 600 {_quoted(folder)}/*")
     return Check("Logs", "ok", f"{folder}: {', '.join(sorted(log.name for log in logs)) or 'none yet'}")

@@ -66,6 +66,8 @@ class Surveyor:
         return [folder / leg.binary for folder in folders]
 
     def _adapter_command(self, adapter: Adapter, agent: Path | None) -> tuple[str, ...] | None:
+        if self._is_off(adapter):
+            return None
         if override := self._override(adapter):
             return (str(override),) if is_executable(override) else None
         script = adapter_script(adapters_folder(self._cache), adapter)
@@ -73,12 +75,19 @@ class Surveyor:
         return (str(node.program), str(script)) if node else None
 
     def _without_adapter(self, leg: Leg, adapter: Adapter, found: Path) -> Finding:
+        if self._is_off(adapter):
+            return Finding(
+                leg, found, problem=f"{adapter.override_variable} is empty, which switches it off."
+            )
         if override := self._override(adapter):
             fault = "is not executable" if is_file(override) else "is not a file"
             problem = f"{adapter.override_variable} names {override}, which {fault}."
             return Finding(leg, found, problem=problem)
         installer = self.nodes.with_npm(found)
         return Finding(leg, found, need=Need.ADAPTERS if installer else Need.NODE, installer=installer)
+
+    def _is_off(self, adapter: Adapter) -> bool:
+        return self._environment.get(adapter.override_variable) == ""
 
     def _override(self, adapter: Adapter) -> Path | None:
         if not (text := self._environment.get(adapter.override_variable)):

@@ -68,6 +68,8 @@ class Driver:
 def world_with_agent(*settings):
     with new_world() as world:
         world.configure(f"[agents.bench]\ncommand = {json.dumps([sys.executable, '-IS', agent.__file__])}")
+        for key in ("tools", "list_sessions"):
+            world.use_default(key)
         for setting in settings:
             world.configure(setting)
         yield world
@@ -81,3 +83,19 @@ def time_to_open(page, address, selector, word):
     took = page.evaluate("async () => await probe.newest - performance.timeOrigin")
     page.wait_for_load_state()
     return took
+
+
+def time_to_follow_link(page, address, selector, word):
+    """From a click in a page that is open already."""
+    sought = [selector, word]
+    began = page.evaluate(
+        """([href, sought]) => {
+          probe.newest = probe.inView(...sought);
+          const link = document.body.appendChild(Object.assign(document.createElement("a"), { href }));
+          setTimeout(() => link.click(), 200);
+          return Date.now() + 200;
+        }""",
+        [f"{address}#newest={quote(json.dumps(sought))}", sought],
+    )
+    page.wait_for_url(f"{address}*", wait_until="commit")
+    return page.evaluate("probe.newest") - began

@@ -83,10 +83,11 @@ def conversations(table):
             return (
                 median(starts),
                 driver.time_to_get("/conversations"),
+                driver.time_to_get("/conversations/groups"),
                 *_openings(table, driver, "c0", "Answer 24."),
             )
 
-    names = ("start", "list", "open, painted", "open, the server's answer")
+    names = ("start", "list", "the list's groups", "open, painted", "open, the server's answer")
     for name, many, few in zip(names, times(10_000), times(10), strict=True):
         table.row(f"10,000 conversations against 10: {name}", many, few, "ms", 1.5)
 

@@ -29,10 +29,10 @@ def crowd(table):
                 driver.order(chat, "tick", _SECONDS)
                 page.evaluate("probe.when(() => document.querySelector('.whole-message'))")
             delays = page.evaluate("probe.delays")
-            assert len(delays) > _SECONDS * 90
+            assert len(delays) > _SECONDS * 99
             for other in others:
                 driver.until(other, "idle")
-            return quantiles(delays, n=20)[-1]
+            return quantiles(delays, n=20)[-1], max(delays)
 
         def all_stream():
             for chat in others:
@@ -47,6 +47,7 @@ def crowd(table):
                 reader.sendall(
                     f"GET /stream?since=0&conversation={others[0][3:]} HTTP/1.1\r\n{head}\r\n\r\n".encode()
                 )
+                assert reader.recv(12).endswith(b"200")
                 driver.order(others[0], "answer", "prose", 3_000_000)
                 yield
 
@@ -56,7 +57,9 @@ def crowd(table):
             ("A stalled reader in another", stalled_reader),
             ("A 20 MB tool output in another", lambda: driver.order(others[1], "output", 20 * 2**20)),
         ):
-            table.row(f"{name}: p95 chunk → paint, against one alone", delay(meanwhile), alone, "ms", 2)
+            usual, worst = delay(meanwhile)
+            table.row(f"{name}: p95 chunk → paint, against one alone", usual, alone[0], "ms", 2)
+            table.row("The same: the slowest chunk", worst, alone[1], "ms")
 
 
 def endurance(table):

@@ -8,7 +8,7 @@ from statistics import median
 
 import psutil
 
-from features.bench.driving import time_to_open
+from features.bench.driving import time_to_follow_link, time_to_open
 from features.bench.sides import LONG_TURNS, Peer, Tripod
 from features.bench.table import new_world
 from features.support.record_client import WireClient, mentions
@@ -26,6 +26,7 @@ ROWS = {
     "last": ("Model's last word → painted", "ms", 1.0),
     "busy": ("Main thread during a 5,000-word answer", "ms", 0.25),
     "reopen": (f"Reopening {LONG_TURNS} turns → newest entry painted", "ms", 0.33),
+    "follow": ("The same, by a link in a page that is open", "ms", None),
 }
 _LATER_MESSAGES = 7
 _QUIET_SECONDS = 1.2
@@ -102,14 +103,14 @@ def _round(side, page, speeches):
         time.sleep(4)
         page.evaluate("0")
         yield "load", sum(sizes) / 1000
-        for _ in range(3):
-            _until_alone(server)
-            yield (
-                "reopen",
-                time_to_open(page, side.long_conversation, side.answer, f"Answer {LONG_TURNS - 1}."),
-            )
+        _until_alone(server)
+        newest = (side.long_conversation, side.answer, f"Answer {LONG_TURNS - 1}.")
+        yield "follow", time_to_follow_link(page, *newest)
         _until_alone(server)
         yield "asleep", _memory(server)
+        for _ in range(3):
+            _until_alone(server)
+            yield "reopen", time_to_open(page, *newest)
 
         page.goto(address)
         page.wait_for_selector(side.box)

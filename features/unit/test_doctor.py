@@ -44,3 +44,17 @@ def test_a_damaged_store_and_a_mistaken_setting_are_errors_and_the_fix_works(wor
     world.configure("editr = 1")
     can_work, checks = examine(world)
     assert (can_work, "Did you mean editor?" in checks["Settings"]["found"]) == (False, True)
+
+
+def test_what_stops_the_server_is_an_error_and_each_fix_keeps_the_home(world):
+    world.add_fake("Plain")
+    (world.home / "token").mkdir()
+    (world.home / "logs").touch()
+    can_work, checks = examine(world)
+    assert not can_work
+    for subject in ("token", "Logs"):
+        subprocess.run(checks[subject]["fix"], shell=True, check=True)
+    (world.home / "logs").mkdir()
+    (world.home / "logs" / "dangling").symlink_to("nowhere")
+    can_work, checks = examine(world)
+    assert (can_work, checks["Logs"]["status"]) == (True, "ok")

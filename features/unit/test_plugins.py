@@ -55,3 +55,17 @@ def test_the_guides_leg_works_and_each_broken_one_costs_only_itself(world):
     assert [entry["text"] for entry in chat.entries("agent")] == ["Hello"]
     for report in (world.log.read_text(), world.run("doctor").stdout, chat.request("GET", "/new").text):
         assert sorted(re.findall(r"The leg (\w+) from \1 is not used", report)) == sorted(BROKEN)
+
+
+def test_a_leg_whose_functions_fail_is_named_without_a_traceback(world):
+    source = (
+        "from tripod.legs import Leg\n"
+        "LEG = Leg(id='odd', name='Odd', binary='/bin/sh', login_check=('-c', ':'),"
+        " launch=lambda _: 1 / 0, is_logged_in=lambda _: 1 / 0)"
+    )
+    install(world.root / "site", "odd", source, {"odd": "odd:LEG"})
+    world.environment["PYTHONPATH"] = str(world.root / "site")
+    for command in (["doctor"], ["probe", "odd"]):
+        done = world.run(*command)
+        assert "ZeroDivisionError" in done.stdout + done.stderr
+        assert "Traceback" not in done.stderr

@@ -136,12 +136,13 @@ def test_an_override_needs_no_install_and_no_node(
     assert not machine.cache.exists()
 
 
-def test_an_empty_override_is_off(machine: Machine) -> None:
+def test_an_empty_override_switches_the_agent_off(machine: Machine) -> None:
     machine.add_adapters()
-    node = machine.add_node("24.0.0")
+    machine.add_node("24.0.0")
     write_program(machine.bin / "pi")
     machine.environment["TRIPOD_ADAPTER_PI"] = ""
-    assert programs_of(machine, PI).adapter[0] == str(node)
+    candidate = machine.settle(PI)
+    assert (candidate.standing, candidate.programs) == (Standing.NO_ADAPTER, None)
 
 
 @pytest.mark.parametrize(("name", "fault"), [("missing", "is not a file"), ("text", "is not executable")])
