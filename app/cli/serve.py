@@ -103,6 +103,7 @@ async def _run(service: Service, keys: Keys, listeners: list[socket.socket]) -> 
         def stop() -> None:
             server.should_exit = panel.closing = True
             panel.store.bell.ring()
+            panel.team.tools.end_callers()
 
         for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             # Under nohup, a hang-up is meant to be ignored.

@@ -52,6 +52,11 @@ class ToolService:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         await (await asyncio.shield(self._app))(scope, receive, send)
 
+    def end_callers(self) -> None:
+        """A waiting call is an open request, which would hold up the server's exit."""
+        for toolbox in self._toolboxes.values():
+            toolbox.end_if_calling()
+
     async def close(self) -> None:
         if self._running:
             self._running.cancel()

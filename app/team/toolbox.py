@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from pydantic import ValidationError
 
+from tripod.app.conversation import recovery
 from tripod.app.conversation.conversation import Conversation
 from tripod.app.conversation.entries import Question
 from tripod.app.conversation.forms import read_form
@@ -41,6 +42,11 @@ class Toolbox(Watcher):
     def stop_pressed(self) -> None:
         for call in self._calls:
             call.cancel()
+
+    def end_if_calling(self) -> None:
+        if self._calls:
+            conversation = self._conversation
+            conversation.spawn(conversation.end_everything(recovery.SHUT_DOWN, recovery.INTERRUPTED))
 
     def still_waiting(self) -> None:
         self._conversation.dialogue.stir()

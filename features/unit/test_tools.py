@@ -98,6 +98,11 @@ def test_delegation_is_bounded_and_never_looser(world):
     assert not chat.entries("question")[-1]["answer"]
     assert chat.notices()[-1] == "Stopped."
 
+    chat.send(call("pi", "ask_user", question="Still there?"))
+    chat.until("waiting")
+    world.server.stop()
+    assert "ERROR" not in world.log.read_text()
+
 
 def test_the_key_opens_only_the_tools_of_its_own_conversation_while_its_agent_lives(world):
     world.add_fake("Plain")
