@@ -5,7 +5,7 @@ Feature: Completing commands and files
     And the agent is slow to start
     And I run tripod and open its address
     When I type "/cmp"
-    Then the page says "The agent has listed no commands."
+    Then the page says "No command matches."
     When the agent finishes starting
     Then I am offered "/compact, /autocompact"
     When I press the key "ArrowDown"

@@ -1,33 +1,62 @@
 """Runs the user's check command after each turn of a conversation that is being compared."""
 
 import secrets
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from dataclasses import replace
 
 from tripod.app.conversation.conversation import Conversation
 from tripod.app.conversation.dialogue import State
+from tripod.app.conversation.refusal import Refusal
 from tripod.app.conversation.watching import Watcher
-from tripod.app.safety.checkpointer import Checkpointer
+from tripod.app.store.bell import EVERYONE, Bell
 from tripod.app.store.schema import StoreError
+from tripod.app.workspace.checkpoints.versions import CheckpointError, FileChange
 
 ID_PREFIX = "check-"
 
+Look = Callable[[Conversation], Awaitable[tuple[list[FileChange], list[str]]]]
+
 
 class Checker(Watcher):
-    def __init__(self, conversation: Conversation, command: str) -> None:
-        self.is_due = False
+    def __init__(self, conversation: Conversation, command: str, look: Look, bell: Bell) -> None:
         self._conversation = conversation
-        self._command = command
+        self._command, self._look, self._bell = command, look, bell
+        self._checks = self._turns = 0
+
+    @property
+    def is_due(self) -> bool:
+        return self._checks > 0
+
+    def turn_began(self) -> None:
+        self._turns += 1
 
     def turn_ended(self, outcome: str) -> None:
         if self._command and self._conversation.dialogue.summary.comparison and outcome == "end_turn":
-            self.is_due = True
+            self._checks += 1
             self._conversation.spawn(self._check())
 
     async def _check(self) -> None:
-        dialogue = self._conversation.dialogue
-        with suppress(StoreError):
-            # What the check writes is not the turn's work.
-            await dialogue.watchers.find(Checkpointer).settled()
-            if dialogue.state is State.IDLE:
-                await self._conversation.run_shell(ID_PREFIX + secrets.token_hex(8), self._command)
-        self.is_due = False
+        try:
+            with suppress(StoreError, CheckpointError, Refusal):
+                await self._run()
+        finally:
+            self._checks -= 1
+
+    async def _run(self) -> None:
+        conversation, dialogue, turns = self._conversation, self._conversation.dialogue, self._turns
+        agents = {change.path for change in (await self._look(conversation))[0]}
+        if dialogue.state is not State.IDLE or turns != self._turns:
+            return
+        await conversation.run_shell(ID_PREFIX + secrets.token_hex(8), self._command)
+        with self._bell.listening(EVERYONE) as rung:
+            while dialogue.status.shell_running:
+                await rung.wait()
+                rung.clear()
+        changes, _ = await self._look(conversation)
+        # Once another turn has begun, there is no telling who wrote what.
+        if turns == self._turns and (worktree := dialogue.status.worktree):
+            written = {change.path: change.new for change in changes if change.path not in agents}
+            by_check = tuple((dict(worktree.by_check) | written).items())
+            dialogue.status.worktree = replace(worktree, by_check=by_check)
+            await conversation.save()

@@ -67,7 +67,9 @@ class Comparing:
     _deciding: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     def outfit(self, conversation: Conversation) -> None:
-        conversation.dialogue.watchers.append(Checker(conversation, self.check))
+        conversation.dialogue.watchers.append(
+            Checker(conversation, self.check, self.changes, self.store.bell)
+        )
 
     async def begin(self, project: Path, entrants: Sequence[Entrant]) -> list[Conversation]:
         if not 0 < len(entrants) <= MOST_CONTENDERS:
@@ -126,6 +128,7 @@ class Comparing:
                 if conflicts:
                     raise Refusal(
                         f"Nothing was applied. The project has conflicting changes in {', '.join(conflicts)}."
+                        " Undo those, or ask the agent to make the same changes, and keep it again."
                     )
                 carrier = Carrier(self.store, self.conversations)
                 heir = await carrier.move(chosen, project)
@@ -133,6 +136,9 @@ class Comparing:
                 deed = f"You kept {chosen.dialogue.leg.name}'s work"
                 await Undoing(heir, self.store, vault).apply(steps, deed, told, all_or_none=True)
             heir.dialogue.mark(used=True)
+            chosen.dialogue.status.worktree = replace(worktree, kept=True)
+            if (plan := chosen.dialogue.status.plan) and plan.open_steps:
+                heir.dialogue.activity.plan(plan.steps, is_tripods=plan.is_tripods)
             await self._clear_away(chosen, heir, changes)
             return await carrier.announce(chosen, heir, "Kept, and carried on in")
 

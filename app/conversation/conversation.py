@@ -42,6 +42,8 @@ class Conversation:
         self._sending = asyncio.Lock()
 
     async def send(self, message_id: str, message: Message, *, hold: bool = False) -> None:
+        if (worktree := self.dialogue.status.worktree) and worktree.removed:
+            raise Refusal("Its worktree has been removed, so it can only be read. Start a new chat.")
         async with self._sending:
             if await self._is_new(message_id):
                 for watcher in self.dialogue.watchers:

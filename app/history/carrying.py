@@ -21,6 +21,7 @@ from tripod.app.workspace.attachments import Attachment
 from tripod.legs.leg import Leg
 
 _LOOKED_BACK = 10
+_BRIEF_END = "My next message follows."
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,8 @@ class Carrier:
                 Notice("Nothing came before this message, so the session is fresh.")
             )
         heir.dialogue.status.chosen = source.dialogue.status.chosen
-        message = Message(text, attachments=original.attachments, context=original.context)
+        context = tuple(part for part in original.context if not part.endswith(_BRIEF_END))
+        message = Message(text, attachments=original.attachments, context=context)
         await heir.send(secrets.token_hex(8), message)
         return await self.announce(source, heir, "Forked into")
 
@@ -92,7 +94,7 @@ class Carrier:
         if not (brief := await self.store.read(lambda snapshot: write_brief(snapshot, chat, before))):
             return None
         transcript = await self._write_transcript(source, heir, before)
-        return Carried(f"{brief}\n\nThe whole transcript is in {transcript.path}\n\nMy next message follows.")
+        return Carried(f"{brief}\n\nThe whole transcript is in {transcript.path}\n\n{_BRIEF_END}")
 
     async def _write_transcript(
         self, source: Conversation, heir: Conversation, before: int | None = None

@@ -42,8 +42,11 @@ class Rounds(Watcher):
             self._running = (message.round, self._status.plan)
             if number < count:
                 self._hold((number + 1, count))
+            return
+        # A round that the user has turned aside has not stalled.
+        self._running = self._running and (self._running[0], None)
         # The user's own held messages go first, and the last of them pauses it.
-        elif self._next and len(self._status.held) == 1:
+        if self._next and len(self._status.held) == 1:
             self._dialogue.held.pause()
 
     def turn_ended(self, outcome: str) -> None:
@@ -51,7 +54,7 @@ class Rounds(Watcher):
         if not (running or self._next):
             return
         if outcome not in ("end_turn", "cancelled", ""):
-            self._end("a turn failed")
+            self._end("a turn was interrupted" if outcome == "interrupted" else "a turn failed")
         elif not self._has_open_items:
             self._end("the checklist is done" if self._status.plan or running else "there is no checklist")
         elif running and outcome != "cancelled" and running[1] == self._status.plan:
@@ -59,6 +62,9 @@ class Rounds(Watcher):
         elif held := self._next:
             fresh = replace(held, message=self._message(held.message.round))
             self._status.held = tuple(fresh if one is held else one for one in self._status.held)
+        elif running and running[0][0] == running[0][1] and outcome == "cancelled":
+            self._hold(running[0])
+            self._dialogue.held.pause()
         elif running and running[0][0] == running[0][1]:
             self._end("they have run out")
 

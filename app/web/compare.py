@@ -1,9 +1,10 @@
 """The routes for worktrees, and for comparing the work in them."""
 
 import asyncio
+import hashlib
 import secrets
 from pathlib import Path
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qsl, urlencode
 
 from markupsafe import Markup
 from starlette.exceptions import HTTPException
@@ -21,6 +22,7 @@ from tripod.app.conversation.refusal import Refusal
 from tripod.app.conversation.status import Status
 from tripod.app.store import listing
 from tripod.app.store.snapshot import Snapshot
+from tripod.app.team.team import own_command
 from tripod.app.web.actions import go_to, ready_leg
 from tripod.app.web.inputs import form_of, project_in, text_in
 from tripod.app.web.pages import frame
@@ -93,6 +95,7 @@ async def _column(request: Request, conversation: Conversation) -> Markup:
     panel, dialogue, busy = panel_of(request), conversation.dialogue, is_busy(conversation)
     if not (worktree := dialogue.status.worktree):
         raise HTTPException(404, "That conversation has no worktree.")
+    dialogue.mark(read=True)
     await conversation.save()
     values = {
         "chat": dialogue.summary,
@@ -118,7 +121,10 @@ async def _column(request: Request, conversation: Conversation) -> Markup:
 
 
 async def column(request: Request) -> Response:
-    return HTMLResponse(await _column(request, await conversation_of(request)))
+    conversation = await conversation_of(request)
+    if request.query_params.get("seen") == str(conversation.dialogue.summary.active):
+        return Response(status_code=204)
+    return HTMLResponse(await _column(request, conversation))
 
 
 async def comparison(request: Request) -> Response:
@@ -129,6 +135,7 @@ async def comparison(request: Request) -> Response:
         "first": contenders[0].dialogue.summary,
         "living": [one.dialogue for one in contenders if has_worktree(one)],
         "message_id": secrets.token_hex(8),
+        "recipient": request.query_params.get("to", ""),
     }
     project = contenders[0].home_project
     return HTMLResponse(
@@ -143,9 +150,18 @@ async def follow_up(request: Request) -> Response:
     readers = [one for one in contenders if has_worktree(one) and form.get("to", "") in ("", one.id)]
     if not readers:
         raise Refusal("That worktree has been removed, so the message was not sent.")
-    for conversation in readers:
-        await conversation.send(text_in(form, "id"), _message(form))
-    return go_to(f"/compare/{request.path_params['comparison']}")
+    message, refusals = _message(form), []
+    # Posting the same words again reaches only those who missed them; other words reach everyone.
+    id = hashlib.sha256(f"{text_in(form, 'sending')} {message.text}".encode(errors="replace")).hexdigest()[:16]
+    for conversation in readers[:1] if message.text.startswith("/btw ") else readers:
+        try:
+            command = own_command(conversation, message.text)
+            await (conversation.obey(id, command) if command else conversation.send(id, message))
+        except Refusal as refusal:
+            refusals.append(f"{conversation.dialogue.leg.name} did not get it: {refusal}")
+    if refusals:
+        raise Refusal(" ".join(refusals) + " The others did." * (len(refusals) < len(readers)))
+    return go_to(f"/compare/{request.path_params['comparison']}?{urlencode({'to': form.get('to', '')})}")
 
 
 async def keep(request: Request) -> Response:

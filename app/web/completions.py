@@ -24,11 +24,12 @@ def offered_commands(status: Status) -> dict[str, Command]:
 
 
 async def commands(request: Request) -> Response:
-    offered = offered_commands(Status.from_json((await stored_conversation(request)).details))
+    status = Status.from_json((await stored_conversation(request)).details)
+    offered = offered_commands(status)
 
     def fragment() -> str:
         found = Searchable(sorted(offered)).search(request.query_params.get("q", ""), len(offered) or 1)
-        return render("files/commands.html", found=found, commands=offered)
+        return render("files/commands.html", found=found, commands=offered, agent_has_listed=bool(status.commands))
 
     return HTMLResponse(await asyncio.to_thread(fragment))
 

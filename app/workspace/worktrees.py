@@ -23,6 +23,9 @@ class Worktree:
     # Holds the copy, and the snapshot of how that began.
     folder: str
     base: tuple[str, str] = ("", "")
+    # The paths and versions that only the check command wrote.
+    by_check: tuple[tuple[str, str], ...] = ()
+    kept: bool = False
     removed: bool = False
 
     @property
@@ -46,12 +49,14 @@ class Worktree:
         changes, stranded = snapshots.compare(Snapshot(*self.base), now := snapshots.take())
         paths = {os.path.normpath(prefix + path) for path in edited}
         stranded = sorted({*stranded, *(path for path in paths - now.files if snapshots.changed_at(path))})
-        if prefix == "./":
-            return changes, stranded
-        inside = [
+        prefix = prefix.removeprefix("./")
+        inside = (
             replace(one, path=one.path[len(prefix) :]) for one in changes if one.path.startswith(prefix)
-        ]
-        return inside, stranded + [one.path for one in changes if not one.path.startswith(prefix)]
+        )
+        return (
+            [one for one in inside if (one.path, one.new) not in self.by_check],
+            stranded + [one.path for one in changes if not one.path.startswith(prefix)],
+        )
 
     def plan_keeping(self, changes: Iterable[FileChange], project: Versions) -> tuple[list[Step], list[str]]:
         """Also gives the files in conflict."""

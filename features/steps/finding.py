@@ -72,7 +72,9 @@ def scroll_down_through_gap(tab):
 
     eventually(closed)
     positions = tab.log.locator(".entry").evaluate_all("all => all.map(one => +one.dataset.position)")
-    assert positions == list(range(1, len(positions) + 1))
+    assert positions == sorted(set(positions))
+    # The first turn changed no file, so its entry of changes is not drawn.
+    assert len(positions) == positions[-1] - 1
 
 
 @when(words('I look for the prompt "{text}"'))

@@ -70,7 +70,8 @@ def no_shadowing(tab):
     markup = "".join(file.read_text() for file in (Path(__file__).parents[2] / "templates").rglob("*.html"))
     names = re.findall(r'<(?:input|button|select|textarea)\b[^>]*? (?:name|id)="(\w+)"', markup)
     names += re.findall(r' name="(\w+)"', markup)
-    assert not tab.page.evaluate("names => names.filter(name => name in HTMLFormElement.prototype)", names)
+    hiding = tab.page.evaluate("names => names.filter(name => name in HTMLFormElement.prototype)", names)
+    assert not hiding, hiding
 
 
 @when("I confirm a composed word with Enter")

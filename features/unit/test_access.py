@@ -55,6 +55,7 @@ def test_strangers_are_refused(world, client, secrets, method, path):
     assert status(secrets) not in (401, 403)
     assert status({}) == status({}, "?token=wrong") == status({"Authorization": "Bearer wrong"}) == 401
     assert status({"Cookie": f"tripod-{port}=wrong"}) == 401
+    assert path == "/" or status({}, f"?token={world.server.token}") == 401
     for host in (f"example.com:{port}", f"127.0.0.1:{port + 1}", "localhost"):
         assert status(secrets | {"Host": host}) == 403
     for origin in ("http://example.com", "null", f"http://127.0.0.1:{port + 1}"):

@@ -13,19 +13,19 @@ def test_posting_again_sends_nothing_whether_at_once_held_or_after_a_restart(wor
     with ThreadPoolExecutor() as pool:
         list(pool.map(lambda _: chat.send("First", id="first"), range(4)))
     chat.until("idle")
-    chat.request("POST", f"{chat.address}/entries/{chat.entries('user')[0]['id']}/again", status=409)
+    chat.request("POST", f"{chat.address}/entries/{chat.entries('user')[0]['id']}/send", status=409)
 
-    chat.send("@@hold gate")
+    chat.send("@@hold gate @@say Done")
     chat.until("working")
     for _ in range(2):
         chat.act("messages", id="held", text="Held", hold="1")
     assert len(chat.export()["held"]) == 1
     world.release("gate")
-    eventually_equal(world.prompts, ["First", "@@hold gate", "Held"])
+    eventually_equal(world.prompts, ["First", "@@hold gate @@say Done", "Held"])
     chat.until("idle")
 
     world.server.stop()
     world.start()
     chat.send("First", id="first")
     chat.turn("Last")
-    assert world.prompts() == ["First", "@@hold gate", "Held", "Last"]
+    assert world.prompts() == ["First", "@@hold gate @@say Done", "Held", "Last"]

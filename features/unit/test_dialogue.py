@@ -69,6 +69,22 @@ def test_an_interlude_is_a_whole_chunk_from_that_adapter(leg, text):
     assert core.texts("agent") == [text]
 
 
+def test_the_adapters_own_remark_is_not_the_models():
+    core = Core("pi").open()
+    turn(core, "Retrying...")
+    assert (core.texts("agent"), core.texts("interlude")) == ([], ["Retrying..."])
+
+
+def test_steering_that_is_turned_away_keeps_its_place():
+    core = Core("claude").open()
+    first, steering = core.send("First"), core.send("Second")
+    core.send("Third")
+    core.answer(first)
+    core.answer(steering, outcome="promptRequired")
+    prompts = [frame for frame in core.sent if getattr(frame, "method", "") == "session/prompt"]
+    assert [frame.params["prompt"][0]["text"] for frame in prompts] == ["First", "Second"]
+
+
 def test_steering_that_comes_too_late_becomes_a_prompt():
     core = Core("claude").open()
     first, steering = core.send("First"), core.send("Second")

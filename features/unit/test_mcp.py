@@ -138,7 +138,10 @@ def test_an_extension_that_failed_says_what_is_missing(tmp_path):
     core, _, place = open_with("pi", tmp_path, DOCS, journal='{"problem": "SyntaxError"}')
     extension, server = core.bodies("notice")
     assert (core.dialogue.status.extension, place["mcpServers"]) == ("failed", [])
-    assert (extension.output, extension.hint) == ("SyntaxError", "Missing: Error reports, Added servers.")
+    assert (extension.output, extension.hint) == (
+        "SyntaxError",
+        "Missing: Permission requests, Error reports, Added servers.",
+    )
     assert "extension, which did not load" in server.output
 
 

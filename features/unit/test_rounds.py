@@ -124,3 +124,19 @@ def test_a_restart_disarms_them():
 def test_only_one_to_ten_is_taken(text):
     with pytest.raises(Refusal, match="from 1 to 10"):
         Chat().arm(text)
+
+
+def test_a_round_that_the_user_turns_aside_or_stops_only_pauses_them():
+    chat = Chat()
+    chat.finish()
+    chat.arm(2)
+    assert chat.rounds == [1]
+    chat.send("Wait")
+    chat.finish()
+    chat.finish()
+    chat.dialogue.held.resume()
+    assert chat.rounds == [1, 2]
+    chat.dialogue.stop()
+    chat.finish(stopReason="cancelled")
+    chat.dialogue.held.resume()
+    assert chat.rounds == [1, 2, 2]

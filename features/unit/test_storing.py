@@ -78,6 +78,7 @@ def test_a_page_is_sent_only_the_tail_of_a_growing_message(store):
         conversations=SimpleNamespace(leg_for=lambda summary: LEGS["plain"]),
         stored=SimpleNamespace(reports=lambda project: [], latest_import=None),
         terminal_command=lambda chat, session: "",
+        safety=SimpleNamespace(rules=SimpleNamespace(default_for=lambda project: "agent")),
         store=store,
         programs_of=lambda leg: True,
     )

@@ -79,7 +79,7 @@ def test_the_likeliest_path_comes_first(query, first):
 
 def test_an_agents_internal_commands_are_not_offered():
     status = Status(commands=(Command("__internal", "", ""), Command("my_own", "", "")))
-    assert list(offered_commands(status)) == ["my_own"]
+    assert list(offered_commands(status)) == ["my_own", "btw", "rounds"]
 
 
 def test_the_letters_that_match_are_marked():

@@ -7,6 +7,7 @@ import pytest
 
 from features.support.remote import Remote
 from features.support.repositories import git, make_repository, write
+from features.support.waiting import eventually_equal
 from tripod.app.workspace.worktrees import create_worktree
 
 LINES = "".join(f"{number}\n" for number in range(20))
@@ -103,7 +104,7 @@ def test_a_fork_in_a_worktree_belongs_to_the_project_and_holds_the_worktree_whil
     fork.until("asleep")
     assert "Use tabs" in chat.request("GET", f"{Remote(world, 'pi').address}/notes").text
     follow_up = re.search(r"/compare/\w+", chat.request("GET", chat.address).text)[0] + "/messages"
-    assert "not sent" in chat.request("POST", follow_up, status=409, data={"id": "a", "text": "More"}).text
+    assert "not sent" in chat.request("POST", follow_up, status=409, data={"sending": "a", "text": "More"}).text
 
 
 @pytest.mark.parametrize("approvals", ["agent", "guarded"])
@@ -118,3 +119,26 @@ def test_an_ignored_file_that_the_agent_wrote_is_not_cleared_away(world, approva
     chat.request("POST", f"{chat.address}/worktree/keep")
     assert (world.project / "new.txt").exists()
     assert [file.read_text().strip() for file in world.home.glob("worktrees/*/copy/*/.env")] == ["KEY"]
+
+
+def test_what_only_the_check_wrote_is_not_work_and_a_refused_follow_up_loses_no_later_one(world):
+    world.add_fake("pi")
+    world.add_fake("Plain")
+    world.configure('check = "date +%N > check.log"')
+    make_repository(world.project, {"a.txt": ""})
+    world.start()
+    first = Remote(world, "plain")
+    entrants = {"entrant:0:plain": "", "entrant:0:pi": ""}
+    address = first.post("/compare", text="Hello", **entrants).headers["HX-Redirect"]
+
+    def settled():
+        page = first.request("GET", address).text
+        return page.count("Passed"), page.count("It changed no file.")
+
+    eventually_equal(settled, (2, 2))
+    refused = first.request("POST", f"{address}/messages", status=409, data={"sending": "a", "text": "/unknown"})
+    assert re.fullmatch("pi did not get it: .* The others did.", refused.text)
+    first.post(f"{address}/messages", sending="a", text="Again")
+    for id in re.findall(r'id="contender-(\w+)"', first.request("GET", address).text):
+        assert Remote(world, address=f"/c/{id}").entries("user")[-1]["text"] == "Again"
+    eventually_equal(settled, (2, 2))

@@ -56,3 +56,9 @@ addEventListener("keydown", (event) => {
 });
 
 nameKeys(document);
+
+document.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || event.shiftKey || event.isComposing || !event.target.matches("[data-enter-sends]")) return;
+  event.preventDefault();
+  event.target.form.requestSubmit();
+});

@@ -6,7 +6,7 @@ import { offerUndo } from "./undoing.js";
 offer({ review: (button) => review(button.dataset.review, button) });
 
 document.addEventListener("click", ({ target }) => {
-  const button = target.closest("[data-review], [data-undo]");
+  const button = target.closest("[data-review], button[data-undo]");
   if (button?.matches("[data-review]")) review(button.dataset.review, button);
   else if (button) offerUndo(button.dataset.undo);
 });
