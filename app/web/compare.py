@@ -152,7 +152,8 @@ async def follow_up(request: Request) -> Response:
         raise Refusal("That worktree has been removed, so the message was not sent.")
     message, refusals = _message(form), []
     # Posting the same words again reaches only those who missed them; other words reach everyone.
-    id = hashlib.sha256(f"{text_in(form, 'sending')} {message.text}".encode(errors="replace")).hexdigest()[:16]
+    posted = f"{text_in(form, 'sending')} {message.text}"
+    id = hashlib.sha256(posted.encode(errors="replace")).hexdigest()[:16]
     for conversation in readers[:1] if message.text.startswith("/btw ") else readers:
         try:
             command = own_command(conversation, message.text)

@@ -29,7 +29,9 @@ async def commands(request: Request) -> Response:
 
     def fragment() -> str:
         found = Searchable(sorted(offered)).search(request.query_params.get("q", ""), len(offered) or 1)
-        return render("files/commands.html", found=found, commands=offered, agent_has_listed=bool(status.commands))
+        return render(
+            "files/commands.html", found=found, commands=offered, agent_has_listed=bool(status.commands)
+        )
 
     return HTMLResponse(await asyncio.to_thread(fragment))
 

@@ -37,7 +37,13 @@ def guarded_edit(project, path):
         home.mkdir(exist_ok=True)
         safety = Safety(home, SafetySettings(Approvals.GUARDED), {"HOME": str(project.parent)}, (), ())
         safety.outfit(
-            SimpleNamespace(id="c", home_project=core.dialogue.summary.project, dialogue=core.dialogue, spawn=asyncio.create_task, follow_up=lambda: None)
+            SimpleNamespace(
+                id="c",
+                home_project=core.dialogue.summary.project,
+                dialogue=core.dialogue,
+                spawn=asyncio.create_task,
+                follow_up=lambda: None,
+            )
         )
         launch = await core.dialogue.watchers.find(Approver).before_launch(Launch(None, home, ""))
         core.open().send("Go")

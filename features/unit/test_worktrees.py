@@ -104,7 +104,9 @@ def test_a_fork_in_a_worktree_belongs_to_the_project_and_holds_the_worktree_whil
     fork.until("asleep")
     assert "Use tabs" in chat.request("GET", f"{Remote(world, 'pi').address}/notes").text
     follow_up = re.search(r"/compare/\w+", chat.request("GET", chat.address).text)[0] + "/messages"
-    assert "not sent" in chat.request("POST", follow_up, status=409, data={"sending": "a", "text": "More"}).text
+    assert (
+        "not sent" in chat.request("POST", follow_up, status=409, data={"sending": "a", "text": "More"}).text
+    )
 
 
 @pytest.mark.parametrize("approvals", ["agent", "guarded"])
@@ -136,7 +138,9 @@ def test_what_only_the_check_wrote_is_not_work_and_a_refused_follow_up_loses_no_
         return page.count("Passed"), page.count("It changed no file.")
 
     eventually_equal(settled, (2, 2))
-    refused = first.request("POST", f"{address}/messages", status=409, data={"sending": "a", "text": "/unknown"})
+    refused = first.request(
+        "POST", f"{address}/messages", status=409, data={"sending": "a", "text": "/unknown"}
+    )
     assert re.fullmatch("pi did not get it: .* The others did.", refused.text)
     first.post(f"{address}/messages", sending="a", text="Again")
     for id in re.findall(r'id="contender-(\w+)"', first.request("GET", address).text):
