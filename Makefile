@@ -6,9 +6,10 @@ TRIPOD := env -u MAKEFLAGS -u MAKELEVEL -u MFLAGS -u MAKEOVERRIDES -u DIR -u ARG
 
 PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 PINNED := -c nix/constraints.txt
+CHOSEN := not thorough
 CACHE := $(or $(TRIPOD_CACHE),$(CURDIR)/.cache)
 
-.PHONY: run demo test test-others lint bench bump browser agents programs wheel
+.PHONY: run demo test test-all test-others lint bench bump browser agents programs wheel
 
 run: .venv/.run
 	@folder="$$DIR"; exec $(TRIPOD) $(ARGS) -- "$${folder:-.}"
@@ -20,7 +21,10 @@ test test-others bench bump browser agents programs: export TRIPOD_CACHE := $(CA
 
 test: .venv/.test
 	@$(MAKE) --no-print-directory -j3 browser agents wheel lint programs
-	$(BIN)/pytest -n 3 --dist worksteal $(ARGS)
+	$(BIN)/pytest -n 3 --dist worksteal -m '$(CHOSEN)' $(ARGS)
+
+test-all: CHOSEN :=
+test-all: test
 
 test-others: .venv/.test
 	$(BIN)/python -m features.others.install

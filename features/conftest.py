@@ -1,3 +1,6 @@
+import signal
+from pathlib import Path
+
 import pytest
 from hypothesis import settings
 from playwright.sync_api import expect, sync_playwright
@@ -10,6 +13,17 @@ from features.support.world import World
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 expect.set_options(timeout=PATIENCE_SECONDS * 1000)
+# Under nohup, a server that is started here would inherit the order to ignore it.
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
+
+_THOROUGH = tuple(Path(__file__).with_name("thorough.txt").read_text().splitlines()[1:])
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.name.startswith(_THOROUGH):
+            item.add_marker(pytest.mark.thorough)
 
 
 # For a module and not the session: playwright's event loop would be in the way of tests that run their own.
