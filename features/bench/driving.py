@@ -97,5 +97,6 @@ def time_to_follow_link(page, address, selector, word):
         }""",
         [f"{address}#newest={quote(json.dumps(sought))}", sought],
     )
-    page.wait_for_url(f"{address}*", wait_until="commit")
+    # The peer moves on to another address for the same conversation.
+    page.wait_for_url(lambda url: address.rpartition("/")[2] in url, wait_until="commit")
     return page.evaluate("probe.newest") - began
