@@ -35,11 +35,11 @@ class Driver:
     def stream(self, chat):
         """Gives a function that reads the page's stream until a state is shown, and gives the bytes read."""
 
-        def until(state):
+        def until(*states):
             size, last = 0, b""
             for data in chunks:
                 size += len(data)
-                if f'data-conversation-state="{state}"'.encode() in last + data:
+                if any(f'data-conversation-state="{state}"'.encode() in last + data for state in states):
                     return size
                 last = data[-50:]
             raise AssertionError("The stream ended")

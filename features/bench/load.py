@@ -76,7 +76,8 @@ def endurance(table):
                 with driver.stream(chat) as until:
                     for _ in range(5):
                         driver.order(chat, "answer", "prose", 1000)
-                        until("idle")
+                        # A page is sent only the latest state, and this one sleeps soon.
+                        until("idle", "asleep")
             while server.children():
                 time.sleep(0.1)
             time.sleep(0.3)
