@@ -9,7 +9,7 @@ from tripod.app.conversation.conversation import Conversation
 from tripod.app.conversation.dialogue import State
 from tripod.app.conversation.refusal import Refusal
 from tripod.app.conversation.watching import Watcher
-from tripod.app.store.bell import EVERYONE, Bell
+from tripod.app.store.bell import Bell
 from tripod.app.store.schema import StoreError
 from tripod.app.workspace.checkpoints.versions import CheckpointError, FileChange
 
@@ -49,10 +49,7 @@ class Checker(Watcher):
         if dialogue.state is not State.IDLE or turns != self._turns:
             return
         await conversation.run_shell(ID_PREFIX + secrets.token_hex(8), self._command)
-        with self._bell.listening(EVERYONE) as rung:
-            while dialogue.status.shell_running:
-                await rung.wait()
-                rung.clear()
+        await self._bell.wait_while(lambda: dialogue.status.shell_running)
         changes, _ = await self._look(conversation)
         # Once another turn has begun, there is no telling who wrote what.
         if turns == self._turns and (worktree := dialogue.status.worktree):

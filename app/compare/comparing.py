@@ -94,9 +94,7 @@ class Comparing:
         return begun
 
     async def contenders(self, comparison: str) -> list[Conversation]:
-        where = "comparison = ? AND NOT deleted ORDER BY rowid"
-        found = await self.store.read(lambda snapshot: snapshot.summaries(where, comparison))
-        return list(filter(None, [await self.conversations.get(summary.id) for summary in found]))
+        return await self._where("comparison = ? AND NOT deleted ORDER BY rowid", comparison)
 
     async def changes(self, conversation: Conversation) -> tuple[list[FileChange], list[str]]:
         """Those that can be kept, and the files that cannot. Raises CheckpointError."""
@@ -165,10 +163,10 @@ class Comparing:
 
     async def _dwellers(self, owner: Conversation) -> list[Conversation]:
         """Its forks and children work in the same folder."""
-        folder = owner.dialogue.summary.project
-        found = await self.store.read(
-            lambda snapshot: snapshot.summaries("project = ? AND NOT deleted", folder)
-        )
+        return await self._where("project = ? AND NOT deleted", owner.dialogue.summary.project)
+
+    async def _where(self, condition: str, value: str) -> list[Conversation]:
+        found = await self.store.read(lambda snapshot: snapshot.summaries(condition, value))
         return list(filter(None, [await self.conversations.get(summary.id) for summary in found]))
 
     async def _is_in_use(self, owner: Conversation) -> bool:

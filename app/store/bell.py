@@ -1,7 +1,7 @@
 """Wakes the readers of a topic. It carries no data, so a slow reader costs nothing."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 # The topic for anything that every page shows; a conversation's own topic is its id.
@@ -28,3 +28,9 @@ class Bell:
         for rung, topics in self._listeners.items():
             if topic in topics:
                 rung.set()
+
+    async def wait_while(self, holds: Callable[[], bool]) -> None:
+        with self.listening(EVERYONE) as rung:
+            while holds():
+                await rung.wait()
+                rung.clear()

@@ -10,7 +10,7 @@ from tripod.app.conversation.entries import Message, Question
 from tripod.app.conversation.refusal import Refusal
 from tripod.app.conversation.transcript import Entry
 from tripod.app.conversation.watching import Watcher
-from tripod.app.store.bell import EVERYONE, Bell
+from tripod.app.store.bell import Bell
 from tripod.app.team.nursery import start_no_looser_than
 from tripod.legs.tools import ToolCall
 from tripod.legs.wire import Json
@@ -34,10 +34,7 @@ class Child(Watcher):
         try:
             await start_no_looser_than(self._conversation, parent)
             await self._conversation.send(secrets.token_hex(8), Message(task))
-            with self._bell.listening(EVERYONE) as rung:
-                while self._dialogue.state in (State.STARTING, *MID_TURN):
-                    await rung.wait()
-                    rung.clear()
+            await self._bell.wait_while(lambda: self._dialogue.state in (State.STARTING, *MID_TURN))
             self._dialogue.mark(read=True)
             await self._conversation.save()
         except asyncio.CancelledError:
