@@ -13,6 +13,10 @@ Feature: Reading what an agent does
     When I press "Copy as Markdown"
     Then the clipboard holds "- [x] done\n\n| a |\n|--:|\n| 1 |\n\n```python\nimport os\n```"
 
+  Scenario: A growing message is always its text so far, and what is drawn already is left alone
+    Given I am chatting with Plain
+    Then Markdown that arrives a few letters at a time is drawn right at every step
+
   Scenario: A thought shows while it grows, and then folds
     Given I am chatting with Plain
     When I send "@@think Let me\nsee @@hold pause @@say Done"

@@ -2,8 +2,11 @@
 
 import base64
 import json
+import random
 import re
 from contextlib import suppress
+from functools import partial
+from itertools import pairwise
 
 import psutil
 from playwright.sync_api import expect
@@ -13,6 +16,7 @@ from features.steps.wording import words
 from features.support.pictures import png
 from features.support.record_setups import tool
 from features.support.waiting import eventually_equal
+from tripod.app.web.render.templates import markdown
 
 COLOURS = [{"label": label, "description": f"Paint it {label.lower()}"} for label in ("Red", "Blue")]
 
@@ -205,3 +209,34 @@ def none_listed(tab):
 
 def _whole_words(text):
     return re.compile(r"\b" + r"\s+".join(map(re.escape, text.split())) + r"\b")
+
+
+_GROWING = (
+    "Some words, **bold ones** and `code`.\nA heading\n---\n\n- one\n- [x] two\n\n- [see][it]\n\n"
+    "| a | b |\n|---|--:|\n| 1 | 2 |\n\n```python\nprint('hi')\n```\n\n[it]: https://example.com\n\nThe end"
+)
+_HOLDS = """(part, markup) => {
+  const expected = part.cloneNode();
+  expected.innerHTML = markup;
+  return part.isEqualNode(expected);
+}"""
+
+
+@then("Markdown that arrives a few letters at a time is drawn right at every step")
+def drawn_at_every_step(tab, world):
+    ends = [4, 7, *sorted(random.Random(0).sample(range(11, len(_GROWING)), 30)), len(_GROWING)]
+    chunks = (_GROWING[start:end].replace("\n", "\\n") for start, end in pairwise([0, *ends]))
+    tab.send(" ".join(f"@@say {chunk} @@hold at{end}" for chunk, end in zip(chunks, ends, strict=True)))
+    part = tab.log.locator(".part")
+    for end in ends:
+        eventually_equal(partial(part.evaluate, _HOLDS, markdown(_GROWING[:end])), True)
+        if end == ends[0]:
+            # A range collapses when its text is replaced, and not when that is added to.
+            range_ = part.evaluate_handle(
+                "part => { const range = new Range(); range.selectNodeContents(part.firstChild.firstChild);"
+                " return range }"
+            )
+        elif end == ends[1]:
+            assert range_.evaluate("String") == "Some"
+        if end != ends[-1]:
+            world.release(f"at{end}")

@@ -3,8 +3,8 @@
 // A browser gives one server six connections for all its tabs. So only the tabs that hold one of a few
 // shared slots keep a stream open; the rest ask the same question now and then.
 import { setConnection, showFault } from "./connection.js";
+import { grow } from "./growth.js";
 import { htmx } from "./requests.js";
-import { grow } from "./upsert.js";
 
 const SLOTS = ["stream-1", "stream-2", "stream-3", "stream-4"];
 const RETRY_MS = { cut: 700, fault: 3000 };

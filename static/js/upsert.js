@@ -1,5 +1,4 @@
 // hx-swap="upsert": morphs the children that the target has, adds the rest, and keeps data-position order.
-import { beforeRedraw } from "./redraws.js";
 import { htmx } from "./requests.js";
 
 let api;
@@ -21,7 +20,7 @@ function place(list, element) {
 
 const listFor = ({ dataset }, target) => (dataset.into ? document.getElementById(dataset.into) : target);
 
-function upsert(list, incoming) {
+export function upsert(list, incoming) {
   if (!list) return [];
   const present = document.getElementById(incoming.id);
   // An answer to a request can arrive after the stream's newer word on the same entry.
@@ -40,21 +39,6 @@ function upsert(list, incoming) {
   api.morph(present, fragment, false);
   if (moved) place(list, present);
   return [present];
-}
-
-const parser = document.createElement("template");
-
-/** Most updates only add to a message, and need none of the rest of a swap. Says whether this was one. */
-export function grow(markup) {
-  if (!/^\s*<hx-partial hx-target="#prose-/.test(markup)) return false;
-  parser.innerHTML = markup;
-  if (parser.content.childElementCount > 1) return false;
-  const partial = parser.content.firstElementChild;
-  const list = document.querySelector(partial.getAttribute("hx-target"));
-  const parts = [...partial.children];
-  beforeRedraw(parts.flatMap(({ id }) => document.getElementById(id) ?? []), true);
-  for (const part of parts) upsert(list, part);
-  return true;
 }
 
 htmx.registerExtension("upsert", {
