@@ -84,4 +84,5 @@ addEventListener("resize", () => document.getElementById("menu").checkVisibility
 
 nav.scrollTop = sessionStorage.getItem(SCROLL);
 currentLink()?.scrollIntoView({ block: "nearest" });
-addEventListener("pagehide", () => sessionStorage.setItem(SCROLL, nav.scrollTop));
+// Not on leaving the page, where reading the offset would hold up the next one.
+nav.addEventListener("scroll", () => sessionStorage.setItem(SCROLL, nav.scrollTop), { passive: true });
