@@ -44,6 +44,11 @@ def test_an_agents_text_chooses_no_markup(text):
     Inertness().feed(markdown(text) + terminal(text))
 
 
+@pytest.mark.parametrize("address", ["http://example.com", "HTTPS://example.com", "MailTo:a@example.com"])
+def test_a_bare_address_becomes_a_link(address):
+    assert f">{address}</a>" in markdown(f"See ({address})")
+
+
 def test_addresses_become_links_but_file_names_do_not():
     assert markdown("See main.py, README.md and https://example.com/a").count("<a ") == 1
 

@@ -28,6 +28,7 @@ _SPARE_CELLS = 1000
 _BRACKET_OR_BREAK = re.compile(r"(?<!\x1b)\[|\]|\n\n")
 _LONG = 20_000
 _WEB_ADDRESS = re.compile(r"(https?://|mailto:)", re.IGNORECASE)
+_MAY_HOLD_ADDRESS = re.compile("//|:(?<=mailto:)", re.IGNORECASE)
 _OUTWARD = {"target": "_blank", "rel": "noopener noreferrer"}
 
 
@@ -154,6 +155,8 @@ def _parser() -> MarkdownIt:
     assert parser.linkify
     # Otherwise `main.py` and `README.md` become links to Paraguay and Moldova.
     parser.linkify.set({"fuzzy_link": False, "fuzzy_email": False})
+    # Its own test for text that may hold an address takes longer than the rest of the parsing.
+    parser.linkify.pretest = lambda text: bool(_MAY_HOLD_ADDRESS.search(text))
     parser.core.ruler.push("make_inert", _make_inert)
     parser.add_render_rule("html_inline", _task_box)
     parser.add_render_rule("fence", _code)
