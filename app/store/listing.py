@@ -52,8 +52,20 @@ def agents(snapshot: Snapshot) -> list[Group]:
 
 
 def _groups(snapshot: Snapshot, key: str, name: str) -> list[Group]:
+    """Leaps along the index from one key to the next, where GROUP BY would read every conversation."""
+    latest = (
+        f"SELECT rowid FROM conversations WHERE {key} = found AND archived = ? "
+        "AND (used OR imported) AND NOT deleted ORDER BY active DESC LIMIT 1"
+    )
     rows = snapshot.database.execute(
-        f"SELECT {key}, {name}, max(iif(archived, 0, active)) AS latest FROM conversations "
-        f"WHERE (used OR imported) AND NOT deleted GROUP BY {key} ORDER BY latest DESC"
+        f"""WITH RECURSIVE keys (found) AS (
+            SELECT min({key}) FROM conversations
+            UNION ALL
+            SELECT (SELECT min({key}) FROM conversations WHERE {key} > found) FROM keys WHERE found NOTNULL
+        )
+        SELECT {key}, {name}, iif(archived, 0, active) AS latest
+        FROM keys JOIN conversations ON conversations.rowid = coalesce(({latest}), ({latest}))
+        ORDER BY latest DESC""",
+        (False, True),
     )
     return [Group(*row) for row in rows]

@@ -14,6 +14,7 @@ from tripod.app.web.render.templates import EntryRenderer, render
 
 ENTRIES_A_PAGE = 40
 _EITHER_SIDE = ENTRIES_A_PAGE // 2
+_OPENING_LINES, _LINES_AROUND_ENTRY, _LETTERS_A_LINE = 100, 2, 100
 
 
 @dataclass(frozen=True)
@@ -33,15 +34,28 @@ class Stretch:
 
 
 def opening_stretch(snapshot: Snapshot, conversation: str, sought: int) -> Stretch:
-    newest = snapshot.newest_entries(conversation, ENTRIES_A_PAGE)
+    page = snapshot.newest_entries(conversation, ENTRIES_A_PAGE)
+    newest = _first_screens(page)
     entry = snapshot.entry(conversation, sought)
     while entry and entry.parent:
         entry = snapshot.entry(conversation, entry.parent)
     if not entry or not newest or entry.position >= newest[0].position:
-        return Stretch(newest, newest[0].position if len(newest) == ENTRIES_A_PAGE else None)
+        has_older = len(page) == ENTRIES_A_PAGE or len(newest) < len(page)
+        return Stretch(newest, newest[0].position if has_older else None)
     above = snapshot.newest_entries(conversation, _EITHER_SIDE, entry.position)
     below, gap = _fill(snapshot, conversation, Gap(entry.position - 1, newest[0].position), _EITHER_SIDE)
     return Stretch(above + below + newest, above[0].position if len(above) == _EITHER_SIDE else None, gap)
+
+
+def _first_screens(rows: list[EntryRow]) -> list[EntryRow]:
+    """Long answers fill the screen sooner, and each takes time to render and lay out."""
+    lines = 0
+    for count, row in enumerate(reversed(rows), 1):
+        if row.kind == "agent":
+            lines += row.body.count("\\n") + len(row.body) // _LETTERS_A_LINE
+        if lines + count * _LINES_AROUND_ENTRY >= _OPENING_LINES:
+            return rows[-count:]
+    return rows
 
 
 async def between(request: Request) -> Response:
