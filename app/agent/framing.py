@@ -14,6 +14,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _FRAME_START = re.compile(rb'\{\s*"(jsonrpc|id|method)"')
 _DEEPEST_FRAME = 200
 _FRAMES_BETWEEN_BREATHS = 50
+_LONG_LINE = 2**20
 _DECODER = json.JSONDecoder(strict=False)
 
 
@@ -71,7 +72,10 @@ class LineTransport:
 
     async def receive(self) -> Json | None:
         while line := await self._read_line():
-            if not (frame := decode_frame(line) or self._salvage(line)):
+            frame = (
+                await asyncio.to_thread(decode_frame, line) if len(line) > _LONG_LINE else decode_frame(line)
+            )
+            if not (frame := frame or self._salvage(line)):
                 continue
             # Nearly every frame is one of these, for which the SDK would make a copy and a task.
             if frame.get("method") != "session/update" or "id" in frame:

@@ -101,7 +101,7 @@ class Changes:
     parts: dict[tuple[int, int], PartRow] = field(default_factory=dict)
     sessions: dict[str, SessionRow] = field(default_factory=dict)
     # By entry: text too large for the body, and text to be found by search.
-    bulk: dict[int, str] = field(default_factory=dict)
+    bulk: dict[int, str | bytes] = field(default_factory=dict)
     searchable: dict[int, str] = field(default_factory=dict)
     # By entry and number: a picture's type, and its bytes in base64.
     images: dict[tuple[int, int], tuple[str, str]] = field(default_factory=dict)

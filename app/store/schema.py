@@ -103,6 +103,7 @@ CREATE TABLE parts (
 );
 CREATE INDEX parts_by_revision ON parts (conversation, revision);
 
+-- A text that is a blob is UTF-8, compressed with zlib.
 CREATE TABLE bulk (key INTEGER PRIMARY KEY REFERENCES entries ON DELETE CASCADE, text TEXT NOT NULL);
 
 CREATE TABLE images (

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from sqlite3 import Connection
 from typing import Any
 
+from tripod.app.store.packing import unpacked
 from tripod.app.store.rows import ConversationRow, EntryRow, PartRow, SessionRow, Summary, TurnRow
 
 _SUMMARY = (
@@ -100,12 +101,12 @@ class Snapshot:
         return [part for id in growing for part in self._parts(conversation, "entry = ? ORDER BY number", id)]
 
     def bulk(self, conversation: str, entry: int) -> str | None:
-        found: str | None = self._value(
+        found = self._value(
             "SELECT text FROM bulk JOIN entries USING (key) WHERE conversation = ? AND id = ?",
             conversation,
             entry,
         )
-        return found
+        return None if found is None else unpacked(found)
 
     def image(self, conversation: str, entry: int, number: int) -> tuple[str, str] | None:
         found: tuple[str, str] | None = self.database.execute(

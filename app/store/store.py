@@ -12,6 +12,7 @@ from typing import TypeVar
 from tripod.app.store import writing
 from tripod.app.store.bell import EVERYONE, Bell
 from tripod.app.store.opening import connect, explained, open_for_writing
+from tripod.app.store.packing import PACKED_FROM, packed
 from tripod.app.store.rows import Changes
 from tripod.app.store.schema import StoreError
 from tripod.app.store.snapshot import Snapshot
@@ -38,6 +39,9 @@ class Store:
         return await asyncio.get_running_loop().run_in_executor(self._readers, self._read, query)
 
     async def commit(self, conversation: str, changes: Changes) -> None:
+        for entry, text in changes.bulk.items():
+            if isinstance(text, str) and len(text) >= PACKED_FROM:
+                changes.bulk[entry] = await asyncio.to_thread(packed, text)
         await self.write(lambda database: writing.apply_changes(database, conversation, changes))
         self.bell.ring(EVERYONE if changes.conversation else conversation)
 
