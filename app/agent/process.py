@@ -17,7 +17,7 @@ _KEPT_BYTES = 8192
 _KEPT_LINES = 12
 _EOF_GRACE_SECONDS = 1.0
 _DRAIN_SECONDS = 0.5
-_TRICKLE_BYTES, _BATCH_SECONDS = 2**15, 0.2
+_TRICKLE_BYTES = 2**15
 _TERMINAL_ESCAPE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 
@@ -27,8 +27,8 @@ class AgentProcess(asyncio.SubprocessProtocol):
     def __init__(self, command: Sequence[str], scratch: Path, log: AgentLog | None = None) -> None:
         # Set when Tripod gives up on the process; it stands in for how the process ended.
         self.offence = ""
-        # While this is true, a trickle of output is read in batches, for a fraction of the work.
-        self.can_wait: Callable[[], bool] = lambda: False
+        # How long a trickle of output may be left in the pipe. A batch is read for a fraction of the work.
+        self.batch_seconds: Callable[[], float] = lambda: 0
         self._output: asyncio.ReadTransport | None = None
         self._log = log
         self.command = tuple(command)
@@ -112,9 +112,9 @@ class AgentProcess(asyncio.SubprocessProtocol):
             self.note(data)
         elif not self._stdout_ended:
             self.stdout.feed_data(data)
-            if self._output and len(data) < _TRICKLE_BYTES and self.can_wait():
+            if self._output and len(data) < _TRICKLE_BYTES and (seconds := self.batch_seconds()):
                 self._output.pause_reading()
-                asyncio.get_running_loop().call_later(_BATCH_SECONDS, self._output.resume_reading)
+                asyncio.get_running_loop().call_later(seconds, self._output.resume_reading)
 
     def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
         if fd == _STDOUT:

@@ -181,7 +181,7 @@ class Keeper:
             launch = await watcher.before_launch(launch)
         launch = await self.equipment.prepare(launch)
         process = await launcher.carry_out(leg, launch, Path(dialogue.summary.project))
-        process.can_wait = lambda: dialogue.state is State.WORKING and not self._saver.is_watched
+        process.batch_seconds = self._saver.batch_seconds
         link = self._saver.link = Link(process, self.equipment, after_frame=self.follow_up)
         await link.connect()
         attachments = self._surroundings.attachments_of(dialogue.summary.id)

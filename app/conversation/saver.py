@@ -7,13 +7,18 @@ from typing import Any
 
 from tripod.app.agent.calls import Outgoing, Request
 from tripod.app.agent.link import Link
-from tripod.app.conversation.dialogue import Dialogue
+from tripod.app.conversation.dialogue import Dialogue, State
 from tripod.app.conversation.prompts import with_image_data
 from tripod.app.store.rows import Changes
 from tripod.app.store.schema import StoreError
 from tripod.app.store.store import Store
 
-_GATHER_SECONDS, _UNWATCHED_GATHER_SECONDS = 0.04, 1.0
+# A frame costs a page about the same however much it adds. So the later steps are waited too, for as long
+# as text comes faster than anyone reads.
+_GATHER_STEPS = (0.04, 0.02, 0.02, 0.02)
+_UNREADABLE_LETTERS_A_SECOND = 1000
+_UNWATCHED_GATHER_SECONDS = 1.0
+_BATCH_SECONDS, _UNWATCHED_BATCH_SECONDS = 0.008, 0.2
 _RETRY_SECONDS = 1.0
 
 Spawn = Callable[[Coroutine[Any, Any, None]], asyncio.Task[None]]
@@ -29,11 +34,19 @@ class Saver:
         self._unsent: list[tuple[Link, Outgoing]] = []
         self._waiters: list[asyncio.Future[StoreError | None]] = []
         self._hurry = asyncio.Event()
-        self._wanted = self._running = False
+        self._wanted = self._running = self._gathering = False
 
     @property
-    def is_watched(self) -> bool:
+    def _is_watched(self) -> bool:
         return self._store.bell.is_heard(self._dialogue.summary.id)
+
+    def batch_seconds(self) -> float:
+        """How long the agent's output can be left unread."""
+        if self._dialogue.state is not State.WORKING:
+            return 0
+        if not self._is_watched:
+            return _UNWATCHED_BATCH_SECONDS
+        return _BATCH_SECONDS if self._gathering else 0
 
     def soon(self) -> None:
         """The first change after a pause is stored at once; later ones are gathered."""
@@ -62,13 +75,28 @@ class Saver:
                 visible, error = await self._save()
                 for waiter in waiters:
                     waiter.set_result(error)
-                if error or visible:
-                    gather = _GATHER_SECONDS if self.is_watched else _UNWATCHED_GATHER_SECONDS
-                    with suppress(TimeoutError):
-                        async with asyncio.timeout(_RETRY_SECONDS if error else gather):
-                            await self._hurry.wait()
+                if error:
+                    await self._is_hurried_within(_RETRY_SECONDS)
+                elif visible and self._is_watched:
+                    await self._gather_for_page()
+                elif visible:
+                    await self._is_hurried_within(_UNWATCHED_GATHER_SECONDS)
         finally:
             self._running = False
+
+    async def _gather_for_page(self) -> None:
+        transcript, self._gathering = self._dialogue.transcript, True
+        for seconds in _GATHER_STEPS:
+            readable = transcript.letters_streamed + seconds * _UNREADABLE_LETTERS_A_SECOND
+            if await self._is_hurried_within(seconds) or transcript.letters_streamed < readable:
+                break
+        self._gathering = False
+
+    async def _is_hurried_within(self, seconds: float) -> bool:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await self._hurry.wait()
+        return self._hurry.is_set()
 
     async def _save(self) -> tuple[bool, StoreError | None]:
         self._unstored.absorb(self._dialogue.take_changes())

@@ -53,6 +53,7 @@ class Transcript:
         self.last_position = last_position
         # The last entry under each parent; 0 is the top level.
         self.last_under: dict[int, int] = {}
+        self.letters_streamed = 0
         self._changed: dict[int, Callable[[], EntryRow]] = {}
         self._growing: dict[int, _Growth] = {}
         self._changes = Changes()
@@ -100,6 +101,7 @@ class Transcript:
         if entry.id not in self._growing:
             self._growing[entry.id] = _Growth(PartRow(entry.id, 0, ""))
         self._growing[entry.id].arrived.append(text)
+        self.letters_streamed += len(text)
 
     def finish(self, entry: Entry[Prose]) -> None:
         growth = self._growing.pop(entry.id, None)

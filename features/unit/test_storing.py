@@ -88,3 +88,38 @@ def test_a_page_is_sent_only_the_tail_of_a_growing_message(store):
     save(store, core)
     update = read(store, view.catch_up)
     assert ("The tail grows" in update, "Question" in update, len(update) < 1500) == (True, False, True)
+
+
+@pytest.mark.parametrize("lines", [1000, 100_000])
+def test_a_large_output_is_kept_whole_in_little_room(store, lines):
+    core, output = Core("plain").open(), "".join(f"línea {number}\0\r\n" for number in range(lines))
+    core.send("Go")
+    content = [{"type": "content", "content": {"type": "text", "text": output}}]
+    core.update("tool_call", toolCallId="t", status="completed", content=content)
+    save(store, core)
+    assert read(store, lambda snapshot: snapshot.bulk("c", 2)) == output
+    (size,) = read(
+        store,
+        lambda snapshot: snapshot.database.execute("SELECT length(CAST(text AS BLOB)) FROM bulk").fetchone(),
+    )
+    assert size < 400_000
+
+
+@pytest.mark.parametrize(
+    ("letters_in_each_wait", "milliseconds"), [([30], 40), ([50, 10], 60), ([50, 30, 30, 30], 100)]
+)
+def test_text_is_gathered_for_longer_only_while_it_is_too_fast_to_read(
+    store, letters_in_each_wait, milliseconds
+):
+    core, waits = Core("plain").open(), []
+
+    async def wait(seconds):
+        core.say("x" * letters_in_each_wait[len(waits)])
+        waits.append(seconds)
+        return False
+
+    core.send("Go")
+    saver = Saver(core.dialogue, store, asyncio.create_task)
+    saver._is_hurried_within = wait
+    asyncio.run(saver._gather_for_page())
+    assert round(sum(waits) * 1000) == milliseconds
