@@ -8,7 +8,8 @@ from contextlib import contextmanager
 # SQLite gives up the GIL at each statement, and would wait 5 ms for it while another thread renders.
 _SWITCH_SECONDS = 0.0003
 # With the usual 700, collecting makes a long message's rendering grow faster than its length.
-_NEW_OBJECTS_A_COLLECTION = 50_000
+# With 50,000, 11 MB of garbage builds up.
+_NEW_OBJECTS_A_COLLECTION = 5_000
 
 
 @contextmanager
