@@ -23,7 +23,7 @@ PARTS = {
 
 parser = ArgumentParser("make bench ARGS=")
 parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; default: all")
-parser.add_argument("--rounds", type=int, default=5, help="of the comparison with the peer")
+parser.add_argument("--rounds", type=int, default=5, help="of the parts peer and crowd")
 given = parser.parse_args()
 if unknown := set(given.parts) - PARTS.keys():
     parser.error(f"there is no part called {min(unknown)}")

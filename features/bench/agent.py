@@ -2,10 +2,13 @@
 
 import json
 import os
+import random
 import sys
 import time
+from functools import cache
 
-_CHUNK, _CHUNKS_A_SECOND = 200, 1000
+_CHUNK, _CHUNKS_A_SECOND = 200, 250
+BYTES_A_SECOND = _CHUNK * _CHUNKS_A_SECOND
 _SENTENCE = "Sentence {0} has **bold** words, some `code`, and enough plain ones to pass for prose. "
 SHAPES = {
     "prose": ("", _SENTENCE * 4 + "\n\n"),
@@ -47,12 +50,26 @@ def answer(shape, size):
     stream((text[start : start + _CHUNK] for start in range(0, size, _CHUNK)), _CHUNKS_A_SECOND)
 
 
-def tick(seconds):
-    stream((f"{time.time() * 1000:.1f} " for _ in range(seconds * 100)), 100)
+def tick(seconds, since=0):
+    """Each chunk is the size of a token, and says when it was sent."""
+    stream((f"{round(time.time() * 1000 - since) % 10**5:05} " for _ in range(seconds * 100)), 100)
+
+
+def flood(size):
+    stream(["word " * (size // 5)], 1000)
+
+
+@cache
+def log(size):
+    """Lines that differ, as a build's do."""
+    choose = random.Random(0).getrandbits
+    line = "{0:08} compiled src/module_{1}/file_{2}.c in {3} ms, sum {4:08x}\n"
+    lines = (line.format(n, choose(6), choose(12), choose(9), choose(32)) for n in range(size // 60))
+    return "".join(lines)[:size]
 
 
 def print_output(size):
-    content = [{"type": "content", "content": {"type": "text", "text": "a line of output\n" * (size // 17)}}]
+    content = [{"type": "content", "content": {"type": "text", "text": log(size)}}]
     update(
         sessionUpdate="tool_call",
         toolCallId="t",
@@ -69,9 +86,10 @@ if __name__ == "__main__":
         "initialize": {"agentCapabilities": {"sessionCapabilities": {"resume": {}}}},
         "session/new": {"sessionId": "s"},
     }
+    orders = {"answer": answer, "tick": tick, "flood": flood, "prepare": log, "output": print_output}
     for request in map(json.loads, sys.stdin):
         if request["method"] == "session/prompt":
             order, *arguments = json.loads(request["params"]["prompt"][-1]["text"])
-            {"answer": answer, "tick": tick, "output": print_output}[order](*arguments)
+            orders[order](*arguments)
         if "id" in request:
             send(id=request["id"], result=results.get(request["method"], {"stopReason": "end_turn"}))

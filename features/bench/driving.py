@@ -4,7 +4,6 @@ import json
 import sys
 import time
 from contextlib import contextmanager
-from statistics import median
 from urllib.parse import quote
 from uuid import uuid4
 
@@ -31,6 +30,13 @@ class Driver:
             f"{chat}/messages", data={"id": uuid4().hex, "text": json.dumps(order)}
         ).raise_for_status()
 
+    def delete(self, chat):
+        self.http.post(f"{chat}/filing", data={"action": "delete"}).raise_for_status()
+
+    def turn(self, chat, *order):
+        self.order(chat, *order)
+        self.until(chat, "idle")
+
     @contextmanager
     def stream(self, chat):
         """Gives a function that reads the page's stream until a state is shown, and gives the bytes read."""
@@ -55,13 +61,10 @@ class Driver:
         while f'data-conversation-state="{state}"' not in self.http.get(chat).text:
             time.sleep(0.05)
 
-    def time_to_get(self, address, times=30):
-        def once():
-            began = time.perf_counter()
-            self.http.get(address).raise_for_status()
-            return (time.perf_counter() - began) * 1000
-
-        return median(once() for _ in range(times))
+    def time_to_get(self, address):
+        began = time.perf_counter()
+        self.http.get(address).raise_for_status()
+        return (time.perf_counter() - began) * 1000
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from features.support.repositories import git, make_repository
 from tripod.app.workspace.checkpoints.snapshots import Snapshots
 
 _ANSWER = "[data-kind=agent]"
+_REQUESTS = 100
 
 
 def answers(table):
@@ -33,7 +34,7 @@ def answers(table):
             cost(shape, 20_000, 1)
             costs = {
                 "20 kB": cost(shape, 20_000, 10),
-                "200 kB": cost(shape, 200_000, 2),
+                "200 kB": cost(shape, 200_000, 3),
                 "2 MB": cost(shape, 2_000_000, 1),
             }
             for small, large in (("20 kB", "200 kB"), ("200 kB", "2 MB")):
@@ -47,49 +48,54 @@ def answers(table):
                     )
 
 
-def _openings(table, driver, id, word):
-    """The time until it is painted, and the server's part of that."""
+def _in_turn(measure, subjects, times):
+    """The median for each subject. They alternate, so that a slow spell falls on all."""
+    figures = [[measure(*subject) for subject in subjects] for _ in range(times)]
+    return map(median, zip(*figures, strict=True))
+
+
+def _openings(table, name, subjects):
+    """Each subject is a driver, an address and the last words there."""
     with table.page() as page:
-        page.goto(driver.server.address)
-        times = [time_to_open(page, f"{driver.server.origin}/c/{id}", _ANSWER, word) for _ in range(9)]
-    return median(times), driver.time_to_get(f"/c/{id}")
+        for driver, _, _ in subjects:
+            page.goto(driver.server.address)
+
+        def painted(driver, address, words):
+            return time_to_open(page, driver.server.origin + address, _ANSWER, words)
+
+        table.row(f"{name}, painted", *_in_turn(painted, subjects, 15), "ms", 1.5)
+    answered = _in_turn(Driver.time_to_get, [subject[:2] for subject in subjects], _REQUESTS)
+    table.row("The same: the server's answer", *answered, "ms", 1.5)
 
 
 def entries(table):
+    counts = (50_000, 50)
     with world_with_agent() as world:
-        shelve(world, ((str(count), map(turn_texts, range(count // 2))) for count in (50, 50_000)))
+        shelve(world, ((str(count), map(turn_texts, range(count // 2))) for count in counts))
         driver = Driver(world)
-        small, large = (
-            _openings(table, driver, count, f"Answer {count // 2 - 1}.") for count in (50, 50_000)
-        )
-    table.row("Opening 50,000 entries against 50: painted", large[0], small[0], "ms", 1.5)
-    table.row("The same: the server's answer", large[1], small[1], "ms", 1.5)
+        subjects = [(driver, f"/c/{count}", f"Answer {count // 2 - 1}.") for count in counts]
+        _openings(table, "Opening 50,000 entries against 50", subjects)
 
 
 def conversations(table):
-    def times(count):
-        with world_with_agent() as world:
-            shelve(
-                world,
-                ((f"c{number}", map(turn_texts, range(25 if number == 0 else 1))) for number in range(count)),
-            )
-            starts = []
-            for _ in range(5):
-                if world.server:
-                    world.server.stop()
-                began, driver = time.perf_counter(), Driver(world)
-                driver.http.get("/c/c0").raise_for_status()
-                starts.append((time.perf_counter() - began) * 1000)
-            return (
-                median(starts),
-                driver.time_to_get("/conversations"),
-                driver.time_to_get("/conversations/groups"),
-                *_openings(table, driver, "c0", "Answer 24."),
-            )
+    def start(world):
+        if world.server:
+            world.server.stop()
+        began, drivers[world.home] = time.perf_counter(), Driver(world)
+        drivers[world.home].http.get("/c/c0").raise_for_status()
+        return (time.perf_counter() - began) * 1000
 
-    names = ("start", "list", "the list's groups", "open, painted", "open, the server's answer")
-    for name, many, few in zip(names, times(10_000), times(10), strict=True):
-        table.row(f"10,000 conversations against 10: {name}", many, few, "ms", 1.5)
+    name, drivers = "10,000 conversations against 10", {}
+    with world_with_agent() as many, world_with_agent() as few:
+        for world, count in ((many, 10_000), (few, 10)):
+            shelve(world, ((f"c{n}", map(turn_texts, range(1 if n else 25))) for n in range(count)))
+        table.row(f"{name}: start", *_in_turn(start, [(many,), (few,)], 7), "ms", 1.5)
+        for what, address in (("list", "/conversations"), ("the list's groups", "/conversations/groups")):
+            times = _in_turn(
+                Driver.time_to_get, [(driver, address) for driver in drivers.values()], _REQUESTS
+            )
+            table.row(f"{name}: {what}", *times, "ms", 1.5)
+        _openings(table, f"{name}: open", [(driver, "/c/c0", "Answer 24.") for driver in drivers.values()])
 
 
 def search(table):
@@ -102,17 +108,11 @@ def search(table):
             ),
         )
         driver = Driver(world)
-        opening = driver.time_to_get("/c/rare")
         for name, text in (("a rare word", "quokka"), ("a word that is in all", "common")):
             address = f"/search?q={text}"
             assert "<mark>" in driver.http.get(address).text
-            table.row(
-                f"Searching a million entries for {name}, against opening",
-                driver.time_to_get(address),
-                opening,
-                "ms",
-                5,
-            )
+            times = _in_turn(driver.time_to_get, [(address,), ("/c/rare",)], _REQUESTS)
+            table.row(f"Searching a million entries for {name}, against opening", *times, "ms", 5)
 
 
 def checkpoint(table):

@@ -1,35 +1,42 @@
 """Many conversations at once, and many turns one after another."""
 
-import socket
 import time
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext
 from statistics import quantiles
+from threading import Timer
 
 import psutil
 
+from features.bench.agent import BYTES_A_SECOND
 from features.bench.driving import Driver, world_with_agent
 
 _SECONDS = 10
+_OUTPUT = 20 * 2**20
+_MORE_THAN_SOCKETS_HOLD = 12 * 2**20
 
 
 def crowd(table):
     with world_with_agent() as world, table.page() as page:
         driver = Driver(world)
-        watched, *others = (driver.new_chat() for _ in range(50))
-        for chat in (watched, *others):
+        others = [driver.new_chat() for _ in range(49)]
+        for chat in others:
             driver.until(chat, "idle")
         page.goto(driver.server.address)
 
-        def delay(meanwhile=lambda: None):
+        driver.turn(others[1], "prepare", _OUTPUT)
+
+        def delay(meanwhile):
             driver.until(chat := driver.new_chat(), "idle")
             page.goto(driver.server.origin + chat)
             page.wait_for_selector("[data-connection=live]")
-            page.evaluate("probe.collectDelays()")
             with meanwhile() or nullcontext():
-                driver.order(chat, "tick", _SECONDS)
+                page.evaluate("(since) => probe.collectDelays(since)", since := round(time.time() * 1000))
+                driver.order(chat, "tick", _SECONDS, since)
                 page.evaluate("probe.when(() => document.querySelector('.whole-message'))")
-            delays = page.evaluate("probe.delays")
-            assert len(delays) > _SECONDS * 99
+            delays = page.evaluate("probe.afterPaint().then(() => probe.delays)")
+            assert len(delays) == _SECONDS * 100
+            page.goto("about:blank")
+            driver.delete(chat)
             for other in others:
                 driver.until(other, "idle")
             return quantiles(delays, n=20)[-1], max(delays)
@@ -40,26 +47,28 @@ def crowd(table):
 
         @contextmanager
         def stalled_reader():
-            with closing(socket.socket()) as reader:
-                reader.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
-                reader.connect(("127.0.0.1", driver.server.port))
-                head = f"Host: 127.0.0.1:{driver.server.port}\r\nAuthorization: Bearer {driver.server.token}"
-                reader.sendall(
-                    f"GET /stream?since=0&conversation={others[0][3:]} HTTP/1.1\r\n{head}\r\n\r\n".encode()
-                )
-                assert reader.recv(12).endswith(b"200")
-                driver.order(others[0], "answer", "prose", 3_000_000)
+            driver.until(chat := driver.new_chat(), "idle")
+            with driver.stream(chat) as read_until:
+                driver.turn(chat, "flood", _MORE_THAN_SOCKETS_HOLD)
+                driver.order(chat, "answer", "prose", (_SECONDS + 1) * BYTES_A_SECOND)
                 yield
+                assert read_until("idle") > _MORE_THAN_SOCKETS_HOLD - 5, "The reader had not stalled"
+            driver.delete(chat)
 
-        alone = delay()
-        for name, meanwhile in (
-            ("50 conversations streaming", all_stream),
-            ("A stalled reader in another", stalled_reader),
-            ("A 20 MB tool output in another", lambda: driver.order(others[1], "output", 20 * 2**20)),
-        ):
-            usual, worst = delay(meanwhile)
-            table.row(f"{name}: p95 chunk → paint, against one alone", usual, alone[0], "ms", 2)
-            table.row("The same: the slowest chunk", worst, alone[1], "ms")
+        def print_output():
+            Timer(1, driver.order, (others[1], "output", _OUTPUT)).start()
+
+        cases = {
+            "alone": lambda: None,
+            "50 conversations streaming": all_stream,
+            "A stalled reader in another": stalled_reader,
+            "A 20 MB tool output in another": print_output,
+        }
+        rounds = [{name: delay(meanwhile) for name, meanwhile in cases.items()} for _ in range(table.rounds)]
+    alone, *crowded = (list(zip(*(one[name] for one in rounds), strict=True)) for name in cases)
+    for name, (usual, worst) in zip(list(cases)[1:], crowded, strict=True):
+        table.rounds_row(f"{name}: p95 chunk → paint, against one alone", usual, alone[0], "ms", 2)
+        table.rounds_row("The same: the slowest chunk", worst, alone[1], "ms")
 
 
 def endurance(table):
@@ -83,6 +92,8 @@ def endurance(table):
             time.sleep(0.3)
             samples[turns] = (server.memory_info().rss / 2**20, server.num_threads(), server.num_fds())
     for index, (name, unit) in enumerate((("memory", "MB"), ("threads", ""), ("file descriptors", ""))):
-        table.row(
-            f"After 1,000 turns against 500: {name}", samples[1000][index], samples[500][index], unit, 1.05
+        early, late = (
+            max(sample[index] for turns, sample in samples.items() if last - 250 < turns <= last)
+            for last in (500, 1000)
         )
+        table.row(f"Turns 750 to 1,000 against 250 to 500: most {name}", late, early, unit, 1.05)

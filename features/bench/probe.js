@@ -36,14 +36,14 @@ window.probe = {
     return time;
   },
 
-  /** The agent's words are the times at which it sent them. */
-  collectDelays() {
+  /** The agent's words are the times at which it sent them, in milliseconds from `since`. */
+  collectDelays(since) {
     const delays = (probe.delays = []);
-    let newest = 0;
+    let seen = 0;
     new MutationObserver(async () => {
-      const text = [...document.querySelectorAll(".part:nth-last-child(-n+3)")].map((part) => part.textContent).join(" ");
-      const sent = (text.match(/\d{13}\.\d/g) ?? []).map(Number).filter((time) => time > newest);
-      newest = sent.at(-1) ?? newest;
+      const times = document.querySelector("[data-kind=agent]")?.textContent.match(/\d{5}/g) ?? [];
+      const sent = times.slice(seen).map((time) => since + Number(time));
+      seen = times.length;
       const painted = await probe.afterPaint();
       delays.push(...sent.map((time) => painted - time));
     }).observe(document.getElementById("log"), { subtree: true, childList: true, characterData: true });

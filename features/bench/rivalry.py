@@ -26,7 +26,8 @@ ROWS = {
     "last": ("Model's last word → painted", "ms", 1.0),
     "busy": ("Main thread during a 5,000-word answer", "ms", 0.25),
     "reopen": (f"Reopening {LONG_TURNS} turns → newest entry painted", "ms", 0.33),
-    "follow": ("The same, by a link in a page that is open", "ms", None),
+    "follow": ("The same, by a link in a page that is open", "ms", 0.33),
+    "cold": ("The same, the first time since the server started", "ms", None),
 }
 _LATER_MESSAGES = 7
 _QUIET_SECONDS = 1.2
@@ -61,17 +62,30 @@ def measure(table):
         basket.restore_project(world.project)
         make_repository(world.project, {})
         sides = Tripod(world), Peer(world)
-        figures = {side: defaultdict(list) for side in sides}
-        # The first round is left out: it fills each side's caches on disk.
+        rounds = {side: [] for side in sides}
+        bare = []
         for number in range(table.rounds + 1):
             for side in sides[:: 1 if number % 2 else -1]:
                 with table.page() as page:
-                    for name, figure in _round(side, page, speeches):
-                        figures[side][name] += [figure] * bool(number)
-        bare = _bare_client(world, sides[1].program, speeches)
+                    rounds[side].append(_medians(_round(side, page, speeches)))
+            bare.append(_bare_client(world, sides[1].program, speeches))
+
+    def figures(side, name):
+        """The first round is left out: it fills each side's caches on disk."""
+        return [one[name] for one in rounds[side][1:]]
+
     for name, (label, unit, target) in ROWS.items():
-        table.row(label, *(median(figures[side][name]) for side in sides), unit, target)
-    table.row("Send → first word, against a bare ACP client's", median(figures[sides[0]]["send"]), bare, "ms")
+        table.rounds_row(label, *(figures(side, name) for side in sides), unit, target)
+    table.rounds_row(
+        "Send → first word, against a bare ACP client's", figures(sides[0], "send"), bare[1:], "ms"
+    )
+
+
+def _medians(named_figures):
+    figures = defaultdict(list)
+    for name, figure in named_figures:
+        figures[name].append(figure)
+    return {name: median(values) for name, values in figures.items()}
 
 
 def _round(side, page, speeches):
@@ -105,12 +119,17 @@ def _round(side, page, speeches):
         yield "load", sum(sizes) / 1000
         _until_alone(server)
         newest = (side.long_conversation, side.answer, f"Answer {LONG_TURNS - 1}.")
-        yield "follow", time_to_follow_link(page, *newest)
+        elsewhere = page.url
+        yield "cold", time_to_follow_link(page, *newest)
         _until_alone(server)
         yield "asleep", _memory(server)
         for _ in range(3):
             _until_alone(server)
             yield "reopen", time_to_open(page, *newest)
+            page.goto(elsewhere)
+            page.evaluate(f"probe.when({side.usable})")
+            _until_alone(server)
+            yield "follow", time_to_follow_link(page, *newest)
 
         page.goto(address)
         page.wait_for_selector(side.box)

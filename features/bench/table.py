@@ -2,7 +2,9 @@
 
 from contextlib import contextmanager
 from dataclasses import dataclass
+from operator import truediv
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 
 from playwright.sync_api import Browser
@@ -21,12 +23,17 @@ class Table:
         print("| Measure | Figure | Against | Ratio | Target |\n|---|--:|--:|--:|---|")
 
     def row(self, name, figure, against, unit, target=None):
-        ratio = figure / against
+        self.rounds_row(name, [figure], [against], unit, target)
+
+    def rounds_row(self, name, figures, againsts, unit, target=None):
+        """Takes a figure from each round."""
+        medians = median(figures), median(againsts)
+        ratio, ratios = medians[0] / medians[1], sorted(map(truediv, figures, againsts))
+        shown = " | ".join(f"{value:,.{1 if value < 20 else 0}f} {unit}".strip() for value in medians)
+        digits = 3 if ratio < 0.1 else 2
+        spread = f" ({ratios[0]:.{digits}f} to {ratios[-1]:.{digits}f})" if len(ratios) > 1 else ""
         verdict = "" if target is None else f"≤ {target}" + ("" if ratio <= target else ", **missed**")
-        figures = " | ".join(
-            f"{value:,.{1 if value < 20 else 0}f} {unit}".strip() for value in (figure, against)
-        )
-        print(f"| {name} | {figures} | {ratio:.{3 if ratio < 0.1 else 2}f} | {verdict} |", flush=True)
+        print(f"| {name} | {shown} | {ratio:.{digits}f}{spread} | {verdict} |", flush=True)
 
     @contextmanager
     def page(self):
