@@ -12,6 +12,8 @@ import httpx
 from features.bench import agent
 from features.bench.table import new_world
 
+_PRESS_MS = 80
+
 
 class Driver:
     def __init__(self, world):
@@ -89,17 +91,21 @@ def time_to_open(page, address, selector, word):
 
 
 def time_to_follow_link(page, address, selector, word):
-    """From a click in a page that is open already."""
+    """From the end of a click in a page that is open already. The link lies over the sidebar."""
     sought = [selector, word]
-    began = page.evaluate(
+    page.evaluate(
         """([href, sought]) => {
           probe.newest = probe.inView(...sought);
-          const link = document.body.appendChild(Object.assign(document.createElement("a"), { href }));
-          setTimeout(() => link.click(), 200);
-          return Date.now() + 200;
+          const link = Object.assign(document.createElement("a"), { href });
+          link.style = "position: fixed; inset: 0 auto auto 0; padding: 20px; z-index: 9999";
+          link.onpointerup = () => (sessionStorage.clicked = Date.now());
+          (document.querySelector("#sidebar nav") ?? document.body).append(link);
         }""",
         [f"{address}#newest={quote(json.dumps(sought))}", sought],
     )
+    page.mouse.move(10, 10)
+    time.sleep(0.2)
+    page.mouse.click(10, 10, delay=_PRESS_MS)
     # The peer moves on to another address for the same conversation.
     page.wait_for_url(lambda url: address.rpartition("/")[2] in url, wait_until="commit")
-    return page.evaluate("probe.newest") - began
+    return page.evaluate("async () => await probe.newest - sessionStorage.clicked")
