@@ -1,6 +1,7 @@
 """Finds the other programs that tests need. Run as a module, it installs any that is missing."""
 
 import os
+import pwd
 import shutil
 import subprocess
 import sys
@@ -29,3 +30,6 @@ if __name__ == "__main__":
             subprocess.run(
                 [sys.executable, "-P", fetch, "conda-forge", package, folder, folder, downloads], check=True
             )
+    # Run by root, sshd needs this account, which only a system's own package adds.
+    if os.geteuid() == 0 and "sshd" not in {user.pw_name for user in pwd.getpwall()}:
+        subprocess.run(["/usr/sbin/useradd", "--system", "--shell", "/usr/sbin/nologin", "sshd"], check=True)
