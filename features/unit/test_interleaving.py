@@ -271,7 +271,7 @@ class Interleaving(RuleBasedStateMachine):
 
 @pytest.mark.parametrize("leg", LEGS)
 def test_no_order_of_events_loses_or_doubles_a_message_or_leaves_a_page_wrong(leg, monkeypatch):
-    monkeypatch.setattr(saver, "_GATHER_SECONDS", 0)
+    monkeypatch.setattr(saver, "_GATHER_STEPS", (0,))
     monkeypatch.setattr(turns, "_TRAILING_SECONDS", 0)
     examples = settings(
         max_examples=EXAMPLES, stateful_step_count=30, suppress_health_check=list(HealthCheck)
