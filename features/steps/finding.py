@@ -178,7 +178,7 @@ def prefetched(page):
     session.on("Preload.prefetchStatusUpdated", lambda event: states.append(event["status"]))
     session.send("Preload.enable")
     yield
-    eventually(lambda: page.evaluate("true") and "Ready" in states)
+    eventually_equal(lambda: page.evaluate("true") and "Ready" in states, True)
 
 
 @then("the page had been fetched already")
