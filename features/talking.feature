@@ -88,19 +88,6 @@ Feature: Talking to an agent
     When I follow "First"
     Then the agent says "First chat"
 
-  Scenario: A conversation is fetched as its link is pressed, and misses nothing that came after
-    Given I am chatting with Plain
-    And the agent has paused after "First", before " chat"
-    When I start a new chat
-    And I press the link to "First", and let go elsewhere
-    And the agent goes on
-    Then the sidebar lists:
-      | Plain | Untitled |        |
-      | Plain | First    | unread |
-    When I follow "First"
-    Then the page had been fetched already
-    And the agent says "First chat"
-
   Scenario: Searching finds a conversation by what was said in it
     Given I am chatting with Plain
     And I have been told "Apples"

@@ -13,12 +13,7 @@ from tripod.app.web.scripts import joined
 
 # In the order of the cascade. They are served as one, since nothing is painted until the last has come.
 _SHEETS = "base frame chooser transcript prose code composer files palette finding history mcp safety team"
-_TYPES = {
-    "css": "text/css",
-    "js": "text/javascript",
-    "svg": "image/svg+xml",
-    "json": "application/speculationrules+json",
-}
+_TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 
 
 def _read(folder: str) -> dict[str, bytes]:
@@ -30,8 +25,6 @@ _FILES = _read("static")
 _FILES["all.css"] = b"".join(_FILES[f"css/{name}.css"] for name in _SHEETS.split())
 BUILD = hashlib.sha256(b"".join((*_FILES.values(), *_read("templates").values()))).hexdigest()[:10]
 PREFIX = f"/static/{BUILD}"
-# With these, a conversation is fetched while the mouse button is still down on its link.
-PREFETCH_HEADERS = {"Speculation-Rules": f'"{PREFIX}/prefetch.json"'}
 
 
 @cache

@@ -61,7 +61,7 @@ async def chooser(request: Request) -> Response:
         back = snapshot.last_open(str(project))
         return render("chooser.html", **frame(request, snapshot, str(project)), back=back)
 
-    return HTMLResponse(await panel.store.read(page), headers=assets.PREFETCH_HEADERS)
+    return HTMLResponse(await panel.store.read(page))
 
 
 async def conversation(request: Request) -> Response:
@@ -84,7 +84,7 @@ async def conversation(request: Request) -> Response:
             older=stretch.older,
         )
 
-    return HTMLResponse(await panel.store.read(page), headers=assets.PREFETCH_HEADERS)
+    return HTMLResponse(await panel.store.read(page))
 
 
 def _drawn(snapshot: Snapshot, chat: Summary, stretch: Stretch) -> Markup:

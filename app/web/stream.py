@@ -30,14 +30,17 @@ class View:
     # A page shows a conversation, or else the chooser for a project.
     conversation: str
     project: str
+    # The sidebar's revision, if another: it stays in the page when the conversation changes.
+    listed: int | None = None
     _chat: Summary | None = None
     _regions: dict[str, Markup] = field(default_factory=dict)
 
     def catch_up(self, snapshot: Snapshot) -> str:
         since, self.revision = self.revision, snapshot.revision
+        listed, self.listed = since if self.listed is None else self.listed, None
         pieces = self._conversation(snapshot, since) if self.conversation else self._chooser()
         pieces += (self._region(name, project=self.project) for name in ("stored", "storage"))
-        if summaries := snapshot.summaries_since(since):
+        if summaries := snapshot.summaries_since(listed):
             pieces.append(render("updates/conversations.html", recent=summaries))
         return "".join(pieces)
 
@@ -72,6 +75,8 @@ class View:
 async def stream(request: Request) -> Response:
     panel, query = panel_of(request), request.query_params
     view = View(panel, number_in(query, "since"), query.get("conversation", ""), query.get("project", ""))
+    if "listed" in query:
+        view.listed = number_in(query, "listed")
 
     async def events() -> AsyncIterator[ServerSentEvent]:
         yield ServerSentEvent(assets.BUILD, event="build")

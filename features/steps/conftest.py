@@ -20,5 +20,6 @@ from features.steps.safety import *  # noqa: F403
 from features.steps.scrolling import *  # noqa: F403
 from features.steps.server import *  # noqa: F403
 from features.steps.shell import *  # noqa: F403
+from features.steps.switching import *  # noqa: F403
 from features.steps.together import *  # noqa: F403
 from features.steps.writing import *  # noqa: F403

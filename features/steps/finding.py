@@ -1,6 +1,6 @@
 """Searching, the sidebar's groups, and the conversation menus."""
 
-from contextlib import closing, contextmanager
+from contextlib import closing
 from datetime import datetime
 
 import httpx
@@ -161,27 +161,3 @@ def restore(other_tab):
     other_tab.get_by_role("button", name="Restore").click()
     expect(other_tab.get_by_role("log", name="Transcript")).to_be_visible()
     expect(other_tab.get_by_role("alert")).to_have_count(0)
-
-
-@when(words('I press the link to "{title}", and let go elsewhere'))
-def press_link(tab, title):
-    tab.sidebar.get_by_role("link", name=title).hover()
-    with prefetched(tab.page):
-        tab.page.mouse.down()
-    tab.page.get_by_role("main").hover()
-    tab.page.mouse.up()
-
-
-@contextmanager
-def prefetched(page):
-    session, states = page.context.new_cdp_session(page), []
-    session.on("Preload.prefetchStatusUpdated", lambda event: states.append(event["status"]))
-    session.send("Preload.enable")
-    yield
-    eventually_equal(lambda: page.evaluate("true") and "Ready" in states, True)
-
-
-@then("the page had been fetched already")
-def was_prefetched(tab):
-    delivery = tab.page.evaluate("performance.getEntriesByType('navigation')[0].deliveryType")
-    assert delivery == "navigational-prefetch"

@@ -69,12 +69,8 @@ def test_after_a_crash_only_what_surely_never_left_is_offered_again(store):
     assert read(store, lambda snapshot: snapshot.unsettled()) == []
 
 
-def test_a_page_is_sent_only_the_tail_of_a_growing_message(store):
-    core = Core("plain").open()
-    core.send("Question")
-    core.say("Settled paragraph.\n\n" * 100 + "The tail " * 60)
-    save(store, core)
-    panel = SimpleNamespace(
+def panel_around(store):
+    return SimpleNamespace(
         conversations=SimpleNamespace(leg_for=lambda summary: LEGS["plain"]),
         stored=SimpleNamespace(reports=lambda project: [], latest_import=None),
         terminal_command=lambda chat, session: "",
@@ -82,7 +78,23 @@ def test_a_page_is_sent_only_the_tail_of_a_growing_message(store):
         store=store,
         programs_of=lambda leg: True,
     )
-    view = View(panel, 0, "c", "")
+
+
+def test_a_sidebar_that_is_behind_its_conversation_catches_up(store):
+    core = Core("plain").open()
+    core.send("Question")
+    save(store, core)
+    view = View(panel_around(store), read(store, lambda snapshot: snapshot.revision), "c", "", listed=0)
+    update = read(store, view.catch_up)
+    assert ('id="chat-c"' in update, "#log" in update, read(store, view.catch_up)) == (True, False, "")
+
+
+def test_a_page_is_sent_only_the_tail_of_a_growing_message(store):
+    core = Core("plain").open()
+    core.send("Question")
+    core.say("Settled paragraph.\n\n" * 100 + "The tail " * 60)
+    save(store, core)
+    view = View(panel_around(store), 0, "c", "")
     assert "Question" in read(store, view.catch_up)
     core.say("grows")
     save(store, core)

@@ -1,8 +1,9 @@
 // Files for the next message. Paste, drop and the picker all end in `attach`.
 import { post } from "./requests.js";
+import { here, keepPageFor, onArriving } from "./showing.js";
 import { onChangeInAnotherTab, recall, remember } from "./storage.js";
 
-const address = `/c/${document.body.dataset.conversation}/attachments`;
+const address = () => `${here()}/attachments`;
 const tray = document.getElementById("tray");
 const picker = document.getElementById("picker");
 const dropZone = document.getElementById("drop-zone");
@@ -48,7 +49,7 @@ async function upload(file) {
   await file.slice(0, 1).arrayBuffer().catch(() => {
     throw new Error("It is a folder, or cannot be read.");
   });
-  return post(`${address}?${query}`, file.size > tray.dataset.largest ? new Blob() : file);
+  return post(`${address()}?${query}`, file.size > tray.dataset.largest ? new Blob() : file);
 }
 
 function attach(files) {
@@ -58,6 +59,7 @@ function attach(files) {
       .then(async () => fill(chip, await upload(file)))
       .then(save, (error) => refuse(chip, file.name, error));
   }
+  keepPageFor(uploads);
   document.getElementById("message").focus();
 }
 
@@ -66,7 +68,7 @@ function keptChip(name) {
   const chip = fromTemplate("kept", name);
   chip.dataset.name = name;
   chip.querySelector("button").setAttribute("aria-label", `Remove ${name}`);
-  fetch(`${address}?${new URLSearchParams({ names: name })}`)
+  fetch(`${address()}?${new URLSearchParams({ names: name })}`)
     .then(async (response) => {
       if (response.status !== 404) return fill(chip, response);
       refuse(chip, name, new Error(await response.text()));
@@ -150,4 +152,4 @@ onChangeInAnotherTab("attachments", (names) => {
   tray.append(...missingChips(names));
 });
 
-restoreAttachments(recall("attachments"));
+onArriving(() => restoreAttachments(recall("attachments")));

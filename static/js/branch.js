@@ -1,5 +1,6 @@
 // Keeps the header's branch current, by asking whenever something may have changed it.
 import { fragment } from "./fragments.js";
+import { here, onArriving } from "./showing.js";
 
 const GAP_MS = 500;
 
@@ -7,18 +8,19 @@ const branch = document.getElementById("branch");
 
 let shown = "";
 let wanted = false;
+let busy = false;
 
 async function refresh() {
   wanted = true;
-  if (branch.ariaBusy || document.hidden) return;
+  if (busy || document.hidden) return;
   wanted = false;
-  branch.ariaBusy = true;
-  const began = performance.now();
-  const markup = await fragment(`/c/${document.body.dataset.conversation}/branch`).catch(() => shown);
-  if (markup !== shown) branch.innerHTML = shown = markup;
+  branch.ariaBusy = busy = true;
+  const [began, asked] = [performance.now(), here()];
+  const markup = await fragment(`${asked}/branch`).catch(() => shown);
+  if (asked === here() && markup !== shown) branch.innerHTML = shown = markup;
   // Where git is slow, it is asked less often.
   setTimeout(() => {
-    branch.ariaBusy = null;
+    branch.ariaBusy = busy = null;
     if (wanted) refresh();
   }, Math.max(GAP_MS, performance.now() - began));
 }
@@ -32,4 +34,7 @@ watch("log", { subtree: true, attributeFilter: ["data-status"] });
 watch("log", { subtree: true, childList: true }, ({ addedNodes }) => [...addedNodes].some(isTool));
 addEventListener("focus", refresh);
 document.addEventListener("visibilitychange", refresh);
-refresh();
+onArriving(() => {
+  shown = "";
+  refresh();
+});

@@ -1,11 +1,11 @@
 // Completes `/` and `@` in the message box, which keeps the focus throughout.
 import { fragment, latestOnly } from "./fragments.js";
+import { here, onArriving } from "./showing.js";
 import { isSame, wordAtCaret } from "./word.js";
 
 const ASK_AGAIN_MS = 700;
 const STEPS = { ArrowDown: 1, ArrowUp: -1 };
 
-const here = `/c/${document.body.dataset.conversation}/completions`;
 const box = document.getElementById("message");
 const popup = document.getElementById("completions");
 const said = document.getElementById("completions-said");
@@ -57,7 +57,7 @@ async function ask() {
   const asked = word;
   if (!asked) return;
   try {
-    const markup = await requests.get(`${here}/${asked.source}`, { q: asked.query });
+    const markup = await requests.get(`${here()}/completions/${asked.source}`, { q: asked.query });
     if (markup === null) return;
     show(markup);
   } catch {
@@ -73,7 +73,7 @@ function relist() {
   listingQueued = true;
   listings = listings.then(async () => {
     listingQueued = false;
-    await fragment(`${here}/paths`, { fresh: "" }).catch(() => {});
+    await fragment(`${here()}/completions/paths`, { fresh: "" }).catch(() => {});
     if (word?.source === "paths") ask();
   });
 }
@@ -137,10 +137,14 @@ box.addEventListener("input", ({ data }) => {
   if (document.activeElement === box) follow();
 });
 // So that a large project has been listed by the time of the first `@`.
-box.addEventListener("input", () => fragment(`${here}/paths`).catch(() => {}), { once: true });
+const listAhead = () => fragment(`${here()}/completions/paths`).catch(() => {});
+onArriving(() => {
+  dismissedAt = null;
+  box.setAttribute("aria-autocomplete", "list");
+  box.addEventListener("input", listAhead, { once: true });
+});
 document.addEventListener("selectionchange", () => word && follow());
 box.addEventListener("blur", close);
-box.setAttribute("aria-autocomplete", "list");
 
 popup.addEventListener("mousedown", (event) => event.preventDefault());
 popup.addEventListener("click", ({ target }) => {

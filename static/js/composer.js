@@ -1,14 +1,14 @@
 // The message box. Text stays in the browser's storage until the server has said that it has it.
 import { restoreAttachments, takeAttachments } from "./attachments.js";
-import { post, toast } from "./requests.js";
+import { post, tell, toast } from "./requests.js";
 import { followEnd } from "./scrolling.js";
+import { here, keepPageFor, onArriving, onLeaving } from "./showing.js";
 import { namesStartingWith, onChangeInAnotherTab, recall, remember } from "./storage.js";
 
 const WAKE_EVERY_MS = 20_000;
 const SUGGESTION_GAP_MS = 2500;
 const IN_FLIGHT = "in-flight:";
 
-const { conversation } = document.body.dataset;
 const box = document.getElementById("message");
 const uploadNote = document.getElementById("awaiting-uploads");
 
@@ -22,13 +22,14 @@ function setText(text) {
   remember("draft", text);
 }
 
+const after = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 const putBack = (text) => setText([text, box.value].filter(Boolean).join("\n\n"));
 
 function deliver(message) {
   remember(IN_FLIGHT + message.id, JSON.stringify(message));
   queue = queue.then(async () => {
     try {
-      await post(`/c/${conversation}/messages`, message);
+      await post(`${here()}/messages`, message);
     } catch (error) {
       remember("returned", JSON.stringify(message));
       putBack(message.text);
@@ -102,7 +103,7 @@ function sayTyping() {
   const asleep = document.querySelector("[data-conversation-state=asleep]");
   if (performance.now() - lastWake < (asleep ? 1000 : WAKE_EVERY_MS)) return;
   lastWake = performance.now();
-  post(`/c/${conversation}/typing`).catch(() => {});
+  tell(`${here()}/typing`);
 }
 
 box.addEventListener("input", () => {
@@ -121,13 +122,22 @@ document.addEventListener("click", ({ target }) => {
   if (!button) return;
   if (button.matches("#send, #hold")) sendBox(button.id === "hold");
   // Spaced out, so that a later message lands in the middle of the first one's answer.
-  JSON.parse(button.dataset.messages ?? "[]").forEach((text, index) => setTimeout(send, index * SUGGESTION_GAP_MS, text));
+  JSON.parse(button.dataset.messages ?? "[]").forEach((text, index) => keepPageFor(after(index * SUGGESTION_GAP_MS).then(() => send(text))));
   box.focus();
 });
 
 addEventListener("pagehide", putWaitingBack);
 onChangeInAnotherTab("draft", (text) => (box.value = text));
 
-// Typing can begin before this script has loaded.
-setText(recall("draft") + box.value);
-for (const name of namesStartingWith(IN_FLIGHT)) deliver(JSON.parse(recall(name)));
+onLeaving(() => {
+  // Ends a composition, whose text belongs to this draft.
+  box.blur();
+  box.value = "";
+  lastWake = -Infinity;
+});
+
+onArriving(() => {
+  // Typing can begin before this script has loaded.
+  setText(recall("draft") + box.value);
+  for (const name of namesStartingWith(IN_FLIGHT)) deliver(JSON.parse(recall(name)));
+});

@@ -8,20 +8,22 @@ import "./prompts.js";
 import "./sought.js";
 import "./transcript.js";
 import "./files.js";
+import "./switching.js";
 import { onConnectionChange } from "./connection.js";
 import { offer } from "./actions.js";
-import { post } from "./requests.js";
+import { tell } from "./requests.js";
 import { followEnd, turnPage } from "./scrolling.js";
+import { here, onArriving } from "./showing.js";
 import { currentLink, onListChange } from "./sidebar.js";
 
 const page = document.body.dataset;
 
 function markSeen() {
-  if (!document.hidden) post(`/c/${page.conversation}/seen`).catch(() => {});
+  if (!document.hidden) tell(`${here()}/seen`);
 }
 const markNewsSeen = () => currentLink()?.hasAttribute("data-unread") && markSeen();
 
-markSeen();
+onArriving(markSeen);
 addEventListener("focus", markSeen);
 document.addEventListener("visibilitychange", markSeen);
 onListChange(markNewsSeen);

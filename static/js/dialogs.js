@@ -1,6 +1,7 @@
 // Dialogs are in the page only while open, so their words never pass for its controls.
 import { offer } from "./actions.js";
 import { nameKeys } from "./keys.js";
+import { onLeaving } from "./showing.js";
 import { closeSidebar } from "./sidebar.js";
 
 const preparations = {};
@@ -35,4 +36,8 @@ export function show(dialog, prepare) {
 }
 
 offer({ open: (button) => toggle(button.dataset.opens) });
-for (const button of document.querySelectorAll("[data-opens]")) button.addEventListener("click", () => toggle(button.dataset.opens));
+document.addEventListener("click", ({ target }) => {
+  const button = target.closest("[data-opens]");
+  if (button) toggle(button.dataset.opens);
+});
+onLeaving(() => document.querySelectorAll("dialog").forEach(dismiss));

@@ -1,19 +1,20 @@
 // Rename, pin, archive and delete, from the header's menu or a row's.
 import { dismiss, openDialog } from "./dialogs.js";
 import { post, toast } from "./requests.js";
+import { onArriving } from "./showing.js";
 import { closeSidebar, onListChange } from "./sidebar.js";
 import { offerUndo } from "./undo.js";
 
 const MARGIN = 8;
 
-const here = document.body.dataset.conversation;
+const page = document.body.dataset;
 const deletedHere = document.getElementById("deleted")?.dataset.id;
 const headerMenu = document.getElementById("conversation-menu");
 const rowOf = (id) => document.getElementById(`chat-${id}`);
 let leaving = false;
 
 async function file(id, fields) {
-  const leaves = fields.action === "delete" && id === here;
+  const leaves = fields.action === "delete" && id === page.conversation;
   leaving ||= leaves;
   try {
     const markup = await (await post(`/c/${id}/filing`, fields)).text();
@@ -44,12 +45,12 @@ function showWhatApplies(menu, { dataset }) {
   for (const item of menu.querySelectorAll("[data-files]")) item.hidden = applies[item.dataset.files] === false;
 }
 
-function operate(menu, id) {
+function operate(menu, idOf) {
   menu.addEventListener("click", ({ target }) => {
     const item = target.closest(".menu-item");
     if (item && menu.matches(":popover-open")) menu.hidePopover();
-    if (item?.dataset.files === "rename") askForTitle(rowOf(id));
-    else if (item?.dataset.files) file(id, { action: item.dataset.files });
+    if (item?.dataset.files === "rename") askForTitle(rowOf(idOf()));
+    else if (item?.dataset.files) file(idOf(), { action: item.dataset.files });
   }, { capture: true });
   menu.addEventListener("keydown", (event) => {
     const direction = { ArrowDown: 1, ArrowUp: -1 }[event.key];
@@ -64,7 +65,7 @@ function openRowMenu(button) {
   const row = button.parentElement;
   const menu = document.importNode(document.getElementById("row-menu-template").content.firstElementChild, true);
   showWhatApplies(menu, row);
-  operate(menu, row.dataset.id);
+  operate(menu, () => row.dataset.id);
   menu.addEventListener("toggle", ({ newState }) => newState === "closed" && menu.remove());
   // Inside the sidebar, so that on a phone it does not close that.
   document.getElementById("sidebar").append(menu);
@@ -80,13 +81,14 @@ document.getElementById("recent").addEventListener("click", ({ target }) => {
 });
 
 function followOwnRow() {
-  if (here && rowOf(here)) return showWhatApplies(headerMenu, rowOf(here));
+  const row = rowOf(page.conversation);
+  if (row) return showWhatApplies(headerMenu, row);
   // It has been deleted or restored, and its address now has another page.
-  if (leaving || !(here || (deletedHere && rowOf(deletedHere)))) return;
+  if (leaving || !(page.conversation || (deletedHere && rowOf(deletedHere)))) return;
   leaving = true;
   location.reload();
 }
 
-if (headerMenu) operate(headerMenu, here);
-followOwnRow();
+if (headerMenu) operate(headerMenu, () => page.conversation);
+onArriving(followOwnRow);
 onListChange(followOwnRow);

@@ -2,6 +2,7 @@
 import { onConnectionChange } from "./connection.js";
 import { fragment } from "./fragments.js";
 import { ARCHIVED, EARLIER, groupOf, named, newestFirst, timeOf } from "./grouping.js";
+import { onArriving } from "./showing.js";
 
 const GROUPING = "tripod:grouping";
 const FOLDED = "tripod:folded-groups";
@@ -155,5 +156,12 @@ onConnectionChange((state) => {
 document.addEventListener("visibilitychange", arrange);
 
 groupBy(localStorage.getItem(GROUPING));
-if (list.querySelector("[data-key=archived] [aria-current]")) showArchived(true);
+onArriving(() => {
+  list.querySelector("[aria-current]")?.removeAttribute("aria-current");
+  const row = document.getElementById(`chat-${document.body.dataset.conversation}`);
+  row?.firstElementChild.setAttribute("aria-current", "page");
+  if (arrivals.childElementCount) arrange();
+  const archived = Boolean(row?.closest("[data-key=archived]"));
+  if (archived !== list.classList.contains("archive")) showArchived(archived);
+});
 changes.observe(list, { subtree: true, childList: true, attributeFilter: ["data-position", "data-pinned", "data-archived", "data-state"] });

@@ -3,6 +3,7 @@
 // "Alt" is the modifier that browsers leave to pages. On macOS that is Control with Option, because Option
 // alone types. "Mod" is Command there, and Ctrl elsewhere.
 import { actions, isAvailable, perform } from "./actions.js";
+import { onArriving } from "./showing.js";
 
 const ON_MAC = /Mac|iPhone|iPad/.test(navigator.platform);
 const MODIFIERS = ON_MAC ? { Alt: "ctrl alt", Mod: "meta", Ctrl: "ctrl" } : { Alt: "alt", Mod: "ctrl" };
@@ -55,7 +56,7 @@ addEventListener("keydown", (event) => {
   if (action && (!event.repeat || chord.startsWith("Page"))) perform(action);
 });
 
-nameKeys(document);
+onArriving(() => nameKeys(document));
 
 document.addEventListener("keydown", (event) => {
   if (event.key !== "Enter" || event.shiftKey || event.isComposing || !event.target.matches("[data-enter-sends]")) return;

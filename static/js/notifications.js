@@ -2,6 +2,7 @@
 // the conversation, since a click can only raise the tab that spoke, or else one tab for all the rest.
 import { onConnectionChange } from "./connection.js";
 import { toast } from "./requests.js";
+import { onArriving, onLeaving } from "./showing.js";
 import { listedLinks, newsOf, onListChange, visit } from "./sidebar.js";
 
 const WANTED = "tripod:notifications";
@@ -67,17 +68,23 @@ onListChange(() => {
 });
 
 let stopLooking = null;
-function noteLooking() {
-  const looking = !document.hidden && document.hasFocus();
-  if (looking) return (stopLooking ??= claim(looksAt(location.pathname), "shared"));
+function lookAway() {
   stopLooking?.();
   stopLooking = null;
 }
-noteLooking();
+
+function noteLooking() {
+  if (document.hidden || !document.hasFocus()) lookAway();
+  else stopLooking ??= claim(looksAt(location.pathname), "shared");
+}
+onLeaving(lookAway);
+onArriving(noteLooking);
 for (const event of ["focus", "blur", "visibilitychange"]) addEventListener(event, noteLooking);
 
-const roles = [claim(speaksFor(location.pathname)), claim(ALL_THE_REST)];
-onConnectionChange((state) => state === "outdated" && roles.forEach((giveUp) => giveUp()));
+const giveUp = { rest: claim(ALL_THE_REST) };
+onLeaving(() => giveUp.own());
+onArriving(() => (giveUp.own = claim(speaksFor(location.pathname))));
+onConnectionChange((state) => state === "outdated" && Object.values(giveUp).forEach((role) => role()));
 // A click on one of these would no longer lead anywhere.
 addEventListener("pagehide", () => shown.forEach((notification) => notification.close()));
 

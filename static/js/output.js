@@ -1,6 +1,7 @@
 // A command's output: follows it while it is live, and fetches all of it on request.
 import { aroundRedraws } from "./redraws.js";
 import { htmx } from "./requests.js";
+import { onArriving } from "./showing.js";
 
 const NEAR_END = 8;
 const log = document.getElementById("log");
@@ -26,4 +27,4 @@ log.addEventListener("toggle", ({ target }) => {
   else liveOutputs().filter((output) => target.contains(output)).forEach(toEnd);
 }, { capture: true });
 
-liveOutputs().forEach(toEnd);
+onArriving(() => liveOutputs().forEach(toEnd));

@@ -1,5 +1,6 @@
 // Every request carries the write key, and every failure is told to the user.
 import htmx from "../vendor/htmx-4.0.1.esm.min.js";
+import { keepPageFor, onLeaving } from "./showing.js";
 
 export { htmx };
 
@@ -27,8 +28,9 @@ export function toast(text) {
   toastTimer = setTimeout(() => (element.hidden = true), TOAST_MS);
 }
 
-/** Rejects with an error whose message is fit to show. */
-export async function post(path, fields = {}) {
+onLeaving(() => (document.getElementById("toast").hidden = true));
+
+async function submit(path, fields = {}) {
   const request = { method: "POST", headers: keyHeader(), body: fields instanceof Blob ? fields : new URLSearchParams(fields) };
   const response = await fetch(path, request).catch(() => {
     throw new Error(UNREACHABLE);
@@ -36,6 +38,16 @@ export async function post(path, fields = {}) {
   if (!response.ok) throw new Error(await response.text());
   return response;
 }
+
+/** Rejects with an error whose message is fit to show. */
+export const post = (path, fields) => keepPageFor(submit(path, fields));
+
+/** For what the server only needs to hear. */
+export const tell = (path, fields) => submit(path, fields).catch(() => {});
+
+const endings = new WeakMap();
+document.addEventListener("htmx:before:request", ({ detail }) => keepPageFor(new Promise((end) => endings.set(detail.ctx, end))));
+document.addEventListener("htmx:finally:request", ({ detail }) => endings.get(detail.ctx)?.());
 
 document.addEventListener("htmx:config:request", ({ detail }) => Object.assign(detail.ctx.request.headers, keyHeader()));
 document.addEventListener("htmx:response:error", ({ detail }) => toast(detail.ctx.text));

@@ -3,6 +3,7 @@ import { send } from "./composer.js";
 import { fragment } from "./fragments.js";
 import { post, toast } from "./requests.js";
 import { followEnd } from "./scrolling.js";
+import { here } from "./showing.js";
 import { recall, remember } from "./storage.js";
 import { close, showBeside } from "./viewer.js";
 
@@ -82,7 +83,7 @@ viewer.addEventListener("toggle", async ({ target }) => {
   const body = target.querySelector(".body");
   if (!target.open || body.childElementCount) return;
   const query = { entry: pane().dataset.entry, path: target.parentElement.dataset.path };
-  body.innerHTML = (await fragment(`/c/${document.body.dataset.conversation}/review`, query).catch(({ message }) => toast(message))) ?? "";
+  body.innerHTML = (await fragment(`${here()}/review`, query).catch(({ message }) => toast(message))) ?? "";
   if (body.isConnected) restoreComments(body);
 }, { capture: true });
 

@@ -1,6 +1,7 @@
 // Follows new text from the bottom, and holds the reader's place anywhere else.
 import { Passage } from "./passage.js";
 import { aroundRedraws } from "./redraws.js";
+import { onArriving } from "./showing.js";
 
 const NEAR_END = 24;
 const BELOW_LAST_ENTRY = 60;
@@ -153,4 +154,4 @@ log.addEventListener("click", ({ target }) => {
   requestAnimationFrame(() => requestAnimationFrame(noticeScroll));
 });
 
-followEnd();
+onArriving(followEnd);

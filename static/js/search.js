@@ -2,6 +2,7 @@
 import { latestOnly } from "./fragments.js";
 import { allGroups } from "./groups.js";
 import { toast } from "./requests.js";
+import { onLeaving } from "./showing.js";
 
 const KEPT = "tripod:search";
 const PAUSE_MS = 60;
@@ -59,8 +60,19 @@ found.addEventListener("click", (event) => {
   if (event.target.closest("a").href !== location.href) sessionStorage.setItem(KEPT, JSON.stringify(asked()));
 });
 
-const kept = JSON.parse(sessionStorage.getItem(KEPT));
-sessionStorage.removeItem(KEPT);
+function takeKept() {
+  const kept = JSON.parse(sessionStorage.getItem(KEPT));
+  sessionStorage.removeItem(KEPT);
+  return kept;
+}
+
+onLeaving(() => {
+  if (takeKept() || !box.value) return;
+  box.value = "";
+  search();
+});
+
+const kept = takeKept();
 if (kept) {
   box.value = kept.q;
   for (const select of [agent, project]) if (kept[select.name]) select.add(new Option(kept[select.name], kept[select.name], false, true));

@@ -1,6 +1,7 @@
 // The list of conversations: what it says about them, and moving through it.
 import { offer } from "./actions.js";
 import { listPast } from "./groups.js";
+import { goTo, onArriving, onLeaving } from "./showing.js";
 
 const SCROLL = "tripod:sidebar-scroll";
 const BUSY = ["starting", "working", "stopping"];
@@ -34,7 +35,7 @@ export function closeSidebar() {
 /** Loading the current conversation again would lose the reader's place. */
 export function visit(address) {
   if (address === location.pathname) closeSidebar();
-  else location.assign(address);
+  else goTo(address);
 }
 
 /** The other conversations, from the one below the current one round to the one above it. */
@@ -83,6 +84,7 @@ sidebar.addEventListener("keydown", (event) => {
 addEventListener("resize", () => document.getElementById("menu").checkVisibility() || closeSidebar());
 
 nav.scrollTop = sessionStorage.getItem(SCROLL);
-currentLink()?.scrollIntoView({ block: "nearest" });
+onLeaving(closeSidebar);
+onArriving(() => currentLink()?.scrollIntoView({ block: "nearest" }));
 // Not on leaving the page, where reading the offset would hold up the next one.
 nav.addEventListener("scroll", () => sessionStorage.setItem(SCROLL, nav.scrollTop), { passive: true });

@@ -3,9 +3,10 @@ import { onConnectionChange } from "./connection.js";
 import { fragment } from "./fragments.js";
 import { htmx } from "./requests.js";
 import { holdStill, scrollToShow } from "./scrolling.js";
+import { here, keepPageFor, onArriving } from "./showing.js";
 
 const scroller = document.getElementById("scroller");
-const gap = document.getElementById("gap");
+let gap;
 
 function rangeOf(text, entry) {
   const texts = document.createTreeWalker(entry, NodeFilter.SHOW_TEXT);
@@ -51,7 +52,7 @@ async function fillGap() {
   filling = true;
   const { after, before } = gap.dataset;
   const query = { after, before, ...(isReadingBelowGap() && { upwards: "" }) };
-  const text = await fragment(`${location.pathname}/entries/between`, query).catch(() => null);
+  const text = await keepPageFor(fragment(`${here()}/entries/between`, query)).catch(() => null);
   if (text) {
     const putBack = holdStill(isReadingBelowGap() ? gap.nextElementSibling : gap.previousElementSibling);
     await htmx.swap({ text, sourceElement: document.body, target: document.body, swap: "none" });
@@ -61,9 +62,12 @@ async function fillGap() {
   filling = false;
 }
 
-const query = new URLSearchParams(location.search);
-const entry = document.getElementById(`entry-${query.get("entry")}`);
-if (entry) show(entry, query.get("match"));
-if (query.has("entry")) history.replaceState(null, "", location.pathname);
-watchGap();
+onArriving(() => {
+  gap = document.getElementById("gap");
+  const query = new URLSearchParams(location.search);
+  const entry = document.getElementById(`entry-${query.get("entry")}`);
+  if (entry) show(entry, query.get("match"));
+  if (query.has("entry")) history.replaceState(null, "", location.pathname);
+  watchGap();
+});
 onConnectionChange(watchGap);

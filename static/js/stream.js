@@ -5,9 +5,10 @@
 import { setConnection, showFault } from "./connection.js";
 import { grow } from "./growth.js";
 import { htmx } from "./requests.js";
+import { keepPageFor, onArriving, onLeaving } from "./showing.js";
 
 const SLOTS = ["stream-1", "stream-2", "stream-3", "stream-4"];
-const RETRY_MS = { cut: 700, fault: 3000 };
+const RETRY_MS = { cut: 700, fault: 3000, left: 0 };
 const POLL_MS = { visible: 400, hidden: 2500 };
 // A stream speaks every five seconds. One through a dead tunnel, or from a suspended server, never ends.
 const SILENCE_MS = 15_000;
@@ -15,17 +16,20 @@ const HEALTH_MS = 5000;
 const CUTS_TO_REPORT = 3;
 
 const page = document.body.dataset;
-let { revision } = page;
-let wantsSlot = !document.hidden;
+let revision;
+// The sidebar stays when the conversation changes, so it may be further behind.
+let listed = Infinity;
+let wantsSlot;
 let endPause = () => {};
+let stopListening = () => {};
 let source;
 let cuts = 0;
 
 const draw = async (text) => grow(text) || htmx.swap({ text, sourceElement: document.body, target: document.body, swap: "none" });
 
-/** Resolves to how it ended: "answered", "cut", "fault" or "outdated". */
+/** Resolves to how it ended: "answered", "cut", "fault", "left" or "outdated". */
 function listen(extra, signal) {
-  const query = new URLSearchParams({ since: revision, conversation: page.conversation, project: page.project, ...extra });
+  const query = new URLSearchParams({ since: revision, listed, conversation: page.conversation, project: page.project, ...extra });
   return new Promise((resolve) => {
     const events = (source = new EventSource(`/stream?${query}`));
     let silence;
@@ -34,6 +38,7 @@ function listen(extra, signal) {
       events.close();
       resolve(ending);
     };
+    stopListening = finish;
     const heard = () => {
       clearTimeout(silence);
       silence = setTimeout(finish, SILENCE_MS, "cut");
@@ -51,10 +56,10 @@ function listen(extra, signal) {
     events.addEventListener("build", ({ data }) => (data === page.build ? setConnection("live") : finish("outdated")));
     events.addEventListener("message", ({ data, lastEventId }) => {
       const drawn = () => {
-        revision = lastEventId;
+        revision = listed = lastEventId;
         caughtUp();
       };
-      draw(data).then(drawn, fail);
+      keepPageFor(draw(data).then(drawn, fail));
     });
     events.addEventListener("alive", caughtUp);
     events.addEventListener("done", () => {
@@ -106,6 +111,16 @@ for (const event of ["focus", "pointerdown", "keydown"]) {
 }
 // A page that comes back from the browser's back-forward cache has missed too much to patch up.
 addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
+
+onLeaving(() => {
+  stopListening("left");
+  endPause();
+});
+onArriving(() => {
+  revision = page.revision;
+  listed = Math.min(listed, revision);
+  wantsSlot = !document.hidden;
+});
 
 export async function followServer() {
   while (true) {

@@ -3,6 +3,7 @@ import { dismiss, show } from "./dialogs.js";
 import { fragment } from "./fragments.js";
 import { post, toast } from "./requests.js";
 import { followEnd } from "./scrolling.js";
+import { here, keepPageFor } from "./showing.js";
 
 function prepare(dialog) {
   const form = dialog.querySelector("form");
@@ -24,7 +25,7 @@ function prepare(dialog) {
 export async function offerUndo(query) {
   const holder = document.createElement("div");
   try {
-    holder.innerHTML = await fragment(`/c/${document.body.dataset.conversation}/undo`, query);
+    holder.innerHTML = await keepPageFor(fragment(`${here()}/undo`, query));
   } catch ({ message }) {
     return toast(message);
   }

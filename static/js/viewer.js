@@ -1,6 +1,7 @@
 // The pane beside the transcript, and opening a linked file in it.
 import { latestOnly } from "./fragments.js";
 import { htmx, toast } from "./requests.js";
+import { here, onArriving, onLeaving } from "./showing.js";
 
 const viewer = document.getElementById("viewer");
 const scroller = document.getElementById("scroller");
@@ -26,8 +27,7 @@ function setShown(shown) {
 /** Resolves to whether it is now shown. */
 export async function showBeside(route, query, from) {
   if (from && !viewer.contains(from)) opener = from;
-  const address = `/c/${document.body.dataset.conversation}/${route}`;
-  const markup = await requests.get(address, query).catch(({ message }) => toast(message));
+  const markup = await requests.get(`${here()}/${route}`, query).catch(({ message }) => toast(message));
   if (!markup) return false;
   viewer.innerHTML = markup;
   htmx.process(viewer);
@@ -60,8 +60,15 @@ document.addEventListener("keydown", (event) => {
   close();
 }, { capture: true });
 
+onLeaving(() => {
+  requests.cancel();
+  viewer.hidden = true;
+  viewer.replaceChildren();
+});
+
 // A link that was opened in a tab of its own.
-if (new URLSearchParams(location.search).has("file")) {
+onArriving(() => {
+  if (!new URLSearchParams(location.search).has("file")) return;
   showBeside("file", location.search);
   history.replaceState(null, "", location.pathname);
-}
+});

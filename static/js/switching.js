@@ -1,0 +1,71 @@
+// Shows another conversation in this page, which is quicker than loading its own and gives the same result.
+// Whenever that is in doubt, the browser loads the page.
+import { htmx } from "./requests.js";
+import { here, isPageKept, openWith, turnTo } from "./showing.js";
+
+// All that differs between two conversations' pages. The elements stay, since scripts listen to them.
+const PARTS = "header branch conversation-menu approvals older log welcome activity pending tray message controls new-chat-form compare stored";
+const CONVERSATION = /^\/c\/[^/]+$/;
+// After this, the browser's own signs of loading are better than none.
+const PATIENCE_MS = 2000;
+
+const page = document.body.dataset;
+let latest;
+
+function refill(present, incoming) {
+  // Taken out meanwhile, so that a screen reader does not read a whole transcript as news.
+  const { parentNode, nextSibling } = present;
+  present.remove();
+  for (const name of present.getAttributeNames()) present.removeAttribute(name);
+  for (const { name, value } of incoming.attributes) present.setAttribute(name, value);
+  present.replaceChildren(...incoming.childNodes);
+  parentNode.insertBefore(present, nextSibling);
+  htmx.process(present, true);
+}
+
+function draw(other) {
+  for (const id of PARTS.split(" ")) refill(document.getElementById(id), other.getElementById(id));
+  Object.assign(page, other.body.dataset);
+  const row = other.querySelector("#arrivals [aria-current]").parentElement;
+  if (!document.getElementById(row.id)) document.getElementById("arrivals").append(row);
+  // A phone's keyboard would cover what the user came to read.
+  if (!matchMedia("(pointer: coarse)").matches) document.getElementById("message").focus();
+}
+
+async function fetchPage(address) {
+  const markup = await (await fetch(address, { signal: AbortSignal.timeout(PATIENCE_MS) })).text();
+  return new DOMParser().parseFromString(markup, "text/html");
+}
+
+async function show(address, { record, load }) {
+  const mine = (latest = Symbol());
+  const other = page.connection === "live" && (await fetchPage(address).catch(() => null));
+  if (latest !== mine) return;
+  const { build, conversation } = other ? other.body.dataset : {};
+  if (!conversation || build !== page.build || page.connection !== "live" || isPageKept()) return load();
+  turnTo(() => {
+    record?.();
+    draw(other);
+  });
+}
+
+function open(address) {
+  show(address, { record: () => history.pushState(null, "", address), load: () => location.assign(address) });
+}
+openWith(open);
+
+// On the window, so that every other listener has had its say.
+addEventListener("click", (event) => {
+  const link = event.target.closest("a[href]");
+  if (!link || event.defaultPrevented || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
+  if (link.target || link.origin !== location.origin || !CONVERSATION.test(link.pathname)) return;
+  // A link within this page, or one that reloads it.
+  if (link.pathname === here() && !link.search) return;
+  event.preventDefault();
+  open(link.href);
+});
+
+addEventListener("popstate", () => {
+  latest = null;
+  if (location.pathname !== here()) show(location.href, { load: () => location.reload() });
+});
