@@ -1,7 +1,6 @@
 """Which conversation a credential opens the tools for, and the server behind it."""
 
 import asyncio
-import importlib
 import secrets
 import sys
 from collections.abc import Callable
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from tripod.app.team.definitions import SERVER
+from tripod.app.team.sdk import server_module
 from tripod.legs.mcp import Server
 
 if TYPE_CHECKING:
@@ -64,7 +64,7 @@ class ToolService:
 
     async def _run(self) -> None:
         try:
-            module = await asyncio.to_thread(importlib.import_module, "tripod.app.team.mcp_server")
+            module = await asyncio.to_thread(server_module)
             manager = module.manager(self.toolbox_for, self._agents)
         # Whatever the cause, a call must fail, and not wait for ever.
         except Exception as error:
