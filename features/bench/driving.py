@@ -12,8 +12,6 @@ import httpx
 from features.bench import agent
 from features.bench.table import new_world
 
-_PRESS_MS = 80
-
 
 class Driver:
     def __init__(self, world):
@@ -105,7 +103,7 @@ def time_to_follow_link(page, address, selector, word):
     )
     page.mouse.move(10, 10)
     time.sleep(0.2)
-    page.mouse.click(10, 10, delay=_PRESS_MS)
+    page.mouse.click(10, 10)
     # The peer moves on to another address for the same conversation.
     page.wait_for_url(lambda url: address.rpartition("/")[2] in url, wait_until="commit")
     return page.evaluate("async () => await probe.newest - sessionStorage.clicked")

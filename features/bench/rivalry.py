@@ -21,6 +21,7 @@ ROWS = {
     "load": ("First load", "kB", 0.03),
     "asleep": ("Memory, with a stored conversation open and no agent awake", "MB", 0.2),
     "awake": ("Memory after the long answer, with the agent", "MB", None),
+    "rested": ("The same, once the agent has gone back to sleep", "MB", 0.2),
     "send": ("Send → first word, later messages", "ms", 1.0),
     "first": ("Model's first word → painted", "ms", 1.0),
     "last": ("Model's last word → painted", "ms", 1.0),
@@ -31,6 +32,7 @@ ROWS = {
 }
 _LATER_MESSAGES = 7
 _QUIET_SECONDS = 1.2
+_SLEEP_SECONDS = 10
 
 
 def now():
@@ -59,6 +61,7 @@ def measure(table):
     with new_world() as world:
         world.add_real("opencode", script=lambda request: speeches[-1])
         (world.home / "config.toml").unlink()
+        world.configure(f"sleep_after = {_SLEEP_SECONDS}")
         basket.restore_project(world.project)
         make_repository(world.project, {})
         sides = Tripod(world), Peer(world)
@@ -142,6 +145,9 @@ def _round(side, page, speeches):
         before = busy()
         yield "last", exchange(5000, 0.002)[2]
         yield from (("busy", busy() - before), ("awake", _memory(server)))
+        time.sleep(_SLEEP_SECONDS)
+        _until_alone(server)
+        yield "rested", _memory(server)
 
 
 def _until_alone(server):
