@@ -90,6 +90,8 @@ Feature: Holding a message for after this turn
     And the held text is "@@say One and a half"
     And the message box has the focus
     And no field in any template hides a property of its form
+    When I reload the page
+    Then the held text is "@@say One and a half"
     When I press "Escape" in the held text
     Then the message box has the focus
     And the conversation is working

@@ -1,11 +1,28 @@
 // The editor of a held message. Every tab shows it, but only the one that asked for it gives it the focus.
 import { aroundRedraws } from "./redraws.js";
+import { onArriving } from "./showing.js";
+import { recall, remember } from "./storage.js";
 
 const pending = document.getElementById("pending");
 let asked = null;
 
 pending.addEventListener("click", ({ target }) => {
   if (target.closest("button[value=edit]")) asked = target.closest("li").id;
+  if (target.closest("button[name=change]")) keepEdit(target.closest("li"));
+});
+
+// An edit that is not saved yet outlasts a visit to another conversation, and a reload.
+const edits = () => JSON.parse(recall("edits") || "{}");
+
+/** With no text, it is forgotten. */
+function keepEdit({ id }, text) {
+  const kept = Object.entries({ ...edits(), [id]: text }).filter(([one, edit]) => edit && document.getElementById(one));
+  remember("edits", kept.length ? JSON.stringify(Object.fromEntries(kept)) : "");
+}
+
+pending.addEventListener("input", ({ target }) => keepEdit(target.closest("li"), target.value));
+onArriving(() => {
+  for (const editor of pending.querySelectorAll("textarea")) editor.value = edits()[editor.closest("li").id] ?? editor.value;
 });
 
 aroundRedraws(() => () => {
