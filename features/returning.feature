@@ -5,7 +5,7 @@ Feature: Coming back to a conversation
     And I have been told "Older"
     And I start a new chat
     And I have been told "Newer"
-    And I follow "Older"
+    And I switch to "Older"
     When I restart Tripod and open its address
     Then the agent says "Older"
     And the conversation is asleep

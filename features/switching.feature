@@ -77,6 +77,43 @@ Feature: Going from one conversation to another, without loading a page
     When I choose "Delete" for the row "Pears"
     And I go back
     Then the page says "This conversation was deleted"
+    When I go forward
+    Then the agent says "Apples"
+
+  Scenario: Back and Forward lead on from a conversation that is gone for good
+    Given I am chatting with Plain
+    And I have been told "Apples"
+    And I start a new chat
+    When I switch to "Apples"
+    And the last step in the history leads to no conversation
+    Then the page says "There is no such conversation."
+    When I go back
+    Then the message box holds ""
+
+  Scenario: One that the sidebar has not listed yet becomes its only current row
+    Given pi stored 60 conversations in "kitchen" at one moment in March 2021
+    And pi has a conversation "Desserts" in "kitchen", where I asked "Whip the creme"
+    And I am chatting with Plain
+    When I search for "whip"
+    And I open the first result
+    And I search for ""
+    Then the sidebar's only current row is "Desserts"
+
+  Scenario: While the next one is slow to come, keys are for it
+    Given I am chatting with Plain
+    And I have been told "Apples"
+    And I start a new chat
+    And I have been told "Pears"
+    And I start a new chat
+    And I have been told "Plums"
+    And conversations are slow to come
+    When I type "About plums"
+    And I press the keys "Alt+j, Alt+j, h, o, Backspace, i, Enter"
+    And they come, ending on "Apples"
+    Then the message box holds "hi"
+    When I switch to "Plums"
+    Then the message box holds "About plums"
+    And the agent was never given "About plums"
 
   Scenario: A message that waits for its file never reaches another conversation
     Given I am chatting with Plain

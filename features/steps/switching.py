@@ -3,7 +3,7 @@
 from contextlib import contextmanager, suppress
 
 from playwright.sync_api import Error, expect
-from pytest_bdd import then, when
+from pytest_bdd import given, parsers, step, then, when
 
 from features.steps.page import follow
 from features.steps.wording import words
@@ -31,10 +31,11 @@ def in_place(tab, title):
     assert tab.page.evaluate("window.stayed")
 
 
-@when(words('I switch to "{title}"'))
+@step(words('I switch to "{title}"'))
 def switch(tab, title):
-    with in_place(tab, title):
-        tab.sidebar.get_by_role("link", name=title).click()
+    link = tab.sidebar.get_by_role("link", name=title)
+    with in_place(tab, title), tab.page.expect_response(f"**{link.get_attribute('href')}/seen"):
+        link.click()
 
 
 @when(words('I go {way} to "{title}"'))
@@ -43,9 +44,37 @@ def go_through_history(tab, way, title):
         tab.page.evaluate("(way) => history[way]()", way)
 
 
-@when("I go back")
-def go_back(tab):
-    tab.page.evaluate("history.back()")
+@when(parsers.re("I go (?P<way>back|forward)"))
+def go_anywhere(tab, way):
+    tab.page.wait_for_load_state()
+    tab.page.evaluate("(way) => history[way]()", way)
+
+
+@when("the last step in the history leads to no conversation")
+def lose_conversation(tab):
+    tab.page.evaluate("history.replaceState(null, '', '/c/purged')")
+    tab.page.reload()
+
+
+@then(words('the sidebar\'s only current row is "{title}"'))
+def only_current(tab, title):
+    expect(tab.sidebar.locator("[aria-current] .title")).to_have_text([title])
+
+
+@given("conversations are slow to come", target_fixture="stalled")
+def stall_conversations(tab):
+    stalled = []
+    tab.page.wait_for_selector("[data-connection=live]")
+    tab.page.route("**/c/*", lambda route: stalled.append(route), times=2)
+    return stalled
+
+
+@when(words('they come, ending on "{title}"'))
+def release_conversations(tab, stalled, title):
+    eventually_equal(lambda: tab.page.title() and len(stalled), 2)
+    with in_place(tab, title):
+        for route in reversed(stalled):
+            route.continue_()
 
 
 @when("I open the first result")

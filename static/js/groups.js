@@ -157,7 +157,7 @@ document.addEventListener("visibilitychange", arrange);
 
 groupBy(localStorage.getItem(GROUPING));
 onArriving(() => {
-  list.querySelector("[aria-current]")?.removeAttribute("aria-current");
+  for (const link of list.querySelectorAll("[aria-current]")) link.removeAttribute("aria-current");
   const row = document.getElementById(`chat-${document.body.dataset.conversation}`);
   row?.firstElementChild.setAttribute("aria-current", "page");
   if (arrivals.childElementCount) arrange();

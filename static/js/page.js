@@ -7,6 +7,7 @@ import "./keys.js";
 import "./palette.js";
 import "./search.js";
 import "./filing.js";
+import "./retracing.js";
 import { toast } from "./requests.js";
 import { followServer } from "./stream.js";
 

@@ -31,7 +31,11 @@ export function turnTo(draw) {
   for (const listener of arrivals) listener();
 }
 
-let open = (address) => location.assign(address);
+/** The address of the conversation that is on its way, or else of this one. */
+export const destination = () => page.goingTo ?? here();
+
+let open = (address) => address === location.pathname || location.assign(address);
 
 export const openWith = (opener) => (open = opener);
+/** Never loads the same page again, which would lose the reader's place. */
 export const goTo = (address) => open(address);

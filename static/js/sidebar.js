@@ -1,7 +1,7 @@
 // The list of conversations: what it says about them, and moving through it.
 import { offer } from "./actions.js";
 import { listPast } from "./groups.js";
-import { goTo, onArriving, onLeaving } from "./showing.js";
+import { destination, goTo, onArriving, onLeaving } from "./showing.js";
 
 const SCROLL = "tripod:sidebar-scroll";
 const BUSY = ["starting", "working", "stopping"];
@@ -32,16 +32,15 @@ export function closeSidebar() {
   if (sidebar.matches(":popover-open")) sidebar.hidePopover();
 }
 
-/** Loading the current conversation again would lose the reader's place. */
 export function visit(address) {
-  if (address === location.pathname) closeSidebar();
-  else goTo(address);
+  closeSidebar();
+  goTo(address);
 }
 
 /** The other conversations, from the one below the current one round to the one above it. */
 function onwards() {
   const links = listedLinks();
-  const here = links.indexOf(currentLink());
+  const here = links.findIndex((link) => link.pathname === destination());
   return [...links.slice(here + 1), ...links.slice(0, Math.max(here, 0))];
 }
 
@@ -53,7 +52,7 @@ async function step(index) {
 offer({
   next: () => step(0),
   previous: () => step(-1),
-  nextWaiting: () => onwards().find((link) => newsOf(link) === "waiting").click(),
+  nextWaiting: () => onwards().find((link) => newsOf(link) === "waiting")?.click(),
   reveal(button) {
     openSidebar();
     button.click();
@@ -68,7 +67,7 @@ offer({
 nav.addEventListener("click", (event) => {
   if (event.target.closest("a")?.getAttribute("href") !== location.pathname || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
-  closeSidebar();
+  visit(location.pathname);
 });
 
 sidebar.addEventListener("keydown", (event) => {

@@ -2,6 +2,7 @@
 // Whenever that is in doubt, the browser loads the page.
 import { htmx } from "./requests.js";
 import { here, isPageKept, openWith, turnTo } from "./showing.js";
+import { releaseTyping } from "./typeahead.js";
 
 // All that differs between two conversations' pages. The elements stay, since scripts listen to them.
 const PARTS = "header branch conversation-menu approvals older log welcome activity pending tray message controls new-chat-form compare stored";
@@ -37,19 +38,34 @@ async function fetchPage(address) {
   return new DOMParser().parseFromString(markup, "text/html");
 }
 
+function stay() {
+  latest = null;
+  delete page.goingTo;
+}
+
 async function show(address, { record, load }) {
   const mine = (latest = Symbol());
+  page.goingTo = new URL(address, location.href).pathname;
   const other = page.connection === "live" && (await fetchPage(address).catch(() => null));
   if (latest !== mine) return;
   const { build, conversation } = other ? other.body.dataset : {};
-  if (!conversation || build !== page.build || page.connection !== "live" || isPageKept()) return load();
-  turnTo(() => {
+  const fits = conversation && build === page.build && page.connection === "live" && !isPageKept();
+  stay();
+  if (fits) {
     record?.();
-    draw(other);
-  });
+    turnTo(() => draw(other));
+  }
+  releaseTyping();
+  if (!fits) load();
+}
+
+function turnBack() {
+  stay();
+  releaseTyping();
 }
 
 function open(address) {
+  if (address === here() && address === location.pathname) return turnBack();
   show(address, { record: () => history.pushState(null, "", address), load: () => location.assign(address) });
 }
 openWith(open);
@@ -66,6 +82,6 @@ addEventListener("click", (event) => {
 });
 
 addEventListener("popstate", () => {
-  latest = null;
-  if (location.pathname !== here()) show(location.href, { load: () => location.reload() });
+  if (location.pathname === here()) turnBack();
+  else show(location.href, { load: () => location.reload() });
 });
