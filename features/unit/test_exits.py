@@ -21,7 +21,11 @@ ENDINGS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGKILL", "SIGKILL of the adapter")
 
 
 def commands(world):
-    return [" ".join(process.as_dict(["cmdline"])["cmdline"] or ()) for process in world.processes()]
+    found = []
+    for process in world.processes():
+        with suppress(psutil.NoSuchProcess):
+            found.append(" ".join(process.as_dict(["cmdline"])["cmdline"] or ()))
+    return found
 
 
 @pytest.mark.parametrize("ending", ENDINGS)

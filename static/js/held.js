@@ -8,7 +8,7 @@ let asked = null;
 
 pending.addEventListener("click", ({ target }) => {
   if (target.closest("button[value=edit]")) asked = target.closest("li").id;
-  if (target.closest("button[name=change]")) keepEdit(target.closest("li"));
+  if (target.closest("li button[name=change]")) keepEdit(target.closest("li"));
 });
 
 // An edit that is not saved yet outlasts a visit to another conversation, and a reload.
