@@ -129,7 +129,7 @@ def command_ended(world, command):
 
 
 def _runs(world, command):
-    return any(process.as_dict(["cmdline"])["cmdline"] == command.split() for process in world.processes())
+    return command.split() in world.command_lines().values()
 
 
 @then(words('the model\'s last request holds "{text}" once'))

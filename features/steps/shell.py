@@ -60,7 +60,9 @@ class Shell:
 def shell(world):
     yield Shell(world)
     # A scenario that fails leaves the background server, which ends its agents when it is told to.
-    servers = [one for one in world.processes() if "tripod.app.cli.background_server" in one.cmdline()]
+    servers = [
+        one for one, words in world.command_lines().items() if "tripod.app.cli.background_server" in words
+    ]
     for server in servers:
         server.terminate()
     psutil.wait_procs(servers, PATIENCE_SECONDS)

@@ -116,6 +116,14 @@ class World:
                     found.append(process)
         return [process for process in found if not self.server or process.pid != self.server.process.pid]
 
+    def command_lines(self):
+        """By process. One that ends while it is read is left out."""
+        lines = {}
+        for process in self.processes():
+            with suppress(psutil.NoSuchProcess):
+                lines[process] = process.cmdline()
+        return lines
+
     def close(self):
         with self.cleanup:
             if self.server and self.server.process.poll() is None:

@@ -21,11 +21,7 @@ ENDINGS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGKILL", "SIGKILL of the adapter")
 
 
 def commands(world):
-    found = []
-    for process in world.processes():
-        with suppress(psutil.NoSuchProcess):
-            found.append(" ".join(process.as_dict(["cmdline"])["cmdline"] or ()))
-    return found
+    return [" ".join(words) for words in world.command_lines().values()]
 
 
 @pytest.mark.parametrize("ending", ENDINGS)
