@@ -8,19 +8,18 @@ const branch = document.getElementById("branch");
 
 let shown = "";
 let wanted = false;
-let busy = false;
 
 async function refresh() {
   wanted = true;
-  if (busy || document.hidden) return;
+  if (branch.ariaBusy || document.hidden) return;
   wanted = false;
-  branch.ariaBusy = busy = true;
+  branch.ariaBusy = true;
   const [began, asked] = [performance.now(), here()];
   const markup = await fragment(`${asked}/branch`).catch(() => shown);
   if (asked === here() && markup !== shown) branch.innerHTML = shown = markup;
   // Where git is slow, it is asked less often.
   setTimeout(() => {
-    branch.ariaBusy = busy = null;
+    branch.ariaBusy = null;
     if (wanted) refresh();
   }, Math.max(GAP_MS, performance.now() - began));
 }
@@ -35,6 +34,6 @@ watch("log", { subtree: true, childList: true }, ({ addedNodes }) => [...addedNo
 addEventListener("focus", refresh);
 document.addEventListener("visibilitychange", refresh);
 onArriving(() => {
-  shown = "";
+  branch.innerHTML = shown = "";
   refresh();
 });

@@ -4,8 +4,8 @@ import { htmx } from "./requests.js";
 import { here, isPageKept, openWith, turnTo } from "./showing.js";
 import { releaseTyping } from "./typeahead.js";
 
-// All that differs between two conversations' pages. The elements stay, since scripts listen to them.
-const PARTS = "header branch conversation-menu approvals older log welcome activity pending tray message controls new-chat-form compare stored";
+// All that the server draws differently in two conversations' pages. The elements stay, since scripts listen to them.
+const PARTS = "header conversation-menu approvals older log welcome activity pending tray message controls new-chat-form compare stored";
 const CONVERSATION = /^\/c\/[^/]+$/;
 // After this, the browser's own signs of loading are better than none.
 const PATIENCE_MS = 2000;
