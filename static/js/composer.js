@@ -3,7 +3,7 @@ import { restoreAttachments, takeAttachments } from "./attachments.js";
 import { post, tell, toast } from "./requests.js";
 import { followEnd } from "./scrolling.js";
 import { here, keepPageFor, onArriving, onLeaving } from "./showing.js";
-import { namesStartingWith, onChangeInAnotherTab, recall, remember } from "./storage.js";
+import { namesStartingWith, onChangeInAnotherTab, recall, recallObject, remember } from "./storage.js";
 
 const WAKE_EVERY_MS = 20_000;
 const SUGGESTION_GAP_MS = 2500;
@@ -42,7 +42,7 @@ function deliver(message) {
 
 export function send(text, { attachments = "", hold = "" } = {}) {
   // A message that came back may have arrived after all. Sent again under the same id, it counts once.
-  const returned = JSON.parse(recall("returned") || "{}");
+  const returned = recallObject("returned");
   remember("returned", "");
   const isRepeat = returned.text === text && returned.attachments === attachments;
   const id = isRepeat ? returned.id : `${Date.now()}-${crypto.getRandomValues(new Uint32Array(2)).join("")}`;

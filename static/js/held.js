@@ -1,7 +1,7 @@
 // The editor of a held message. Every tab shows it, but only the one that asked for it gives it the focus.
 import { aroundRedraws } from "./redraws.js";
 import { onArriving } from "./showing.js";
-import { recall, remember } from "./storage.js";
+import { recallObject, remember } from "./storage.js";
 
 const pending = document.getElementById("pending");
 let asked = null;
@@ -12,7 +12,7 @@ pending.addEventListener("click", ({ target }) => {
 });
 
 // An edit that is not saved yet outlasts a visit to another conversation, and a reload.
-const edits = () => JSON.parse(recall("edits") || "{}");
+const edits = () => recallObject("edits");
 
 /** With no text, it is forgotten. */
 function keepEdit({ id }, text) {

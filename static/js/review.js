@@ -4,14 +4,14 @@ import { fragment } from "./fragments.js";
 import { post, toast } from "./requests.js";
 import { followEnd } from "./scrolling.js";
 import { here } from "./showing.js";
-import { recall, remember } from "./storage.js";
+import { recall, recallObject, remember } from "./storage.js";
 import { close, showBeside } from "./viewer.js";
 
 const viewer = document.getElementById("viewer");
 const pane = () => document.getElementById("review");
 
 // By what each is about: the file, the line's number and its text.
-const comments = () => JSON.parse(recall("comments") || "{}");
+const comments = () => recallObject("comments");
 
 function subjectOf(line) {
   const [before, after] = [...line.querySelectorAll("i")].map(({ dataset }) => dataset.label);

@@ -3,6 +3,8 @@ const prefix = () => `tripod:${document.body.dataset.conversation}:`;
 
 export const recall = (name) => localStorage.getItem(prefix() + name) ?? "";
 
+export const recallObject = (name) => JSON.parse(recall(name) || "{}");
+
 /** Empty text forgets. */
 export function remember(name, text) {
   try {
