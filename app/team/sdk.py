@@ -30,5 +30,6 @@ def _defer(name: str) -> None:
         return getattr(package, attribute)
 
     vars(package)["__getattr__"] = complete
-    if parent := found.name.rpartition(".")[0]:
-        setattr(sys.modules[parent], name.rpartition(".")[2], package)
+    parent, _, child = name.rpartition(".")
+    if parent:
+        setattr(sys.modules[parent], child, package)
