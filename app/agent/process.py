@@ -36,6 +36,7 @@ class AgentProcess(asyncio.SubprocessProtocol):
         self.exited = asyncio.Event()
         self._scratch = scratch
         self._transport: asyncio.SubprocessTransport | None = None
+        self._leader: family.Leader | None = None
         self._last_words = b""
         self._stdout_ended = False
 
@@ -44,6 +45,7 @@ class AgentProcess(asyncio.SubprocessProtocol):
         await asyncio.get_running_loop().subprocess_exec(
             lambda: self, *self.command, cwd=folder, env=environment, start_new_session=True
         )
+        self._leader = await asyncio.to_thread(family.Leader.record, self.pid, self._scratch)
 
     def write(self, data: bytes) -> None:
         if (stdin := self._stdin()) and not stdin.is_closing():
@@ -79,7 +81,8 @@ class AgentProcess(asyncio.SubprocessProtocol):
         return self._transport.get_pid()
 
     async def background_tasks(self) -> list[tasks.Task]:
-        return await asyncio.to_thread(tasks.left_running, self._scratch.name, self.pid)
+        assert self._leader
+        return await asyncio.to_thread(tasks.left_running, self._scratch.name, self._leader)
 
     async def wait_for_exit(self) -> None:
         with suppress(TimeoutError):
@@ -89,12 +92,12 @@ class AgentProcess(asyncio.SubprocessProtocol):
         """Close stdin, which lets an agent end its own tools, then signal whatever is left."""
         mark = self._scratch.name
         if self._transport:
-            known = await asyncio.to_thread(family.members, mark)
+            known = await asyncio.to_thread(family.members, mark, self._leader)
             if stdin := self._stdin():
                 stdin.close()
             if patient:
                 await self.wait_for_exit()
-            await asyncio.to_thread(family.end, mark, known)
+            await asyncio.to_thread(family.end, mark, known, self._leader)
             await self.wait_for_exit()
             self._transport.close()
         if self._log:

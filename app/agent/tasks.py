@@ -25,14 +25,15 @@ class Task:
     orphan: bool = False
 
 
-def left_running(mark: str, leader: int) -> list[Task]:
+def left_running(mark: str, leader: family.Leader) -> list[Task]:
     """An agent's own helpers, such as MCP servers, stay in its session and under it. Tasks do not."""
-    members = family.members(mark)
+    members = family.members(mark, leader)
     pids = {process.pid for process in members}
     parents: dict[psutil.Process, int] = {}
     for process in members:
         with suppress(psutil.Error, OSError):
-            if process.pid != leader and (os.getsid(process.pid) != leader or process.ppid() not in pids):
+            is_helper = os.getsid(process.pid) == leader.pid and process.ppid() in pids
+            if process.pid != leader.pid and not is_helper:
                 parents[process] = process.ppid()
     strays = {process.pid for process in parents}
     tasks = []
