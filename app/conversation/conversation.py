@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from tripod.app.agent.link import Link, LinkEnded
@@ -29,10 +30,11 @@ class Conversation:
         self.id = dialogue.summary.id
         self.dialogue = dialogue
         self._store = store
+        dialogue.is_paused = lambda: surroundings.pauses.covers(Path(dialogue.summary.project))
         self._saver = Saver(dialogue, store, spawn)
         self.attachments = surroundings.attachments_of(self.id)
         self._background = Background(dialogue, self._saver, spawn)
-        self._shell = Shell(dialogue, self._saver, surroundings.launcher, self._background, spawn)
+        self._shell = Shell(dialogue, self._saver, surroundings, self._background, spawn)
         self._keeper = Keeper(dialogue, self._saver, store, self._background, surroundings, spawn)
         self.catching_up = self._keeper.catching_up
         # For its watchers.
@@ -149,6 +151,11 @@ class Conversation:
     def rest_if_unused(self) -> None:
         if not self.dialogue.summary.used and self.dialogue.state in (State.STARTING, State.IDLE):
             self._keeper.end()
+
+    def deliver_waiting(self) -> None:
+        if self.dialogue.turns:
+            self.dialogue.turns.deliver()
+            self._saver.soon()
 
     async def started(self) -> None:
         await self._keeper.started()

@@ -3,13 +3,15 @@
 import asyncio
 import secrets
 import time
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from tripod.app.conversation.conversation import Conversation
 from tripod.app.conversation.dialogue import Dialogue, State
 from tripod.app.conversation.keeper import Surroundings
+from tripod.app.conversation.pauses import overlap
 from tripod.app.conversation.recovery import recover
 from tripod.app.conversation.status import Status
 from tripod.app.conversation.transcript import Transcript
@@ -71,6 +73,20 @@ class Conversations:
             return self._open[id]
         dialogue = await self._store.read(lambda snapshot: self._load(snapshot, id))
         return self._open.get(id) or (self._keep(dialogue) if dialogue else None)
+
+    def in_folder(self, folder: Path) -> list[Conversation]:
+        """The open conversations whose project is this folder, inside it or around it."""
+        return [one for one in self._open.values() if overlap(Path(one.dialogue.summary.project), folder)]
+
+    @contextmanager
+    def pause_turns(self, folder: Path) -> Iterator[None]:
+        """Messages and `!commands` in the folder wait until this ends. What already runs is not stopped."""
+        try:
+            with self._surroundings.pauses.pause(folder):
+                yield
+        finally:
+            for conversation in self.in_folder(folder):
+                conversation.deliver_waiting()
 
     def leg_for(self, summary: Summary) -> Leg:
         """An agent that has left config.toml still has its conversations read."""

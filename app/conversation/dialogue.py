@@ -75,6 +75,7 @@ class Dialogue:
         self.updates = Updates(leg, transcript, status, self.activity, self.questions)
         self.held = HeldMessages(status)
         self.turns: Turns | None = None
+        self.is_paused: Callable[[], bool] = lambda: False
         self.last_stirred = self.last_heard = transcript.now()
         # The state while there is no open session.
         self._dormant = State.ASLEEP
@@ -194,6 +195,7 @@ class Dialogue:
             prompts=Prompts(self.leg, handshake, self.status, self._commands_are_known),
             on_end=self._turn_ended,
             watchers=self.watchers,
+            is_paused=self.is_paused,
         )
         self.note_synced(self.updates.session_id, _WRITING_SECONDS)
         self._failure, self._opened_at = None, self.transcript.now()

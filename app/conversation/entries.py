@@ -6,10 +6,10 @@ from typing import Any, Literal
 
 from pydantic import TypeAdapter
 
+from tripod.app.conversation.changes import Changed as Changed
 from tripod.app.conversation.forms import Form
 from tripod.app.store.rows import EntryRow
 from tripod.app.workspace.attachments import Attachment
-from tripod.app.workspace.checkpoints.versions import FileChange
 from tripod.legs.tools import Step, ToolCall
 
 Kind = Literal[
@@ -127,18 +127,6 @@ class Notice:
     link: str = ""
     link_text: str = ""
     link_to: Literal["c", "compare"] = "c"
-
-
-@dataclass(frozen=True)
-class Changed:
-    """What a turn, or an undo, did to the project's files."""
-
-    files: tuple[FileChange, ...] = ()
-    # Files that changed and cannot be put back, and why more may have.
-    uncovered: tuple[str, ...] = ()
-    problem: str = ""
-    # Set when this was the user's doing, and says what they did.
-    deed: str = ""
 
 
 Body = Message | Prose | Tool | Run | Plan | Question | Notice | Changed

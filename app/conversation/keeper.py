@@ -16,6 +16,7 @@ from tripod.app.conversation.dialogue import MID_TURN, Dialogue, State
 from tripod.app.conversation.entries import Notice
 from tripod.app.conversation.equipment import Equipment
 from tripod.app.conversation.opening import Failure, Opening
+from tripod.app.conversation.pauses import Pauses
 from tripod.app.conversation.saver import Saver, Spawn
 from tripod.app.mcp.supply import Supply
 from tripod.app.roster.roster import Roster
@@ -38,6 +39,7 @@ class Surroundings:
     home: Path
     mcp_servers: tuple[Server, ...] = ()
     awake: set["Keeper"] = field(default_factory=set)
+    pauses: Pauses = field(default_factory=Pauses)
 
     async def programs_of(self, leg: Leg) -> Programs:
         try:

@@ -4,10 +4,11 @@ import asyncio
 import codecs
 from pathlib import Path
 
-from tripod.app.agent.launch import Launcher, LaunchError
+from tripod.app.agent.launch import LaunchError
 from tripod.app.agent.process import AgentProcess
 from tripod.app.conversation.background import Background
 from tripod.app.conversation.dialogue import Dialogue
+from tripod.app.conversation.keeper import Surroundings
 from tripod.app.conversation.saver import Saver, Spawn
 
 _READ_BYTES = 2**20
@@ -17,12 +18,18 @@ _CANNOT_RUN = 126
 
 class Shell:
     def __init__(
-        self, dialogue: Dialogue, saver: Saver, launcher: Launcher, background: Background, spawn: Spawn
+        self,
+        dialogue: Dialogue,
+        saver: Saver,
+        surroundings: Surroundings,
+        background: Background,
+        spawn: Spawn,
     ) -> None:
         self._runs = dialogue.shell
         self._project = Path(dialogue.summary.project)
         self._saver = saver
-        self._launcher = launcher
+        self._launcher = surroundings.launcher
+        self._pauses = surroundings.pauses
         self._background = background
         self._spawn = spawn
         self._running: dict[int, tuple[asyncio.Event, asyncio.Task[None]]] = {}
@@ -43,6 +50,7 @@ class Shell:
     async def _run(self, id: int, command: str, shell: str, stopped: asyncio.Event) -> None:
         exit_code = None
         try:
+            await self._pauses.wait(self._project)
             process = await self._launcher.start_shell(command, self._project, shell)
             reading, stopping = self._spawn(self._read(id, process)), asyncio.create_task(stopped.wait())
             await asyncio.wait((reading, stopping), return_when=asyncio.FIRST_COMPLETED)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from tripod.app.agent.tasks import Task
+from tripod.app.conversation.changes import OpenCheckpoint as OpenCheckpoint
 from tripod.app.conversation.entries import Message, Plan, codec
 from tripod.app.conversation.options import Option, in_category, read_options, with_current
 from tripod.app.mcp.standings import Standing
@@ -57,14 +58,6 @@ class Approvals(StrEnum):
     AGENT = "agent"
     GUARDED = "guarded"
     ASK = "ask"
-
-
-@dataclass(frozen=True)
-class OpenCheckpoint:
-    """Enough to work out what a turn changed, should Tripod be killed before it ends."""
-
-    before: tuple[str, str] | None
-    copies: tuple[tuple[str, str], ...]
 
 
 class ExtensionState(StrEnum):

@@ -69,6 +69,7 @@ class Turns:
     # Told whether the turn went well.
     on_end: Callable[[bool], None]
     watchers: Watchers
+    is_paused: Callable[[], bool]
 
     stopping_since: float | None = None
     # Set when only a new process can take another prompt.
@@ -191,7 +192,7 @@ class Turns:
     def _holds_everything(self) -> bool:
         # One steering message at a time, so that one that is turned away keeps its place.
         waits = self._steering is not None or self.transcript.now() < self._cancel_spent_at
-        return waits or self.spent or self.stopping_since is not None
+        return waits or self.spent or self.stopping_since is not None or self.is_paused()
 
     def _is_command(self, letter: Letter) -> bool:
         return self.status.is_command(letter.body.text)
