@@ -6,10 +6,10 @@ TRIPOD := env -u MAKEFLAGS -u MAKELEVEL -u MFLAGS -u MAKEOVERRIDES -u DIR -u ARG
 
 PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 PINNED := -c nix/constraints.txt
-CHOSEN := not thorough
+CHOSEN := not slow
 CACHE := $(or $(TRIPOD_CACHE),$(CURDIR)/.cache)
 
-.PHONY: run demo test test-all test-others lint bench bump browser agents programs wheel
+.PHONY: run demo test test-slow test-all test-others lint bench bump browser agents programs wheel
 
 run: .venv/.run
 	@folder="$$DIR"; exec $(TRIPOD) $(ARGS) -- "$${folder:-.}"
@@ -23,8 +23,9 @@ test: .venv/.test
 	@$(MAKE) --no-print-directory -j3 browser agents wheel lint programs
 	$(BIN)/pytest -n 3 --dist worksteal -m '$(CHOSEN)' $(ARGS)
 
+test-slow: CHOSEN := slow
 test-all: CHOSEN :=
-test-all: test
+test-slow test-all: test
 
 test-others: .venv/.test
 	$(BIN)/python -m features.others.install

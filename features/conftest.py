@@ -23,7 +23,7 @@ _THOROUGH = tuple(Path(__file__).with_name("thorough.txt").read_text().splitline
 def pytest_collection_modifyitems(items):
     for item in items:
         if item.name.startswith(_THOROUGH):
-            item.add_marker(pytest.mark.thorough)
+            item.add_marker(pytest.mark.slow)
 
 
 # For a module and not the session: playwright's event loop would be in the way of tests that run their own.

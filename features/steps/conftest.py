@@ -1,25 +1,8 @@
+from importlib import import_module
+from pathlib import Path
+
 # pytest-bdd finds a step only in a conftest's own namespace.
-from features.steps.accessibility import *  # noqa: F403
-from features.steps.agents import *  # noqa: F403
-from features.steps.attaching import *  # noqa: F403
-from features.steps.attention import *  # noqa: F403
-from features.steps.chat import *  # noqa: F403
-from features.steps.connection import *  # noqa: F403
-from features.steps.files import *  # noqa: F403
-from features.steps.finding import *  # noqa: F403
-from features.steps.history import *  # noqa: F403
-from features.steps.hostile import *  # noqa: F403
-from features.steps.keys import *  # noqa: F403
-from features.steps.layout import *  # noqa: F403
-from features.steps.mcp import *  # noqa: F403
-from features.steps.packages import *  # noqa: F403
-from features.steps.page import *  # noqa: F403
-from features.steps.reading import *  # noqa: F403
-from features.steps.remote import *  # noqa: F403
-from features.steps.safety import *  # noqa: F403
-from features.steps.scrolling import *  # noqa: F403
-from features.steps.server import *  # noqa: F403
-from features.steps.shell import *  # noqa: F403
-from features.steps.switching import *  # noqa: F403
-from features.steps.together import *  # noqa: F403
-from features.steps.writing import *  # noqa: F403
+for _file in sorted(Path(__file__).parent.glob("*.py")):
+    if _file.stem not in ("conftest", "test_features"):
+        _names = vars(import_module(f"features.steps.{_file.stem}"))
+        globals().update({name: value for name, value in _names.items() if not name.startswith("_")})
