@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from tripod.app.agent.actors import USER, Actor
 from tripod.app.agent.link import Link, LinkEnded
 from tripod.app.conversation import notices, recovery
 from tripod.app.conversation.background import Background
@@ -125,8 +126,8 @@ class Conversation:
             self._keeper.end()
         await self._saver.now()
 
-    async def answer(self, entry_id: int, typed: Mapping[str, str]) -> None:
-        self.dialogue.answer(entry_id, typed)
+    async def answer(self, entry_id: int, typed: Mapping[str, str], actor: Actor = USER) -> None:
+        self.dialogue.answer(entry_id, typed, actor)
         await self._saver.now()
 
     async def set_option(self, id: str, value: str) -> None:

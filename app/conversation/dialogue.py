@@ -9,6 +9,7 @@ from dataclasses import replace
 from enum import StrEnum
 from typing import cast
 
+from tripod.app.agent.actors import USER, Actor
 from tripod.app.agent.calls import Answer, Outgoing, Reply, Request, RequestId
 from tripod.app.conversation import notices
 from tripod.app.conversation.activity import Activity
@@ -117,8 +118,8 @@ class Dialogue:
     def has_work(self) -> bool:
         return bool(self.outbox or self.held.due)
 
-    def answer(self, entry_id: int, fields: Mapping[str, str]) -> None:
-        chosen = self.questions.answer(entry_id, fields)
+    def answer(self, entry_id: int, fields: Mapping[str, str], actor: Actor = USER) -> None:
+        chosen = self.questions.answer(entry_id, fields, actor)
         self.stir()
         mode = in_category(self.status.options, "mode")
         if mode and (value := self.leg.mode_after_choice(chosen.name)) in (known.id for known in mode.values):

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from pydantic import TypeAdapter
 
+from tripod.app.agent.actors import USER, Actor
 from tripod.app.conversation.changes import Changed as Changed
 from tripod.app.conversation.forms import Form
 from tripod.app.store.rows import EntryRow
@@ -107,6 +108,7 @@ class Question:
     folder: str = ""
     # False when it is the agent's own request.
     by_tripod: bool = False
+    answered_by: Actor = USER
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
+from tripod.app.agent.actors import USER, Actor
 from tripod.app.agent.calls import Outgoing, Reply, RequestId
 from tripod.app.conversation import forms, seen_files
 from tripod.app.conversation.activity import Activity
@@ -87,7 +88,8 @@ class Questions:
     def close_as(self, entry_id: int, answered: Question, reply: Json) -> None:
         """With the answer that was given to a copy of it."""
         if asked := self._open.get(entry_id):
-            self._close(asked, replace(asked.entry.body, chosen=answered.chosen, form=answered.form), reply)
+            question = replace(asked.entry.body, chosen=answered.chosen, form=answered.form)
+            self._close(asked, replace(question, answered_by=answered.answered_by), reply)
 
     def tool_changed(self, tool_id: str) -> None:
         """A request can come before the update that says what the call will do."""
@@ -111,7 +113,7 @@ class Questions:
                 asked.files[path] = text
                 self._redraw(asked)
 
-    def answer(self, entry_id: int, typed: Mapping[str, str]) -> Choice:
+    def answer(self, entry_id: int, typed: Mapping[str, str], actor: Actor = USER) -> Choice:
         if not (asked := self._open.get(entry_id)):
             raise Refusal("That question is no longer open.")
         question = asked.entry.body
@@ -123,7 +125,7 @@ class Questions:
             reply = {"outcome": {"outcome": "selected", "optionId": chosen.id}}
         elif chosen.id == "accept":
             form, reply["content"] = forms.fill(form, typed)
-        self._close(asked, replace(question, chosen=chosen, form=form), reply)
+        self._close(asked, replace(question, chosen=chosen, form=form, answered_by=actor), reply)
         return chosen
 
     def withdraw(self, request_id: object) -> None:
