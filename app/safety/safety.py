@@ -40,7 +40,7 @@ class Safety:
         self.rules = Rules(home / "approvals.json", settings.approvals)
         self.vault = Vault(home, settings.checkpoints)
         self._doorway = Doorway()
-        self._log = AuditLog(home, (*secret_values(environment), *settings.secrets))
+        self.audit = AuditLog(home, (*secret_values(environment), *settings.secrets))
         self._user_home = Path(environment.get("HOME") or Path.home())
         self._tripods_own = [path.resolve() for path in (home, *own_files)]
         every_leg = (*BUILT_IN, *legs)
@@ -52,7 +52,7 @@ class Safety:
     def outfit(self, conversation: Conversation) -> None:
         dialogue = conversation.dialogue
         bounds = Bounds(Path(dialogue.summary.project), self._user_home, self._tripods_own, self._agents_own)
-        auditor, checkpointer = Auditor(dialogue, self._log), Checkpointer(conversation, self.vault)
+        auditor, checkpointer = Auditor(dialogue, self.audit), Checkpointer(conversation, self.vault)
         approver = Approver(
             conversation, Tools(self.rules, self._doorway, auditor, Guard(bounds, checkpointer))
         )
@@ -61,4 +61,4 @@ class Safety:
     def close(self) -> None:
         self._doorway.close()
         self.vault.close()
-        self._log.close()
+        self.audit.close()
