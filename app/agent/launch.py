@@ -89,7 +89,7 @@ class Launcher:
     def sweep(self) -> None:
         """End what an earlier Tripod left behind when it was killed. Blocks."""
         for scratch in self.running.glob("*"):
-            family.end(scratch.name)
+            family.end(scratch.name, leader=family.Leader.recorded_in(scratch))
             shutil.rmtree(scratch, ignore_errors=True)
 
 
