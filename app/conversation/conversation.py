@@ -85,8 +85,6 @@ class Conversation:
         async with self._sending:
             if await self._is_new(message_id):
                 self._shell.run(message_id, command, shell)
-                for watcher in self.dialogue.watchers:
-                    watcher.user_ran_command()
                 self.dialogue.mark(used=True)
                 await self._saver.now()
 

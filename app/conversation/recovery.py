@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import cast
 
-from tripod.app.conversation.entries import Delivery, Message, Notice, Prose
+from tripod.app.conversation.entries import Changed, Delivery, Message, Notice, Prose
 from tripod.app.conversation.status import Status
 from tripod.app.conversation.transcript import Entry, Transcript
 from tripod.app.store.rows import Changes, ConversationRow
@@ -28,6 +28,9 @@ def recover(snapshot: Snapshot, row: ConversationRow, now: float) -> Changes:
                 # A queued message may have been started in the moment before the end.
                 outcome = Delivery.UNSENT if message.delivery is Delivery.WAITING else Delivery.UNCERTAIN
                 transcript.change(entry, replace(message, delivery=outcome, note=SHUT_DOWN), open=False)
+            case Changed():
+                # It stays open until its files have been written or put back.
+                pass
             case _:
                 transcript.close(entry)
     if turn and turn.ended is None:

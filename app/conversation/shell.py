@@ -26,6 +26,7 @@ class Shell:
         spawn: Spawn,
     ) -> None:
         self._runs = dialogue.shell
+        self._watchers = dialogue.watchers
         self._project = Path(dialogue.summary.project)
         self._saver = saver
         self._launcher = surroundings.launcher
@@ -51,6 +52,8 @@ class Shell:
         exit_code = None
         try:
             await self._pauses.wait(self._project)
+            for watcher in self._watchers:
+                watcher.user_command_began(id, command)
             process = await self._launcher.start_shell(command, self._project, shell)
             reading, stopping = self._spawn(self._read(id, process)), asyncio.create_task(stopped.wait())
             await asyncio.wait((reading, stopping), return_when=asyncio.FIRST_COMPLETED)
@@ -67,6 +70,8 @@ class Shell:
         finally:
             del self._running[id]
             self._runs.end(id, exit_code)
+            for watcher in self._watchers:
+                watcher.user_command_ended(id)
             self._saver.soon()
 
     async def _read(self, id: int, process: AgentProcess) -> None:

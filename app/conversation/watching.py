@@ -47,7 +47,10 @@ class Watcher:
     def question_closed(self, question: Entry[Question]) -> None:
         pass
 
-    def user_ran_command(self) -> None:
+    def user_command_began(self, id: int, command: str) -> None:
+        pass
+
+    def user_command_ended(self, id: int) -> None:
         pass
 
     async def close(self) -> None:
