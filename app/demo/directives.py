@@ -7,10 +7,10 @@ from collections.abc import Sequence
 
 from tripod.app.demo.calls import edit_file, read_file, run_command, write_file
 from tripod.app.demo.request import ModelRequest
-from tripod.app.demo.steps import Call, Fail, Hold, Say, Step, Think
+from tripod.app.demo.steps import Call, CutOff, Fail, Hold, Say, Step, Think
 
 _TOOL_DIRECTIVES = ("tool", "run", "read", "write", "edit")
-_NAMES = "|".join(("say", "think", "words", "hold", "silent", "error", *_TOOL_DIRECTIVES))
+_NAMES = "|".join(("say", "think", "words", "hold", "silent", "error", "cut", *_TOOL_DIRECTIVES))
 _DIRECTIVE = re.compile(rf"@@({_NAMES})\b ?(.*?)(?= ?@@(?:{_NAMES})\b|\Z)", re.DOTALL)
 _QUOTED_RESULT_LENGTH = 200
 
@@ -53,7 +53,10 @@ def _steps(request: ModelRequest, name: str, rest: str) -> list[Step]:
         case "hold":
             return [Hold(rest.strip())]
         case "error":
-            return [Fail(int(rest))]
+            status, _, message = rest.strip().partition(" ")
+            return [Fail(int(status), message) if message else Fail(int(status))]
+        case "cut":
+            return [CutOff()]
         case "silent":
             return []
         case _:

@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 from tripod.app.demo.gates import Gates
 from tripod.app.demo.reply import Reply, error_body
 from tripod.app.demo.request import ModelRequest
-from tripod.app.demo.steps import Call, Fail, Hold, Pause, Say, Step, Think
+from tripod.app.demo.steps import Call, CutOff, Fail, Hold, Pause, Say, Step, Think
 from tripod.legs.wire import Json
 
 Script = Callable[[ModelRequest], Sequence[Step]]
@@ -73,7 +73,7 @@ class Exchange(BaseHTTPRequestHandler):
                 case Fail():
                     self._refuse(step)
                     return
-        message = reply.finish()
+        message = reply.finish(is_cut_off=CutOff() in steps)
         if not streams:
             self._send_json(200, message)
 

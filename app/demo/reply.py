@@ -49,11 +49,11 @@ class Reply:
         self._blocks[-1]["input"] = call.input
         self._delta({"type": "input_json_delta", "partial_json": json.dumps(call.input)})
 
-    def finish(self) -> Json:
+    def finish(self, *, is_cut_off: bool = False) -> Json:
         """Ends the stream, and gives the message whole."""
         self._close()
         calls_tool = any(block["type"] == "tool_use" for block in self._blocks)
-        ending = {"stop_reason": "tool_use" if calls_tool else "end_turn"}
+        ending = {"stop_reason": "max_tokens" if is_cut_off else "tool_use" if calls_tool else "end_turn"}
         self._emit({"type": "message_delta", "delta": ending, "usage": self._usage})
         self._emit({"type": "message_stop"})
         return self._message | ending | {"content": self._blocks}

@@ -34,6 +34,11 @@ class Fail:
 
 
 @dataclass(frozen=True)
+class CutOff:
+    """Ends the reply as if it had reached the output limit."""
+
+
+@dataclass(frozen=True)
 class Hold:
     """Keeps the reply open until the gate is released."""
 
@@ -45,4 +50,4 @@ class Pause:
     seconds: float
 
 
-Step = Say | Think | Call | Fail | Hold | Pause
+Step = Say | Think | Call | Fail | CutOff | Hold | Pause
