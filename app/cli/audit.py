@@ -1,5 +1,6 @@
 """`tripod audit`"""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -7,7 +8,9 @@ from tripod.app.cli.home import Home
 from tripod.app.cli.output import one_line, spelled_out, tell, write, write_json
 from tripod.app.cli.problem import Problem
 from tripod.app.safety.audit_log import read_requests
-from tripod.legs.wire import Json, text_at
+from tripod.app.store.read_only import read_only
+from tripod.app.store.schema import StoreError
+from tripod.legs.wire import Json, object_in, text_at
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,7 @@ class Filters:
         decision = _last_decision(request)
         return (
             text_at(request, "agent").startswith(self.agent.lower())
-            and self.project in ("", request.get("project"))
+            and self.project in ("", request.get("project"), request["main_project"])
             and text_at(request, "conversation").startswith(self.conversation)
             and (not self.since or text_at(request, "time") >= self.since.isoformat(timespec="milliseconds"))
             and self.decision in (None, decision.get("verdict"))
@@ -35,9 +38,11 @@ class Filters:
 
 def audit(home: Home, filters: Filters, limit: int | None, as_json: bool) -> int:
     try:
-        requests = list(filter(filters.admit, read_requests(home.data)))[-(limit or 0) :]
+        requests = read_requests(home.data)
     except OSError as error:
         raise Problem(f"Cannot read {error.filename}: {error.strerror}.") from None
+    _add_main_projects(home, [request for request in requests if not request["main_project"]])
+    requests = list(filter(filters.admit, requests))[-(limit or 0) :]
     if as_json:
         write_json(requests)
     elif requests:
@@ -47,12 +52,25 @@ def audit(home: Home, filters: Filters, limit: int | None, as_json: bool) -> int
     return 0
 
 
+def _add_main_projects(home: Home, requests: list[Json]) -> None:
+    """An older Tripod recorded only a worktree's own folder. The store knows whose worktree it was."""
+    mains = dict.fromkeys((text_at(request, "conversation") for request in requests), "")
+    with suppress(StoreError), read_only(home.data / "store.db") as snapshot:
+        for id in mains:
+            if row := snapshot and snapshot.conversation(id):
+                mains[id] = text_at(object_in(row.details), "home")
+    for request in requests:
+        request["main_project"] = mains[text_at(request, "conversation")] or request.get("project")
+
+
 def _last_decision(request: Json) -> Json:
     decisions: list[Json] = request["decisions"]
     return decisions[-1] if decisions else {}
 
 
 def _subject(request: Json) -> str:
+    if request["setting"]:
+        return " ".join((f"{request['tool']}:", request["arguments"], *request["paths"]))
     about = (
         text_at(request, "command") or ", ".join(request.get("paths", ())) or text_at(request, "arguments")
     )
@@ -67,5 +85,8 @@ def _lines(request: Json) -> str:
     outcome = request["outcome"] or {"status": "no outcome on record"}
     ending = outcome["status"] + (f", exit {outcome['exit_code']}" if outcome.get("exit_code") else "")
     subject = spelled_out(_subject(request)).replace("\n", "\\n")
-    heading = "  ".join((when, request["conversation"], request["agent"], subject))
+    heading = "  ".join(filter(None, (when, request["conversation"], request["agent"], subject)))
+    if request["setting"]:
+        decision = _last_decision(request)
+        return f"{heading}\n  changed by {decision['by']} in {one_line(request['project'])}\n"
     return f"{heading}\n  {'; '.join((*decisions, ending))}\n"

@@ -4,13 +4,14 @@ import asyncio
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from tripod.app.agent.actors import TRIPOD, Actor
 from tripod.app.conversation.conversation import Conversation
-from tripod.app.conversation.entries import Choice, Notice, Question
+from tripod.app.conversation.entries import Choice, Notice, Question, Severity
 from tripod.app.conversation.refusal import Refusal
 from tripod.app.conversation.status import Approvals, ExtensionState
 from tripod.app.conversation.transcript import Entry
 from tripod.app.conversation.watching import Watcher
-from tripod.app.safety.auditor import Auditor
+from tripod.app.safety.auditor import Auditor, Verdict
 from tripod.app.safety.doorway import Doorway
 from tripod.app.safety.guard import Guard
 from tripod.app.safety.rules import Rule, Rules
@@ -64,14 +65,36 @@ class Approver(Watcher):
         """The loosest that another agent may have when it works for this one."""
         return Approvals.ASK if self._status.mode in self._dialogue.leg.careful_modes else self.setting
 
-    def choose(self, setting: Approvals) -> None:
+    def choose(self, setting: Approvals, actor: Actor = TRIPOD) -> None:
         if setting is not Approvals.AGENT and (lack := lack_of_gate(self._dialogue.leg)):
             raise Refusal(lack)
-        self._status.approvals = setting
+        old, self._status.approvals = self.setting, setting
+        if setting is not old:
+            told = f"changed approvals from “{NAMES[old]}” to “{NAMES[setting]}”"
+            self.record_change("approvals", old, setting, actor, told)
         if setting is not Approvals.AGENT and (not self._door or self._status.ungated):
             if self._dialogue.turns and self._dialogue.turns.busy:
                 self._tell(Notice(f"{NAMES[setting]} begins with the next turn."))
             self._conversation.renew_agent()
+
+    async def set_default(self, default: Approvals | None, actor: Actor) -> None:
+        project = self._conversation.home_project
+        old = self._rules.of(project).default
+        await self._rules.set_default(project, default)
+        if default is not old:
+            name = NAMES[self._rules.default_for(project)]
+            told = f"changed this project's approvals for new chats to “{name}”"
+            self.record_change("default approvals", old or "", default or "", actor, told)
+
+    async def revoke(self, rule: Rule, actor: Actor) -> None:
+        await self._rules.set_rule(self._conversation.home_project, rule, holds=False)
+        self.record_change("always allow", str(rule), "", actor, f"revoked “Always allow” for {rule}")
+
+    def record_change(self, name: str, old: str, new: str, actor: Actor, told: str) -> None:
+        """`told` is the rest of the transcript's sentence, which begins with the actor."""
+        self._auditor.setting_changed(name, old, new, actor)
+        severity: Severity = "info" if actor.by in ("user", "tripod") else "warning"
+        self._dialogue.transcript.notify(Notice(f"{actor.description} {told}.", severity))
 
     async def before_launch(self, launch: Launch) -> Launch:
         gate, self._status.approvals = self._dialogue.leg.gate, self.setting
@@ -158,7 +181,8 @@ class Approver(Watcher):
 
     async def _guarded(self, intent: Intent) -> str:
         ruling = await self._guard.rule_on(intent)
-        self._auditor.decided(intent.id, "allowed" if ruling.allowed else "refused", "guard", ruling.reason)
+        verdict: Verdict = "allowed" if ruling.allowed else "refused"
+        self._auditor.decided(intent.id, verdict, Actor("guard"), ruling.reason)
         for text in ruling.notices:
             self._tell(Notice(text))
         if ruling.allowed:
@@ -168,7 +192,9 @@ class Approver(Watcher):
 
     async def _ask(self, intent: Intent) -> str:
         if (rule := await self._rule_for(intent)) in self._rules.of(self._conversation.home_project).always:
-            self._auditor.decided(intent.id, "allowed", "rule", f"Always allow {_ALWAYS[intent.action]}")
+            self._auditor.decided(
+                intent.id, "allowed", Actor("rule"), f"Always allow {_ALWAYS[intent.action]}"
+            )
             return ""
         always = Choice("always", f"Always allow {_ALWAYS[intent.action]} in this project", "allow_always")
         call = replace(intent.call, parent=self._dialogue.activity.tools.known(intent.id).parent)
@@ -178,12 +204,13 @@ class Approver(Watcher):
         try:
             entry, _ = await self._conversation.put(question, intent.id)
         except asyncio.CancelledError:
-            self._auditor.decided(intent.id, "withdrawn", "tripod", "The agent gave the call up")
+            self._auditor.decided(intent.id, "withdrawn", TRIPOD, "The agent gave the call up")
             raise
         self._auditor.answered(entry)
         if rule and entry.body.chosen == always:
             try:
                 await self._rules.set_rule(self._conversation.home_project, rule, holds=True)
+                self._auditor.setting_changed("always allow", "", str(rule), entry.body.answered_by)
             except Refusal as refusal:
                 self._tell(Notice("That was allowed only this once.", "warning", hint=str(refusal)))
         if entry.body.chosen not in (_ONCE, always):

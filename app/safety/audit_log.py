@@ -48,6 +48,10 @@ class AuditLog:
         said = {"name": name, "old": old, "new": new}
         self.add("setting", secrets.token_hex(6), said, by=actor.by, via=actor.via, project=project, **facts)
 
+    def add_secrets(self, secrets: Iterable[str]) -> None:
+        """They are masked in every later line."""
+        self._masker.add(secrets)
+
     def close(self) -> None:
         self._writer.shutdown()
         self._flush()
@@ -108,7 +112,8 @@ def read_requests(home: Path) -> list[Json]:
         for record in map(object_in, lines):
             event, id = record.pop("event", ""), str(record.pop("request", ""))
             if event == "request":
-                requests[id] = {"id": id, **record, "setting": None, "decisions": [], "outcome": None}
+                requests[id] = {"id": id, "main_project": "", "mode": "", **record, "setting": None}
+                requests[id] |= {"decisions": [], "outcome": None}
             elif event == "setting":
                 requests[id] = {"id": id, **_as_request(record)}
             elif event == "decision" and id in requests:
@@ -125,8 +130,10 @@ def _as_request(change: Json) -> Json:
     decision |= {key: change.pop(key) for key in ("by", "via")}
     return {
         "conversation": "",
+        "main_project": change["project"],
         "agent": "",
         "approvals": None,
+        "mode": "",
         "action": "setting",
         "tool": setting["name"],
         "command": "",

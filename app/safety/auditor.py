@@ -4,15 +4,16 @@ import secrets
 from dataclasses import dataclass
 from typing import Literal
 
+from tripod.app.agent.actors import TRIPOD, Actor
 from tripod.app.conversation.dialogue import Dialogue
 from tripod.app.conversation.entries import Question
 from tripod.app.conversation.transcript import Entry
 from tripod.app.conversation.watching import Watcher
 from tripod.app.safety.audit_log import AuditLog
 from tripod.legs.tools import RUNNING, ToolCall
+from tripod.legs.wire import Json
 
 Verdict = Literal["allowed", "refused", "withdrawn", "unasked"]
-Decider = Literal["user", "rule", "guard", "agent", "tripod"]
 
 
 @dataclass
@@ -29,38 +30,51 @@ class Auditor(Watcher):
         self._requests: dict[str, _Request] = {}
 
     def requested(self, tool_id: str, call: ToolCall) -> None:
-        if tool_id in self._requests:
+        # Some models give every call the same id.
+        if (known := self._requests.get(tool_id)) and not (known.ended and call.status in RUNNING):
             return
         request = self._requests[tool_id] = _Request(secrets.token_hex(6))
         paths = call.paths
         said = {"tool": call.name, "command": call.command, "paths": paths}
-        summary = self._dialogue.summary
         self._log.add(
             "request",
             request.id,
             said | {"arguments": "" if call.command or paths else call.arguments},
-            conversation=summary.id,
-            project=summary.project,
-            agent=summary.leg,
-            approvals=self._dialogue.status.approvals,
+            **self._place(),
             action=call.kind,
         )
 
-    def decided(self, tool_id: str, verdict: Verdict, by: Decider, reason: str = "") -> None:
+    def setting_changed(self, name: str, old: str, new: str, actor: Actor) -> None:
+        self._log.setting_changed(name, old, new, actor, **self._place())
+
+    def _place(self) -> Json:
+        summary, status = self._dialogue.summary, self._dialogue.status
+        return {
+            "conversation": summary.id,
+            "project": summary.project,
+            "main_project": status.home or summary.project,
+            "agent": summary.leg,
+            "approvals": status.approvals,
+            "mode": status.mode,
+        }
+
+    def decided(self, tool_id: str, verdict: Verdict, actor: Actor, reason: str = "") -> None:
         if request := self._requests.get(tool_id):
             request.decided = True
-            self._log.add("decision", request.id, {"reason": reason}, verdict=verdict, by=by)
+            self._log.add(
+                "decision", request.id, {"reason": reason}, verdict=verdict, by=actor.by, via=actor.via
+            )
 
     def answered(self, question: Entry[Question]) -> None:
         if question.removed:
             self.decided(
-                _key(question), "allowed", "tripod", "The agent asked about what the user had just allowed"
+                _key(question), "allowed", TRIPOD, "The agent asked about what the user had just allowed"
             )
         elif chosen := question.body.chosen:
             verdict: Verdict = "allowed" if chosen.kind.startswith("allow") else "refused"
-            self.decided(_key(question), verdict, "user", chosen.name)
+            self.decided(_key(question), verdict, question.body.answered_by, chosen.name)
         else:
-            self.decided(_key(question), "withdrawn", "tripod", "It was not answered")
+            self.decided(_key(question), "withdrawn", TRIPOD, "It was not answered")
 
     def question_opened(self, question: Entry[Question]) -> None:
         if not (question.body.form or question.body.by_tripod):
@@ -89,7 +103,8 @@ class Auditor(Watcher):
     def _end(self, tool_id: str, request: _Request, status: str, exit_code: int | None = None) -> None:
         if not request.decided:
             # A call that the agent's own rules refuse looks the same as one that fails.
-            self.decided(tool_id, "allowed" if status == "completed" else "unasked", "agent", "Its own rules")
+            verdict: Verdict = "allowed" if status == "completed" else "unasked"
+            self.decided(tool_id, verdict, Actor("agent"), "Its own rules")
         if not request.ended:
             request.ended = True
             self._log.add("outcome", request.id, status=status, exit_code=exit_code)

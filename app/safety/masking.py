@@ -46,10 +46,14 @@ def secret_values(named: Mapping[str, str]) -> list[str]:
 
 class Masker:
     def __init__(self, secrets: Iterable[str]) -> None:
+        self._secrets: list[str] = []
+        self.add(secrets)
+
+    def add(self, secrets: Iterable[str]) -> None:
         # A header's value is also masked without its scheme, and a key line by line.
         pieces = {piece for whole in secrets for piece in (whole, *whole.splitlines(), *whole.split()[-1:])}
         worthwhile = (one for one in pieces if len(one) >= _SHORTEST_SECRET and one.lower() not in _SWITCHES)
-        self._secrets = sorted(worthwhile, key=len, reverse=True)
+        self._secrets = sorted({*self._secrets, *worthwhile}, key=len, reverse=True)
 
     def mask(self, text: str) -> str:
         text = _PATTERNS[0].sub(MASK, text)

@@ -23,6 +23,10 @@ class Rule:
     # Where the command runs, when that is not the project.
     folder: str = ""
 
+    def __str__(self) -> str:
+        what = f"the {self.action} {self.subject}" if self.subject else "edits"
+        return f"{what} in {self.folder}" if self.folder else what
+
 
 @dataclass(frozen=True)
 class Choices:

@@ -9,8 +9,10 @@ from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
 from tripod.app.conversation.conversation import Conversation
+from tripod.app.conversation.options import in_category
 from tripod.app.conversation.status import Approvals
 from tripod.app.safety.approver import Approver, lack_of_gate
+from tripod.app.web.actors import actor_of
 from tripod.app.web.inputs import form_of, text_in
 from tripod.app.web.panel import conversation_of, panel_of
 from tripod.app.web.render.templates import render
@@ -22,15 +24,17 @@ async def control(request: Request) -> Response:
 
 async def choose(request: Request) -> Response:
     conversation, form = await conversation_of(request), await form_of(request)
-    conversation.dialogue.watchers.find(Approver).choose(_setting(text_in(form, "approvals")))
+    setting, actor = _setting(text_in(form, "approvals")), await actor_of(request)
+    conversation.dialogue.watchers.find(Approver).choose(setting, actor)
     await conversation.save()
     return await _drawn(request, conversation)
 
 
 async def set_default(request: Request) -> Response:
     conversation, chosen = await conversation_of(request), (await form_of(request)).get("approvals")
-    project = conversation.home_project
-    await panel_of(request).safety.rules.set_default(project, _setting(chosen) if chosen else None)
+    default, actor = _setting(chosen) if chosen else None, await actor_of(request)
+    await conversation.dialogue.watchers.find(Approver).set_default(default, actor)
+    await conversation.save()
     return await _drawn(request, conversation)
 
 
@@ -39,8 +43,23 @@ async def revoke(request: Request) -> Response:
     rules, project = panel_of(request).safety.rules, conversation.home_project
     for rule in rules.of(project).always:
         if json.dumps(vars(rule)) == named:
-            await rules.set_rule(project, rule, holds=False)
+            await conversation.dialogue.watchers.find(Approver).revoke(rule, await actor_of(request))
+    await conversation.save()
     return await _drawn(request, conversation)
+
+
+async def set_option(request: Request) -> Response:
+    """An agent's mode decides what it asks about, so a change of mode is recorded as well."""
+    conversation, form = await conversation_of(request), await form_of(request)
+    option, value, actor = text_in(form, "option"), text_in(form, "value"), await actor_of(request)
+    dialogue = conversation.dialogue
+    old = dialogue.status.mode
+    await conversation.set_option(option, value)
+    if (mode := in_category(dialogue.status.options, "mode")) and mode.id == option and mode.current != old:
+        told = f"changed {dialogue.leg.name}'s mode to “{mode.current_name}”"
+        dialogue.watchers.find(Approver).record_change("mode", old, mode.current, actor, told)
+        await conversation.save()
+    return Response(status_code=204)
 
 
 def _setting(text: str) -> Approvals:
@@ -73,4 +92,5 @@ ROUTES = [
     Route("/c/{id}/approvals", choose, methods=["POST"]),
     Route("/c/{id}/approvals/default", set_default, methods=["POST"]),
     Route("/c/{id}/approvals/revoke", revoke, methods=["POST"]),
+    Route("/c/{id}/options", set_option, methods=["POST"]),
 ]

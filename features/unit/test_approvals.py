@@ -27,6 +27,7 @@ def trail(world, *words):
             one["outcome"] and one["outcome"]["status"],
         )
         for one in json.loads(audit(world, "--json", *words))
+        if not one["setting"]
     ]
 
 
@@ -63,7 +64,7 @@ def test_ask_first_holds_each_edit_and_command_and_the_trail_has_them_all(world,
     assert sorted(file.name for file in world.project.iterdir()) == ["a.txt", "log", "unasked"]
     assert (world.project / "log").read_text().count(KEY) == 2
     assert "Remember me" in json.dumps(world.model.requests[-1].body)
-    assert chat.notices() == ["Stopped."]
+    assert chat.notices() == ["You changed approvals from “Agent's own” to “Ask first”.", "Stopped."]
     masked = "echo [masked] [masked] >> log"
     eventually_equal(
         lambda: trail(world)[:5],

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import subprocess
 
 import psutil
 import pytest
@@ -41,6 +42,37 @@ def test_a_stubborn_orphan_is_ended(launcher, tmp_path, ended_by):
             await process.close()
 
     asyncio.run(scenario())
+
+
+@pytest.mark.parametrize("ended_by", ["closing", "the next start"])
+def test_a_family_whose_environment_is_hidden_is_ended(launcher, tmp_path, monkeypatch, ended_by):
+    monkeypatch.setattr(psutil.Process, "environ", lambda _: {})
+    own_session = (
+        "python3 -c 'import os; os.setsid(); print(os.getpid(), flush=True); os.read(os.pipe()[0], 1)'"
+    )
+
+    async def scenario():
+        command = f"(sleep 300 & echo $!); sleep 300 & echo $!; {own_session}; true"
+        process = await launcher.start_shell(command, tmp_path)
+        started = [psutil.Process(int(await process.stdout.readline())) for _ in range(3)]
+        try:
+            await (
+                process.close(patient=False) if ended_by == "closing" else asyncio.to_thread(launcher.sweep)
+            )
+            assert not family.living(started)
+        finally:
+            for survivor in family.living(started):
+                survivor.kill()
+            await process.close()
+
+    asyncio.run(scenario())
+
+
+def test_a_later_process_with_the_leaders_pid_is_not_of_the_family(tmp_path):
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE, start_new_session=True) as stranger:
+        leader = family.Leader.record(stranger.pid, tmp_path)
+        assert [process.pid for process in family.members("mark", leader)] == [stranger.pid]
+        assert not family.members("mark", family.Leader(stranger.pid, leader.started - 60))
 
 
 @pytest.mark.parametrize(
