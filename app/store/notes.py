@@ -27,19 +27,19 @@ def notes_of(snapshot: Snapshot, project: str) -> list[Note]:
 
 def add_note(database: Connection, project: str, kind: str, text: str, author: str) -> Note:
     values = (project, kind, text, author, time.time())
-    return Note(
-        *database.execute("INSERT INTO notes VALUES (NULL, ?, ?, ?, ?, ?) RETURNING *", values).fetchone()
-    )
+    added = database.execute("INSERT INTO notes VALUES (NULL, ?, ?, ?, ?, ?)", values)
+    assert added.lastrowid
+    return Note(added.lastrowid, *values)
 
 
 def change_note(database: Connection, was: Note, kind: str, text: str, author: str) -> Note | None:
     """None if it has changed since it was read."""
-    row = database.execute(
-        "UPDATE notes SET kind = ?, text = ?, author = ?, changed = ? "
-        "WHERE id = ? AND changed = ? RETURNING *",
-        (kind, text, author, time.time(), was.id, was.changed),
-    ).fetchone()
-    return Note(*row) if row else None
+    values = (kind, text, author, time.time())
+    changed = database.execute(
+        "UPDATE notes SET kind = ?, text = ?, author = ?, changed = ? WHERE id = ? AND changed = ?",
+        (*values, was.id, was.changed),
+    )
+    return Note(was.id, was.project, *values) if changed.rowcount else None
 
 
 def remove_note(database: Connection, project: str, id: int) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tripod.app.store import schema
 from tripod.app.store.folding import for_index, humps
+from tripod.app.store.library import sqlite_problem
 from tripod.app.store.schema import NewerStore, StoreError
 
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
@@ -24,6 +25,8 @@ def connect(path: Path) -> sqlite3.Connection:
 
 
 def open_for_writing(path: Path) -> sqlite3.Connection:
+    if problem := sqlite_problem():
+        raise StoreError(problem)
     try:
         _create_private(path)
         log = Path(f"{path}-wal")

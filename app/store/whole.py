@@ -18,7 +18,7 @@ def turns_of(snapshot: Snapshot, conversation: str, first: int = 0) -> list[Turn
 def images_of(snapshot: Snapshot, conversation: str, *, with_data: bool) -> dict[int, list[tuple[str, str]]]:
     """By entry: each picture's type, and its bytes in base64."""
     rows = snapshot.database.execute(
-        "SELECT id, mime_type, iif(?, data, '') FROM entries JOIN images USING (key) "
+        "SELECT id, mime_type, CASE WHEN ? THEN data ELSE '' END FROM entries JOIN images USING (key) "
         "WHERE conversation = ? ORDER BY id, number",
         (with_data, conversation),
     )

@@ -11,9 +11,8 @@ _ENTRY_KEY = "(SELECT key FROM entries WHERE conversation = ? AND id = ?)"
 
 
 def next_revision(database: Connection) -> int:
-    revision: int = database.execute(
-        "UPDATE clock SET revision = revision + 1 RETURNING revision"
-    ).fetchone()[0]
+    database.execute("UPDATE clock SET revision = revision + 1")
+    revision: int = database.execute("SELECT revision FROM clock").fetchone()[0]
     return revision
 
 
@@ -24,14 +23,14 @@ def apply_changes(database: Connection, conversation: str, changes: Changes) -> 
             """INSERT INTO conversations VALUES
                 (:id, :project, :leg, :agent_name, :mark, :title, :state, :unread, :used, :active,
                  :imported, :pinned, :archived, :deleted, :parent, :comparison, :revision, :details)
-            ON CONFLICT DO UPDATE SET title = :title, state = :state, unread = :unread, used = :used,
+            ON CONFLICT (id) DO UPDATE SET title = :title, state = :state, unread = :unread, used = :used,
                 active = :active, pinned = :pinned, archived = :archived, deleted = :deleted,
                 revision = :revision, details = :details""",
             asdict(row.summary) | stamp | {"details": row.details},
         )
     database.executemany(
         """INSERT INTO sessions VALUES (:leg, :id, :conversation, :updated, :synced)
-        ON CONFLICT DO UPDATE SET conversation = :conversation, synced = max(synced, :synced)""",
+        ON CONFLICT (leg, id) DO UPDATE SET conversation = :conversation, synced = max(synced, :synced)""",
         map(vars, changes.sessions.values()),
     )
     database.executemany(
@@ -46,8 +45,8 @@ def apply_changes(database: Connection, conversation: str, changes: Changes) -> 
         """INSERT INTO entries VALUES
             (NULL, :conversation, :id, :position, :kind, :turn, :source_id, :parent, :open, :removed,
              :revision, :body)
-        ON CONFLICT DO UPDATE SET position = :position, turn = :turn, open = :open, removed = :removed,
-            revision = :revision, body = :body""",
+        ON CONFLICT (conversation, id) DO UPDATE SET position = :position, turn = :turn, open = :open,
+            removed = :removed, revision = :revision, body = :body""",
         (vars(entry) | stamp for entry in changes.entries.values()),
     )
     # A closed entry's body holds its whole text.
