@@ -5,10 +5,13 @@ import subprocess
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from tripod.app.conversation.notices import how_to_log_in
-from tripod.app.doctor.check import Check
+from tripod.app.doctor.check import Check, Obstacle
+from tripod.app.doctor.starting import why_it_cannot_start
 from tripod.app.roster import pins
 from tripod.app.roster.nodes import Nodes, parse_version
 from tripod.app.roster.survey import Finding, Surveyor
@@ -33,14 +36,22 @@ class AgentDoctor:
         yield self._node(surveyor.nodes)
         yield from (self._pin(finding) for finding in findings if finding.leg.adapter)
         with ThreadPoolExecutor() as pool:
-            for checks in pool.map(self._examined, findings):
-                yield from checks
-        if not any(finding.programs or finding.need for finding in findings):
+            examined = list(pool.map(partial(self._examined, surveyor.nodes), findings))
+        yield from chain.from_iterable(examined)
+        present = [
+            of_one
+            for finding, of_one in zip(findings, examined, strict=True)
+            if finding.programs or finding.need
+        ]
+        obstacles = [next((one for one in of_one if isinstance(one, Obstacle)), None) for of_one in present]
+        if not present:
             yield Check("Agents", "error", "None can start.", self._find(SMALLEST))
+        elif all(obstacles) and obstacles[0]:
+            yield Check("Agents", "error", "None can take a turn.", obstacles[0].fix)
 
-    def _examined(self, finding: Finding) -> list[Check]:
+    def _examined(self, nodes: Nodes, finding: Finding) -> list[Check]:
         try:
-            return list(self._agent(finding))
+            return list(self._agent(finding, nodes))
         # A leg can come from any package.
         except Exception as error:
             leg = finding.leg
@@ -77,31 +88,42 @@ class AgentDoctor:
             subject, "warning", f"{pin} is not installed, or has no Node.", self._install(finding.leg)
         )
 
-    def _agent(self, finding: Finding) -> Iterator[Check]:
+    def _agent(self, finding: Finding, nodes: Nodes) -> Iterator[Check]:
         leg = finding.leg
         if not finding.found:
             fix = self._find(leg) if leg.package else self.edit_settings
             yield Check(f"{leg.name}: program", "warning", finding.problem, fix)
             return
         yield Check(f"{leg.name}: program", "ok", str(finding.found))
-        # It may need the Node that comes with its adapter.
         if not (programs := finding.programs):
+            # With no adapter yet, only the program can be tried, unless it needs the adapter's Node.
+            can_be_tried = finding.need and not nodes.path_cannot_run(finding.found, leg.package)
+            if can_be_tried and not parse_version(self._ask(Programs(finding.found, None, ()), "--version")):
+                yield self._cannot_start(leg, f"{finding.found} --version gives no version.")
             return
         if tested := pins.TESTED_VERSIONS.get(leg.package):
             yield self._version(leg, tested, self._ask(programs, "--version"))
         logged_in = leg.is_logged_in(self._ask(programs, *leg.login_check)) if leg.login_check else None
         if logged_in is False:
             login = how_to_log_in(leg, programs, {})
-            yield Check(
+            yield Obstacle(
                 f"{leg.name}: login",
                 "warning",
                 f"It is not logged in. Run the command below. {login.hint}".strip(),
                 login.command,
             )
+            return
+        yield Check(
+            f"{leg.name}: login", "ok", "Logged in" if logged_in else "Not known until it is prompted"
+        )
+        if reason := why_it_cannot_start(leg, programs, self.environment):
+            yield self._cannot_start(leg, reason)
         else:
-            yield Check(
-                f"{leg.name}: login", "ok", "Logged in" if logged_in else "Not known until it is prompted"
-            )
+            yield Check(f"{leg.name}: start", "ok", "It starts and answers")
+
+    def _cannot_start(self, leg: Leg, reason: str) -> Check:
+        fix = self._find(leg) if leg.package else self.edit_settings
+        return Obstacle(f"{leg.name}: start", "warning", reason, fix)
 
     def _version(self, leg: Leg, tested: str, said: str) -> Check:
         subject, version = f"{leg.name}: version", ".".join(map(str, parse_version(said)))

@@ -12,3 +12,7 @@ class Check:
     found: str
     # A command.
     fix: str = ""
+
+
+class Obstacle(Check):
+    """Keeps one agent from taking a turn."""

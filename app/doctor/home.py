@@ -3,10 +3,14 @@
 import os
 import shlex
 import shutil
+import sqlite3
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from tripod.app.doctor.check import Check, Status
+from tripod.app.safety.audit_log import FILE_NAME as AUDIT_FILE
+from tripod.app.store.library import sqlite_problem
 from tripod.app.store.read_only import read_only
 from tripod.app.store.schema import FORMAT, NewerStore, OlderStore, StoreError
 
@@ -16,7 +20,13 @@ _LEAST_FREE_MEGABYTES = 50
 def home_checks(home: Path, tripod: str) -> Iterator[Check]:
     yield _folder("Home", home, "error")
     yield from filter(None, (_own_file(home / name) for name in ("store.db", "token", "lock", "port")))
-    yield _store(home / "store.db", tripod)
+    if audit := _own_file(home / AUDIT_FILE):
+        yield replace(audit, status="warning")
+    if problem := sqlite_problem():
+        yield Check("SQLite", "error", problem, "uv tool install --managed-python PATH-TO-TRIPOD")
+    else:
+        yield Check("SQLite", "ok", f"{sqlite3.sqlite_version}, with FTS5")
+        yield _store(home / "store.db", tripod)
     yield _logs(home / "logs")
     if git := shutil.which("git"):
         yield Check("git", "ok", git)

@@ -1,6 +1,10 @@
 import json
 import subprocess
 
+import pytest
+
+from features.support.repositories import write
+from features.support.world import REAL_INSTALLS
 from tripod.app.roster import pins
 from tripod.legs import BUILT_IN
 
@@ -21,9 +25,43 @@ def test_real_agents_have_their_tested_versions_and_a_missing_login_has_its_comm
     assert [checks[f"{leg.name}: version"]["found"] for leg in BUILT_IN] == [
         f"{pins.TESTED_VERSIONS[leg.package]}, as tested" for leg in BUILT_IN
     ]
+    assert [checks[f"{name}: start"]["status"] for name in ("pi", "opencode")] == ["ok", "ok"]
     assert checks["pi: login"]["found"] == "Logged in"
     assert [subject for subject, check in checks.items() if check["fix"]] == ["Claude Code: login"]
     assert checks["Claude Code: login"]["fix"].endswith("claude auth login")
+
+
+def test_it_is_an_error_when_the_only_agents_program_always_fails(world):
+    world.configure('[agents.broken]\ncommand = ["sh", "-c", "echo libfoo is missing >&2; exit 127"]')
+    can_work, checks = examine(world)
+    assert (can_work, checks["Agents"]["found"]) == (False, "None can take a turn.")
+    assert checks["broken: start"]["found"] == "It exited with status 127. libfoo is missing"
+    assert [file.name for file in world.home.iterdir()] == ["config.toml"]
+    world.add_fake("Plain")
+    can_work, checks = examine(world)
+    assert (can_work, checks["broken: start"]["status"], checks["Plain: start"]["status"]) == (
+        True,
+        "warning",
+        "ok",
+    )
+
+
+@pytest.mark.parametrize("has_adapter", [True, False])
+def test_a_built_in_agents_failing_program_is_an_error_too(world, has_adapter):
+    if has_adapter:
+        world.environment["TRIPOD_CACHE"] = str(REAL_INSTALLS)
+    write(world.fakes, {"bin/claude": "#!/bin/sh\nexit 1\n"})
+    (world.fakes / "bin" / "claude").chmod(0o755)
+    can_work, checks = examine(world)
+    assert (can_work, checks["Claude Code: start"]["status"]) == (False, "warning")
+
+
+@pytest.mark.slow
+def test_it_is_an_error_when_the_only_agent_is_not_logged_in(world):
+    world.add_real("Claude Code")
+    del world.environment["ANTHROPIC_API_KEY"]
+    can_work, checks = examine(world)
+    assert (can_work, checks["Agents"]["fix"].endswith("claude auth login")) == (False, True)
 
 
 def test_with_no_agent_it_says_what_to_install_and_installs_nothing(world):
