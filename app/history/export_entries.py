@@ -2,6 +2,7 @@
 
 import json
 
+from tripod.app.conversation.context_change import ContextChange
 from tripod.app.conversation.entries import (
     Body,
     Changed,
@@ -49,7 +50,7 @@ def message_json(message: Message) -> Json:
     }
 
 
-def _body(body: Body) -> Json:
+def _body(body: Body | ContextChange) -> Json:
     match body:
         case Message():
             return message_json(body)
@@ -99,6 +100,8 @@ def _body(body: Body) -> Json:
                 "problem": body.problem,
                 "by_user": bool(body.deed),
             }
+        case ContextChange():
+            return {"text": body.text, "summary": body.summary}
         case Run():
             return {}
 

@@ -1,0 +1,125 @@
+"""What a leg knows about its agent's own record of a session, which says more than a replay does."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from tripod.legs.wire import Json, objects_at, text_at
+
+# ACP's own update for a compaction.
+COMPACTION = "compaction_update"
+# Updates that legs make, for what ACP has no word for.
+CLEARED = "_tripod/cleared"
+BRANCH_SUMMARY = "_tripod/branch_summary"
+SESSION_RUNNING = "_tripod/session_running"
+USER_COMMAND = "_tripod/user_command"
+
+
+@dataclass(frozen=True)
+class SessionFile:
+    """JSON lines, in the newest file under `folder` that matches `pattern`."""
+
+    folder: Path
+    pattern: str
+    # A JSON file, and the keys that lead in it to the path of a session that is kept somewhere else.
+    index: tuple[Path, tuple[str, ...]] | None = None
+    # Large fields that are not needed.
+    unused: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class SessionQuery:
+    """Rows of an SQLite database. The query's one parameter is `:session`."""
+
+    database: Path
+    query: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class History:
+    # Takes the agent's environment and a session's id.
+    locate: Callable[[Mapping[str, str], str], SessionFile | SessionQuery]
+    # Takes a replay and the session's records, and gives every turn of the branch that the model will get.
+    # With no records, it can only correct what the replay's own text shows.
+    correct: Callable[[list[Json], list[Json]], list[Json]]
+    # What the user typed, of a text that the agent stores as theirs.
+    typed: Callable[[str], str] = lambda text: text
+    clean_title: Callable[[str], str] = lambda title: title
+    # Takes a live notification's method and parameters, and may give an update to use in its place.
+    translate: Callable[[str, Json], Json | None] = lambda method, params: None
+    # Gives a record to append, when the agent would otherwise resume a branch other than the newest.
+    repair: Callable[[list[Json]], Json | None] | None = None
+    # When the last message was written, for an agent that lists a session as changed after any write.
+    last_message_time: Callable[[list[Json]], float] | None = None
+    # The ids of the messages that are summaries, for an agent that streams one as an ordinary answer.
+    summary_ids: Callable[[list[Json]], set[str]] | None = None
+
+
+def home_in(environment: Mapping[str, str]) -> Path:
+    return Path(environment.get("HOME") or Path.home())
+
+
+def text_block(text: str) -> Json:
+    return {"type": "text", "text": text}
+
+
+def blocks_of(holder: Json, key: str = "content") -> list[Json]:
+    """Agents store a message's content as either one string or a list of blocks."""
+    return [text_block(text)] if (text := text_at(holder, key)) else objects_at(holder, key)
+
+
+def text_of(holder: Json, key: str = "content") -> str:
+    return "\n".join(filter(None, (text_at(block, "text") for block in blocks_of(holder, key))))
+
+
+def chunk(speaker: str, content: Json, message_id: str = "") -> Json:
+    """`speaker` is "user_message", "agent_message" or "agent_thought"."""
+    return {"sessionUpdate": f"{speaker}_chunk", "content": content, "messageId": message_id}
+
+
+def tool_call(id: str, title: str, kind: str, arguments: Json, output: str, status: str) -> Json:
+    path = text_at(arguments, "path") or text_at(arguments, "file_path")
+    return {
+        "sessionUpdate": "tool_call",
+        "toolCallId": id,
+        "title": title,
+        "kind": kind,
+        "status": status,
+        "rawInput": arguments,
+        "locations": [{"path": path}] if path else [],
+        "content": [{"type": "content", "content": text_block(output)}] if output else [],
+    }
+
+
+def compaction(id: str, summary: str) -> Json:
+    return {
+        "sessionUpdate": COMPACTION,
+        "compactionId": id,
+        "status": "completed",
+        "summary": [text_block(summary)],
+    }
+
+
+def user_command(id: str, command: str, output: str, exit_code: int | None = None) -> Json:
+    """A shell command that the user ran in the agent's terminal."""
+    return {
+        "sessionUpdate": USER_COMMAND,
+        "id": id,
+        "command": command,
+        "output": output,
+        "exitCode": exit_code,
+    }
+
+
+def notice(title: str, description: str = "", severity: str = "info") -> Json:
+    return {"sessionUpdate": "notice", "title": title, "description": description, "severity": severity}
+
+
+def branch_to(leaf: Json, parent_of: Callable[[Json], Json | None]) -> list[Json]:
+    """The records from the root to `leaf`. A damaged file's loop of parents ends the walk."""
+    branch: dict[int, Json] = {}
+    record: Json | None = leaf
+    while record and id(record) not in branch:
+        branch[id(record)] = record
+        record = parent_of(record)
+    return list(branch.values())[::-1]
