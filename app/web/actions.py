@@ -12,6 +12,7 @@ from tripod.app.conversation.entries import Message
 from tripod.app.conversation.held import HeldMessages
 from tripod.app.conversation.refusal import Refusal, require_local
 from tripod.app.team.team import own_command
+from tripod.app.web.actors import actor_of
 from tripod.app.web.attachments import attached
 from tripod.app.web.inputs import form_of, project_in, text_in
 from tripod.app.web.pages import chooser_address
@@ -118,8 +119,8 @@ async def send_again(request: Request) -> Response:
 
 
 async def answer(request: Request) -> Response:
-    form = await form_of(request)
-    await (await conversation_of(request)).answer(request.path_params["entry"], form)
+    form, actor = await form_of(request), await actor_of(request)
+    await (await conversation_of(request)).answer(request.path_params["entry"], form, actor)
     return done()
 
 
@@ -135,12 +136,6 @@ async def typing(request: Request) -> Response:
 
 async def retry(request: Request) -> Response:
     await (await conversation_of(request)).retry()
-    return done()
-
-
-async def set_option(request: Request) -> Response:
-    form = await form_of(request)
-    await (await conversation_of(request)).set_option(text_in(form, "option"), text_in(form, "value"))
     return done()
 
 

@@ -62,7 +62,6 @@ ROUTES: list[BaseRoute] = [
     Route("/c/{id}/stop", actions.stop, methods=_POST),
     Route("/c/{id}/typing", actions.typing, methods=_POST),
     Route("/c/{id}/retry", actions.retry, methods=_POST),
-    Route("/c/{id}/options", actions.set_option, methods=_POST),
     Route("/c/{id}/seen", actions.seen, methods=_POST),
     *api.ROUTES,
     *approvals.ROUTES,
