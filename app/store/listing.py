@@ -63,7 +63,7 @@ def _groups(snapshot: Snapshot, key: str, name: str) -> list[Group]:
             UNION ALL
             SELECT (SELECT min({key}) FROM conversations WHERE {key} > found) FROM keys WHERE found NOTNULL
         )
-        SELECT {key}, {name}, iif(archived, 0, active) AS latest
+        SELECT {key}, {name}, CASE WHEN archived THEN 0 ELSE active END AS latest
         FROM keys JOIN conversations ON conversations.rowid = coalesce(({latest}), ({latest}))
         ORDER BY latest DESC""",
         (False, True),
