@@ -8,6 +8,7 @@ from enum import Enum
 from pathlib import Path
 
 from tripod.legs.gate import Door, Gate
+from tripod.legs.history import History
 from tripod.legs.mcp import Finding, Journal, OwnPort, Report, Server
 from tripod.legs.tools import ToolCall, read_tool_call
 from tripod.legs.wire import Json
@@ -224,6 +225,7 @@ class Leg:
     replay_noise: re.Pattern[str] | None = None
     # True when two chunks in a row with no id are two messages, and not pieces of one.
     replays_whole_messages: bool = False
+    history: History | None = None
     # Gives the `_meta` that makes `session/fork` keep only up to the answer with this id.
     fork_after: Callable[[str], Json] | None = None
 

@@ -8,13 +8,26 @@ from pydantic import TypeAdapter
 
 from tripod.app.agent.actors import USER, Actor
 from tripod.app.conversation.changes import Changed as Changed
+from tripod.app.conversation.context_change import ContextChange
 from tripod.app.conversation.forms import Form
 from tripod.app.store.rows import EntryRow
 from tripod.app.workspace.attachments import Attachment
 from tripod.legs.tools import Step, ToolCall
 
 Kind = Literal[
-    "user", "agent", "thought", "tool", "plan", "question", "interlude", "notice", "run", "changes"
+    "user",
+    "agent",
+    "thought",
+    "tool",
+    "plan",
+    "question",
+    "interlude",
+    "notice",
+    "run",
+    "changes",
+    "compaction",
+    "cleared",
+    "rewind",
 ]
 Severity = Literal["info", "warning", "error"]
 
@@ -46,6 +59,8 @@ class Message:
     images: int = 0
     # Set when Tripod wrote it: which round it starts, and of how many.
     round: tuple[int, int] | None = None
+    # Once its turn is no longer in the agent's session: the position of the `rewind` entry that says so.
+    abandoned_at: int = 0
 
 
 @dataclass(frozen=True)
@@ -131,7 +146,7 @@ class Notice:
     link_to: Literal["c", "compare"] = "c"
 
 
-Body = Message | Prose | Tool | Run | Plan | Question | Notice | Changed
+Body = Message | Prose | Tool | Run | Plan | Question | Notice | Changed | ContextChange
 
 _BODIES: dict[str, type[Body]] = {
     "user": Message,
@@ -144,6 +159,9 @@ _BODIES: dict[str, type[Body]] = {
     "question": Question,
     "notice": Notice,
     "changes": Changed,
+    "compaction": ContextChange,
+    "cleared": ContextChange,
+    "rewind": ContextChange,
 }
 
 
