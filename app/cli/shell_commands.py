@@ -67,7 +67,8 @@ def _audit(words: list[str]) -> int:
     parser.add_argument("--conversation", default="", metavar="ID", help="an ID, or the start of one")
     parser.add_argument("--since", type=_moment, metavar="WHEN", help="such as 2h, 7d or 2026-03-01")
     parser.add_argument("--decision", choices=("allowed", "refused", "withdrawn", "unasked"))
-    parser.add_argument("--by", choices=("user", "rule", "guard", "agent", "tripod"), help="who decided")
+    deciders = ("user", "program", "unknown", "rule", "guard", "agent", "tripod")
+    parser.add_argument("--by", choices=deciders, help="who decided")
     parser.add_argument("text", nargs="?", default="", metavar="TEXT", help="part of a command, path or tool")
     given = parser.parse_args(words)
 
