@@ -23,11 +23,14 @@ def list_conversations(home: Home, agent: str, project: str, limit: int | None, 
 
 
 def search(home: Home, text: str, agent: str, project: str, limit: int, as_json: bool) -> int:
+    from tripod.app.history.gaps import search_warning
     from tripod.app.store.search import search
 
     with stored(home) as snapshot:
         leg = agent and leg_named(listed(snapshot), agent)
         hits = search(snapshot, text, leg=leg, project=project, limit=limit) if snapshot else []
+        if snapshot and (warning := search_warning(snapshot, leg, project)):
+            tell(f"tripod: {warning}")
     if as_json:
         write_json(
             [
@@ -52,6 +55,7 @@ def search(home: Home, text: str, agent: str, project: str, limit: int, as_json:
 
 def export(home: Home, name: str, as_json: bool) -> int:
     from tripod.app.history import export
+    from tripod.app.history.gaps import export_warning
 
     with stored(home) as snapshot:
         summary = named(listed(snapshot), name)
@@ -59,6 +63,8 @@ def export(home: Home, name: str, as_json: bool) -> int:
         text = (export.as_json if as_json else export.as_markdown)(snapshot, summary.id)
         if summary.imported and not snapshot.last_position(summary.id):
             tell(f"tripod: This is stored by {summary.agent_name}, and is empty until you open it in Tripod.")
+        elif warning := export_warning(snapshot, summary):
+            tell(f"tripod: {warning}")
     (write_json_text if as_json else write)(text)
     return 0
 

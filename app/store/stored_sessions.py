@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from sqlite3 import Connection
 
-from tripod.app.store.rows import Changes, ConversationRow, SessionRow
+from tripod.app.store.rows import Changes, ConversationRow, SessionRow, Summary
 from tripod.app.store.snapshot import Snapshot
 from tripod.app.store.writing import apply_changes
 
@@ -27,3 +27,20 @@ def stale_sessions(snapshot: Snapshot, leg: str) -> list[SessionRow]:
         (leg,),
     )
     return [SessionRow(*row) for row in rows]
+
+
+def with_stale_session(snapshot: Snapshot, leg: str, project: str) -> list[Summary]:
+    """The conversations that may be behind. An empty `leg` or `project` stands for any."""
+    return snapshot.summaries(
+        """id IN (SELECT conversation FROM sessions WHERE NOT synced OR updated > synced)
+        AND NOT deleted AND ? IN ('', leg) AND ? IN ('', project)""",
+        leg,
+        project,
+    )
+
+
+def mark_synced(database: Connection, sessions: Iterable[SessionRow]) -> None:
+    database.executemany(
+        "UPDATE sessions SET synced = max(synced, :updated) WHERE leg = :leg AND id = :id",
+        map(vars, sessions),
+    )
