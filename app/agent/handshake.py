@@ -17,7 +17,7 @@ def greeting(leg: Leg) -> Json:
     return {
         "protocolVersion": PROTOCOL_VERSION,
         "clientCapabilities": {
-            "session": {"notices": {}},
+            "session": {"notices": {}, "compaction": {}},
             "elicitation": {"form": {}},
             "_meta": leg.client_meta,
         },

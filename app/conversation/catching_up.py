@@ -1,28 +1,46 @@
-"""Adds to a transcript the turns that were taken outside Tripod. What it has already is never replaced."""
+"""Brings a transcript in line with a session that went on, was compacted or was rewound outside Tripod."""
 
 import asyncio
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 
-from tripod.app.conversation import replay
+from tripod.app.conversation import replay_rows
 from tripod.app.conversation.dialogue import AT_REST, Dialogue, State
-from tripod.app.conversation.entries import Delivery, Message
+from tripod.app.conversation.replay import ReplayedTurn, split_turns
+from tripod.app.conversation.replay_diff import Difference, compare, read_known
 from tripod.app.conversation.saver import Saver
-from tripod.app.conversation.status import title_from
-from tripod.app.store.rows import SessionRow
+from tripod.app.conversation.session_records import SessionRecords
+from tripod.app.store.rows import EntryRow, SessionRow
 from tripod.app.store.snapshot import Snapshot
 from tripod.app.store.store import Store
 from tripod.legs.wire import Json
 
+_COMPARED = (
+    "kind IN ('user', 'agent', 'tool', 'compaction', 'cleared', 'rewind') AND NOT removed "
+    "AND position > ? ORDER BY position, id"
+)
+
 
 class CatchingUp:
-    def __init__(self, dialogue: Dialogue, saver: Saver, store: Store, end_agent: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        dialogue: Dialogue,
+        saver: Saver,
+        store: Store,
+        end_agent: Callable[[], None],
+        environment: Callable[[], Mapping[str, str]] = dict,
+    ) -> None:
         self._dialogue = dialogue
         self._saver = saver
         self._store = store
         self._end_agent = end_agent
+        self._environment = environment
         self.merging = asyncio.Lock()
+
+    @property
+    def records(self) -> SessionRecords:
+        return SessionRecords(self._dialogue.leg, self._environment(), self._dialogue.status.session_id)
 
     async def session(self) -> SessionRow | None:
         leg, id = self._dialogue.leg.id, self._dialogue.status.session_id
@@ -47,49 +65,74 @@ class CatchingUp:
             status.loading = False
             self._saver.soon()
 
-    async def take(self, updates: list[Json]) -> None:
-        """From a process other than the conversation's own, which checks for itself as it wakes."""
+    async def take(self, load: Callable[[str, str], Awaitable[list[Json]]]) -> None:
+        """`load` replays a session of a project in a process other than the conversation's own."""
+        dialogue = self._dialogue
+        before = (dialogue.status.session_id, dialogue.transcript.turn)
+        if dialogue.state not in AT_REST:
+            return
+        updates = await load(before[0], dialogue.summary.project)
         async with self.merging:
-            turns = await self._new_turns(updates, surely_changed=True)
-            if self._dialogue.state not in AT_REST:
+            difference = await self._compare(updates, surely_changed=True)
+            # A turn taken since the replay would look abandoned.
+            if dialogue.state not in AT_REST or before != (
+                dialogue.status.session_id,
+                dialogue.transcript.turn,
+            ):
                 return
-            if turns and self._dialogue.state is State.IDLE:
-                # Its process knows nothing of these turns.
+            if difference and dialogue.state is State.IDLE:
+                # Its process knows nothing of this.
                 self._end_agent()
-            await self._add(turns)
+            await self._apply(difference)
 
     async def take_on_waking(self, updates: list[Json], *, surely_changed: bool) -> None:
         async with self.merging:
-            await self._add(await self._new_turns(updates, surely_changed=surely_changed))
+            await self._apply(await self._compare(updates, surely_changed=surely_changed))
 
-    async def _new_turns(self, updates: list[Json], *, surely_changed: bool) -> list[replay.ReplayedTurn]:
-        def compare(snapshot: Snapshot) -> list[replay.ReplayedTurn]:
-            where = "kind IN ('user', 'agent') AND position > ? ORDER BY position"
-            known = replay.known_turns(
-                snapshot.entries(dialogue.summary.id, where, dialogue.status.session_start)
-            )
-            return replay.new_turns(
-                known, replay.split_turns(dialogue.leg, updates), surely_changed=surely_changed
+    async def fold_summaries(self) -> None:
+        """Turns each answer that was really a compaction's summary into a compaction row."""
+        if (facts := self._dialogue.leg.history) and facts.summary_ids:
+            async with self.merging:
+                await self._fold_summaries(await self.records.read())
+
+    async def _fold_summaries(self, records: list[Json]) -> None:
+        def answers(snapshot: Snapshot) -> list[EntryRow]:
+            where = "source_id = ? AND kind = 'agent' AND NOT removed AND NOT open"
+            return [row for id in ids for row in snapshot.entries(dialogue.summary.id, where, id)]
+
+        dialogue, facts = self._dialogue, self._dialogue.leg.history
+        if facts and facts.summary_ids and (ids := facts.summary_ids(records)):
+            await self._saver.now()
+            for row in await self._store.read(answers):
+                replay_rows.fold_summary(dialogue.transcript, row)
+            await self._saver.now()
+
+    async def _compare(self, updates: list[Json], *, surely_changed: bool) -> Difference:
+        def difference(snapshot: Snapshot) -> Difference:
+            rows = snapshot.entries(dialogue.summary.id, _COMPARED, dialogue.status.session_start)
+            return compare(
+                read_known(rows, facts.typed if facts else str),
+                split_turns(dialogue.leg, facts.correct(updates, records) if facts else updates),
+                is_whole=bool(records),
+                surely_changed=surely_changed,
             )
 
-        dialogue = self._dialogue
+        dialogue, facts = self._dialogue, self._dialogue.leg.history
+        records = await self.records.read()
+        await self._fold_summaries(records)
         await self._saver.now()
-        return await self._store.read(compare)
+        return await self._store.read(difference)
 
-    async def _add(self, turns: list[replay.ReplayedTurn]) -> None:
-        dialogue, transcript = self._dialogue, self._dialogue.transcript
-        for turn in turns:
-            row = transcript.begin_turn()
-            if turn.text or turn.images:
-                message = Message(turn.text, Delivery.DELIVERED, images=len(turn.images))
-                transcript.keep_images(transcript.add("user", message), turn.images)
-                dialogue.status.title = dialogue.status.title or title_from(turn.text)
-            for update in turn.updates:
-                dialogue.updates.take_content(update)
-            dialogue.activity.settle()
-            transcript.end_turn(row, "replayed")
+    async def _apply(self, difference: Difference) -> None:
+        dialogue = self._dialogue
+        replay_rows.mark_changes(dialogue.transcript, difference)
+        continuation = [ReplayedTurn(updates=difference.continuation)] if difference.continuation else []
+        for turn in (turns := (*continuation, *difference.new)):
+            replay_rows.add_turn(dialogue, turn)
             self._saver.soon()
             await asyncio.sleep(0)
+        for letter in dialogue.outbox if difference else ():
+            dialogue.transcript.move_to_end(letter)
         if turns:
             dialogue.activity.tools.forget()
         if turns and (session := await self.session()):

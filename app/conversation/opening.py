@@ -74,6 +74,8 @@ class Opening:
 
     async def _resume(self, handshake: Json) -> bool:
         name, session_id = self._leg.name, self._status.session_id
+        records = self._catching_up.records
+        await records.repair()
         changed = await self._changed_elsewhere(handshake)
         replayed = None
         if can(handshake, "load") and (changed or not can(handshake, "resume")):
@@ -86,8 +88,11 @@ class Opening:
         answer = await self._open(
             "session/resume" if replayed is None else "session/load", {"sessionId": session_id}
         )
+        if answer.error is None and await self._is_lost(replayed):
+            text = f"{name} has lost this session, so the model has none of the messages above."
+            raise Failure(Notice(text, "error", offers_fresh_session=True))
         if answer.error is None:
-            if replayed and changed is not False:
+            if replayed is not None and (self._leg.history or changed is not False):
                 await self._catching_up.take_on_waking(replayed, surely_changed=bool(changed))
             return True
         needs_login = answer.code == AUTHENTICATION_REQUIRED
@@ -96,6 +101,11 @@ class Opening:
             return False
         notice = notices.refused(name, "resume its session", answer, self._login)
         raise Failure(replace(notice, offers_fresh_session=not notice.needs_login))
+
+    async def _is_lost(self, replayed: list[Json] | None) -> bool:
+        """An agent may answer the load of a session that is gone by starting an empty one."""
+        is_empty = replayed == [] and self._status.remembers and self._leg.history is not None
+        return is_empty and not await self._catching_up.records.read()
 
     async def _changed_elsewhere(self, handshake: Json) -> bool | None:
         """Whether the session was continued outside Tripod; None if the agent does not say."""
@@ -123,12 +133,14 @@ class Opening:
     async def _open_new(self, handshake: Json) -> None:
         status, transcript, name = self._status, self._dialogue.transcript, self._leg.name
         status.session_id, status.remembers, status.usage = "", False, None
+        if (carried := status.carried) and await self._fork(handshake, carried):
+            self._explain_carrying(
+                f"{name} forked its own session, so it remembers what it did at that point."
+            )
+            return
         status.session_start = min(
             (letter.position - 1 for letter in self._dialogue.outbox), default=transcript.last_position
         )
-        if (carried := status.carried) and await self._fork(handshake, carried):
-            self._explain_carrying(f"{name} forked its own session, so it remembers all that came before.")
-            return
         answer = await self._open("session/new", {})
         if answer.error is not None or not self._dialogue.updates.session_id:
             raise Failure(notices.refused(self._leg.name, "open a session", answer, self._login))

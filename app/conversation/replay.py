@@ -1,86 +1,95 @@
-"""Splits an agent's replay of a session into turns, and finds those that the transcript lacks."""
+"""Splits an agent's replay of a session into turns."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 
-from tripod.app.conversation.entries import Delivery, Message, Prose, read_body
-from tripod.app.store.rows import EntryRow
+from tripod.app.conversation.enclosures import OPENINGS
+from tripod.legs import history
 from tripod.legs.leg import Leg
 from tripod.legs.tools import Image, describe_content, read_image
 from tripod.legs.wire import Json, object_at, text_at, value_at
 
-_CONTENT = ("agent_message_chunk", "agent_thought_chunk", "tool_call", "tool_call_update", "plan")
+_ANSWERS = ("agent_message_chunk", "agent_thought_chunk", "tool_call", "tool_call_update", "plan")
+SUMMARIES = (history.COMPACTION, history.BRANCH_SUMMARY)
+_CONTENT = (*_ANSWERS, *SUMMARIES, "notice")
+CLEARED_KEY = "cleared"
+COMMAND_KEY = "terminal:"
 
 
-@dataclass
+@dataclass(eq=False)
 class ReplayedTurn:
     message_id: str = ""
     text: str = ""
     images: list[Image] = field(default_factory=list)
     updates: list[Json] = field(default_factory=list)
+    # What Tripod sent ahead of the message.
+    context: list[str] = field(default_factory=list)
+    # What began it, when that was not a message: a cleared context, or the user's own command.
+    opener: Json = field(default_factory=dict)
 
     @property
+    def key(self) -> str:
+        """Names the opener."""
+        if self.opener.get("sessionUpdate") == history.CLEARED:
+            return CLEARED_KEY
+        return COMMAND_KEY + text_at(self.opener, "id") if self.opener else ""
+
+    @cached_property
+    def heard(self) -> str:
+        return squeezed("".join((*self.context, self.text)))
+
+    @cached_property
     def answer(self) -> str:
-        chunks = (update for update in self.updates if update["sessionUpdate"] == "agent_message_chunk")
-        return _squeezed("".join(text_at(chunk, "content", "text") for chunk in chunks))
+        return "".join(map(answer_in, self.updates))
 
-
-@dataclass
-class KnownTurn:
-    message: Message
-    answer: str = ""
-
-    def was_asked_in(self, replayed: ReplayedTurn) -> bool:
-        sent, heard = _squeezed("".join((*self.message.context, self.message.text))), _squeezed(replayed.text)
-        # An agent replays a command as what it stood for, and an attachment in a form of its own.
-        if self.message.text.startswith("/") and self.answer and self.answer == replayed.answer:
-            return True
-        return heard.startswith(sent) if self.message.attachments else heard == sent
+    @cached_property
+    def ids(self) -> set[str]:
+        return set(filter(None, map(id_of, self.updates)))
 
 
 def split_turns(leg: Leg, updates: Iterable[Json]) -> list[ReplayedTurn]:
     turns: list[ReplayedTurn] = []
     for update in updates:
-        if update.get("sessionUpdate") in _CONTENT:
+        kind, content = update.get("sessionUpdate"), object_at(update, "content")
+        if kind in _CONTENT:
             turns = turns or [ReplayedTurn()]
             turns[-1].updates.append(update)
-        elif update.get("sessionUpdate") == "user_message_chunk" and _is_users(
-            leg, object_at(update, "content")
-        ):
-            id, content = text_at(update, "messageId"), object_at(update, "content")
-            if not turns or turns[-1].updates or turns[-1].message_id != id or leg.replays_whole_messages:
+        elif kind in (history.CLEARED, history.USER_COMMAND):
+            turns.append(ReplayedTurn(opener=update))
+        elif kind == "user_message_chunk" and _is_users(leg, content):
+            id, last = text_at(update, "messageId"), turns[-1] if turns else None
+            is_apart = leg.replays_whole_messages and not id
+            if not last or last.updates or last.opener or last.message_id != id or is_apart:
                 turns.append(ReplayedTurn(id))
-            if image := read_image(content):
-                turns[-1].images.append(image)
-            else:
-                turns[-1].text += describe_content(content)
+            _add_to_message(turns[-1], content)
     return turns
 
 
-def known_turns(rows: Iterable[EntryRow]) -> list[KnownTurn]:
-    turns: list[KnownTurn] = []
-    for body in map(read_body, rows):
-        if isinstance(body, Message) and body.delivery not in (Delivery.WAITING, Delivery.UNSENT):
-            turns.append(KnownTurn(body))
-        elif isinstance(body, Prose) and turns:
-            turns[-1].answer += _squeezed(body.text)
-    return turns
+def answer_in(update: Json) -> str:
+    is_answer = update.get("sessionUpdate") == "agent_message_chunk"
+    return squeezed(text_at(update, "content", "text")) if is_answer else ""
 
 
-def new_turns(
-    known: Sequence[KnownTurn], replayed: list[ReplayedTurn], *, surely_changed: bool
-) -> list[ReplayedTurn]:
-    """Those after the last that both have. Either side can lack turns: a replay may be compacted."""
-    ahead, last_shared = 0, -1
-    for index, turn in enumerate(replayed):
-        places = (place for place in range(ahead, len(known)) if known[place].was_asked_in(turn))
-        if last_shared < 0:
-            # The same words may have been sent several times; the answer tells where the replay begins.
-            answer = turn.answer
-            places = (place for place in sorted(places, key=lambda place: known[place].answer != answer))
-        if (found := next(places, None)) is not None:
-            ahead, last_shared = found + 1, index
-    return [] if known and last_shared < 0 and not surely_changed else replayed[last_shared + 1 :]
+def id_of(update: Json) -> str:
+    """The agent's own id for an answer or a call, which is the same in a replay as it was live."""
+    is_answer = update.get("sessionUpdate") == "agent_message_chunk"
+    return text_at(update, "messageId" if is_answer else "toolCallId")
+
+
+def squeezed(text: str) -> str:
+    # A word joiner is what keeps an agent from taking a message for a command.
+    return "".join(text.replace("\u2060", "").split())
+
+
+def _add_to_message(turn: ReplayedTurn, content: Json) -> None:
+    text = describe_content(content)
+    if image := read_image(content):
+        turn.images.append(image)
+    elif not turn.text and text.startswith(OPENINGS) and text.endswith("\n\n"):
+        turn.context.append(text.removesuffix("\n\n"))
+    elif text != "\u2060":
+        turn.text += text
 
 
 def _is_users(leg: Leg, content: Json) -> bool:
@@ -88,7 +97,3 @@ def _is_users(leg: Leg, content: Json) -> bool:
     if isinstance(audience, list) and "user" not in audience:
         return False
     return not (leg.replay_noise and leg.replay_noise.match(text_at(content, "text")))
-
-
-def _squeezed(text: str) -> str:
-    return "".join(text.split())

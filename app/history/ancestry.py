@@ -1,7 +1,13 @@
-"""A fork's history begins in the conversation that it was forked from."""
+"""Which entries lead up to a point: across forks, and without what the model no longer has."""
 
+from collections.abc import Iterable, Iterator
+
+from tripod.app.conversation.entries import Message, read_body
 from tripod.app.conversation.status import Status
+from tripod.app.store.rows import EntryRow
 from tripod.app.store.snapshot import Snapshot
+
+_ALL = 2**62
 
 
 def lineage(snapshot: Snapshot, id: str, before: int | None) -> list[tuple[str, int | None]]:
@@ -12,3 +18,27 @@ def lineage(snapshot: Snapshot, id: str, before: int | None) -> list[tuple[str, 
         stretches.insert(0, part)
         part = Status.from_json(row.details).ancestor
     return stretches
+
+
+def context_at(snapshot: Snapshot, id: str, before: int | None) -> dict[str, list[EntryRow]]:
+    """By conversation, oldest first: the top-level entries that are neither cleared nor abandoned."""
+    parts: dict[str, list[EntryRow]] = {}
+    for conversation, end in lineage(snapshot, id, before):
+        for row, abandoned_at in with_abandonment(snapshot.newest_entries(conversation, _ALL, end)):
+            if row.kind == "cleared":
+                parts.clear()
+            # A fork from an abandoned message takes up that branch.
+            if row.kind != "rewind" and not 0 < abandoned_at < (end or _ALL):
+                parts.setdefault(conversation, []).append(row)
+    return parts
+
+
+def with_abandonment(rows: Iterable[EntryRow]) -> Iterator[tuple[EntryRow, int]]:
+    """Only a message is marked. What follows it shares the mark, up to the next message or rewind."""
+    abandoned_at = 0
+    for row in rows:
+        if row.kind == "user" and isinstance(message := read_body(row), Message):
+            abandoned_at = message.abandoned_at
+        elif row.kind == "rewind":
+            abandoned_at = 0
+        yield row, abandoned_at

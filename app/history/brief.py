@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import PurePath
 
+from tripod.app.conversation.context_change import ContextChange
 from tripod.app.conversation.entries import Body, Changed, Message, Notice, Plan, Prose, Tool, read_body
 from tripod.app.conversation.tool_rows import two_ends
-from tripod.app.history.ancestry import lineage
+from tripod.app.history.ancestry import context_at
 from tripod.app.store.rows import EntryRow, Summary
 from tripod.app.store.snapshot import Snapshot
 
 _WHOLE = 4000
 _EARLIER_TURNS, _EARLIER_TURN_LENGTH = 2, 1000
 _REQUESTS, _FILES, _CALLS, _LINE = 30, 50, 8, 240
-_END = 2**62
 
 
 @dataclass
@@ -31,6 +31,9 @@ def write_brief(snapshot: Snapshot, chat: Summary, before: int | None = None) ->
             turns.append(
                 _Turn(" ".join((body.text, *(f"[{file.path}]" for file in body.attachments))).strip())
             )
+        elif isinstance(body, ContextChange):
+            if row.kind == "cleared" and body.summary:
+                turns.append(_Turn(f"Implement this plan:\n\n{body.summary}"))
         elif turns and row.kind not in ("thought", "interlude"):
             growing = "".join(part.text for part in snapshot.parts_of(id, [row]))
             turns[-1].bodies.append(Prose(growing) if growing else body)
@@ -38,8 +41,8 @@ def write_brief(snapshot: Snapshot, chat: Summary, before: int | None = None) ->
 
 
 def _rows(snapshot: Snapshot, conversation: str, before: int | None) -> Iterator[tuple[str, EntryRow]]:
-    for id, end in lineage(snapshot, conversation, before):
-        yield from ((id, row) for row in snapshot.with_children(id, snapshot.newest_entries(id, _END, end)))
+    for id, rows in context_at(snapshot, conversation, before).items():
+        yield from ((id, row) for row in snapshot.with_children(id, rows))
 
 
 def _sections(chat: Summary, turns: list[_Turn]) -> Iterator[str]:

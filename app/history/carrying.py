@@ -5,14 +5,17 @@ import secrets
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from tripod.app.conversation.context_change import ContextChange
 from tripod.app.conversation.conversation import Conversation
 from tripod.app.conversation.conversations import Conversations
-from tripod.app.conversation.entries import Message, Notice, Prose, read_body
+from tripod.app.conversation.dialogue import AT_REST
+from tripod.app.conversation.entries import Delivery, Message, Notice, Prose, read_body
 from tripod.app.conversation.refusal import Refusal
+from tripod.app.conversation.replay_rows import abandon
 from tripod.app.conversation.status import Carried
-from tripod.app.history.ancestry import lineage
+from tripod.app.history.ancestry import context_at
 from tripod.app.history.brief import write_brief
-from tripod.app.history.export import as_markdown
+from tripod.app.history.export import context_as_markdown
 from tripod.app.store.rows import EntryRow
 from tripod.app.store.snapshot import Snapshot
 from tripod.app.store.store import Store
@@ -20,7 +23,6 @@ from tripod.app.workspace import attachments
 from tripod.app.workspace.attachments import Attachment
 from tripod.legs.leg import Leg
 
-_LOOKED_BACK = 10
 _BRIEF_END = "My next message follows."
 
 
@@ -44,11 +46,8 @@ class Carrier:
             raise Refusal("The message cannot be empty.")
         heir = self._begin(source, source.dialogue.leg, "Forked from")
         heir.dialogue.status.ancestor = (source.id, row.position)
-        if carried := await self._carried(source, heir, row.position):
-            answer = await self.store.read(lambda snapshot: _answer_before(snapshot, source.id, row))
-            session = source.dialogue.status.session_id if answer else ""
-            heir.dialogue.status.carried = replace(carried, fork_of=session, fork_after=answer)
-        else:
+        heir.dialogue.status.carried = await self._carried_up_to(source, heir, row)
+        if not heir.dialogue.status.carried:
             heir.dialogue.transcript.notify(
                 Notice("Nothing came before this message, so the session is fresh.")
             )
@@ -68,6 +67,27 @@ class Carrier:
 
     async def into_fresh_session(self, conversation: Conversation) -> None:
         await conversation.retry(fresh_session=True, carried=await self._carried(conversation, conversation))
+
+    async def leave_out(self, conversation: Conversation, entry_id: int) -> None:
+        """Goes on in a session that has all that came before this message, and nothing from it on."""
+        dialogue, status = conversation.dialogue, conversation.dialogue.status
+        async with conversation.catching_up.merging:
+            await conversation.save()
+            turn = dialogue.transcript.turn
+            row = await self.store.read(lambda snapshot: snapshot.entry(conversation.id, entry_id))
+            if not row or not isinstance(message := read_body(row), Message):
+                raise Refusal("There is no such message.")
+            if message.abandoned_at or row.position <= status.session_start:
+                return
+            later = await self.store.read(lambda snapshot: _messages_from(snapshot, conversation.id, row))
+            carried = await self._carried_up_to(conversation, conversation, row) if later else None
+            if dialogue.state not in AT_REST or turn != dialogue.transcript.turn:
+                raise Refusal("A message cannot be left out during a turn. Press Stop first.")
+            if later:
+                conversation.rest()
+                abandon(dialogue.transcript, later, "Left out.")
+                status.session_id, status.carried, status.usage = "", carried, None
+                await conversation.save()
 
     async def announce(self, source: Conversation, heir: Conversation, looking_on: str) -> Conversation:
         source.dialogue.transcript.notify(Notice(looking_on, link=heir.id, link_text="a new conversation"))
@@ -96,15 +116,31 @@ class Carrier:
         transcript = await self._write_transcript(source, heir, before)
         return Carried(f"{brief}\n\nThe whole transcript is in {transcript.path}\n\n{_BRIEF_END}")
 
+    async def _carried_up_to(
+        self, source: Conversation, heir: Conversation, message: EntryRow
+    ) -> Carried | None:
+        def fork_point(snapshot: Snapshot) -> tuple[str, str]:
+            cleared = snapshot.entries(
+                source.id, "kind = 'cleared' AND position > ? ORDER BY position", message.position
+            )
+            ended = (
+                body.previous_session for body in map(read_body, cleared) if isinstance(body, ContextChange)
+            )
+            return next(ended, source.dialogue.status.session_id), _answer_before(
+                snapshot, source.id, message
+            )
+
+        if not (carried := await self._carried(source, heir, message.position)):
+            return None
+        session, answer = await self.store.read(fork_point)
+        return replace(carried, fork_of=session if answer else "", fork_after=answer)
+
     async def _write_transcript(
         self, source: Conversation, heir: Conversation, before: int | None = None
     ) -> Attachment:
-        def whole(snapshot: Snapshot) -> bytes:
-            return "\n".join(
-                as_markdown(snapshot, *part) for part in lineage(snapshot, source.id, before)
-            ).encode()
-
-        data = await self.store.read(whole)
+        data = await self.store.read(
+            lambda snapshot: context_as_markdown(snapshot, source.id, before).encode()
+        )
 
         def write() -> Attachment:
             with attachments.create(heir.attachments, "transcript.md") as file:
@@ -119,9 +155,21 @@ class Carrier:
 
 def _answer_before(snapshot: Snapshot, conversation: str, message: EntryRow) -> str:
     """The agent's own id for the answer that ended the turn before; empty if it ended some other way."""
-    earlier = snapshot.newest_entries(conversation, _LOOKED_BACK, message.position)
+    earlier = context_at(snapshot, conversation, message.position).get(conversation, [])
     last = next(
         (row for row in reversed(earlier) if row.kind not in ("notice", "interlude", "plan", "changes")), None
     )
     whole = last and last.kind == "agent" and last.turn != message.turn and isinstance(read_body(last), Prose)
     return last.source_id if last and whole else ""
+
+
+def _messages_from(snapshot: Snapshot, conversation: str, first: EntryRow) -> list[EntryRow]:
+    """Those that the model has, or may have."""
+    rows = snapshot.entries(conversation, "kind = 'user' AND position >= ? ORDER BY position", first.position)
+    return [
+        row
+        for row in rows
+        if isinstance(message := read_body(row), Message)
+        and message.delivery in (Delivery.DELIVERED, Delivery.UNCERTAIN)
+        and not message.abandoned_at
+    ]

@@ -3,8 +3,10 @@
 from collections import defaultdict
 
 from tripod.app.conversation.status import Status
+from tripod.app.history.ancestry import with_abandonment
 from tripod.app.history.export_entries import entry_json, message_json
 from tripod.app.history.export_summary import summary_json, timestamp
+from tripod.app.history.gaps import export_warning
 from tripod.app.store.rows import EntryRow
 from tripod.app.store.snapshot import Snapshot
 from tripod.app.store.whole import images_of, turns_of
@@ -22,6 +24,7 @@ def document(snapshot: Snapshot, id: str, before: int | None = None, *, image_da
     for entry in rows:
         if entry.parent or before is None or entry.position < before:
             under[entry.parent].append(entry)
+    abandoned = {entry.id for entry, abandoned_at in with_abandonment(rows) if abandoned_at}
     images = images_of(snapshot, id, with_data=image_data)
 
     def entries_under(parent: int) -> list[Json]:
@@ -32,19 +35,19 @@ def document(snapshot: Snapshot, id: str, before: int | None = None, *, image_da
                 entries += entries_under(entry.id)
                 continue
             pictures = [{"mime_type": kind, "data": data} for kind, data in images.get(entry.id, ())]
-            nested = {"images": pictures, "children": entries_under(entry.id)}
+            nested = {
+                "abandoned": entry.id in abandoned,
+                "images": pictures,
+                "children": entries_under(entry.id),
+            }
             entries.append(entry_json(snapshot, id, entry) | nested)
         return entries
 
-    unread = (
-        f"This conversation is stored by {summary.agent_name}, and Tripod has not read it yet. "
-        "Open it in Tripod once, then export it again."
-    )
     return {
         "format": "tripod-conversation",
         "version": VERSION,
         "conversation": summary_json(summary) | {"model": status.model, "session": status.session_id},
-        "note": unread if summary.imported and not rows else "",
+        "note": export_warning(snapshot, summary),
         "turns": [
             {
                 "number": turn.number,

@@ -50,7 +50,7 @@ def message_json(message: Message) -> Json:
     }
 
 
-def _body(body: Body | ContextChange) -> Json:
+def _body(body: Body) -> Json:
     match body:
         case Message():
             return message_json(body)

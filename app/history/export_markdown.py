@@ -13,6 +13,7 @@ _DELIVERY_MARKS = {
     "unsent": "Not sent.",
     "uncertain": "May or may not have arrived.",
 }
+_CONTEXT_CHANGES = ("compaction", "cleared", "rewind")
 _SEVERITIES = {"info": "Notice", "warning": "Warning", "error": "Error"}
 
 
@@ -39,10 +40,15 @@ def _document(document: Json) -> Iterator[str]:
     agent_has_the_floor = False
     for entry in document["entries"]:
         by_user = entry["kind"] == "user" or entry.get("by_user")
+        mark = " (abandoned: not in the model's context)" if entry["abandoned"] else ""
+        if entry["kind"] in _CONTEXT_CHANGES:
+            yield _entry(entry)
+            agent_has_the_floor = False
+            continue
         if by_user:
-            yield "## User"
+            yield f"## User{mark}"
         elif not agent_has_the_floor:
-            yield f"## {plain(about['agent_name'])}"
+            yield f"## {plain(about['agent_name'])}{mark}"
         agent_has_the_floor = not by_user
         yield _entry(entry)
     for message in document["held"]:
@@ -158,7 +164,14 @@ def _changes(entry: Json) -> Iterator[str]:
     yield plain(entry["problem"])
 
 
+def _context_change(entry: Json) -> Iterator[str]:
+    yield "---"
+    yield f"**{plain(entry['text'])}**"
+    yield quoted(prose(entry["summary"]))
+
+
 _KINDS = {
+    **dict.fromkeys(_CONTEXT_CHANGES, _context_change),
     "user": _message,
     "agent": _answer,
     "thought": _thought,

@@ -49,16 +49,15 @@ class Freshness(Watcher):
         if time.time() < own_last_write:
             return
         with suppress(LinkEnded, ErrandError):
-            if (
-                await last_change(
-                    link,
-                    turns.prompts.handshake,
-                    dialogue.leg.remote_folder or project,
-                    session.id,
-                    _LIST_SECONDS,
-                )
-                > own_last_write
-            ):
+            # A listing may count only messages, and so miss a compaction.
+            changed = await conversation.catching_up.records.modified() or await last_change(
+                link,
+                turns.prompts.handshake,
+                dialogue.leg.remote_folder or project,
+                session.id,
+                _LIST_SECONDS,
+            )
+            if changed > own_last_write:
                 with conversation.catching_up.shown():
                     async with errand(self._surroundings, dialogue.leg, project) as agent:
-                        await conversation.catching_up.take(await agent.replay(session.id, project))
+                        await conversation.catching_up.take(agent.replay)

@@ -8,12 +8,14 @@ from dataclasses import dataclass
 from typing import Literal
 
 from tripod.app.agent.handshake import can, updated_at
+from tripod.app.conversation.enclosures import OPENINGS
 from tripod.app.conversation.keeper import Surroundings
+from tripod.app.conversation.session_records import SessionRecords
 from tripod.app.conversation.status import Status, title_from
 from tripod.app.history.errand import MOST_PAGES, Errand, ErrandError, errand
 from tripod.app.store.rows import ConversationRow, SessionRow, Summary
 from tripod.app.store.store import Store
-from tripod.app.store.stored_sessions import record_listed
+from tripod.app.store.stored_sessions import mark_synced, record_listed, stale_sessions
 from tripod.legs.leg import Leg
 from tripod.legs.wire import Json, text_at
 
@@ -29,9 +31,23 @@ class Report:
 async def list_sessions(store: Store, surroundings: Surroundings, leg: Leg, project: str) -> Report:
     try:
         async with errand(surroundings, leg, project) as agent:
-            return await list_with(agent, store, leg, project)
+            report = await list_with(agent, store, leg, project)
     except ErrandError as error:
         return Report(leg, "failed", reason=str(error))
+    await _clear_false_changes(store, surroundings, leg)
+    return report
+
+
+async def _clear_false_changes(store: Store, surroundings: Surroundings, leg: Leg) -> None:
+    """A session is not behind just because its agent wrote a title, or a last line as it went to sleep."""
+    if not (leg.history and (last_message_time := leg.history.last_message_time)):
+        return
+    unchanged = []
+    for session in await store.read(lambda snapshot: stale_sessions(snapshot, leg.id)):
+        records = SessionRecords(leg, surroundings.launcher.environment, session.id)
+        if session.synced and 0 < last_message_time(await records.read()) <= session.synced:
+            unchanged.append(session)
+    await store.write(lambda database: mark_synced(database, unchanged))
 
 
 async def list_with(agent: Errand, store: Store, leg: Leg, project: str | None) -> Report:
@@ -62,9 +78,17 @@ def _is_blank(leg: Leg, item: Json) -> bool:
     return bool(leg.blank_title and leg.blank_title.fullmatch(text_at(item, "title")))
 
 
+def _title(leg: Leg, listed: str) -> str:
+    """An empty one is filled in from the first message, once the session is read."""
+    title = leg.history.clean_title(listed) if leg.history else listed
+    return "" if title.startswith(OPENINGS) else title
+
+
 def _rows(leg: Leg, item: Json, folder: str) -> tuple[SessionRow, ConversationRow]:
     session = SessionRow(leg.id, text_at(item, "sessionId"), secrets.token_hex(6), updated_at(item))
-    status = Status(title=title_from(text_at(item, "title")), session_id=session.id, remembers=True)
+    status = Status(
+        title=title_from(_title(leg, text_at(item, "title"))), session_id=session.id, remembers=True
+    )
     summary = Summary(
         id=session.conversation,
         project=os.path.realpath(folder.replace("\0", "")),

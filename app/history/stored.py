@@ -12,9 +12,10 @@ from tripod.app.conversation.conversation import Conversation
 from tripod.app.conversation.conversations import Conversations
 from tripod.app.conversation.keeper import Surroundings
 from tripod.app.conversation.refusal import Refusal
-from tripod.app.history.errand import Errand, ErrandError, errand
+from tripod.app.history.errand import ErrandError, errand
 from tripod.app.history.freshness import Freshness
 from tripod.app.history.listing import Report, list_sessions, list_with
+from tripod.app.history.upkeep import Upkeep
 from tripod.app.store.store import Store
 from tripod.app.store.stored_sessions import stale_sessions
 from tripod.legs.leg import Leg
@@ -48,7 +49,9 @@ class StoredSessions:
         self._tasks: dict[object, asyncio.Task[None]] = {}
 
     def outfit(self, conversation: Conversation) -> None:
-        conversation.dialogue.watchers.append(Freshness(conversation, self._surroundings))
+        conversation.dialogue.watchers.extend(
+            (Freshness(conversation, self._surroundings), Upkeep(conversation))
+        )
 
     def is_importing(self) -> bool:
         return "import" in self._tasks
@@ -114,13 +117,7 @@ class StoredSessions:
         summary = conversation.dialogue.summary
         with suppress(ErrandError), conversation.catching_up.shown():
             async with errand(self._surroundings, conversation.dialogue.leg, summary.project) as agent:
-                await self._load(agent, conversation)
-
-    async def _load(self, agent: Errand, conversation: Conversation) -> None:
-        dialogue = conversation.dialogue
-        await conversation.catching_up.take(
-            await agent.replay(dialogue.status.session_id, dialogue.summary.project)
-        )
+                await conversation.catching_up.take(agent.replay)
 
     async def _import_all(self, progress: Import, project: str) -> None:
         self._store.bell.ring()
@@ -152,7 +149,7 @@ class StoredSessions:
                     while waiting:
                         conversation = await self._conversations.get(waiting.pop(0).conversation)
                         if conversation and await conversation.catching_up.is_behind():
-                            await self._load(agent, conversation)
+                            await conversation.catching_up.take(agent.replay)
                         progress.loaded += 1
                         self._store.bell.ring()
             except ErrandError as error:

@@ -8,6 +8,7 @@ from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
 from tripod.app.conversation.entries import Message, read_body
+from tripod.app.history.gaps import search_warning
 from tripod.app.store.search import earlier_prompts, search
 from tripod.app.store.snapshot import Snapshot
 from tripod.app.web import filing, sidebar, stretches
@@ -24,7 +25,12 @@ async def found(request: Request) -> Response:
     def fragment(snapshot: Snapshot) -> str:
         hits = search(snapshot, text, leg=leg, project=project, limit=_MOST_HITS)
         grouped = [(chat, list(own)) for chat, own in groupby(hits, key=lambda hit: hit.conversation)]
-        return render("updates/found.html", found=grouped, cut_short=len(hits) == _MOST_HITS)
+        return render(
+            "updates/found.html",
+            found=grouped,
+            cut_short=len(hits) == _MOST_HITS,
+            warning=search_warning(snapshot, leg, project),
+        )
 
     return HTMLResponse(await panel_of(request).store.read(fragment))
 

@@ -85,6 +85,11 @@ async def fresh_session(request: Request) -> Response:
     return done()
 
 
+async def leave_out(request: Request) -> Response:
+    await _carrier(request).leave_out(await conversation_of(request), request.path_params["entry"])
+    return done()
+
+
 ROUTES = [
     Route("/stored/refresh", refresh, methods=["POST"]),
     Route("/stored/import", import_all, methods=["POST"]),
@@ -93,5 +98,6 @@ ROUTES = [
     Route("/c/{id}/handover", hand_over, methods=["POST"]),
     Route("/c/{id}/entries/{entry:number}/fork", fork_page),
     Route("/c/{id}/entries/{entry:number}/fork", fork, methods=["POST"]),
+    Route("/c/{id}/entries/{entry:number}/leave-out", leave_out, methods=["POST"]),
     Route("/c/{id}/fresh-session", fresh_session, methods=["POST"]),
 ]

@@ -5,8 +5,6 @@ import pytest
 
 from features.support.core import LEGS, Core
 from features.support.remote import Remote
-from tripod.app.conversation.entries import Message
-from tripod.app.conversation.replay import KnownTurn, ReplayedTurn, new_turns, split_turns
 from tripod.app.history.brief import write_brief
 from tripod.app.history.errand import Errand
 from tripod.app.history.listing import list_with
@@ -59,44 +57,6 @@ def test_tripods_own_session_is_not_listed_again(store):
     asyncio.run(store.commit("c", Core("pi").open().dialogue.take_changes()))
     listing(store, "pi", lambda n: {"sessions": [{"sessionId": "session"}]})
     assert [chat.id for chat in asyncio.run(store.read(lambda snapshot: snapshot.summaries("1")))] == ["c"]
-
-
-def chunk(kind, text, **fields):
-    return {"sessionUpdate": f"{kind}_message_chunk", "content": {"type": "text", "text": text}, **fields}
-
-
-@pytest.mark.parametrize(("leg", "texts"), [("plain", ["one two"]), ("pi", ["one ", "two"])])
-def test_replayed_user_chunks_merge_unless_the_agent_replays_whole_messages(leg, texts):
-    assert [
-        turn.text for turn in split_turns(LEGS[leg], [chunk("user", "one "), chunk("user", "two")])
-    ] == texts
-
-
-def test_what_the_agent_added_to_a_replay_is_not_the_users():
-    hidden = chunk("user", "file contents")
-    hidden["content"]["annotations"] = {"audience": ["assistant"]}
-    updates = [chunk("user", "Go"), hidden, chunk("user", "[Request interrupted by user]", messageId="2")]
-    assert [turn.text for turn in split_turns(LEGS["claude"], updates)] == ["Go"]
-
-
-@pytest.mark.parametrize(
-    ("known", "replayed", "new"),
-    [
-        ("", "a:1 b:2", "a b"),
-        ("a:1 b:2", "a:1 b:2", ""),
-        ("go:1 go:1", "go:1 go:1 go:1", "go"),
-        ("go:1 x:2 go:3", "go:3 go:4", "go"),
-        ("a:1 /compact: b:2", "a:1 summary: b:2 c:3", "c"),
-        ("a:1 /compact:", "a:1 c:3", "c"),
-        ("a:1 /review:2", "a:1 expanded:2 c:3", "c"),
-        ("a:1", "z:9", "z"),
-    ],
-)
-def test_only_the_turns_after_the_last_shared_one_are_new(known, replayed, new):
-    ours = [KnownTurn(Message(text), answer) for text, answer in (turn.split(":") for turn in known.split())]
-    pairs = (turn.split(":") for turn in replayed.split())
-    theirs = [ReplayedTurn(text=text, updates=[chunk("agent", answer)]) for text, answer in pairs]
-    assert [turn.text for turn in new_turns(ours, theirs, surely_changed=True)] == new.split()
 
 
 def test_a_brief_stays_small_and_keeps_the_first_request_the_latest_turn_and_the_open_items(store):

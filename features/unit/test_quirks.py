@@ -5,16 +5,7 @@ import pytest
 from features.support.core import Core
 from tripod.app.agent.calls import Answer
 from tripod.app.conversation.entries import Delivery
-from tripod.app.conversation.refusal import Refusal
 from tripod.app.web.render.words import tool_subject, tool_verb
-
-
-@pytest.mark.parametrize("text", ["/clear", "/reset", "/new topic", " /clear\n"])
-def test_a_clear_that_waking_would_undo_is_caught(text):
-    core = Core("claude").open()
-    with pytest.raises(Refusal, match="New chat"):
-        core.send(text)
-    assert core.send("/clearer") is not None
 
 
 @pytest.mark.parametrize(
