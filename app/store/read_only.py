@@ -5,9 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from tripod.app.store import schema
 from tripod.app.store.opening import explained, format_of
-from tripod.app.store.schema import OlderStore
 from tripod.app.store.snapshot import Snapshot
 
 
@@ -20,9 +18,8 @@ def read_only(path: Path) -> Iterator[Snapshot | None]:
             return
         with closing(_connect(path)) as database:
             database.execute("BEGIN")
-            if 0 < (found := format_of(database, path)) < schema.FORMAT:
-                raise OlderStore(f"{path} is from an older Tripod. Run tripod once to bring it up to date.")
-            yield Snapshot(database) if found else None
+            found = format_of(database, path)
+            yield Snapshot(database, found) if found else None
     except (sqlite3.Error, PermissionError) as error:
         raise explained(error, "read", path) from error
 

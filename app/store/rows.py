@@ -29,6 +29,8 @@ class Summary:
     parent: str = ""
     # Shared by those whose worktrees began together.
     comparison: str = ""
+    # How its last turn ended, where a list has to say so.
+    outcome: str = ""
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,10 @@
 """The store's format, and the steps that bring an older one up to it."""
 
-FORMAT = 1
+FORMAT = 2
 # By the format that each script starts from. A released format's tables are never changed in any other way.
-MIGRATIONS: dict[int, str] = {}
+MIGRATIONS: dict[int, str] = {
+    1: "ALTER TABLE conversations ADD COLUMN outcome TEXT NOT NULL DEFAULT '';",
+}
 
 TABLES = """
 CREATE TABLE clock (revision INTEGER NOT NULL);
@@ -26,7 +28,8 @@ CREATE TABLE conversations (
     parent TEXT NOT NULL,
     comparison TEXT NOT NULL,
     revision INTEGER NOT NULL,
-    details TEXT NOT NULL
+    details TEXT NOT NULL,
+    outcome TEXT NOT NULL DEFAULT ''
 );
 CREATE INDEX conversations_by_activity ON conversations (archived, active, id);
 CREATE INDEX conversations_by_revision ON conversations (revision);

@@ -6,6 +6,7 @@ from typing import Any
 
 from tripod.app.store.packing import unpacked
 from tripod.app.store.rows import ConversationRow, EntryRow, PartRow, SessionRow, Summary, TurnRow
+from tripod.app.store.schema import FORMAT
 
 _SUMMARY = (
     "id, project, leg, agent_name, mark, title, state, unread, used, active, "
@@ -17,13 +18,15 @@ _NEWEST = 2**62
 
 
 class Snapshot:
-    def __init__(self, database: Connection) -> None:
-        self.database = database
+    def __init__(self, database: Connection, format: int = FORMAT) -> None:
+        """An older format can be read as it is, by a process that may not migrate it."""
+        self.database, self.format = database, format
+        self._summary = _SUMMARY + (", outcome" if format > 1 else ", ''")
         self.revision: int = self._value("SELECT revision FROM clock")
 
     def conversation(self, id: str, since: int = 0) -> ConversationRow | None:
         row = self.database.execute(
-            f"SELECT {_SUMMARY}, details FROM conversations WHERE id = ? AND revision > ?", (id, since)
+            f"SELECT {self._summary}, details FROM conversations WHERE id = ? AND revision > ?", (id, since)
         ).fetchone()
         return ConversationRow(Summary(*row[:-1]), row[-1]) if row else None
 
@@ -117,7 +120,7 @@ class Snapshot:
         return found
 
     def summaries(self, where: str, *values: object) -> list[Summary]:
-        rows = self.database.execute(f"SELECT {_SUMMARY} FROM conversations WHERE {where}", values)
+        rows = self.database.execute(f"SELECT {self._summary} FROM conversations WHERE {where}", values)
         return [Summary(*row) for row in rows]
 
     def entries(self, conversation: str, where: str, *values: object) -> list[EntryRow]:

@@ -22,10 +22,11 @@ def apply_changes(database: Connection, conversation: str, changes: Changes) -> 
         database.execute(
             """INSERT INTO conversations VALUES
                 (:id, :project, :leg, :agent_name, :mark, :title, :state, :unread, :used, :active,
-                 :imported, :pinned, :archived, :deleted, :parent, :comparison, :revision, :details)
+                 :imported, :pinned, :archived, :deleted, :parent, :comparison, :revision, :details,
+                 :outcome)
             ON CONFLICT (id) DO UPDATE SET title = :title, state = :state, unread = :unread, used = :used,
                 active = :active, pinned = :pinned, archived = :archived, deleted = :deleted,
-                revision = :revision, details = :details""",
+                revision = :revision, details = :details, outcome = :outcome""",
             asdict(row.summary) | stamp | {"details": row.details},
         )
     database.executemany(
