@@ -39,7 +39,7 @@ class Conversation:
         self._keeper = Keeper(dialogue, self._saver, store, self._background, surroundings, spawn)
         self.catching_up = self._keeper.catching_up
         # For its watchers.
-        self.spawn, self.follow_up = spawn, self._keeper.follow_up
+        self.spawn, self.follow_up, self.read = spawn, self._keeper.follow_up, store.read
         self.renew_agent, self.agent_gone = self._keeper.renew, self._keeper.gone
         # Held from looking a message up in the store until the store shows what was done with it.
         self._sending = asyncio.Lock()
