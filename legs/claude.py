@@ -5,14 +5,13 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from tripod.legs import claude_gate, claude_mcp
-from tripod.legs.leg import Adapter, File, Lack, Launch, LaunchPlan, Leg, MidTurn, ScriptedSetup
+from tripod.legs import claude_gate, claude_history, claude_mcp
+from tripod.legs.leg import Adapter, Command, File, Lack, Launch, LaunchPlan, Leg, MidTurn, ScriptedSetup
 from tripod.legs.patches import change_from_hunk
 from tripod.legs.tools import Change, ToolCall, read_terminal_meta, read_tool_call, unplaced
 from tripod.legs.wire import Json, integer_at, object_at, object_in, objects_at, text_at, value_at
 
 _WHOLLY_FENCED = re.compile(r"(`{3,})\w*\n(.*)\n\1", re.DOTALL)
-_CLEARS = re.compile(r"\s*(/clear|/reset|/new)(\s|$)")
 
 
 def _launch(setting: Launch) -> LaunchPlan:
@@ -71,15 +70,6 @@ def _applied_changes(response: Json) -> tuple[Change, ...]:
     )
 
 
-def _objection(text: str) -> str:
-    # Claude Code moves to a new session and the adapter keeps the old id, which is what waking resumes.
-    if found := _CLEARS.match(text):
-        return (
-            f"{found[1]} would be undone when Claude Code next starts. Press New chat for an empty context."
-        )
-    return ""
-
-
 def _ends_step(update: Json) -> bool:
     return update.get("sessionUpdate") == "usage_update" and value_at(update, "cost") is not None
 
@@ -126,9 +116,11 @@ CLAUDE = Leg(
     ends_step=_ends_step,
     read_tool=_read_tool,
     mode_after_choice=lambda name: "acceptEdits" if "allow all edits during" in name else "",
-    objection=_objection,
+    unlisted_commands=tuple(
+        Command(name, "Go on with an empty context") for name in ("clear", "reset", "new")
+    ),
     resume_arguments=("--resume",),
-    replay_noise=re.compile(r"\[Request interrupted by user|<task-notification>|<local-command-"),
+    history=claude_history.HISTORY,
     fork_after=lambda message_id: {"jetbrains": {"air": {"fork": {"version": 1, "messageId": message_id}}}},
     lacks=(Lack("Live command output", "It arrives in one piece when the command ends."),),
 )

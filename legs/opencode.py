@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from tripod.legs import opencode_gate, opencode_mcp
+from tripod.legs import opencode_gate, opencode_history, opencode_mcp
 from tripod.legs.leg import Command, File, Lack, Launch, LaunchPlan, Leg, MidTurn, ScriptedSetup
 from tripod.legs.patches import changes_from_patch
 from tripod.legs.tools import Change, ToolCall, read_steps, read_tool_call
@@ -111,6 +111,7 @@ OPENCODE = Leg(
     unlisted_commands=(Command("compact", "Summarise the conversation to free context"),),
     risky_command=re.compile(r"\s*/"),
     resume_arguments=("--session",),
+    history=opencode_history.HISTORY,
     list_cap=100,
     blank_title=re.compile(r"New session - \d{4}-\S+"),
     lacks=(

@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from tripod.legs import pi_extension
+from tripod.legs import pi_extension, pi_history
 from tripod.legs.leg import Adapter, Extension, File, Lack, Launch, LaunchPlan, Leg, MidTurn, ScriptedSetup
 from tripod.legs.tools import ToolCall, read_image, read_terminal_meta, read_tool_call
 from tripod.legs.wire import Json, objects_at, text_at, value_at
@@ -131,6 +131,7 @@ PI = Leg(
     excuse=lambda reason: next((said for error, said in _EXCUSES.items() if error in reason), ""),
     resume_arguments=("--session",),
     replays_whole_messages=True,
+    history=pi_history.HISTORY,
     lacks=(
         Lack("Steering", "A message sent during a turn waits in pi's queue."),
         Lack("Plans, subagents or questions", "pi has no such tools."),

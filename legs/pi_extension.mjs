@@ -5,12 +5,14 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { askGate } from "./gate.mjs";
+import { reportCompactions } from "./pi_history.mjs";
 
 const ONLY_LOOK = ["read", "grep", "find", "ls"];
 
 export async function extend(pi, settingsFile, record) {
   const { door, servers } = JSON.parse(readFileSync(settingsFile, "utf8"));
   reportModelErrors(pi);
+  reportCompactions(pi);
   keepEarlyNotices(pi);
   attachServers(pi, servers, record);
   if (door) await askBeforeTools(pi, door);

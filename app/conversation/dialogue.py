@@ -13,6 +13,7 @@ from tripod.app.agent.actors import USER, Actor
 from tripod.app.agent.calls import Answer, Outgoing, Reply, Request, RequestId
 from tripod.app.conversation import notices
 from tripod.app.conversation.activity import Activity
+from tripod.app.conversation.context_rows import ContextRows
 from tripod.app.conversation.enclosures import Enclosures
 from tripod.app.conversation.entries import Delivery, Message, Notice, Question
 from tripod.app.conversation.held import HeldMessages
@@ -73,7 +74,8 @@ class Dialogue:
         self.activity = Activity(leg, transcript, status, summary.project)
         self.watchers = Watchers()
         self.questions = Questions(leg, transcript, self.activity, self.outgoing.append, self.watchers)
-        self.updates = Updates(leg, transcript, status, self.activity, self.questions)
+        self.watchers.append(context := ContextRows(leg, summary.id, transcript, status, self.activity))
+        self.updates = Updates(leg, transcript, status, self.activity, self.questions, context)
         self.held = HeldMessages(status)
         self.turns: Turns | None = None
         self.is_paused: Callable[[], bool] = lambda: False
@@ -245,7 +247,9 @@ class Dialogue:
     def notified(self, method: str, params: Json) -> None:
         self.stir()
         self.last_heard = self.last_stirred
-        if method == "session/update":
+        if self.leg.history and (update := self.leg.history.translate(method, params)):
+            self.updates.take(update)
+        elif method == "session/update":
             self.updates.take(object_at(params, "update"))
         elif method == "$/cancel_request":
             self.questions.withdraw(params.get("requestId"))
@@ -308,7 +312,7 @@ class Dialogue:
         return self.updates.knows_commands or self.transcript.now() - self._opened_at > _COMMANDS_SECONDS
 
     def _turn_ended(self, went_well: bool) -> None:
-        self.note_synced(self.updates.session_id, _WRITING_SECONDS)
+        self.note_synced(self.status.session_id or self.updates.session_id, _WRITING_SECONDS)
         if not went_well:
             self.held.pause()
         self._mark_unread()

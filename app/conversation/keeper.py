@@ -64,7 +64,9 @@ class Keeper:
         surroundings: Surroundings,
         spawn: Spawn,
     ) -> None:
-        self.catching_up = CatchingUp(dialogue, saver, store, self.end)
+        self.catching_up = CatchingUp(
+            dialogue, saver, store, self.end, lambda: surroundings.launcher.environment
+        )
         supply = Supply(surroundings.mcp_servers, surroundings.home, surroundings.launcher.environment)
         self.equipment = Equipment(dialogue, saver, supply)
         self._background = background

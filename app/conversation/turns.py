@@ -205,7 +205,7 @@ class Turns:
     def _prompt(self, turn: _Turn, delivery: Delivery, note: str = "") -> None:
         turn.letters.append(letter := self.outbox.take())
         self.outbox.mark(letter, delivery, note)
-        self.status.session_id = self.session_id
+        self.status.session_id = self.status.session_id or self.session_id
         self.send(
             Request("session/prompt", self._params(letter), lambda got: self._answered(turn, letter, got))
         )

@@ -4,6 +4,7 @@ import json
 from collections import deque
 
 from tripod.app.conversation.activity import Activity
+from tripod.app.conversation.context_rows import UPDATE_KINDS, ContextRows
 from tripod.app.conversation.enclosures import OPENINGS
 from tripod.app.conversation.entries import Delivery, Kind, Message, Notice, Prose, Severity
 from tripod.app.conversation.questions import Questions
@@ -21,13 +22,20 @@ _MESSAGES_REMEMBERED = 20
 
 class Updates:
     def __init__(
-        self, leg: Leg, transcript: Transcript, status: Status, activity: Activity, questions: Questions
+        self,
+        leg: Leg,
+        transcript: Transcript,
+        status: Status,
+        activity: Activity,
+        questions: Questions,
+        context: ContextRows,
     ) -> None:
         self._leg = leg
         self._transcript = transcript
         self._status = status
         self._activity = activity
         self._questions = questions
+        self._context = context
         self.session_id = ""
         self.turns: Turns | None = None
         self.knows_commands = False
@@ -86,6 +94,9 @@ class Updates:
                 severity = _SEVERITIES.get(text_at(update, "severity"), "info")
                 hint = text_at(update, "description")
                 self._transcript.notify(Notice(text_at(update, "title"), severity, hint=hint))
+            case _ if kind in UPDATE_KINDS:
+                if self._context.take(update):
+                    self._heard(may_begin_turn=False)
             case _:
                 self._take_unknown(kind, update)
 
