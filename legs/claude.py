@@ -5,12 +5,14 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from tripod.legs import claude_gate, claude_history, claude_mcp
+from tripod.legs import claude_gate, claude_history, claude_mcp, claude_wakeups
 from tripod.legs.leg import Adapter, Command, File, Lack, Launch, LaunchPlan, Leg, MidTurn, ScriptedSetup
 from tripod.legs.patches import change_from_hunk
 from tripod.legs.tools import Change, ToolCall, read_terminal_meta, read_tool_call, unplaced
 from tripod.legs.wire import Json, integer_at, object_at, object_in, objects_at, text_at, value_at
 
+_API_ERROR = re.compile(r"(Failed to authenticate\. )?API Error: ")
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _WHOLLY_FENCED = re.compile(r"(`{3,})\w*\n(.*)\n\1", re.DOTALL)
 
 
@@ -70,6 +72,12 @@ def _applied_changes(response: Json) -> tuple[Change, ...]:
     )
 
 
+def _model_error(update: Json) -> str:
+    """Claude Code writes it as a message of its own, whose id is not the provider's."""
+    text = text_at(update, "content", "text")
+    return text if _API_ERROR.match(text) and _UUID.fullmatch(text_at(update, "messageId")) else ""
+
+
 def _ends_step(update: Json) -> bool:
     return update.get("sessionUpdate") == "usage_update" and value_at(update, "cost") is not None
 
@@ -114,6 +122,10 @@ CLAUDE = Leg(
         "If that may be the cause, press Stop and check your login and network."
     ),
     ends_step=_ends_step,
+    model_error=_model_error,
+    died=re.compile(r"The Claude Agent (process exited unexpectedly|session has ended)"),
+    read_wakeups=claude_wakeups.read_wakeups,
+    mention_file=lambda path: f'@"{path}"',
     read_tool=_read_tool,
     mode_after_choice=lambda name: "acceptEdits" if "allow all edits during" in name else "",
     unlisted_commands=tuple(

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum
@@ -113,6 +114,8 @@ class Extension:
     # What the agent lacks without it.
     supplies: tuple[Lack, ...]
     holds_gate: bool = False
+    # True when it undoes `escape_slash`, so that the agent's own commands may be escaped too.
+    unescapes: bool = False
 
 
 @dataclass(frozen=True)
@@ -120,6 +123,47 @@ class Command:
     name: str
     description: str
     hint: str = ""
+
+
+@dataclass(frozen=True)
+class Abilities:
+    """What a running agent can do, where ACP does not say."""
+
+    # By the model option's value.
+    text_only_models: tuple[str, ...] = ()
+    # Commands that this setup adds, and that work only in the agent's own terminal.
+    terminal_commands: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Ending:
+    """What the answer to a prompt leaves out about how its turn ended."""
+
+    is_cut_off: bool = False
+    # The words and the HTTP status with which the model's provider refused.
+    error: str = ""
+    status: int | None = None
+    # True when the agent has taken the turn's message out of the model's context.
+    dropped_message: bool = False
+
+
+@dataclass(frozen=True)
+class Wakeup:
+    """A prompt that an agent has scheduled for itself. It runs only while the agent does."""
+
+    id: str
+    prompt: str
+    # When it first runs, and when it is gone by itself.
+    at: float
+    until: float
+    # In words, for one that runs more than once.
+    repeats: str = ""
+    # True when a new process takes it up again.
+    is_restored: bool = False
+
+    @property
+    def time_of_day(self) -> str:
+        return time.strftime("%d %b, %H:%M", time.localtime(self.at))
 
 
 def _no_text(frame: Json) -> str:
@@ -191,6 +235,19 @@ class Leg:
     notice_severity: Callable[[Json], str] = _no_text
     # Reads the model's error out of a message chunk, where the turn would otherwise seem to end well.
     model_error: Callable[[Json], str] = _no_text
+    # By an interlude's text: words to show instead when what it reports did not help.
+    failed_interludes: Mapping[str, str] = field(default_factory=dict)
+    # Reads a message chunk that only says how the turn is about to end.
+    ending_in: Callable[[Json], Ending | None] = lambda update: None
+    # Where it tells how a session's last turn ended, and how to read that.
+    ending_source: Callable[[Launch, str], OwnPort] | None = None
+    read_ending: Callable[[str], Ending] = lambda text: Ending()
+    # Matches a prompt's error that means that the agent has died under its adapter.
+    died: re.Pattern[str] | None = None
+    abilities_source: Callable[[Launch], Journal | OwnPort | None] = lambda setting: None
+    read_abilities: Callable[[str], Abilities] = lambda text: Abilities()
+    # Gives the scheduled prompts as they stand after an update to this call.
+    read_wakeups: Callable[[tuple[Wakeup, ...], ToolCall, Json], tuple[Wakeup, ...]] | None = None
     # Reads the id of the model that is really running out of any update.
     running_model: Callable[[Json], str] = _no_text
     # What a long silence usually means: before any word of a turn, and while a subagent runs.
@@ -210,6 +267,14 @@ class Leg:
     unlisted_commands: tuple[Command, ...] = ()
     # Matches messages that the agent would swallow or hang on, unless they name a command that it lists.
     risky_command: re.Pattern[str] | None = None
+    # Gives the blocks in which such a message is safe, and reaches the model as text.
+    escape_slash: Callable[[str], list[Json]] | None = None
+    # Commands that only its own terminal has, which must not go to the model as text.
+    terminal_commands: frozenset[str] = frozenset()
+    # Names an attached file in the message itself, where a link would reach the model as it is.
+    mention_file: Callable[[str], str] | None = None
+    # Whether `@path` needs a link beside it to be read, as its own terminal would add.
+    links_mention: Callable[[str], bool] = lambda path: False
     # Says why a message must not reach the agent, whatever commands it lists.
     objection: Callable[[str], str] = lambda text: ""
     # Puts in plain words a prompt's error that only means that there was nothing to do.

@@ -5,11 +5,19 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from tripod.legs import opencode_gate, opencode_history, opencode_mcp
+from tripod.legs import opencode_api, opencode_gate, opencode_history, opencode_mcp
 from tripod.legs.leg import Command, File, Lack, Launch, LaunchPlan, Leg, MidTurn, ScriptedSetup
 from tripod.legs.patches import changes_from_patch
 from tripod.legs.tools import Change, ToolCall, read_steps, read_tool_call
 from tripod.legs.wire import Json, integer_at, object_at, objects_at, text_at, value_at
+
+_TERMINAL_COMMANDS = (
+    "agents clear connect continue copy debug diff editor exit export fork help mcp mcps model models move "
+    "new quit redo rename resume sessions share skills status summarize themes thinking timeline undo "
+    "unshare variants"
+)
+# It takes a message for a command by its first character that is not white space, in any block.
+_HIDDEN_FROM_MODEL: Json = {"type": "text", "text": "\u2060", "annotations": {"audience": ["user"]}}
 
 
 def _launch(setting: Launch) -> LaunchPlan:
@@ -110,6 +118,14 @@ OPENCODE = Leg(
     option_notes={("mode", "plan"): "Plan mode blocks the edit tools, but still runs commands."},
     unlisted_commands=(Command("compact", "Summarise the conversation to free context"),),
     risky_command=re.compile(r"\s*/"),
+    escape_slash=lambda text: [_HIDDEN_FROM_MODEL, {"type": "text", "text": text}],
+    terminal_commands=frozenset(_TERMINAL_COMMANDS.split()),
+    # It asks before it reads these, but not when they are linked.
+    links_mention=lambda path: not Path(path).name.startswith(".env"),
+    ending_source=opencode_api.last_message_page,
+    read_ending=opencode_api.read_last_message,
+    abilities_source=opencode_api.providers_page,
+    read_abilities=opencode_api.read_providers,
     resume_arguments=("--session",),
     history=opencode_history.HISTORY,
     list_cap=100,

@@ -20,6 +20,10 @@ _INTERLUDES = (
     r"Context nearing limit, running automatic compaction\.\.\.",
     r"Automatic compaction finished; context was summarized to continue the session\.",
 )
+_TERMINAL_COMMANDS = (
+    "bug clone copy fork hotkeys import login logout mcp model new quit reload resume scoped-models settings "
+    "share thinking tree trust"
+)
 _EXCUSES = {
     "pi compact failed: Nothing to compact": "This conversation is too short to compact.",
     "pi compact failed: Already compacted": "This conversation has been compacted already.",
@@ -105,9 +109,11 @@ PI = Leg(
         supplies=(
             Lack("Permission requests", "Without Tripod's extension, pi cannot ask first or be guarded."),
             Lack("Error reports", "Without Tripod's extension, a failed request looks like an empty answer."),
+            Lack("Exact templates", "Without Tripod's extension, the adapter fills in only $1 and $@."),
             Lack("Added servers", "Without Tripod's extension, pi has only its own MCP servers."),
         ),
         holds_gate=True,
+        unescapes=True,
     ),
     gate=pi_extension.GATE,
     own_approvals={"": "Edits and runs without asking"},
@@ -118,6 +124,10 @@ PI = Leg(
     report_source=lambda setting: pi_extension.journal(setting) if setting.extended else None,
     read_report=pi_extension.read_journal,
     model_error=pi_extension.model_error,
+    failed_interludes={"Retry finished, resuming.": "Gave up retrying."},
+    ending_in=pi_extension.ending_in,
+    abilities_source=lambda setting: pi_extension.journal(setting) if setting.extended else None,
+    read_abilities=pi_extension.read_abilities,
     asked_about=pi_extension.asked_about,
     detaches_helpers=True,
     mid_turn=MidTurn.QUEUES,
@@ -128,6 +138,9 @@ PI = Leg(
     read_tool=_read_tool,
     # An extension's command is not listed, and its prompt is never answered.
     risky_command=re.compile(r"/[^\s/]+(\s|$)"),
+    escape_slash=lambda text: [{"type": "text", "text": f" {text}"}],
+    terminal_commands=frozenset(_TERMINAL_COMMANDS.split()),
+    mention_file=lambda path: path,
     excuse=lambda reason: next((said for error, said in _EXCUSES.items() if error in reason), ""),
     resume_arguments=("--session",),
     replays_whole_messages=True,

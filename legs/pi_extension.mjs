@@ -6,13 +6,17 @@ import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { askGate } from "./gate.mjs";
 import { reportCompactions } from "./pi_history.mjs";
+import { reportAbilities, reportEndings, unescapeSlashes } from "./pi_turns.mjs";
 
 const ONLY_LOOK = ["read", "grep", "find", "ls"];
 
 export async function extend(pi, settingsFile, record) {
-  const { door, servers } = JSON.parse(readFileSync(settingsFile, "utf8"));
+  const { door, servers, contextFull } = JSON.parse(readFileSync(settingsFile, "utf8"));
   reportModelErrors(pi);
   reportCompactions(pi);
+  reportEndings(pi, new RegExp(contextFull, "is"));
+  reportAbilities(pi, record);
+  unescapeSlashes(pi);
   keepEarlyNotices(pi);
   attachServers(pi, servers, record);
   if (door) await askBeforeTools(pi, door);

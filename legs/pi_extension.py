@@ -6,12 +6,14 @@ from dataclasses import asdict
 from pathlib import Path
 
 from tripod.legs.gate import Gate, replacing, writing
-from tripod.legs.leg import File, Launch
+from tripod.legs.leg import Abilities, Ending, File, Launch
 from tripod.legs.mcp import Attached, Finding, Journal, Report, Server
+from tripod.legs.model_errors import CONTEXT_FULL
 from tripod.legs.wire import Json, object_in, text_at
 
 SOURCE = Path(__file__).resolve().with_name("pi_extension.mjs")
 _MODEL_ERROR = "tripod:model-error "
+_ENDINGS = {"tripod:cut-off": Ending(is_cut_off=True), "tripod:message-dropped": Ending(dropped_message=True)}
 # pi exits if an extension fails to load, so it is given one that cannot fail.
 _LOADER = """import {{ appendFileSync, rmSync }} from "node:fs";
 const [source, settings, journal] = {paths};
@@ -48,7 +50,8 @@ def files(setting: Launch) -> tuple[File, File]:
     """The extension to give pi, and its settings. Secrets in the environment would reach pi's commands."""
     servers = {server.name: _for_pi(server) for server in setting.servers}
     door = setting.door and asdict(setting.door)
-    settings = File(setting.scratch / "extension.json", json.dumps({"door": door, "servers": servers}))
+    values = {"door": door, "servers": servers, "contextFull": CONTEXT_FULL.pattern}
+    settings = File(setting.scratch / "extension.json", json.dumps(values))
     paths = json.dumps([str(SOURCE), str(settings.path), str(journal(setting).path)])
     return File(setting.scratch / "tripod.js", _LOADER.format(paths=paths)), settings
 
@@ -66,6 +69,20 @@ def model_error(update: Json) -> str:
     text = text_at(update, "content", "text")
     is_notice = text_at(update, "_meta", "piAcp", "notify", "level") == "error"
     return text.removeprefix(_MODEL_ERROR) if is_notice and text.startswith(_MODEL_ERROR) else ""
+
+
+def ending_in(update: Json) -> Ending | None:
+    is_notice = text_at(update, "_meta", "piAcp", "notify", "level")
+    return _ENDINGS.get(text_at(update, "content", "text")) if is_notice else None
+
+
+def read_abilities(lines: str) -> Abilities:
+    latest = next((one for one in map(object_in, lines.split("\n")[::-1]) if "textOnlyModels" in one), None)
+    return (
+        Abilities(tuple(latest["textOnlyModels"]), tuple(latest["extensionCommands"]))
+        if latest
+        else Abilities()
+    )
 
 
 def asked_about(call: Json) -> Json:
