@@ -11,12 +11,14 @@ from typing import TYPE_CHECKING, Protocol
 from tripod.app.agent.calls import Answer, Notification, Outgoing, Reply, Request, RequestId
 from tripod.app.agent.framing import LineTransport
 from tripod.app.agent.process import AgentProcess
+from tripod.app.agent.progress import wait_while_working
 from tripod.app.agent.sdk import connection_module
 from tripod.legs.wire import Json, object_at
 
 if TYPE_CHECKING:
     from acp.connection import Connection, StreamEvent
 
+_STARTING = ("initialize", "session/new", "session/load", "session/resume", "session/fork", "session/list")
 _log = logging.getLogger(__name__)
 
 
@@ -73,7 +75,7 @@ class Link:
     async def request(
         self, method: str, params: Json, seconds: float, on_answer: Callable[[Answer], None] | None = None
     ) -> Answer:
-        """Raises TimeoutError or LinkEnded."""
+        """Raises TimeoutError or LinkEnded. While an agent starts, only the time that it is idle counts."""
         answered: asyncio.Future[Answer] = asyncio.get_running_loop().create_future()
 
         def settle(answer: Answer) -> None:
@@ -85,7 +87,10 @@ class Link:
         self.send(Request(method, params, settle))
         ending = asyncio.create_task(self.ended.wait())
         try:
-            await asyncio.wait((answered, ending), timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
+            if method in _STARTING:
+                await wait_while_working(self.process.pid, (answered, ending), seconds)
+            else:
+                await asyncio.wait((answered, ending), timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
             if answered.done():
                 return answered.result()
             raise LinkEnded if ending.done() else TimeoutError
