@@ -5,7 +5,7 @@ import os
 import re
 import unicodedata
 from dataclasses import dataclass
-from itertools import count
+from itertools import count, groupby
 from pathlib import Path, PurePath
 from typing import BinaryIO
 
@@ -64,15 +64,22 @@ def create(folder: Path, wanted_name: str) -> BinaryIO:
 
 def find(folder: Path, name: str) -> Attachment | None:
     path = folder / name
-    if not re.fullmatch(r"[\w.+-]+", name) or not os.path.isfile(path) or path.is_symlink():  # noqa: PTH113
+    if not all(map(_is_safe, name)) or not os.path.isfile(path) or path.is_symlink():  # noqa: PTH113
         return None
     with path.open("rb") as file:
         return Attachment(str(path), path.stat().st_size, _sniff(file.read(_SNIFFED_BYTES)))
 
 
+def _is_safe(character: str) -> bool:
+    """Many scripts write vowels as marks, and some spell words with the two joiners."""
+    category = unicodedata.category(character)
+    return category[0] in "LMN" or category == "So" or character in "._+-\u200c\u200d"
+
+
 def _safe_name(wanted: str) -> str:
     last = re.split(r"[/\\]", unicodedata.normalize("NFC", wanted))[-1]
-    name = PurePath(re.sub(r"[^\w.+-]+", "-", last).strip("-.") or "file")
+    runs = ("".join(run) if is_safe else "-" for is_safe, run in groupby(last, _is_safe))
+    name = PurePath("".join(runs).strip("-.") or "file")
     stem, suffix = (
         part.encode()[:size].decode(errors="ignore")
         for part, size in ((name.stem, _LONGEST_NAME_BYTES), (name.suffix, 20))
