@@ -8,19 +8,23 @@ from tripod.legs.leg import Leg
 from tripod.legs.tools import Image, Step
 from tripod.legs.wire import Json
 
+_SHORTEST_ECHO = 12
+
 
 class Activity:
     def __init__(self, leg: Leg, transcript: Transcript, status: Status, project: str) -> None:
         self.tools = ToolRows(leg, transcript, project)
-        self.last_position = 0
+        self.last_position = self._position_before = 0
         self._transcript = transcript
         self._status = status
         self._prose: Entry[Prose] | None = None
         self._leading_space = ""
+        # The open entry's text, if it came in one piece.
+        self._only_chunk = ""
         self._plan: Entry[Plan] | None = None
 
     def say(self, kind: Kind, text: str, message_id: str) -> None:
-        prose = self._prose
+        prose, self._only_chunk = self._prose, ""
         if not prose or prose.kind != kind or (message_id and prose.source_id not in ("", message_id)):
             # Blank text opens no entry, and does not break the one that is open.
             if not text.strip():
@@ -29,7 +33,8 @@ class Activity:
             text, self._leading_space = self._leading_space + text, ""
             self.finish_prose()
             prose = self._prose = self._transcript.add(kind, Prose(), open=True, source_id=message_id)
-            self.last_position = prose.position
+            self._position_before, self.last_position = self.last_position, prose.position
+            self._only_chunk = text.strip()
         if text:
             self._transcript.extend(prose, text)
 
@@ -64,6 +69,12 @@ class Activity:
             self._transcript.change(self._plan, plan if steps else status.plan or plan, open=False)
         status.plan, status.plan_entry = (plan, self._plan.id) if steps and self._plan else (None, 0)
         self._plan = self._plan if steps else None
+
+    def discard_echo_of(self, error: str) -> None:
+        """Some agents say an error as if it were their answer, and then fail with it."""
+        if self._prose and len(self._only_chunk) >= _SHORTEST_ECHO and error.endswith(self._only_chunk):
+            self._transcript.discard(self._prose)
+            self._prose, self.last_position = None, self._position_before
 
     def finish_prose(self) -> None:
         if self._prose:

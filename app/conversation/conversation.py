@@ -12,10 +12,11 @@ from tripod.app.agent.link import Link, LinkEnded
 from tripod.app.conversation import notices, recovery
 from tripod.app.conversation.background import Background
 from tripod.app.conversation.dialogue import MID_TURN, Dialogue, State
-from tripod.app.conversation.entries import Message, Notice, Question
+from tripod.app.conversation.entries import Delivery, Message, Notice, Question, read_body
 from tripod.app.conversation.held import HeldMessages
 from tripod.app.conversation.keeper import Keeper, Surroundings
 from tripod.app.conversation.opening import set_option
+from tripod.app.conversation.outcomes import Outcome
 from tripod.app.conversation.refusal import Refusal
 from tripod.app.conversation.saver import Saver, Spawn
 from tripod.app.conversation.shell import Shell
@@ -101,6 +102,26 @@ class Conversation:
     async def change_held(self, change: Callable[[HeldMessages], object]) -> None:
         change(self.dialogue.held)
         await self._get_on()
+
+    async def restore_held(self, message_id: str) -> None:
+        self.dialogue.held.restore(message_id)
+        # Putting it back is no order to send it.
+        if self.dialogue.state not in MID_TURN:
+            self.dialogue.held.pause()
+        await self._saver.now()
+
+    async def retry_turn(self, notice_id: int) -> None:
+        """Sends a failed turn's message again, or has the agent go on if it had begun."""
+        row = await self._store.read(lambda snapshot: snapshot.entry(self.id, notice_id))
+        if not row or not isinstance(notice := read_body(row), Notice) or not notice.offers_retry:
+            raise Refusal("There is no failed turn there.")
+        asked = await self._store.read(lambda snapshot: snapshot.entry(self.id, notice.retries))
+        if not asked or not isinstance(message := read_body(asked), Message):
+            await self.send(f"retry-{notice_id}", Message("Continue"))
+        elif message.delivery is Delivery.UNSENT:
+            await self.send_again(asked.id)
+        elif asked.position < row.position:
+            await self.send(f"retry-{notice_id}", Message(message.text, attachments=message.attachments))
 
     async def send_held_now(self, message_id: str) -> None:
         self.dialogue.send_held_now(message_id)
@@ -196,6 +217,8 @@ class Conversation:
         if marks.get("deleted") and (worktree := self.dialogue.status.worktree) and not worktree.removed:
             raise Refusal("Keep or discard its worktree first.")
         self.dialogue.summary = replace(self.dialogue.summary, **marks)
+        # An unread one would stay in the list.
+        self.dialogue.mark(read=bool(marks.get("archived")))
         if self.dialogue.summary.deleted:
             await self.end_everything("The conversation was deleted first.", notices.STOPPED)
         await self._saver.now()
@@ -218,6 +241,8 @@ class Conversation:
         state = self.dialogue.state
         self.dialogue.held.pause()
         if state not in (State.ASLEEP, State.FAILED):
+            if self.dialogue.outbox:
+                self.dialogue.mark_unread(Outcome.INTERRUPTED)
             self.dialogue.outbox.give_back(why)
             self._keeper.end(why, if_mid_turn if state in MID_TURN else None)
         await self._shell.close()

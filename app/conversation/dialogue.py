@@ -11,7 +11,7 @@ from typing import cast
 
 from tripod.app.agent.actors import USER, Actor
 from tripod.app.agent.calls import Answer, Outgoing, Reply, Request, RequestId
-from tripod.app.conversation import notices
+from tripod.app.conversation import notices, wakeups
 from tripod.app.conversation.activity import Activity
 from tripod.app.conversation.context_rows import ContextRows
 from tripod.app.conversation.enclosures import Enclosures
@@ -19,17 +19,18 @@ from tripod.app.conversation.entries import Delivery, Message, Notice, Question
 from tripod.app.conversation.held import HeldMessages
 from tripod.app.conversation.options import in_category, read_options, with_current
 from tripod.app.conversation.outbox import Letter, Outbox
+from tripod.app.conversation.outcomes import Outcome, as_unread
 from tripod.app.conversation.prompts import Prompts
 from tripod.app.conversation.questions import QUESTION_METHODS, Questions, Settle
 from tripod.app.conversation.refusal import Refusal
 from tripod.app.conversation.shell_runs import ShellRuns
 from tripod.app.conversation.status import Status, title_from
 from tripod.app.conversation.transcript import Entry, Transcript
-from tripod.app.conversation.turns import Turns
+from tripod.app.conversation.turns import CompleteAnswer, Turns
 from tripod.app.conversation.updates import Updates
 from tripod.app.conversation.watching import Watchers
 from tripod.app.store.rows import Changes, ConversationRow, EntryRow, SessionRow, Summary
-from tripod.legs.leg import Leg, MidTurn
+from tripod.legs.leg import Ending, Leg, MidTurn
 from tripod.legs.wire import Json, object_at, value_at
 
 LONGEST_MESSAGE = 1_000_000
@@ -102,6 +103,7 @@ class Dialogue:
         refuse_if_too_long(message)
         if self.turns and (objection := self.turns.prompts.objection(message.text)):
             raise Refusal(objection)
+        self.held.forget_removed()
         if hold:
             self.held.add(message_id, message)
             self.mark(used=True)
@@ -147,8 +149,11 @@ class Dialogue:
             watcher.stop_pressed()
 
     def mark(self, *, used: bool = False, read: bool = False) -> None:
-        summary = self.summary
-        self.summary = replace(summary, used=summary.used or used, unread=summary.unread and not read)
+        summary = replace(self.summary, used=self.summary.used or used)
+        self.summary = replace(summary, unread=False, outcome=Outcome.FINISHED) if read else summary
+
+    def mark_unread(self, outcome: Outcome) -> None:
+        self.summary = as_unread(self.summary, outcome)
 
     def option_request(self, id: str, value: str) -> Request:
         option = next((option for option in self.status.options if option.id == id), None)
@@ -158,7 +163,10 @@ class Dialogue:
         def answered(answer: Answer) -> None:
             if answer.error is None:
                 options = read_options(answer.result) or with_current(self.status.options, id, value)
+                saw_images = self.status.sees_images
                 self.status.change_options(options, lasting=self.turns is not None)
+                if self.turns and self.status.has_images and saw_images and not self.status.sees_images:
+                    self.transcript.notify(notices.images_unseen(self.status.model, "the ones above"))
 
         return Request(
             option.method, {"sessionId": self.updates.session_id} | option.setting(value), answered
@@ -168,7 +176,7 @@ class Dialogue:
 
     def starting(self) -> None:
         self._dormant = State.STARTING
-        self.status.mid_turn = self.leg.mid_turn
+        self.status.mid_turn, self.status.starting_since = self.leg.mid_turn, None
         if self._failure:
             self.transcript.close(self._failure)
 
@@ -182,7 +190,14 @@ class Dialogue:
         session = SessionRow(self.leg.id, session_id, self.summary.id, synced=self.transcript.now() + grace)
         self.transcript.note_session(session)
 
-    def ready(self, handshake: Json, login: notices.Login) -> None:
+    def ready(
+        self,
+        handshake: Json,
+        login: notices.Login,
+        complete_answer: CompleteAnswer = lambda then: then(Ending()),
+    ) -> None:
+        if not self.status.session_id:
+            self.status.wakeups, self.status.has_images = (), False
         if self.leg.mid_turn is MidTurn.STEERS and not value_at(handshake, "_meta", "steering", "supported"):
             self.status.mid_turn = MidTurn.WAITS
         self.turns = self.updates.turns = Turns(
@@ -195,10 +210,11 @@ class Dialogue:
             self.activity,
             self.questions,
             send=self.outgoing.append,
-            prompts=Prompts(self.leg, handshake, self.status, self._commands_are_known),
+            prompts=Prompts(self.leg, handshake, self.status, self._commands_are_known, self.summary.project),
             on_end=self._turn_ended,
             watchers=self.watchers,
             is_paused=self.is_paused,
+            complete_answer=complete_answer,
         )
         self.note_synced(self.updates.session_id, _WRITING_SECONDS)
         self._failure, self._opened_at = None, self.transcript.now()
@@ -208,7 +224,12 @@ class Dialogue:
     def ended(self, why: str = "", notice: Notice | None = None) -> None:
         """The process is gone or going. `why` goes on messages in flight; an error notice is a failure."""
         if self.turns:
+            if self.turns.busy:
+                self.mark_unread(Outcome.STOPPED if self.state is State.STOPPING else Outcome.INTERRUPTED)
             self.turns.abandon(why)
+            if lost := wakeups.agent_ended(self.leg.name, self.status):
+                self.transcript.notify(lost)
+                self.mark_unread(Outcome.INTERRUPTED)
         self.turns = None
         self.updates.left_session()
         self.questions.withdraw_all()
@@ -222,7 +243,7 @@ class Dialogue:
         if notice and self._dormant is State.FAILED:
             self.held.pause()
             self._show_failure(notice)
-            self._mark_unread()
+            self.mark_unread(Outcome.FAILED)
         elif notice:
             self.transcript.notify(notice)
 
@@ -235,6 +256,8 @@ class Dialogue:
             return
         self.status.silence_hint = self.turns.silence_hint if silent else ""
         self.turns.tick()
+        if self.state is State.IDLE and wakeups.drop_past(self.status, self.transcript.now()):
+            self.stir()
         if self.state is State.IDLE and quiet > _PROSE_OUTSIDE_TURN_SECONDS:
             self.activity.finish_prose()
         if quiet > _UNPROMPTED_SILENCE_SECONDS and not self.activity.tools.any_running_before(
@@ -311,11 +334,11 @@ class Dialogue:
     def _commands_are_known(self) -> bool:
         return self.updates.knows_commands or self.transcript.now() - self._opened_at > _COMMANDS_SECONDS
 
-    def _turn_ended(self, went_well: bool) -> None:
+    def _turn_ended(self, outcome: Outcome) -> None:
         self.note_synced(self.status.session_id or self.updates.session_id, _WRITING_SECONDS)
-        if not went_well:
+        if outcome is not Outcome.FINISHED:
             self.held.pause()
-        self._mark_unread()
+        self.mark_unread(outcome)
 
     def _message_added(self, text: str) -> None:
         self.summary = replace(self.summary, used=True, active=int(self.transcript.now() * 1000))
@@ -331,6 +354,3 @@ class Dialogue:
             self.transcript.move_to_end(self._failure)
         else:
             self._failure = self.transcript.add("notice", notice, open=True)
-
-    def _mark_unread(self) -> None:
-        self.summary = replace(self.summary, unread=True)

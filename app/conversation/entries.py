@@ -140,6 +140,12 @@ class Notice:
     offers_fresh_session: bool = False
     offers_handover: bool = False
     offers_continue: bool = False
+    # For a failed turn. `retries` is its message's entry, or 0 if the agent had begun on it.
+    offers_retry: bool = False
+    retries: int = 0
+    # For a full context: whether it can be compacted, and the entry of a message to go on without.
+    offers_compact: bool = False
+    too_large: int = 0
     # Another conversation, or a comparison, linked after the text.
     link: str = ""
     link_text: str = ""

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from tripod.app.conversation.entries import Message
 from tripod.app.conversation.refusal import Refusal
-from tripod.app.conversation.status import Held, Status
+from tripod.app.conversation.status import Held, RemovedHeld, Status
 
 
 class HeldMessages:
@@ -31,6 +31,26 @@ class HeldMessages:
         self._status.held = tuple(remaining)
         self._status.held_paused &= bool(remaining)
         return taken.message
+
+    def remove(self, id: str) -> None:
+        rows = self._status.held_rows
+        if self.take(id).round is None:
+            self._set_rows([(held, removed or held.id == id) for held, removed in rows])
+
+    def restore(self, id: str) -> None:
+        rows = self._status.held_rows
+        if not any(removed and held.id == id for held, removed in rows):
+            raise Refusal("That message can no longer be put back.")
+        self._set_rows([(held, removed and held.id != id) for held, removed in rows])
+
+    def forget_removed(self) -> None:
+        self._status.held_removed = ()
+
+    def _set_rows(self, rows: list[tuple[Held, bool]]) -> None:
+        self._status.held = tuple(held for held, removed in rows if not removed)
+        self._status.held_removed = tuple(
+            RemovedHeld(held, row) for row, (held, removed) in enumerate(rows) if removed
+        )
 
     def move(self, id: str, places: int) -> None:
         order, index = list(self._status.held), self._index(id)

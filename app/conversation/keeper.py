@@ -3,7 +3,8 @@
 import asyncio
 import logging
 import shlex
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from tripod.app.conversation.equipment import Equipment
 from tripod.app.conversation.opening import Failure, Opening
 from tripod.app.conversation.pauses import Pauses
 from tripod.app.conversation.saver import Saver, Spawn
+from tripod.app.conversation.side_channel import SideChannel
 from tripod.app.mcp.supply import Supply
 from tripod.app.roster.roster import Roster
 from tripod.app.store.store import Store
@@ -27,6 +29,7 @@ from tripod.legs.mcp import Server
 MOST_AWAKE = 64
 _TICK_SECONDS = 0.5
 _CANCEL_SECONDS = 5
+_SLOW_START_SECONDS = 10
 _LARGEST_FILE_COMPARED = 2**20
 _log = logging.getLogger(__name__)
 
@@ -121,6 +124,8 @@ class Keeper:
             return f"{name} cannot restart during a turn."
         if self._background.under_agent:
             return f"Restarting {name} would end what it has left running."
+        if self.link and any(not wakeup.is_restored for wakeup in self._dialogue.status.wakeups):
+            return f"Restarting {name} would cancel what it has scheduled."
         self.end()
         self.wake()
         return ""
@@ -143,7 +148,8 @@ class Keeper:
         try:
             # Two processes must never have the same session open.
             await self.gone()
-            link = await self._start()
+            with self._slow_start_shown():
+                link = await self._start()
             following = self._spawn(self.equipment.follow())
             try:
                 await self._watch(link)
@@ -163,6 +169,20 @@ class Keeper:
         else:
             if self._dialogue.has_work:
                 self.wake()
+
+    @contextmanager
+    def _slow_start_shown(self) -> Iterator[None]:
+        def show(since: float) -> None:
+            self._dialogue.status.starting_since = since
+            self._saver.soon()
+
+        timer = asyncio.get_running_loop().call_later(
+            _SLOW_START_SECONDS, show, self._dialogue.transcript.now()
+        )
+        try:
+            yield
+        finally:
+            timer.cancel()
 
     def _fail(self, notice: Notice) -> None:
         if self.link and not notice.needs_login:
@@ -196,8 +216,10 @@ class Keeper:
             await watcher.session_opened()
         await self._background.agent_started(process)
         self._ward = await Ward.find(process.pid, leg.binary) if leg.adapter else None
+        side_channel = SideChannel(dialogue, launch, process.pid, self._spawn, self.follow_up)
+        dialogue.status.abilities = await side_channel.abilities()
         async with self.catching_up.merging:
-            dialogue.ready(handshake, login)
+            dialogue.ready(handshake, login, side_channel.complete_answer)
         self._started.set()
         self._saver.soon()
         return link
@@ -247,7 +269,7 @@ class Keeper:
     def _drowsy(self) -> bool:
         quiet = self._dialogue.transcript.now() - self._dialogue.last_stirred
         at_rest = self._dialogue.state is State.IDLE and not self._background.under_agent
-        return at_rest and quiet > self._surroundings.sleep_after
+        return at_rest and not self._dialogue.status.wakeups and quiet > self._surroundings.sleep_after
 
     async def _force_stop(self, link: Link) -> None:
         # The conversation stays "stopping" until that is true of every process.

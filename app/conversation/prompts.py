@@ -2,19 +2,23 @@
 
 import asyncio
 import base64
+import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tripod.app.agent.calls import Outgoing, Request
 from tripod.app.conversation.entries import Message
-from tripod.app.conversation.status import Status
+from tripod.app.conversation.status import ExtensionState, Status
 from tripod.app.workspace.attachments import BINARY, TEXT, Attachment
 from tripod.legs.leg import Leg
 from tripod.legs.wire import Json, objects_at, value_at
 
 # Providers refuse larger pictures, and an agent's own read tool can scale one down.
 _LARGEST_INLINE_IMAGE = 15 * 2**20
+_MENTION = re.compile(r'(?<!\S)@(?!@)(?:"([^"\n]{1,500})"|([^\s"]{1,500}))')
+_MOST_MENTIONS = 50
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,7 @@ class Prompts:
     handshake: Json
     status: Status
     commands_are_known: Callable[[], bool]
+    project: str
 
     def must_wait(self, message: Message) -> bool:
         return self._is_risky(message.text) and not self.commands_are_known()
@@ -30,15 +35,36 @@ class Prompts:
     def objection(self, text: str) -> str:
         if not self._is_risky(text) or not self.commands_are_known() or self.status.is_command(text):
             return self.leg.objection(text)
-        return (
-            f"{self.leg.name} lists no command {text.split()[0][:60]}, and might swallow the "
-            "message or hang. To send it as text, put it in backticks."
-        )
+        word, *rest = text.split(maxsplit=1)
+        if word[1:] in (*self.leg.terminal_commands, *self.status.abilities.terminal_commands):
+            problem = f"{word} works only in {self.leg.name}'s own terminal."
+        # A word on its own is more likely a mistyped command than a message.
+        elif self.leg.escape_slash and (rest or "/" in word[1:]):
+            return self.leg.objection(text)
+        else:
+            problem = f"{self.leg.name} lists no command {word[:60]}."
+        return f"{problem} To send it as text, put it in backticks."
 
     def blocks(self, message: Message) -> list[Json]:
+        """The files' names join what was typed, since some agents read `@` only in the last block."""
         context = [_text(report + "\n\n") for report in message.context]
-        typed = [_text(message.text)] if message.text else []
-        return [*context, *typed, *map(self._attached, message.attachments)]
+        files = list(map(self._attached, message.attachments))
+        images, links = ([one for one in files if one["type"] == kind] for kind in ("image", "resource_link"))
+        text = message.text + "".join(one["text"] for one in files if one["type"] == "text")
+        typed = self._typed(text if message.text else text.lstrip(), is_first=not context)
+        return [*context, *images, *typed, *links, *self._mentioned(message.text)]
+
+    def _typed(self, text: str, is_first: bool) -> list[Json]:
+        escape, extension = self.leg.escape_slash, self.leg.extension
+        unescapes = extension and extension.unescapes and self.status.extension is ExtensionState.LOADED
+        if escape and is_first and self._is_risky(text) and (unescapes or not self.status.is_command(text)):
+            return escape(text)
+        return [_text(text)] if text else []
+
+    def _mentioned(self, text: str) -> list[Json]:
+        names = dict.fromkeys(quoted or bare for quoted, bare in _MENTION.findall(text))
+        wanted = [name for name in names if self.leg.links_mention(name)][:_MOST_MENTIONS]
+        return [{"type": "mention", "path": name, "project": self.project} for name in wanted]
 
     def _is_risky(self, text: str) -> bool:
         return bool(self.leg.risky_command and self.leg.risky_command.match(text))
@@ -54,6 +80,8 @@ class Prompts:
         # An agent may hand a linked file straight to the model, which refuses most kinds.
         if file.mime_type == BINARY or (file.mime_type != TEXT and file.size > _LARGEST_INLINE_IMAGE):
             return _text(f"\n\nAttached file: {file.path}")
+        if self.leg.mention_file:
+            return _text(f"\n\nAttached file: {self.leg.mention_file(file.path)}")
         link = {
             "uri": Path(file.path).as_uri(),
             "name": file.name,
@@ -63,19 +91,31 @@ class Prompts:
         return {"type": "resource_link", **link}
 
 
-async def with_image_data(frame: Outgoing) -> Outgoing:
-    """The core does no I/O, so its image blocks hold a path until they are about to be sent."""
+async def with_files(frame: Outgoing) -> Outgoing:
+    """The core does no I/O, so images and mentions hold a path until they are about to be sent."""
     blocks = objects_at(frame.params, "prompt") if isinstance(frame, Request) else []
     if not isinstance(frame, Request) or not any("path" in block for block in blocks):
         return frame
-    return replace(
-        frame, params=frame.params | {"prompt": await asyncio.to_thread(list, map(_filled, blocks))}
-    )
+    filled = await asyncio.to_thread(lambda: list(filter(None, map(_filled, blocks))))
+    return replace(frame, params=frame.params | {"prompt": filled})
 
 
-def _filled(block: Json) -> Json:
+def _link_to(project: Path, mention: str) -> Json | None:
+    """None for what is not in the project, such as a person's handle."""
+    for name in (mention, mention.rstrip(".,;:!?)")):
+        with suppress(OSError, ValueError, RuntimeError):
+            path = (project / name).resolve(strict=True)
+            if name and path.is_relative_to(project.resolve()) and (path.is_dir() or path.is_file()):
+                kind = "application/x-directory" if path.is_dir() else TEXT
+                return {"type": "resource_link", "uri": path.as_uri(), "name": name, "mimeType": kind}
+    return None
+
+
+def _filled(block: Json) -> Json | None:
     if "path" not in block:
         return block
+    if block["type"] == "mention":
+        return _link_to(Path(block["project"]), block["path"])
     try:
         data = base64.b64encode(Path(block["path"]).read_bytes()).decode()
     except OSError as error:

@@ -3,7 +3,9 @@
 from dataclasses import replace
 from typing import cast
 
+from tripod.app.conversation import wakeups
 from tripod.app.conversation.entries import Changed, Delivery, Message, Notice, Prose
+from tripod.app.conversation.outcomes import Outcome, as_unread
 from tripod.app.conversation.status import Status
 from tripod.app.conversation.transcript import Entry, Transcript
 from tripod.app.store.rows import Changes, ConversationRow
@@ -18,6 +20,7 @@ def recover(snapshot: Snapshot, row: ConversationRow, now: float) -> Changes:
     turn = snapshot.last_turn(id)
     transcript = Transcript(lambda: now, snapshot.last_position(id), turn.number if turn else 0)
     parts = snapshot.parts_since(id, 0)
+    has_messages = False
     for entry in map(Entry.from_row, snapshot.open_entries(id)):
         match entry.body:
             case Prose():
@@ -25,6 +28,7 @@ def recover(snapshot: Snapshot, row: ConversationRow, now: float) -> Changes:
                 transcript.extend(prose, "".join(part.text for part in parts if part.entry == entry.id))
                 transcript.finish(prose)
             case Message() as message:
+                has_messages = True
                 # A queued message may have been started in the moment before the end.
                 outcome = Delivery.UNSENT if message.delivery is Delivery.WAITING else Delivery.UNCERTAIN
                 transcript.change(entry, replace(message, delivery=outcome, note=SHUT_DOWN), open=False)
@@ -33,10 +37,17 @@ def recover(snapshot: Snapshot, row: ConversationRow, now: float) -> Changes:
                 pass
             case _:
                 transcript.close(entry)
+    summary, status = replace(row.summary, state="asleep"), Status.from_json(row.details)
+    if row.summary.state == "failed" and row.summary.unread:
+        summary = as_unread(summary, Outcome.FAILED)
+    if has_messages or (turn and turn.ended is None):
+        summary = as_unread(summary, Outcome.INTERRUPTED)
+    if row.summary.state != "failed" and (lost := wakeups.agent_ended(summary.agent_name, status)):
+        transcript.notify(lost)
+        summary = as_unread(summary, Outcome.INTERRUPTED)
     if turn and turn.ended is None:
         transcript.end_turn(turn, "interrupted")
         transcript.notify(INTERRUPTED)
-    status = Status.from_json(row.details)
     status = replace(
         status,
         silent_since=None,
@@ -46,5 +57,5 @@ def recover(snapshot: Snapshot, row: ConversationRow, now: float) -> Changes:
         held_paused=bool(status.held),
     )
     changes = transcript.take_changes()
-    changes.conversation = ConversationRow(replace(row.summary, state="asleep"), status.to_json())
+    changes.conversation = ConversationRow(summary, status.to_json())
     return changes

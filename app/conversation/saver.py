@@ -8,7 +8,7 @@ from typing import Any
 from tripod.app.agent.calls import Outgoing, Request
 from tripod.app.agent.link import Link
 from tripod.app.conversation.dialogue import Dialogue, State
-from tripod.app.conversation.prompts import with_image_data
+from tripod.app.conversation.prompts import with_files
 from tripod.app.store.rows import Changes
 from tripod.app.store.schema import StoreError
 from tripod.app.store.store import Store
@@ -116,5 +116,5 @@ class Saver:
             if error and isinstance(frame, Request):
                 self._unsent.append((link, frame))
             else:
-                link.send(await with_image_data(frame))
+                link.send(await with_files(frame))
         return bool(changes.entries or changes.parts), error

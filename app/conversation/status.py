@@ -10,7 +10,7 @@ from tripod.app.conversation.options import Option, in_category, read_options, w
 from tripod.app.mcp.standings import Standing
 from tripod.app.mcp.supply import Offer
 from tripod.app.workspace.worktrees import Worktree
-from tripod.legs.leg import Command, Leg, MidTurn
+from tripod.legs.leg import Abilities, Command, Leg, MidTurn, Wakeup
 from tripod.legs.wire import Json, integer_at, objects_at, text_at, value_at
 
 _TITLE_LENGTH = 80
@@ -34,6 +34,13 @@ class Held:
     message: Message
     # While the user edits it, it stays where it is.
     editing: bool = False
+
+
+@dataclass(frozen=True)
+class RemovedHeld:
+    held: Held
+    # Its place in the list, with the removed ones counted.
+    row: int
 
 
 @dataclass(frozen=True)
@@ -93,12 +100,22 @@ class Status:
     running_model: str = ""
     usage: Usage | None = None
     commands: tuple[Command, ...] = ()
+    abilities: Abilities = field(default_factory=Abilities)
+    # Whether the model's context may hold an image.
+    has_images: bool = False
+    # The first of the messages that have failed on a full context since the last turn that did not.
+    overflowed_at: int = 0
+    wakeups: tuple[Wakeup, ...] = ()
+    # Set once a start has taken long enough to mention.
+    starting_since: float | None = None
     silent_since: float | None = None
     silence_hint: str = ""
     plan: Plan | None = None
     plan_entry: int = 0
     held: tuple[Held, ...] = ()
     held_paused: bool = False
+    # These can be put back until the user's next message.
+    held_removed: tuple[RemovedHeld, ...] = ()
     # What the user's finished shell commands printed since the last message.
     shell_output: tuple[ShellOutput, ...] = ()
     shell_running: bool = False
@@ -139,6 +156,19 @@ class Status:
     def mode(self) -> str:
         option = in_category(self.options, "mode")
         return option.current if option else ""
+
+    @property
+    def sees_images(self) -> bool:
+        option = in_category(self.options, "model")
+        return not (option and option.current in self.abilities.text_only_models)
+
+    @property
+    def held_rows(self) -> list[tuple[Held, bool]]:
+        """Each with whether it is removed. Those keep their place, so that no button moves under a finger."""
+        rows = [(held, False) for held in self.held]
+        for removed in sorted(self.held_removed, key=lambda removed: removed.row):
+            rows.insert(removed.row, (removed.held, True))
+        return rows
 
     def is_command(self, text: str) -> bool:
         return any(text.split(maxsplit=1)[:1] == [f"/{command.name}"] for command in self.commands)

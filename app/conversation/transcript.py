@@ -108,6 +108,11 @@ class Transcript:
         text = "".join((*growth.settled, growth.tail.text, *growth.arrived)) if growth else ""
         self.change(entry, Prose(text), open=False)
 
+    def discard(self, entry: Entry[Prose]) -> None:
+        self._growing.pop(entry.id, None)
+        entry.removed = True
+        self.change(entry, Prose(), open=False)
+
     def begin_turn(self) -> TurnRow:
         self.turn += 1
         turn = self._changes.turns[self.turn] = TurnRow(self.turn, self.now())

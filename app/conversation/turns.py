@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 
 from tripod.app.agent.calls import (
     AUTHENTICATION_REQUIRED,
-    INVALID_PARAMS,
     METHOD_NOT_FOUND,
     NOT_FOUND,
     Answer,
@@ -17,19 +16,25 @@ from tripod.app.agent.calls import (
 from tripod.app.conversation import notices
 from tripod.app.conversation.activity import Activity
 from tripod.app.conversation.entries import Delivery, Notice
+from tripod.app.conversation.failures import Failure
 from tripod.app.conversation.outbox import Letter, Outbox
+from tripod.app.conversation.outcomes import Outcome
 from tripod.app.conversation.prompts import Prompts
 from tripod.app.conversation.questions import Questions
 from tripod.app.conversation.status import Status
 from tripod.app.conversation.transcript import Transcript
 from tripod.app.conversation.watching import Watchers
 from tripod.app.store.rows import TurnRow
-from tripod.legs.leg import Leg, MidTurn
+from tripod.legs.leg import Ending, Leg, MidTurn
+from tripod.legs.model_errors import read_model_error
 from tripod.legs.wire import Json, text_at
 
 _STEERING_SECONDS = 30
 _TRAILING_SECONDS = 0.5
 _STOPPED_FIRST = "Stop came before the agent took it."
+_OUTCOMES = {"cancelled": Outcome.STOPPED, "failed": Outcome.FAILED}
+# Finds out what a prompt's answer leaves out, and passes that on, now or later.
+CompleteAnswer = Callable[[Callable[[Ending], None]], None]
 
 
 @dataclass(eq=False)
@@ -42,7 +47,8 @@ class _Turn:
     row: TurnRow | None = None
     spoke: bool = False
     # How it ended, where the answer to its prompt does not say.
-    verdict: Notice | None = None
+    model_error: str = ""
+    ending: Ending = field(default_factory=Ending)
 
 
 @dataclass(eq=False)
@@ -66,10 +72,10 @@ class Turns:
     questions: Questions
     send: Callable[[Outgoing], None]
     prompts: Prompts
-    # Told whether the turn went well.
-    on_end: Callable[[bool], None]
+    on_end: Callable[[Outcome], None]
     watchers: Watchers
     is_paused: Callable[[], bool]
+    complete_answer: CompleteAnswer
 
     stopping_since: float | None = None
     # Set when only a new process can take another prompt.
@@ -132,16 +138,27 @@ class Turns:
         if not self._turns and may_begin_turn and self.leg.ends_step and not trails:
             self._turns.append(_Turn())
             self._begin(self._turns[0])
+        if self._turns and (error := self._turns[0].model_error):
+            self._turns[0].model_error = ""
+            text = "A request to the model failed, and the turn went on."
+            self.transcript.notify(Notice(text, "warning", output=read_model_error(error).message))
         if self._turns and not (turn := self._turns[0]).spoke:
             turn.spoke = self.status.remembers = True
             for letter in turn.letters[:1]:
                 self.outbox.mark(letter, Delivery.DELIVERED)
 
-    def foresee(self, verdict: Notice) -> None:
+    def model_failed(self, error: str) -> None:
+        if not self._turns:
+            self._turns.append(_Turn())
+            self._begin(self._turns[0])
+        self.heard(may_begin_turn=False)
+        self._turns[0].model_error = error
+        if self.unprompted:
+            self._fail(self._turns[0], Answer())
+
+    def foresee(self, ending: Ending) -> None:
         if self._turns:
-            self._turns[0].verdict = verdict
-        else:
-            self.transcript.notify(verdict)
+            self._turns[0].ending = ending
 
     def step_ended(self) -> None:
         if not self._turns or self.stopping_since is not None:
@@ -200,15 +217,21 @@ class Turns:
     def _params(self, letter: Letter) -> Json:
         if not self._is_command(letter):
             self.outbox.enclose(letter)
+        if images := [file.name for file in letter.body.attachments if file.is_image]:
+            self.status.has_images = True
+            if not self.status.sees_images:
+                self.transcript.notify(notices.images_unseen(self.status.model, ", ".join(images)))
         return {"sessionId": self.session_id, "prompt": self.prompts.blocks(letter.body)}
 
     def _prompt(self, turn: _Turn, delivery: Delivery, note: str = "") -> None:
         turn.letters.append(letter := self.outbox.take())
         self.outbox.mark(letter, delivery, note)
         self.status.session_id = self.status.session_id or self.session_id
-        self.send(
-            Request("session/prompt", self._params(letter), lambda got: self._answered(turn, letter, got))
-        )
+
+        def answered(answer: Answer) -> None:
+            self.complete_answer(lambda ending: self._answered(turn, letter, answer, ending))
+
+        self.send(Request("session/prompt", self._params(letter), answered))
 
     def _begin(self, turn: _Turn) -> None:
         self.activity.finish_prose()
@@ -265,15 +288,20 @@ class Turns:
                 self.outbox.mark(letter, Delivery.DELIVERED, "Steered the turn")
         turn.steered.clear()
 
-    def _answered(self, turn: _Turn, letter: Letter, answer: Answer) -> None:
+    def _answered(self, turn: _Turn, letter: Letter, answer: Answer, ending: Ending) -> None:
         if turn not in self._turns:
             return
         turn.letters.remove(letter)
-        if answer.error is not None and (excuse := self.leg.excuse(answer.reason)):
-            answer, turn.verdict = Answer(), Notice(excuse)
+        # A command may not reach the model, and the last message is then an earlier turn's.
+        if ending != Ending() and not self._is_command(letter):
+            turn.ending = ending
+        if excuse := self.leg.excuse(answer.reason) if answer.error is not None else "":
+            answer = Answer()
         failed, stop_reason = answer.error is not None, text_at(answer.result, "stopReason")
         began = turn is self._turns[0]
-        if failed and not turn.spoke and not self._agent_keeps_it(answer):
+        if turn.ending.dropped_message:
+            self.outbox.mark(letter, Delivery.UNSENT, "It does not fit in the model's context.")
+        elif failed and not turn.spoke and not Failure(self.leg, self.status, answer).keeps_message:
             self.outbox.mark(letter, Delivery.UNSENT, "The agent refused it." if began else answer.reason)
         elif stop_reason == "cancelled" and not began:
             self.outbox.mark(letter, Delivery.UNSENT, _STOPPED_FIRST)
@@ -288,26 +316,42 @@ class Turns:
             if stop_reason != "cancelled":
                 self._cancel_spent_at = self.transcript.now() + _TRAILING_SECONDS
             self._end("cancelled", notices.STOPPED)
-        elif failed:
-            # A new process reads a login made since, and resumes a session that this one lost.
-            if answer.code in (AUTHENTICATION_REQUIRED, NOT_FOUND):
-                self.spent = True
-                if not self.status.remembers:
-                    self.status.session_id = ""
-            self._end("failed", notices.refused(self.leg.name, "finish the turn", answer, self.login))
-        elif turn.verdict:
-            self._end("failed" if turn.verdict.severity == "error" else "end_turn", turn.verdict)
-        elif turn.spoke and letter is not turn.opener and self.activity.last_position < letter.position:
+        elif failed or turn.model_error:
+            self._fail(turn, answer)
+        elif excuse:
+            self._end("end_turn", Notice(excuse))
+        else:
+            self._finish(turn, letter, "max_tokens" if turn.ending.is_cut_off else stop_reason)
+
+    def _finish(self, turn: _Turn, last: Letter, stop_reason: str) -> None:
+        is_command = self._is_command(last) or (not self.leg.escape_slash and last.body.text.startswith("/"))
+        if not is_command:
+            self.status.overflowed_at = 0
+        if turn.spoke and last is not turn.opener and self.activity.last_position < last.position:
             self._end(stop_reason, notices.unanswered(self.leg.name))
         else:
             self._end(
-                stop_reason, notices.turn_ended(self.leg.name, stop_reason, turn.spoke, letter.body.text)
+                stop_reason,
+                notices.turn_ended(self.leg.name, stop_reason, turn.spoke, last.body.text, is_command),
             )
 
-    def _agent_keeps_it(self, refusal: Answer) -> bool:
-        """Whether a message whose turn failed is in the history that the next turn will have."""
-        session_is_dropped = refusal.code == AUTHENTICATION_REQUIRED and not self.status.remembers
-        return self.leg.keeps_failed_messages and refusal.code != INVALID_PARAMS and not session_is_dropped
+    def _fail(self, turn: _Turn, answer: Answer) -> None:
+        self.activity.discard_echo_of(answer.reason)
+        failure, opener = Failure(self.leg, self.status, answer, turn.model_error, turn.ending), turn.opener
+        if (
+            failure.is_context_full
+            and opener
+            and not (turn.ending.dropped_message or self._is_command(opener))
+        ):
+            self.status.overflowed_at = self.status.overflowed_at or opener.id
+        is_unanswered = opener and self.activity.last_position <= opener.position
+        notice = failure.notice(self.login, retries=opener.id if opener and is_unanswered else 0)
+        # A new process reads a login made since, and resumes a session that this one lost.
+        if notice.needs_login or answer.code in (AUTHENTICATION_REQUIRED, NOT_FOUND) or failure.has_died:
+            self.spent = True
+            if not self.status.remembers and not (opener and opener.body.delivery is Delivery.DELIVERED):
+                self.status.session_id = ""
+        self._end("failed", notice)
 
     def _end(self, outcome: str, notice: Notice | None) -> None:
         turn = self._turns.pop(0)
@@ -327,4 +371,8 @@ class Turns:
         else:
             self.stopping_since = None
         self.deliver()
-        self.on_end(outcome != "cancelled" and (not notice or notice.severity == "info"))
+        self.on_end(_OUTCOMES.get(outcome) or _outcome_of(notice))
+
+
+def _outcome_of(notice: Notice | None) -> Outcome:
+    return Outcome.INCOMPLETE if notice and notice.severity != "info" else Outcome.FINISHED

@@ -9,7 +9,7 @@ from tripod.app.conversation.enclosures import OPENINGS
 from tripod.app.conversation.entries import Delivery, Kind, Message, Notice, Prose, Severity
 from tripod.app.conversation.questions import Questions
 from tripod.app.conversation.status import Status, title_from
-from tripod.app.conversation.transcript import Transcript
+from tripod.app.conversation.transcript import Entry, Transcript
 from tripod.app.conversation.turns import Turns
 from tripod.legs.leg import Leg
 from tripod.legs.tools import describe_content, read_image, read_steps
@@ -40,6 +40,9 @@ class Updates:
         self.turns: Turns | None = None
         self.knows_commands = False
         self._prologue = ""
+        # The latest interlude, and whether the model has been heard since.
+        self._interlude: Entry[Prose] | None = None
+        self._model_spoke = False
         self._replay: list[Json] | None = None
         self._said_by_user: deque[str] = deque(maxlen=_MESSAGES_REMEMBERED)
         self._unknown_kinds: set[tuple[int, str]] = set()
@@ -105,6 +108,8 @@ class Updates:
             self._heard(may_begin_turn=is_announced)
         self._activity.use_tool(update)
         self._questions.tool_changed(id)
+        if self.turns and (read := self._leg.read_wakeups):
+            self._status.wakeups = read(self._status.wakeups, self._activity.tools.known(id), update)
         for watcher in self.turns.watchers if self.turns else ():
             watcher.tool_changed(id, self._activity.tools.known(id))
 
@@ -113,14 +118,31 @@ class Updates:
         if self._prologue and text == self._prologue:
             self._prologue = ""
         elif self.turns and (error := leg.model_error(update)):
-            self.turns.foresee(Notice(f"{leg.name} could not finish the turn.", "error", output=error))
+            self._retract_recovery()
+            self.turns.model_failed(error)
+        elif ending := leg.ending_in(update):
+            if self.turns:
+                self.turns.foresee(ending)
         elif severity := leg.notice_severity(update):
             self._transcript.notify(Notice(text, _SEVERITIES.get(severity, "info")))
         elif self._is_interlude(text):
-            self._transcript.add("interlude", Prose(text))
+            self._add_interlude(text)
         else:
             return False
         return True
+
+    def _add_interlude(self, text: str) -> None:
+        nothing_came = self._interlude and self._interlude.position == self._transcript.last_position
+        self._interlude = self._transcript.add("interlude", Prose(text))
+        if nothing_came and not self._model_spoke:
+            self._retract_recovery()
+        self._model_spoke = False
+
+    def _retract_recovery(self) -> None:
+        entry = self._interlude
+        is_last = entry and entry.position == self._transcript.last_position
+        if entry and is_last and (text := self._leg.failed_interludes.get(entry.body.text)):
+            self._transcript.change(entry, Prose(text), open=False)
 
     def _is_interlude(self, text: str) -> bool:
         if self._leg.queue_interlude and self._leg.queue_interlude.fullmatch(text):
@@ -138,6 +160,7 @@ class Updates:
             self._activity.say(kind, text, text_at(update, "messageId"))
 
     def _heard(self, may_begin_turn: bool) -> None:
+        self._model_spoke = True
         if self.turns:
             self.turns.heard(may_begin_turn)
 

@@ -82,7 +82,8 @@ async def change_held(request: Request) -> Response:
     changes: dict[str, Callable[[HeldMessages], object]] = {
         "pause": HeldMessages.pause,
         "resume": HeldMessages.resume,
-        "remove": lambda held: held.take(id),
+        "remove": lambda held: held.remove(id),
+        "dismiss": HeldMessages.forget_removed,
         "up": lambda held: held.move(id, -1),
         "down": lambda held: held.move(id, 1),
         "edit": lambda held: held.edit(id, editing=True),
@@ -91,6 +92,8 @@ async def change_held(request: Request) -> Response:
     }
     if action == "send":
         await conversation.send_held_now(id)
+    elif action == "restore":
+        await conversation.restore_held(id)
     elif action in changes:
         await conversation.change_held(changes[action])
     else:
@@ -115,6 +118,11 @@ async def stop_task(request: Request) -> Response:
 
 async def send_again(request: Request) -> Response:
     await (await conversation_of(request)).send_again(request.path_params["entry"])
+    return done()
+
+
+async def retry_turn(request: Request) -> Response:
+    await (await conversation_of(request)).retry_turn(request.path_params["entry"])
     return done()
 
 

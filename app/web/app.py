@@ -51,6 +51,7 @@ ROUTES: list[BaseRoute] = [
     Route("/c/{id}/entries/{entry:number}/images/{number:number}", contents.image),
     Route("/c/{id}/entries/{entry:number}/stop", actions.stop_shell, methods=_POST),
     Route("/c/{id}/entries/{entry:number}/send", actions.send_again, methods=_POST),
+    Route("/c/{id}/entries/{entry:number}/retry", actions.retry_turn, methods=_POST),
     Route("/c/{id}/entries/{entry:number}/answer", actions.answer, methods=_POST),
     Route("/c/{id}/messages", actions.send, methods=_POST),
     Route("/c/{id}/held", actions.change_held, methods=_POST),

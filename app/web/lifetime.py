@@ -10,7 +10,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from tripod.app.conversation.dialogue import AT_REST
+from tripod.app.conversation.dialogue import AT_REST, State
 from tripod.app.conversation.status import Status
 from tripod.app.store.schema import StoreError
 from tripod.app.store.snapshot import Snapshot
@@ -72,7 +72,8 @@ def _is_at_work(snapshot: Snapshot, id: str) -> bool:
     if not (row := snapshot.conversation(id)):
         return False
     status = Status.from_json(row.details)
-    return row.summary.state not in AT_REST or bool(status.background) or status.shell_running
+    is_scheduled = bool(status.wakeups) and row.summary.state == State.IDLE
+    return row.summary.state not in AT_REST or bool(status.background) or status.shell_running or is_scheduled
 
 
 def serving_panel(request: Request) -> Panel:

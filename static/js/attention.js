@@ -2,7 +2,7 @@
 import { isBusy, listedLinks, newsOf, onListChange, otherLinks } from "./sidebar.js";
 
 // Most pressing first.
-const WORDS = { waiting: "waiting for an answer", unread: "unread", working: "working" };
+const WORDS = { waiting: "waiting for an answer", failed: "failed", interrupted: "interrupted", incomplete: "incomplete", unread: "unread", working: "working" };
 
 const icon = document.getElementById("tab-icon");
 const menu = document.getElementById("menu");
@@ -10,7 +10,7 @@ const header = document.getElementById("header");
 
 function standingOf(link) {
   const news = newsOf(link);
-  const beingRead = news === "unread" && !document.hidden && link.hasAttribute("aria-current");
+  const beingRead = news !== "waiting" && !document.hidden && link.hasAttribute("aria-current");
   return (!beingRead && news) || (isBusy(link) ? "working" : "");
 }
 
@@ -19,7 +19,7 @@ function tally(standings) {
   const kinds = Object.keys(WORDS).filter(count);
   return {
     foremost: kinds[0],
-    wanting: count("waiting") + count("unread"),
+    wanting: standings.filter((standing) => standing && standing !== "working").length,
     words: kinds.map((kind) => `${count(kind)} ${WORDS[kind]}`).join(", "),
   };
 }
@@ -27,7 +27,8 @@ function tally(standings) {
 function show() {
   const all = tally(listedLinks().map(standingOf));
   document.title = (all.wanting ? `(${all.wanting}) ` : "") + [header?.dataset.title, all.words, "Tripod"].filter(Boolean).join(" · ");
-  const { href } = new URL(`../marks/tripod${all.foremost ? `-${all.foremost}` : ""}.svg`, import.meta.url);
+  const picture = { interrupted: "failed", incomplete: "failed" }[all.foremost] ?? all.foremost;
+  const { href } = new URL(`../marks/tripod${picture ? `-${picture}` : ""}.svg`, import.meta.url);
   if (icon.href !== href) icon.href = href;
 
   const elsewhere = tally(otherLinks().map(newsOf));

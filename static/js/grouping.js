@@ -26,8 +26,9 @@ const GROUPINGS = {
 };
 
 export function groupOf(row, by) {
-  // A question must not go unanswered for being out of sight.
-  if ("archived" in row.dataset && row.firstElementChild.dataset.state !== "waiting") return ARCHIVED;
+  // A question must not go unanswered, or a turn's end unread, for being out of sight.
+  const { dataset } = row.firstElementChild;
+  if ("archived" in row.dataset && dataset.state !== "waiting" && !("unread" in dataset)) return ARCHIVED;
   return "pinned" in row.dataset ? PINNED : GROUPINGS[by](row);
 }
 

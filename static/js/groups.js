@@ -164,4 +164,4 @@ onArriving(() => {
   const archived = Boolean(row?.closest("[data-key=archived]"));
   if (archived !== list.classList.contains("archive")) showArchived(archived);
 });
-changes.observe(list, { subtree: true, childList: true, attributeFilter: ["data-position", "data-pinned", "data-archived", "data-state"] });
+changes.observe(list, { subtree: true, childList: true, attributeFilter: ["data-position", "data-pinned", "data-archived", "data-state", "data-unread"] });

@@ -42,7 +42,8 @@ async function isMineToTell(address) {
 
 async function tell(link) {
   const { pathname: address, dataset } = link;
-  const news = { waiting: "needs your answer", failed: "has failed" }[dataset.state] ?? "has finished";
+  const endings = { failed: "has failed", interrupted: "was interrupted", incomplete: "did not finish its answer", stopped: "was stopped" };
+  const news = dataset.state === "waiting" ? "needs your answer" : (endings[dataset.outcome] ?? "has finished");
   if (!(await isMineToTell(address)) || !known.get(address)) return;
   const mark = link.querySelector(".mark");
   const options = { body: `${mark.alt} ${news}.`, icon: mark.src, tag: address, renotify: true };

@@ -1,4 +1,5 @@
 // What every page does.
+import "./double_clicks.js";
 import "./stored.js";
 import "./upsert.js";
 import "./attention.js";

@@ -16,9 +16,10 @@ export const listedLinks = () => [...list.querySelectorAll(".group:not([data-key
 export const otherLinks = () => listedLinks().filter((link) => !link.hasAttribute("aria-current"));
 export const isBusy = (link) => BUSY.includes(link.dataset.state);
 
-/** "waiting", "unread" or nothing. */
+/** "waiting", "failed", "interrupted", "incomplete", "unread" or nothing. */
 export function newsOf({ dataset }) {
   if (dataset.state === "waiting") return "waiting";
+  if (dataset.outcome && dataset.outcome !== "stopped") return dataset.outcome;
   return "unread" in dataset ? "unread" : "";
 }
 
