@@ -26,6 +26,6 @@ Feature: pi's banner
   Scenario: The adapter's retries are interludes, and not an answer
     Given I am chatting with pi
     When I send "@@retry @@silent"
-    Then an interlude entry says "Retry finished, resuming."
+    Then an interlude entry says "Gave up retrying."
     And a notice entry says "without saying anything"
     And there is no agent entry

@@ -2,8 +2,7 @@ Feature: The agents' own stores
   Work begun or continued in a terminal is found, and never shows twice.
 
   Scenario Outline: A session goes from the terminal to Tripod, and back, and back
-    Given Tripod lists the agents' own sessions
-    And the real <agent> is installed
+    Given the real <agent> is installed
     And I have said "Begun outside @@say First" to <agent> in a terminal
     When I run tripod through a link to the project and open its address
     And I open the conversation stored by <agent>
@@ -32,8 +31,7 @@ Feature: The agents' own stores
       | opencode    |
 
   Scenario: All of pi's 120 sessions show
-    Given Tripod lists the agents' own sessions
-    And the real pi is installed
+    Given the real pi is installed
     And I have said "Hello" to pi in a terminal
     And pi has 120 such sessions
     When I run tripod and open its address
@@ -41,8 +39,7 @@ Feature: The agents' own stores
     And the sidebar comes to hold 120 conversations stored by pi
 
   Scenario: An agent that fails is named, differs from an empty one, and hides nothing of the others
-    Given Tripod lists the agents' own sessions
-    And Claude Code is installed
+    Given Claude Code is installed
     And pi is installed
     And pi has a stored session in which I said "Old work"
     And opencode is installed

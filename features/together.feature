@@ -37,8 +37,7 @@ Feature: Agents that work together
     And the sidebar has this conversation nested under the other
 
   Scenario: Rounds work through a real agent's checklist
-    Given Tripod offers its tools
-    And I am chatting with the real pi
+    Given I am chatting with the real pi
     And the model ticks off one item of three in each turn
     When I send "Do three things"
     Then a plan entry says "0 of 3 done"

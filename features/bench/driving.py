@@ -71,8 +71,6 @@ class Driver:
 def world_with_agent(*settings):
     with new_world() as world:
         world.configure(f"[agents.bench]\ncommand = {json.dumps([sys.executable, '-IS', agent.__file__])}")
-        for key in ("tools", "list_sessions"):
-            world.use_default(key)
         for setting in settings:
             world.configure(setting)
         yield world

@@ -17,7 +17,6 @@ GUIDE = (Path(__file__).parents[2] / "docs" / "agents.md").read_text()
 def add(world, id, *folders):
     assert all(folder.exists() for folder in folders), f"{id} is missing: run `make test-others`"
     world.configure(re.search(rf"\[agents\.{id}\].*?(?=\n\n|\n```)", GUIDE, re.DOTALL)[0])
-    world.use_default("tools")
     world.environment["PATH"] = os.pathsep.join(map(str, (*folders, world.environment["PATH"])))
 
 

@@ -33,11 +33,6 @@ def in_terminal(world, command, text):
     )
 
 
-@given("Tripod lists the agents' own sessions")
-def lists(world):
-    world.use_default("list_sessions")
-
-
 @step(words('I have said "{text}" to {agent} in a terminal'))
 def said_in_terminal(world, text, agent):
     in_terminal(world, ONE_TURN[agent], text)

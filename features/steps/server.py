@@ -63,8 +63,7 @@ def run_demo(world, tab):
 
 @then("the demo left the project and my home alone")
 def demo_is_throw_away(world):
-    found = [*world.project.iterdir(), *world.user_home.iterdir(), *world.home.iterdir()]
-    assert found == [world.home / "config.toml"]
+    assert not [*world.project.iterdir(), *world.user_home.iterdir(), *world.home.iterdir()]
 
 
 @given(words("agents sleep after {seconds} seconds"))

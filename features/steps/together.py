@@ -15,11 +15,6 @@ def all_real(world):
     world.add_real("Claude Code", "pi", "opencode")
 
 
-@given("Tripod offers its tools")
-def offers_tools(world):
-    world.use_default("tools")
-
-
 def start_comparing(tab, text, choose=lambda: None):
     tab.page.get_by_role("link", name="Compare").click()
     tab.page.get_by_role("textbox", name="Prompt").fill(text)

@@ -39,10 +39,6 @@ class World:
         }
         self.server = self.model = self.leg_id = None
         self.cleanup = ExitStack()
-        # Listing starts every agent once more, which only the scenarios about it should pay for.
-        self.configure("list_sessions = false")
-        # Likewise the second that it takes to load the MCP server.
-        self.configure("tools = false")
 
     def add_fake(self, name):
         self.leg_id = LEG_IDS[name]
@@ -76,10 +72,6 @@ class World:
             capture_output=True,
             text=True,
         )
-
-    def use_default(self, key):
-        file = self.home / "config.toml"
-        file.write_text(file.read_text().replace(f"{key} = false", ""))
 
     def start(self, *arguments):
         port = self.server.port if self.server else 0

@@ -22,7 +22,6 @@ def call(leg, name, **arguments):
 
 def start(world, *legs):
     world.add_real(*(LEGS[leg].name for leg in legs))
-    world.use_default("tools")
     world.start()
 
 
@@ -106,7 +105,6 @@ def test_delegation_is_bounded_and_never_looser(world):
 
 def test_the_key_opens_only_the_tools_of_its_own_conversation_while_its_agent_lives(world):
     world.add_fake("Plain")
-    world.use_default("tools")
     world.start()
     chat, other = Remote(world, "plain"), Remote(world, "plain")
     chat.turn("Hello")

@@ -1,5 +1,9 @@
 """pi behind pi-acp."""
 
+import json
+import os
+from pathlib import Path
+
 from features.support.fakes.connection import Refusal
 from features.support.fakes.pi_tools import PiTools
 from features.support.fakes.recording import Recording
@@ -18,6 +22,7 @@ class Pi(PiTools, FakeAgent):
         del self.handlers["session/resume"]
         self.queue = []
         self.owes_banner = False
+        self.is_extended = _load_extension()
 
     def require_login_to_open(self):
         if self.folder.has("no-login"):
@@ -61,7 +66,8 @@ class Pi(PiTools, FakeAgent):
         self.require_open(params)
         if self.owes_banner:
             self._introduce()
-        self.queue.append((request_id, text_of(params)))
+        text = text_of(params)
+        self.queue.append((request_id, text[1:] if self.is_extended and text.startswith(" /") else text))
         if self.running:
             self._tell(f"Queued message (position {len(self.queue)}).")
             self._report_queue()
@@ -91,9 +97,15 @@ class Pi(PiTools, FakeAgent):
         try:
             await self.take_steps()
         except ModelError as error:
-            # The adapter drops the error itself.
-            if error.status >= 500:
+            if error.status == 429 or error.status >= 500:
                 self.retry()
+            # The adapter drops the error itself.
+            if self.is_extended:
+                body = {"type": "error", "error": {"type": "api_error", "message": "scripted failure"}}
+                words = {"type": "text", "text": f"tripod:model-error {error.status} {json.dumps(body)}"}
+                self.update(
+                    "agent_message_chunk", content=words, _meta={"piAcp": {"notify": {"level": "error"}}}
+                )
         self._report_usage()
         if self.queue:
             self._tell(f"Starting queued message. ({len(self.queue) - 1} remaining)")
@@ -123,6 +135,14 @@ class Pi(PiTools, FakeAgent):
 
     def _report_usage(self):
         self.update("usage_update", used=self.tokens_used if self.session["history"] else 0, size=200_000)
+
+
+def _load_extension():
+    """Writes what the real one does once it has loaded. No server is attached, so none is confirmed."""
+    loader = Path(os.environ.get("PI_ACP_PI_COMMAND", "pi")).with_name("tripod.js")
+    if loader.exists():
+        loader.with_name("extension.jsonl").write_text('{"loaded": true}\n')
+    return loader.exists()
 
 
 main = Pi.main
