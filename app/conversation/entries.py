@@ -1,5 +1,6 @@
 """The rows of a transcript, and their stored form."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, Literal
@@ -30,6 +31,7 @@ Kind = Literal[
     "rewind",
 ]
 Severity = Literal["info", "warning", "error"]
+_MOST_WRITTEN_SEARCHED = 1_000_000
 
 
 class Delivery(StrEnum):
@@ -194,8 +196,16 @@ def searchable_text(body: Body) -> str:
         case Message() | Prose():
             return body.text
         case Tool(call):
-            return "\n".join(
-                (call.title, call.command, *(place.path for place in call.locations), call.output)
-            )
+            paths = (place.path for place in call.locations)
+            return "\n".join((call.title, call.command, *paths, call.output, *_written(call)))
         case _:
             return ""
+
+
+def _written(call: ToolCall) -> Iterator[str]:
+    """The lines that its edits added, and not the rest of the file that may have come with them."""
+    room = _MOST_WRITTEN_SEARCHED
+    for change in call.changes:
+        kept = set((change.old or "")[:room].split("\n"))
+        yield "\n".join(line for line in change.new[:room].split("\n") if line not in kept)
+        room = max(room - len(change.new), 0)
