@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from tripod.legs import claude_gate, claude_history, claude_mcp, claude_wakeups
+from tripod.legs import claude_gate, claude_history, claude_mcp, claude_wakeups, offline
 from tripod.legs.leg import Adapter, Command, File, Lack, Launch, LaunchPlan, Leg, MidTurn, ScriptedSetup
 from tripod.legs.patches import change_from_hunk
 from tripod.legs.tools import Change, ToolCall, read_terminal_meta, read_tool_call, unplaced
@@ -24,17 +24,14 @@ def _launch(setting: Launch) -> LaunchPlan:
 
 
 def _scripted(model_address: str, home: Path) -> ScriptedSetup:
-    # Auto mode's safety check runs on Anthropic's servers, so with a local model it refuses most tools.
-    permissions = {"defaultMode": "acceptEdits", "allow": ["Bash"]}
     return ScriptedSetup(
         {
             "ANTHROPIC_BASE_URL": model_address,
             "ANTHROPIC_API_KEY": "dummy",
-            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-            "CLAUDE_CODE_MAX_RETRIES": "1",
             "CLAUDE_CODE_TMPDIR": str(home),
+            **offline.CLAUDE_VARIABLES,
         },
-        (File(home / ".claude" / "settings.json", json.dumps({"permissions": permissions})),),
+        (File(home / ".claude" / "settings.json", json.dumps(offline.CLAUDE_SETTINGS)),),
     )
 
 

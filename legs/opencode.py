@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from tripod.legs import opencode_api, opencode_gate, opencode_history, opencode_mcp
+from tripod.legs import offline, opencode_api, opencode_gate, opencode_history, opencode_mcp
 from tripod.legs.leg import Command, File, Lack, Launch, LaunchPlan, Leg, MidTurn, ScriptedSetup
 from tripod.legs.patches import changes_from_patch
 from tripod.legs.tools import Change, ToolCall, read_steps, read_tool_call
@@ -44,14 +44,11 @@ def _scripted(model_address: str, home: Path) -> ScriptedSetup:
     settings = {
         "model": "scripted/large",
         "small_model": "scripted/large",
-        "enabled_providers": ["scripted"],
-        "autoupdate": False,
-        "share": "disabled",
         "provider": {"scripted": provider},
+        **offline.OPENCODE_SETTINGS,
     }
-    switches = ("MODELS_FETCH", "AUTOUPDATE", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
     return ScriptedSetup(
-        {f"OPENCODE_DISABLE_{switch}": "1" for switch in switches} | {"npm_config_offline": "true"},
+        offline.OPENCODE_VARIABLES,
         (File(home / ".config" / "opencode" / "opencode.json", json.dumps(settings)),),
     )
 

@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from tripod.legs import pi_extension, pi_history
+from tripod.legs import offline, pi_extension, pi_history
 from tripod.legs.leg import Adapter, Extension, File, Lack, Launch, LaunchPlan, Leg, MidTurn, ScriptedSetup
 from tripod.legs.tools import ToolCall, read_image, read_terminal_meta, read_tool_call
 from tripod.legs.wire import Json, objects_at, text_at, value_at
@@ -53,8 +53,7 @@ def _scripted(model_address: str, home: Path) -> ScriptedSetup:
     }
     folder = home / ".pi" / "agent"
     return ScriptedSetup(
-        # The adapter runs `npm view` for each new session, whatever PI_OFFLINE says.
-        {"PI_OFFLINE": "1", "npm_config_offline": "true"},
+        offline.PI_VARIABLES,
         (
             File(folder / "models.json", json.dumps({"providers": {"scripted": provider}})),
             File(folder / "settings.json", '{"defaultProvider": "scripted", "defaultModel": "large"}'),
