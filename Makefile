@@ -6,7 +6,6 @@ TRIPOD := env -u MAKEFLAGS -u MAKELEVEL -u MFLAGS -u MAKEOVERRIDES -u DIR -u ARG
 
 PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 PINNED := -c nix/constraints.txt
-CHOSEN := not slow
 CACHE := $(or $(TRIPOD_CACHE),$(CURDIR)/.cache)
 
 .PHONY: run demo test test-slow test-all test-others lint bench bump browser agents programs wheel
@@ -17,15 +16,14 @@ run: .venv/.run
 demo: .venv/.run
 	@exec $(TRIPOD) demo $(ARGS)
 
-test test-others bench bump browser agents programs: export TRIPOD_CACHE := $(CACHE)
+test test-slow test-all test-others lint bench bump browser agents programs: export TRIPOD_CACHE := $(CACHE)
 
-test: .venv/.test
-	@$(MAKE) --no-print-directory -j3 browser agents wheel lint programs
-	$(BIN)/pytest -n 3 --dist worksteal -m '$(CHOSEN)' $(ARGS)
-
+test: CHOSEN := not slow
 test-slow: CHOSEN := slow
-test-all: CHOSEN :=
-test-slow test-all: test
+test test-all: CHECKS := lint
+test test-slow test-all: .venv/.test
+	@$(MAKE) --no-print-directory -j3 browser agents wheel programs $(CHECKS)
+	$(BIN)/pytest -n 3 --dist worksteal -m '$(CHOSEN)' $(ARGS)
 
 test-others: .venv/.test
 	$(BIN)/python -m features.others.install
@@ -38,11 +36,12 @@ bench: browser
 bump: .venv/.run
 	$(BIN)/python nix/bump.py "$$PIN"
 
-lint: .venv/.test
+lint: agents
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/python -m features.lint.javascript
 
 browser programs: .venv/.test
 	$(BIN)/python -m features.support.$@
