@@ -4,11 +4,13 @@ import asyncio
 import secrets
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from tripod.app.compare.checking import Checker
 from tripod.app.conversation import notices
+from tripod.app.conversation.changes import Changed
 from tripod.app.conversation.conversation import Conversation
 from tripod.app.conversation.conversations import Conversations
 from tripod.app.conversation.dialogue import MID_TURN, State
@@ -18,11 +20,12 @@ from tripod.app.conversation.status import Approvals
 from tripod.app.history.carrying import Carrier
 from tripod.app.safety.checkpointer import Checkpointer
 from tripod.app.safety.safety import Safety
-from tripod.app.safety.shift import Shift
+from tripod.app.safety.transactions import RolledBack, Transactions
 from tripod.app.safety.undoing import Scope, Undoing
+from tripod.app.store.schema import StoreError
 from tripod.app.store.store import Store
 from tripod.app.workspace.checkpoints.versions import CheckpointError, FileChange
-from tripod.app.workspace.worktrees import Worktree, create_worktree
+from tripod.app.workspace.worktrees import Worktree, create_worktree, unsettled_worktrees
 from tripod.legs.leg import Leg
 
 MOST_CONTENDERS = 6
@@ -71,6 +74,23 @@ class Comparing:
             Checker(conversation, self.check, self.changes, self.store.bell)
         )
 
+    async def recover(self) -> None:
+        """Settles the undo, Keep or worktree that Tripod was in the middle of when it last stopped."""
+        for heir, changed in await self._transactions.recover():
+            if (chosen := await self.conversations.get(changed.kept_from)) and has_worktree(chosen):
+                # What it holds now is not known to be what was kept, so the user decides about it.
+                await self._conclude(chosen, heir, kept=[])
+        for worktree in await asyncio.to_thread(unsettled_worktrees, self.home):
+            dwellers = await self._where("instr(project, ?) = 1", worktree.folder + "/")
+            await asyncio.to_thread(
+                worktree.mark_settled if any(map(has_worktree, dwellers)) else worktree.remove
+            )
+
+    async def close(self) -> None:
+        """Waits for a Keep, a removal or an undo that has begun."""
+        async with self._deciding, self.safety.vault.writing:
+            pass
+
     async def begin(self, project: Path, entrants: Sequence[Entrant]) -> list[Conversation]:
         if not 0 < len(entrants) <= MOST_CONTENDERS:
             raise Refusal(f"Choose from 1 to {MOST_CONTENDERS} agents or models.")
@@ -91,6 +111,7 @@ class Comparing:
             status.worktree, status.home, status.chosen = worktree, worktree.origin, entrant.chosen
             status.approvals = entrant.approvals or self.safety.rules.default_for(str(project))
             await conversation.wake()
+            await asyncio.to_thread(worktree.mark_settled)
         return begun
 
     async def contenders(self, comparison: str) -> list[Conversation]:
@@ -110,12 +131,27 @@ class Comparing:
         """Gives the conversation that carries on in the project, and that can undo this."""
         async with self._deciding:
             worktree = worktree_of(chosen)
+            if not await asyncio.to_thread(Path(worktree.origin).is_dir):
+                raise Refusal(f"The project folder {worktree.origin} no longer exists.")
+            heir, changes = await self._apply(chosen, worktree)
+            await self._conclude(chosen, heir, changes)
+            return heir
+
+    async def discard(self, conversation: Conversation, *, agreed: bool) -> None:
+        async with self._deciding:
+            if not await self._remove(conversation, unless_more_than=None if agreed else []):
+                raise Refusal("It has work that is not in the project. Look at it again.")
+
+    @property
+    def _transactions(self) -> Transactions:
+        return Transactions(self.store, self.conversations, self.safety.vault)
+
+    async def _apply(self, chosen: Conversation, worktree: Worktree) -> tuple[Conversation, list[FileChange]]:
+        project, transactions = Path(worktree.origin), self._transactions
+        with self.conversations.pause_turns(worktree.root):
             if await self._is_in_use(chosen):
                 raise Refusal("An agent is still working in that worktree. Stop it, or wait for it to end.")
-            project, vault = Path(worktree.origin), self.safety.vault
-            if not await asyncio.to_thread(project.is_dir):
-                raise Refusal(f"The project folder {project} no longer exists.")
-            async with vault.during(project, Shift()) as snapshots:
+            async with transactions.alone_in(project) as snapshots:
                 try:
                     changes, _ = await self.changes(chosen)
                     steps, conflicts = await asyncio.to_thread(
@@ -128,38 +164,38 @@ class Comparing:
                         f"Nothing was applied. The project has conflicting changes in {', '.join(conflicts)}."
                         " Undo those, or ask the agent to make the same changes, and keep it again."
                     )
-                carrier = Carrier(self.store, self.conversations)
-                heir = await carrier.move(chosen, project)
-                told = "The user applied your work to the project, where you now are. These files changed"
+                files = await transactions.prepare(snapshots, steps)
+                heir = await Carrier(self.store, self.conversations).move(chosen, project)
+                heir.dialogue.mark(used=True)
                 deed = f"You kept {chosen.dialogue.leg.name}'s work"
-                await Undoing(heir, self.store, vault).apply(steps, deed, told, all_or_none=True)
-            heir.dialogue.mark(used=True)
-            chosen.dialogue.status.worktree = replace(worktree, kept=True)
-            if (plan := chosen.dialogue.status.plan) and plan.open_steps:
-                heir.dialogue.activity.plan(plan.steps, is_tripods=plan.is_tripods)
-            await self._clear_away(chosen, heir, changes)
-            return await carrier.announce(chosen, heir, "Kept, and carried on in")
+                try:
+                    await transactions.apply(heir, Changed(files, deed=deed, kept_from=chosen.id))
+                except (RolledBack, StoreError):
+                    await heir.file_away(deleted=True)
+                    raise
+        return heir, changes
 
-    async def discard(self, conversation: Conversation, *, agreed: bool) -> None:
-        async with self._deciding:
-            if not (agreed or await self._is_spare(conversation, [])):
-                raise Refusal("It has work that is not in the project. Look at it again.")
-            await self._remove(conversation)
-
-    async def _clear_away(self, chosen: Conversation, heir: Conversation, kept: list[FileChange]) -> None:
-        comparison, left = chosen.dialogue.summary.comparison, 0
-        for other in await self.contenders(comparison):
-            if await self._is_spare(other, kept if other is chosen else []):
-                await self._remove(other)
+    async def _conclude(self, chosen: Conversation, heir: Conversation, kept: list[FileChange]) -> None:
+        """Clears away the worktrees that hold nothing more."""
+        status, comparison, left = chosen.dialogue.status, chosen.dialogue.summary.comparison, 0
+        status.worktree = replace(worktree_of(chosen), kept=True)
+        if (plan := status.plan) and plan.open_steps:
+            heir.dialogue.activity.plan(plan.steps, is_tripods=plan.is_tripods)
+        for other in filter(has_worktree, await self.contenders(comparison)):
+            with suppress(Refusal):
+                await self._remove(other, unless_more_than=kept if other is chosen else [])
+            if (worktree := other.dialogue.status.worktree) and worktree.branch:
+                heir.dialogue.transcript.notify(_commits_notice(other, worktree))
             left += has_worktree(other)
         if left:
             text = (
-                f"{left} {'worktrees have' if left > 1 else 'worktree has'} work that is not in the project."
+                f"{left} {'worktrees' if left > 1 else 'worktree'} may have work that is not in the project."
             )
             heir.dialogue.transcript.notify(
                 Notice(text, link=comparison, link_text="Look, or discard", link_to="compare")
             )
         await heir.save()
+        await Carrier(self.store, self.conversations).announce(chosen, heir, "Kept, and carried on in")
 
     async def _dwellers(self, owner: Conversation) -> list[Conversation]:
         """Its forks and children work in the same folder."""
@@ -174,22 +210,47 @@ class Comparing:
 
     async def _is_spare(self, conversation: Conversation, kept: list[FileChange]) -> bool:
         try:
-            return not await self._is_in_use(conversation) and await self.changes(conversation) == (kept, [])
+            if await self._is_in_use(conversation) or await self.changes(conversation) != (kept, []):
+                return False
+            # A message can have come during that look.
+            return not await self._is_in_use(conversation)
         except (CheckpointError, Refusal):
             return False
 
-    async def _remove(self, conversation: Conversation) -> None:
+    async def _remove(self, conversation: Conversation, *, unless_more_than: list[FileChange] | None) -> bool:
+        """Says whether it is gone."""
         status = conversation.dialogue.status
         if not (worktree := status.worktree) or worktree.removed:
-            return
+            return True
         dwellers = await self._dwellers(conversation)
+        if unless_more_than is not None and not await self._is_spare(conversation, unless_more_than):
+            return False
         for dweller in dwellers:
             await dweller.end_everything("Its worktree was removed first.", notices.STOPPED)
             await dweller.agent_gone()
             await dweller.dialogue.watchers.find(Checkpointer).settled()
         async with self._looking.pop(conversation.id, asyncio.Lock()):
-            status.worktree = replace(worktree, removed=True)
+            try:
+                branch = await asyncio.to_thread(worktree.save_commits)
+            except CheckpointError as error:
+                raise Refusal(f"The worktree was not removed. {error}.") from None
+            # Removing it may be how the user frees a full disk.
+            with suppress(OSError):
+                await asyncio.to_thread(worktree.mark_unsettled)
+            status.worktree = worktree = replace(worktree, removed=True, branch=branch)
+            if branch:
+                conversation.dialogue.transcript.notify(_commits_notice(conversation, worktree))
+            # On record first, or what a crash left of it would pass for an agent's deletions.
+            with suppress(StoreError):
+                await conversation.save()
             await asyncio.to_thread(worktree.remove)
         for dweller in dwellers:
             dweller.dialogue.mark(read=True)
             await dweller.file_away(archived=True)
+        return True
+
+
+def _commits_notice(owner: Conversation, worktree: Worktree) -> Notice:
+    return Notice(
+        f"The commits made in {owner.dialogue.leg.name}'s worktree are on the branch {worktree.branch}."
+    )

@@ -3,38 +3,61 @@
 import asyncio
 import os
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from tripod.app.conversation.changes import Changed, OpenCheckpoint
 from tripod.app.conversation.conversation import Conversation
-from tripod.app.conversation.entries import Changed, Question
-from tripod.app.conversation.status import OpenCheckpoint
+from tripod.app.conversation.entries import Question
 from tripod.app.conversation.transcript import Entry
 from tripod.app.conversation.watching import Watcher
-from tripod.app.safety.shift import Act, Shift
+from tripod.app.safety.attribution import Evidence, attribute, attribute_afterwards
+from tripod.app.safety.shift import Act, Shift, may_act
+from tripod.app.safety.sighting import Lookout
+from tripod.app.safety.stored_turns import stored_acts
 from tripod.app.safety.vault import Vault
 from tripod.app.workspace.checkpoints.snapshots import Snapshot, Snapshots
 from tripod.app.workspace.checkpoints.span import Span
-from tripod.app.workspace.checkpoints.versions import CheckpointError
+from tripod.app.workspace.checkpoints.versions import CheckpointError, Origin
 from tripod.legs.leg import Launch
 from tripod.legs.tools import RUNNING, ToolCall
 
 SNAPSHOT_WAIT_SECONDS = 10
 _CLOSING_SECONDS = 3
+_LONGEST_RETRY_SECONDS = 30
 # A call can be under way before its frame is read, and a file's time is a little behind the clock.
 _FRAME_LAG_SECONDS, _CLOCK_LAG_SECONDS = 0.5, 0.02
-_NAMES_ITS_FILES = ("edit", "delete", "move")
+_UNWATCHED = "Tripod was not running when the turn ended"
 
 
 @dataclass
 class _Turn:
     shift: Shift
     span: Span
+    lookout: Lookout
+    number: int
     opening: asyncio.Task[None] | None = None
-    # As the agent gave them.
-    edited: set[str] = field(default_factory=set)
-    doubt: str = ""
+    # The turns that it delegated.
+    children: list["_Turn"] = field(default_factory=list)
+    is_recovered: bool = False
+    retries: int = 0
+
+    @property
+    def may_have_acted(self) -> bool:
+        return (
+            bool(self.shift.acts or self.children) or self.is_recovered or not self.shift.reports_every_tool
+        )
+
+    def stored(self, entry: int = 0) -> OpenCheckpoint:
+        before = (self.span.before.tree, self.span.before.left_out) if self.span.before else None
+        return OpenCheckpoint(before, tuple(self.span.copies.items()), self.number, entry)
+
+    def copies(self) -> dict[str, str]:
+        """The earliest saved version of each file that it or a child edited."""
+        earlier = (pair for child in reversed(self.children) for pair in child.copies().items())
+        return dict(earlier) | self.span.copies
 
 
 class Checkpointer(Watcher):
@@ -45,7 +68,12 @@ class Checkpointer(Watcher):
         self._vault = vault
         self.enabled = vault.enabled and not self._dialogue.leg.is_remote
         self._turn: _Turn | None = None
+        self._parent: Checkpointer | None = None
+        self._commands: dict[int, Shift] = {}
         self._finishing: set[asyncio.Task[None]] = set()
+        # A turn whose last snapshot failed, as on a full disk, and is tried again.
+        self._unfinished: tuple[_Turn, Entry[Changed]] | None = None
+        self._timer: asyncio.Task[None] | None = None
         self._own_tools: set[str] = set()
         if left_open := self._dialogue.status.checkpoint:
             self._recover(left_open)
@@ -57,60 +85,84 @@ class Checkpointer(Watcher):
         return launch
 
     def turn_began(self) -> None:
-        self._begun()
+        self._begun().number = self._dialogue.transcript.turn
 
     def tool_changed(self, id: str, call: ToolCall) -> None:
-        if (turn := self._turn) and call.may_act and call.name not in self._own_tools:
-            act = self._note(turn, id, call)
-            if call.status not in RUNNING and not call.detached:
-                act.ended = min(act.ended, time.time())
-            if call.kind in _NAMES_ITS_FILES and call.status == "completed":
-                turn.edited.update(call.paths)
+        if not (turn := self._turn):
+            return
+        if subagent := call.parent and turn.shift.acts.get(call.parent):
+            subagent.is_itemised = True
+        if may_act(call, self._dialogue.leg) and call.name not in self._own_tools:
+            self._note(turn, id, call)
+        elif call.kind == "read" and call.status == "completed":
+            # The agent may write what it read back, with someone else's change in it.
+            turn.lookout.look_at(call.paths)
 
     def question_closed(self, question: Entry[Question]) -> None:
         """The call did nothing while it waited, and does nothing now unless it was allowed."""
         turn, chosen = self._turn, question.body.chosen
         # Any other dialog can come from a call that is under way.
         if turn and not question.body.form and (act := turn.shift.acts.get(question.source_id)):
-            act.began = time.time() - _CLOCK_LAG_SECONDS
+            self._let_start(act)
             act.ended = act.ended if chosen and chosen.kind.startswith("allow") else 0
-            self._conversation.spawn(self._look_at(turn, act.paths or set()))
+            turn.lookout.look_at_files_of(act)
+            turn.lookout.look_at_project()
 
-    def user_ran_command(self) -> None:
-        if self._turn:
-            self._turn.shift.alongside.append(Shift(acts={"command": Act(time.time())}))
+    def user_command_began(self, id: int, command: str) -> None:
+        now = time.time()
+        act = Act(self._project, ToolCall(kind="execute", command=command), now - _CLOCK_LAG_SECONDS, now)
+        self._commands[id] = shift = Shift(acts={"": act})
+        self._vault.join(self._project, shift)
+
+    def user_command_ended(self, id: int) -> None:
+        if shift := self._commands.pop(id, None):
+            shift.acts[""].ended = time.time()
+            self._vault.leave(shift)
 
     def turn_ended(self, outcome: str) -> None:
         if turn := self._turn:
             self._turn = None
-            entry = self._dialogue.transcript.reserve("changes", Changed())
-            self._finishing.add(task := self._conversation.spawn(self._finish(turn, entry)))
-            task.add_done_callback(self._finishing.discard)
+            for act in turn.shift.acts.values():
+                # A command that Stop ended can write a little longer.
+                act.ended = min(act.ended, time.time() + _FRAME_LAG_SECONDS)
+            self._start_finishing(turn, self._dialogue.transcript.reserve("changes", Changed()))
 
     def agent_ended(self) -> None:
         self.turn_ended("interrupted")
+
+    @contextmanager
+    def working_for(self, parent: "Checkpointer") -> Iterator[None]:
+        """What a turn that begins meanwhile changes is the parent's turn's too."""
+        self._parent = parent
+        try:
+            yield
+        finally:
+            self._parent = None
 
     async def close(self) -> None:
         await self.settled(_CLOSING_SECONDS)
 
     async def settled(self, seconds: float | None = None) -> None:
+        self._retry()
         if self._finishing:
             await asyncio.wait(self._finishing, timeout=seconds)
 
     async def before_acting(self, id: str, call: ToolCall) -> str:
         """Waits for the turn's snapshot, and gives the reason if there is none."""
-        self._note(turn := self._begun(), id, call)
+        turn = self._begun()
+        act = turn.shift.acts.get(id)
+        if not act or act.call.status not in RUNNING or not (act.call.command or act.edited):
+            act = self._note(turn, id, call)
         if not turn.opening:
             return "Checkpoints are switched off"
         await asyncio.wait((turn.opening,), timeout=SNAPSHOT_WAIT_SECONDS)
+        await asyncio.shield(turn.lookout.look_at_files_of(act))
+        self._let_start(act)
         return turn.span.problem if turn.opening.done() else "The checkpoint is taking too long"
 
     async def protect(self, id: str, files: list[str], *, copy_all: bool) -> bool:
         """Says whether a copy was needed. Raises CheckpointError."""
         turn, snapshots = self._begun(), self._vault.of(self._project)
-        await self._look_at(turn, set(files))
-        if (act := turn.shift.acts.get(id)) and act.paths is not None:
-            act.paths |= set(files)
         await self._vault.until_usable()
         copied = await asyncio.to_thread(turn.span.save_copies, snapshots, files, of_all=copy_all)
         self._remember(turn)
@@ -119,50 +171,67 @@ class Checkpointer(Watcher):
     def _begun(self) -> _Turn:
         """A subagent can work on between turns."""
         if not self._turn:
-            self._turn = turn = _Turn(Shift(self._conversation.id), Span())
-            self._vault.join(self._project, turn.shift)
-            if self._dialogue.status.shell_running:
-                self.user_ran_command()
+            self._retry()
+            leg = self._dialogue.leg
+            self._turn = turn = self._new_turn(Span(), self._dialogue.transcript.turn)
+            turn.shift.reports_every_tool = leg.reports_every_tool
             if self.enabled:
                 turn.opening = self._conversation.spawn(self._open(turn, set(self._finishing)))
-            if not self._dialogue.leg.reports_every_tool:
-                self._note(turn, "", ToolCall())
+            if (parent := self._parent) and (parents_turn := parent._turn):
+                parents_turn.children.append(turn)
+                parents_turn.shift.children.append(turn.shift)
+                parent._remember(parents_turn)
         return self._turn
 
+    def _new_turn(self, span: Span, number: int) -> _Turn:
+        self._vault.join(self._project, shift := Shift(self._conversation.id))
+        lookout = Lookout(self._vault.of(self._project), shift, span, self._conversation.spawn)
+        return _Turn(shift, span, lookout, number)
+
     def _note(self, turn: _Turn, id: str, call: ToolCall) -> Act:
-        act = turn.shift.acts.setdefault(id, Act(time.time() - _FRAME_LAG_SECONDS))
-        if call.kind in _NAMES_ITS_FILES:
-            named = {os.path.relpath(self._project / path, self._project) for path in call.paths}
-            if new := named - (act.paths or set()):
-                self._conversation.spawn(self._look_at(turn, new))
-            act.paths = named | (act.paths or set())
+        now = time.time()
+        if (act := turn.shift.acts.get(id)) and act.call.status not in RUNNING and call.status in RUNNING:
+            # Some models give every call the same id.
+            turn.shift.acts[f"{id} {len(turn.shift.acts)}"], act = act, None
+        if not act:
+            act = turn.shift.acts[id] = Act(self._project, ToolCall(), now - _FRAME_LAG_SECONDS, now)
+            turn.lookout.look_at_project()
+        known = (act.call.command, act.edited)
+        act.update(call, self._dialogue.leg)
+        if (call.command, act.edited) != known and call.status in RUNNING and turn.opening:
+            # It cannot start until the model has written all of it.
+            if not act.is_gated:
+                act.began, act.heard = now - _FRAME_LAG_SECONDS, now
+            turn.lookout.look_at_files_of(act)
+            turn.lookout.follow(act)
+        if call.status not in RUNNING and not call.detached and now < act.ended:
+            act.ended = now
+            if act.is_command:
+                turn.lookout.look_at_project()
         self._remember(turn)
         return act
 
-    async def _look_at(self, turn: _Turn, paths: set[str]) -> None:
-        snapshots = self._vault.of(self._project)
-        times = await asyncio.to_thread(lambda: [(path, snapshots.changed_at(path)) for path in paths])
-        turn.shift.found += ((path, moment) for path, moment in times if moment)
+    @staticmethod
+    def _let_start(act: Act) -> None:
+        act.heard, act.is_gated = time.time(), True
+        act.began = act.heard - _CLOCK_LAG_SECONDS
 
     def _remember(self, turn: _Turn) -> None:
-        if turn is self._turn and turn.shift.acts:
-            before = turn.span.before
-            self._dialogue.status.checkpoint = OpenCheckpoint(
-                (before.tree, before.left_out) if before else None, tuple(turn.span.copies.items())
-            )
+        if turn is self._turn and turn.may_have_acted:
+            self._dialogue.status.checkpoint = turn.stored()
 
     def _recover(self, left_open: OpenCheckpoint) -> None:
         span = Span(Snapshot(*left_open.before) if left_open.before else None, copies=dict(left_open.copies))
-        self._turn = _Turn(
-            Shift(self._conversation.id, acts={"": Act(0)}),
-            span,
-            doubt="Tripod was not running when the turn ended",
-        )
-        self._vault.join(self._project, self._turn.shift)
-        self.turn_ended("interrupted")
+        turn = self._new_turn(span, left_open.turn or self._dialogue.transcript.turn)
+        turn.is_recovered = True
+        if id := left_open.entry:
+            entry = Entry(id, id, "changes", turn.number, "", False, Changed())
+        else:
+            entry = self._dialogue.transcript.reserve("changes", Changed())
+        self._start_finishing(turn, entry, is_shown=bool(id))
 
     async def _warm_up(self) -> None:
-        async with self._vault.during(self._project, Shift()) as snapshots:
+        async with self._vault.during(self._project) as snapshots:
             with suppress(CheckpointError):
                 if not snapshots.latest:
                     await asyncio.to_thread(snapshots.take)
@@ -170,36 +239,75 @@ class Checkpointer(Watcher):
     async def _open(self, turn: _Turn, earlier: set[asyncio.Task[None]]) -> None:
         if earlier:
             await asyncio.wait(earlier)
+        if self._unfinished:
+            self._vault.leave(self._unfinished[0].shift)
+            self._unfinished = None
         await self._vault.until_usable()
         await asyncio.to_thread(turn.span.open, self._vault.of(self._project), turn.shift.began)
         self._remember(turn)
 
-    async def _finish(self, turn: _Turn, entry: Entry[Changed]) -> None:
+    def _start_finishing(self, turn: _Turn, entry: Entry[Changed], *, is_shown: bool = False) -> None:
+        self._finishing.add(task := self._conversation.spawn(self._finish(turn, entry, is_shown)))
+        task.add_done_callback(self._finishing.discard)
+
+    async def _finish(self, turn: _Turn, entry: Entry[Changed], is_shown: bool) -> None:
         try:
             await asyncio.gather(self._conversation.agent_gone(), *filter(None, [turn.opening]))
-            if not turn.shift.acts:
+            # The first turn says so if the project is not covered, even if it changed nothing.
+            if not (turn.may_have_acted or (turn.number == 1 and turn.span.problem)):
                 return
-            await self._vault.until_usable()
-            if (
-                changed := await asyncio.to_thread(self._changes, turn, self._vault.of(self._project))
-            ) != Changed():
+            changed = await self._changes(turn)
+            entry.removed = changed == Changed(has_origins=True)
+            if changed != entry.body if is_shown else not entry.removed:
                 self._dialogue.transcript.change(entry, changed, open=False)
         finally:
-            self._vault.leave(turn.shift)
-        self._dialogue.status.checkpoint = None
+            if not turn.span.can_retry:
+                self._vault.leave(turn.shift)
+        self._dialogue.status.checkpoint = turn.stored(entry.id) if turn.span.can_retry else None
+        if turn.span.can_retry:
+            self._unfinished, turn.retries = (turn, entry), turn.retries + 1
+            if not self._timer or self._timer.done():
+                self._timer = self._conversation.spawn(
+                    self._retry_after(min(turn.retries, _LONGEST_RETRY_SECONDS))
+                )
         if self._turn:
             self._remember(self._turn)
         self._conversation.follow_up()
 
-    def _changes(self, turn: _Turn, snapshots: Snapshots) -> Changed:
-        edited = (Path(os.path.realpath(self._project / path)) for path in turn.edited)
-        named = [
-            str(file.relative_to(self._project) if file.is_relative_to(self._project) else file)
-            for file in edited
-        ]
-        files, uncovered = turn.span.close(
-            snapshots,
-            named,
-            lambda path: turn.doubt or turn.shift.doubt_about(path, snapshots.changed_at(path)),
-        )
-        return Changed(tuple(files), tuple(uncovered), turn.span.problem)
+    def _retry(self) -> None:
+        if unfinished := self._unfinished:
+            self._unfinished = None
+            self._start_finishing(*unfinished, is_shown=True)
+
+    async def _retry_after(self, seconds: float) -> None:
+        await asyncio.sleep(seconds)
+        self._retry()
+
+    async def _changes(self, turn: _Turn) -> Changed:
+        await asyncio.gather(turn.lookout.settled(), *(child.lookout.settled() for child in turn.children))
+        await self._vault.until_usable()
+        turn.span.copies, evidence = turn.copies(), Evidence.of(turn.shift)
+        if turn.is_recovered:
+            id, leg = self._conversation.id, self._dialogue.leg
+            acts = await self._conversation.read(lambda snapshot: stored_acts(snapshot, id, turn.number, leg))
+            evidence.own.extend(acts)
+        return await asyncio.to_thread(_changes, turn, evidence, self._vault.of(self._project))
+
+
+def _changes(turn: _Turn, evidence: Evidence, snapshots: Snapshots) -> Changed:
+    project, span = snapshots.project, turn.span
+    paths = (path for act in evidence.own if act.call.status == "completed" for path in act.edited)
+    edited = (Path(os.path.realpath(project / path)) for path in paths)
+    named = [str(file.relative_to(project) if file.is_relative_to(project) else file) for file in edited]
+    changes, uncovered = span.close(snapshots, [] if turn.is_recovered else named)
+    if turn.is_recovered:
+        changes = attribute_afterwards(snapshots.versions, changes, evidence.own, Origin.UNSURE, _UNWATCHED)
+    else:
+        changes = attribute(snapshots, changes, span.before.files if span.before else (), evidence)
+    return Changed(
+        tuple(one for one in changes if one.origin is not Origin.OTHER),
+        tuple(uncovered),
+        span.problem,
+        others=tuple(one for one in changes if one.origin is Origin.OTHER),
+        has_origins=True,
+    )

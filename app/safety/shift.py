@@ -1,42 +1,112 @@
-"""Whose work a change is, judged by when the file last changed and what was running then."""
+"""What was done in a project during one turn, and when."""
 
+import json
 import math
+import os
 import time
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from tripod.app.workspace.command_writes import Write, command_writes
+from tripod.legs.gate import Action
+from tripod.legs.leg import Leg
+from tripod.legs.tools import Change, ToolCall
+
+_NAMES_ITS_FILES = ("edit", "delete", "move")
 
 
-@dataclass
+@dataclass(eq=False)
 class Act:
-    began: float
-    # The files that an edit names; None for a command, which can change any.
-    paths: set[str] | None = None
-    ended: float = math.inf
+    """A tool call that could change files, or one of the user's own commands."""
 
-    def could_change(self, path: str, moment: float | None) -> bool:
-        in_time = moment is None or self.began <= moment <= self.ended
-        return in_time and (self.paths is None or path in self.paths)
+    # Where its relative paths start.
+    project: Path
+    call: ToolCall
+    # The earliest that it can have started, and when Tripod learnt that it was starting.
+    began: float
+    heard: float
+    ended: float = math.inf
+    # An edit as its arguments have it. An agent's report of it is for showing, and can have other blanks.
+    requested: tuple[Change, ...] = ()
+    # True once Tripod has let it start, which fixes when that was.
+    is_gated: bool = False
+    # True for a subagent whose own calls are reported.
+    is_itemised: bool = False
+
+    @property
+    def is_edit(self) -> bool:
+        return self.call.kind in _NAMES_ITS_FILES or bool(self.requested)
+
+    @property
+    def is_command(self) -> bool:
+        """Whether it could change any file at all."""
+        return not (self.is_edit or self.is_itemised or self.was_refused)
+
+    @property
+    def was_refused(self) -> bool:
+        return self.ended < self.began
+
+    @property
+    def edited(self) -> list[str]:
+        paths = (*self.call.paths, *(change.path for change in self.requested))
+        return list(dict.fromkeys(paths)) if self.is_edit else []
+
+    def writes(self) -> list[Write]:
+        """Blocks."""
+        if self.is_edit or not self.call.command:
+            return []
+        folders = (self.project / path for path in self.call.paths)
+        return command_writes(self.call.command, str(next(filter(os.path.isdir, folders), self.project)))
+
+    def ran_at(self, moment: float) -> bool:
+        return self.began <= moment <= self.ended
+
+    def update(self, call: ToolCall, leg: Leg) -> None:
+        if call.arguments != self.call.arguments or not self.requested:
+            self.requested = _requested(call, leg) or self.requested
+        self.call = replace(call, output="", images=())
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """A file's version at some point of the turn, and when it had last changed."""
+
+    path: str
+    version: str
+    changed: float
 
 
 @dataclass(eq=False)
 class Shift:
-    """One stretch of work on a project: a turn, or an undo."""
+    """A turn, a command of the user's, or Tripod's own use of the project's snapshots."""
 
+    # The conversation, for a turn.
     owner: str = ""
     began: float = field(default_factory=time.time)
     acts: dict[str, Act] = field(default_factory=dict)
+    sightings: list[Sighting] = field(default_factory=list)
     alongside: list["Shift"] = field(default_factory=list)
-    # When a file had last changed as an edit of it began.
-    found: list[tuple[str, float]] = field(default_factory=list)
+    # The turns of the conversations that this one delegated to.
+    children: list["Shift"] = field(default_factory=list)
+    reports_every_tool: bool = True
 
-    def doubt_about(self, path: str, changed: float | None) -> str:
-        """Why the change may not be this shift's own work. A deleted file has no time."""
-        others = [act for shift in list(self.alongside) for act in list(shift.acts.values())]
-        if any(act.paths and path in act.paths for act in others):
-            return "Something else edited it during the turn"
-        earlier = (moment for name, moment in self.found if name == path and moment > self.began)
-        for moment in (changed, *earlier):
-            if not (own := [act for act in self.acts.values() if act.could_change(path, moment)]):
-                return "It changed during the turn, and no tool of the turn explains that"
-            if not any(act.paths for act in own) and any(act.could_change(path, moment) for act in others):
-                return "Another command was running in the project at the same time"
-        return ""
+    def with_children(self) -> Iterator["Shift"]:
+        yield self
+        for child in self.children:
+            yield from child.with_children()
+
+
+def may_act(call: ToolCall, leg: Leg) -> bool:
+    """The gate knows more tools that change nothing, such as one that waits for the user's answer."""
+    return call.delegates or (call.may_act and not (leg.gate and call.name in leg.gate.harmless))
+
+
+def _requested(call: ToolCall, leg: Leg) -> tuple[Change, ...]:
+    if leg.gate and call.name in leg.gate.edits:
+        with suppress(ValueError):
+            intent = leg.gate.read({"name": call.name, "input": json.loads(call.arguments)})
+            if intent.action is Action.EDIT:
+                return tuple(change for change in intent.call.changes if change.path)
+    return ()

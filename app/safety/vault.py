@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 
+from tripod.app.conversation.pauses import overlap
 from tripod.app.safety.shift import Shift
 from tripod.app.workspace.checkpoints.pruning import prune
 from tripod.app.workspace.checkpoints.snapshots import Snapshots
@@ -21,6 +22,8 @@ class Vault:
         self._projects: dict[Path, Snapshots] = {}
         self._shifts: dict[Shift, Path] = {}
         self._pruning = asyncio.Lock()
+        # Held by an undo or a Keep, so that Tripod can wait for it before it stops.
+        self.writing = asyncio.Lock()
 
     def of(self, project: Path) -> Snapshots:
         known = project in self._projects
@@ -32,8 +35,7 @@ class Vault:
 
     def join(self, project: Path, shift: Shift) -> None:
         for other, its_project in self._shifts.items():
-            overlaps = project.is_relative_to(its_project) or its_project.is_relative_to(project)
-            if overlaps and other.owner != shift.owner:
+            if overlap(project, its_project) and other.owner != shift.owner:
                 other.alongside.append(shift)
                 shift.alongside.append(other)
         self._shifts[shift] = project
@@ -48,8 +50,8 @@ class Vault:
             pass
 
     @asynccontextmanager
-    async def during(self, project: Path, shift: Shift) -> AsyncIterator[Snapshots]:
-        self.join(project, shift)
+    async def during(self, project: Path) -> AsyncIterator[Snapshots]:
+        self.join(project, shift := Shift())
         try:
             await self.until_usable()
             yield self.of(project)

@@ -10,6 +10,7 @@ from tripod.app.conversation.entries import Message, Question
 from tripod.app.conversation.refusal import Refusal
 from tripod.app.conversation.transcript import Entry
 from tripod.app.conversation.watching import Watcher
+from tripod.app.safety.checkpointer import Checkpointer
 from tripod.app.store.bell import Bell
 from tripod.app.team.nursery import start_no_looser_than
 from tripod.legs.tools import ToolCall
@@ -33,8 +34,10 @@ class Child(Watcher):
         self._parent = parent
         try:
             await start_no_looser_than(self._conversation, parent)
-            await self._conversation.send(secrets.token_hex(8), Message(task))
-            await self._bell.wait_while(lambda: self._dialogue.state in (State.STARTING, *MID_TURN))
+            own, parents = (one.dialogue.watchers.find(Checkpointer) for one in (self._conversation, parent))
+            with own.working_for(parents):
+                await self._conversation.send(secrets.token_hex(8), Message(task))
+                await self._bell.wait_while(lambda: self._dialogue.state in (State.STARTING, *MID_TURN))
             self._dialogue.mark(read=True)
             await self._conversation.save()
         except asyncio.CancelledError:

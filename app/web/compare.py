@@ -173,13 +173,13 @@ async def keep(request: Request) -> Response:
 async def discard_all(request: Request) -> Response:
     contenders = await _contenders(request)
     for conversation in contenders:
-        await panel_of(request).comparing.discard(conversation, agreed=True)
+        await asyncio.shield(panel_of(request).comparing.discard(conversation, agreed=True))
     return go_to(f"/compare/{request.path_params['comparison']}")
 
 
 async def discard(request: Request) -> Response:
     conversation, form = await conversation_of(request), await form_of(request)
-    await panel_of(request).comparing.discard(conversation, agreed=bool(form.get("agreed")))
+    await asyncio.shield(panel_of(request).comparing.discard(conversation, agreed=bool(form.get("agreed"))))
     return go_to(f"/compare/{conversation.dialogue.summary.comparison}")
 
 

@@ -11,13 +11,16 @@ from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
 from tripod.app.conversation.refusal import Refusal, require_local
+from tripod.app.safety.transactions import Transactions
 from tripod.app.safety.undoing import Scope, Undoing
 from tripod.app.web.actions import done
 from tripod.app.web.inputs import form_of, number_in
 from tripod.app.web.panel import conversation_of, panel_of
 from tripod.app.web.render.reviews import reviewed
 from tripod.app.web.render.templates import render
-from tripod.app.workspace.git import commit_command, uncommitted
+from tripod.app.workspace.checkpoints.versions import Origin
+from tripod.app.workspace.committing import commit_command, unfinished_operation
+from tripod.app.workspace.git import uncommitted
 
 # A form's field for a chosen file; the path is quoted, since a form would rewrite a line break in it.
 _FILE_FIELD = "file:"
@@ -48,10 +51,13 @@ async def review(request: Request) -> Response:
     versions = undoing.vault.of(Path(chat.project)).versions
 
     def draw() -> str:
-        files = reviewed(versions, changed.files)
+        files = reviewed(
+            versions,
+            sorted((*changed.files, *changed.others), key=lambda one: list(Origin).index(one.origin)),
+        )
         if scope.path:
             return render("safety/review_file.html", files=files)
-        committable = uncommitted(versions.project) & {file.path for file in changed.files}
+        committable = uncommitted(versions.project) & {file.change.path for file in files}
         return render(
             "safety/review.html",
             chat=chat,
@@ -59,6 +65,7 @@ async def review(request: Request) -> Response:
             changed=changed,
             files=files,
             committable=committable,
+            operation=unfinished_operation(versions.project) if committable else "",
         )
 
     return HTMLResponse(await asyncio.to_thread(draw))
@@ -75,8 +82,9 @@ async def undo_plan(request: Request) -> Response:
 
 async def undo(request: Request) -> Response:
     undoing, form = await _undoing(request), await form_of(request)
-    # Once begun, it has to be recorded, even if the page goes away.
-    await asyncio.shield(undoing.undo(_scope(form), _chosen(form)))
+    transactions = Transactions(undoing.store, panel_of(request).conversations, undoing.vault)
+    # Once begun, it has to be finished, even if the page goes away.
+    await asyncio.shield(undoing.undo(_scope(form), _chosen(form), transactions))
     return done()
 
 
@@ -86,9 +94,11 @@ async def commit(request: Request) -> Response:
         raise Refusal("No file is chosen.")
     if not (message := form.get("message", "").replace("\r\n", "\n").strip()):
         raise Refusal("A commit needs a message.")
-    command = await asyncio.to_thread(
-        commit_command, Path(conversation.dialogue.summary.project), paths, message
-    )
+    project = Path(conversation.dialogue.summary.project)
+    try:
+        command = await asyncio.to_thread(commit_command, project, paths, message, conversation.attachments)
+    except OSError as error:
+        raise Refusal(f"Nothing was committed. {error.strerror}.") from None
     await conversation.run_shell(secrets.token_hex(8), command, "/bin/sh")
     return done()
 

@@ -2,11 +2,12 @@
 
 import os
 import re
-import shlex
 import subprocess
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+
+from tripod.app.workspace.filtered_files import unchanged_files
 
 _DEADLINE_SECONDS = 10
 _INERT = {"core.fsmonitor": "false", "core.hooksPath": os.devnull}
@@ -32,8 +33,10 @@ def ask_git(
     environment = {name: value for name, value in os.environ.items() if name not in _ELSEWHERE}
     overrides = {**_INERT, **(settings or {})}
     environment |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1"}
-    environment["GIT_CONFIG_COUNT"] = str(len(overrides))
-    for number, (key, value) in enumerate(overrides.items()):
+    # After the user's own, which can be what lets git read the repository at all.
+    own = int(count) if (count := environment.get("GIT_CONFIG_COUNT", "")).isdecimal() else 0
+    environment["GIT_CONFIG_COUNT"] = str(own + len(overrides))
+    for number, (key, value) in enumerate(overrides.items(), own):
         environment |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
     try:
         done = subprocess.run(
@@ -52,12 +55,13 @@ def ask_git(
 
 
 def read_branch(project: Path) -> Branch | None:
+    settings = _without_own_filters(project)
     status = ask_git(
         project,
         *("status", "--porcelain=v2", "--branch", "-z", "--untracked-files=normal", "--no-renames"),
         # Looking inside a submodule would run git under that repository's settings.
         *("--no-ahead-behind", "--ignore-submodules=dirty", "--", "."),
-        settings=_without_own_filters(project),
+        settings=settings,
     )
     if status is None:
         return None
@@ -65,7 +69,21 @@ def read_branch(project: Path) -> Branch | None:
     headers = dict(record[2:].split(" ", 1) for record in records if record.startswith("# "))
     head = headers["branch.head"]
     name = headers["branch.oid"][:_SHORT_HASH] if head == "(detached)" else head
-    return Branch(os.fsencode(name).decode(errors="replace"), len(records) - len(headers))
+    changes = len(records) - len(headers) - (_only_touched(project, records, settings) if settings else 0)
+    return Branch(os.fsencode(name).decode(errors="replace"), changes)
+
+
+def _only_touched(project: Path, records: Sequence[str], filters: Iterable[str]) -> int:
+    """How many files git reports as modified only because their filter was not run."""
+    names = {key.removeprefix("filter.").rpartition(".")[0] for key in filters}
+    patterns = [f":(attr:filter={name})" for name in names if re.fullmatch(r"[\w-]+", name)]
+    if not patterns:
+        return 0
+    listed = ask_git(project, "ls-files", "-z", "--stage", "--debug", "--", *patterns) or ""
+    prefix = (ask_git(project, "rev-parse", "--show-prefix") or "").removesuffix("\n")
+    fields = (record.split(" ", 8) for record in records if record.startswith("1 .M "))
+    modified = {field[8].removeprefix(prefix) for field in fields if field[4] == field[5]}
+    return len(modified & unchanged_files(project, listed, modified))
 
 
 def uncommitted(project: Path) -> set[str]:
@@ -77,19 +95,6 @@ def uncommitted(project: Path) -> set[str]:
     settings = _without_own_filters(project)
     answers = (ask_git(project, *question, settings=settings) or "" for question in questions)
     return {path for answer in answers for path in answer.split("\0")[:-1]}
-
-
-def commit_command(project: Path, paths: Sequence[str], message: str) -> str:
-    """For sh. It commits these files, and leaves the index as it was if that fails."""
-    untracked = set((ask_git(project, "ls-files", "-z", "--others", "--exclude-standard") or "").split("\0"))
-    commit = f"git commit -m {shlex.quote(message)} -- {_literally(paths)}"
-    if not (new := _literally(path for path in paths if path in untracked)):
-        return commit
-    return f"git add -N -- {new} && {commit} || {{ git reset -q -- {new}; exit 1; }}"
-
-
-def _literally(paths: Iterable[str]) -> str:
-    return shlex.join(f":(literal){path}" if re.search(r"^:|[*?\[\\]", path) else path for path in paths)
 
 
 def _without_own_filters(project: Path) -> dict[str, str]:

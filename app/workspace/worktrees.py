@@ -1,18 +1,21 @@
 """A copy of a project for one agent to work in, and bringing its changes back. These calls block."""
 
 import os
+import re
 import secrets
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tripod.app.workspace.checkpoints.restoring import Step
+from tripod.app.workspace.checkpoints.restoring import Disk, Step
 from tripod.app.workspace.checkpoints.shadow import Shadow
 from tripod.app.workspace.checkpoints.snapshots import Snapshot, Snapshots
 from tripod.app.workspace.checkpoints.versions import LINK, CheckpointError, FileChange, Versions
 from tripod.app.workspace.git import ask_git
+
+_UNSETTLED = "unsettled"
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,8 @@ class Worktree:
     by_check: tuple[tuple[str, str], ...] = ()
     kept: bool = False
     removed: bool = False
+    # Where the commits that were made in it stay, once it is removed.
+    branch: str = ""
 
     @property
     def root(self) -> Path:
@@ -43,12 +48,17 @@ class Worktree:
     def changes(self, edited: Iterable[str] = ()) -> tuple[list[FileChange], list[str]]:
         """Those that can be brought back, and the files that cannot.
 
-        Those are too large, or beside the project, or ignored and yet among what an agent `edited`.
+        Those are too large, or beside the project, or ignored and yet among what an agent `edited`, or a
+        repository that was made in the copy.
         """
         snapshots, prefix = self.snapshots, os.path.relpath(self.project, self.root) + "/"
         changes, stranded = snapshots.compare(Snapshot(*self.base), now := snapshots.take())
         paths = {os.path.normpath(prefix + path) for path in edited}
         stranded = sorted({*stranded, *(path for path in paths - now.files if snapshots.changed_at(path))})
+        folders = {folder for one in changes for folder in Path(one.path).parents} | {Path()}
+        stranded += sorted(
+            str(folder / ".git") for folder in folders if (self.root / folder / ".git").is_dir()
+        )
         prefix = prefix.removeprefix("./")
         inside = (
             replace(one, path=one.path[len(prefix) :]) for one in changes if one.path.startswith(prefix)
@@ -58,25 +68,60 @@ class Worktree:
             stranded + [one.path for one in changes if not one.path.startswith(prefix)],
         )
 
-    def plan_keeping(self, changes: Iterable[FileChange], project: Versions) -> tuple[list[Step], list[str]]:
+    def plan_keeping(self, changes: Sequence[FileChange], project: Versions) -> tuple[list[Step], list[str]]:
         """Also gives the files in conflict."""
         own, steps, conflicts = self.snapshots.versions, [], []
+        disk = Disk(project, (change.path for change in changes))
         for change in changes:
-            if (now := project.current(change.path, save=True)) == change.new:
+            if (now := disk.version(change.path, save=True)) == change.new:
                 continue
             try:
                 data = own.content(change.new) if now == change.old else self._merged(change, now, project)
             except CheckpointError:
                 conflicts.append(change.path)
                 continue
-            steps.append(
-                Step(change.path, now, change.new and f"{change.new.split()[0]} {project.put(data)}")
-            )
+            wanted = change.new and f"{change.new.split()[0]} {project.put(data)}"
+            steps.append(Step(change.path, now, wanted, folder=self._folder_gone_with(change.path)))
         return [step for step in steps if step.now != step.wanted], conflicts
+
+    def save_commits(self) -> str:
+        """Puts the commits that no ref holds on a new branch, and gives its name."""
+        source, name = Path(self.source), f"tripod/{Path(self.folder).name}"
+        if (listed := ask_git(source, "worktree", "list", "--porcelain")) is None:
+            if (self.root / ".git").is_file() and (source / ".git").exists():
+                raise CheckpointError("git could not say whether it has commits")
+            return ""
+        place = re.escape(f"/{Path(self.folder).name}/copy/{source.name}")
+        if not (head := re.search(rf"^worktree .*{place}\nHEAD (\w+)\ndetached$", listed, re.MULTILINE)):
+            return ""
+        if (
+            ask_git(source, "rev-list", "-1", head[1], "--not", "--branches", "--tags", "--remotes", "HEAD")
+            == ""
+        ):
+            # An earlier try may have made the branch.
+            return name if ask_git(source, "rev-parse", "--verify", f"refs/heads/{name}") else ""
+        for free in (name, f"{name.replace('/', '-')}-{head[1][:7]}"):
+            if ask_git(source, "branch", free, head[1]) is not None:
+                return free
+        raise CheckpointError("git could not make a branch for its commits")
+
+    def mark_unsettled(self) -> None:
+        """While it is being made or removed. The next start removes it, unless a conversation has it."""
+        Path(self.folder).mkdir(parents=True, exist_ok=True)
+        Path(self.folder, _UNSETTLED).write_bytes(os.fsencode(self.source))
+
+    def mark_settled(self) -> None:
+        Path(self.folder, _UNSETTLED).unlink(missing_ok=True)
 
     def remove(self) -> None:
         ask_git(Path(self.source), "worktree", "remove", "--force", "--force", str(self.root), seconds=60)
-        shutil.rmtree(self.folder, ignore_errors=True)
+        # The mark goes last.
+        for part in (self.root.parent, self.snapshots.folder, self.folder):
+            shutil.rmtree(part, ignore_errors=True)
+
+    def _folder_gone_with(self, path: str) -> str:
+        folders = map(str, Path(path).parents[-2::-1])
+        return next((folder for folder in folders if not (self.project / folder).is_dir()), "")
 
     def _merged(self, change: FileChange, now: str, project: Versions) -> bytes:
         own = self.snapshots.versions
@@ -97,6 +142,7 @@ def create_worktree(home: Path, project: Path) -> Worktree:
     )
     source, root = Path(worktree.source), worktree.root
     try:
+        worktree.mark_unsettled()
         files = Snapshots(home, source, worktree.snapshots.folder).files()
         # The files are copied, not checked out, so that they are the same to the byte.
         adding = ("worktree", "add", "--detach", "--no-checkout", str(root))
@@ -112,6 +158,11 @@ def create_worktree(home: Path, project: Path) -> Worktree:
         worktree.remove()
         raise CheckpointError(str(error)) from None
     return replace(worktree, base=(base.tree, base.left_out))
+
+
+def unsettled_worktrees(home: Path) -> list[Worktree]:
+    marks = {mark: os.fsdecode(mark.read_bytes()) for mark in home.glob(f"worktrees/*/{_UNSETTLED}")}
+    return [Worktree(source, source, str(mark.parent)) for mark, source in marks.items()]
 
 
 def _repository_of(project: Path) -> Path | None:

@@ -11,10 +11,11 @@ from features.support.remote import Remote
 from features.support.repositories import git, make_repository, write
 from features.support.waiting import eventually_equal
 from tripod.app.workspace.checkpoints import pruning, snapshots
-from tripod.app.workspace.checkpoints.restoring import carry_out, plan_undo
+from tripod.app.workspace.checkpoints.restoring import plan_undo, prepare, write_all
 from tripod.app.workspace.checkpoints.snapshots import Snapshots
 from tripod.app.workspace.checkpoints.span import Span
-from tripod.app.workspace.git import commit_command, uncommitted
+from tripod.app.workspace.committing import commit_command
+from tripod.app.workspace.git import uncommitted
 
 
 @pytest.fixture
@@ -27,7 +28,11 @@ def changes_by(project, work, named=()):
     taken, span = Snapshots(project.parent / "home", project), Span()
     span.open(taken, time.time() + 60)
     work()
-    return taken, *span.close(taken, named, lambda path: "")
+    return taken, *span.close(taken, named)
+
+
+def carry_out(versions, steps):
+    return write_all(versions, prepare(versions, steps))
 
 
 def contents(folder):
@@ -80,7 +85,7 @@ def test_undo_gives_back_every_byte_and_leaves_the_users_git_alone(project, kind
     assert not uncovered
     assert not any(step.warning or step.obstacle for step in steps)
     undone, failures = carry_out(taken.versions, steps)
-    assert (failures, contents(project)) == ([], before)
+    assert (failures, contents(project)) == ("", before)
     carry_out(taken.versions, plan_undo(taken.versions, undone))
     assert contents(project) == after
 
@@ -104,7 +109,7 @@ def test_an_edit_that_beats_the_snapshot_is_still_the_turns(project):
     taken.take()
     write(project, {"a.txt": "the agent's"})
     span.open(taken, began=0)
-    (change,), _ = span.close(taken, (), lambda path: "")
+    (change,), _ = span.close(taken, ())
     assert taken.versions.content(change.old) == b"before"
     assert "while the checkpoint was being taken" in change.doubt
 
@@ -115,7 +120,7 @@ def test_pruning_drops_old_turns_and_keeps_recent_ones(project):
     os.utime(next(taken.folder.glob("kept/*")), (0, 0))
     taken, (recent,), _ = changes_by(project, lambda: write(project, {"a.txt": "third"}))
     pruning.prune(taken.folder)
-    assert [step.obstacle for step in plan_undo(taken.versions, [old, recent])] == [
+    assert [plan_undo(taken.versions, [change])[0].obstacle for change in (old, recent)] == [
         "Its saved copy has been pruned",
         "",
     ]
@@ -208,6 +213,6 @@ def test_a_commit_takes_a_rename_and_one_that_fails_leaves_the_index_alone(proje
     write(project, {"more.txt": ""})
     before, paths = git(project, "status", "--short"), sorted(uncommitted(project))
     for message, status in (("", before), ("Move", "")):
-        command = commit_command(project, paths, message)
+        command = commit_command(project, paths, message, project.parent)
         git(project, "-c", f"alias.run=!{command}", "run", check=bool(message))
         assert git(project, "status", "--short") == status

@@ -6,6 +6,8 @@ import { offerUndo } from "./undoing.js";
 offer({ review: (button) => review(button.dataset.review, button) });
 
 document.addEventListener("click", ({ target }) => {
+  const group = target.closest("[data-tick-all]")?.closest("[role=group]");
+  for (const box of group?.querySelectorAll("input:enabled") ?? []) box.checked = true;
   const button = target.closest("[data-review], button[data-undo]");
   if (button?.matches("[data-review]")) review(button.dataset.review, button);
   else if (button) offerUndo(button.dataset.undo);

@@ -26,7 +26,9 @@ class Shadow:
         for name in ("objects", "refs", "info"):
             (self.folder / name).mkdir(parents=True, exist_ok=True)
         for name, text in _FILES.items():
-            (self.folder / name).write_text(text)
+            # On a full disk, writing it again would empty it.
+            if not (file := self.folder / name).exists() or file.read_text() != text:
+                file.write_text(text)
         # Left by a git that was killed; only one runs here at a time.
         (self.folder / "index.lock").unlink(missing_ok=True)
 

@@ -15,7 +15,15 @@ from pathlib import Path, PurePosixPath
 
 from tripod.app.workspace.checkpoints.inventory import inventory
 from tripod.app.workspace.checkpoints.shadow import Shadow, split
-from tripod.app.workspace.checkpoints.versions import ABSENT, CheckpointError, FileChange, Versions, is_direct
+from tripod.app.workspace.checkpoints.spelling import misspelled, with_twins
+from tripod.app.workspace.checkpoints.versions import (
+    ABSENT,
+    CheckpointError,
+    FileChange,
+    LimitError,
+    Versions,
+    is_direct,
+)
 from tripod.app.workspace.repository import root_of
 
 MOST_FILES = 200_000
@@ -53,9 +61,10 @@ class Snapshots:
         self.abandoned = False
 
     def take(self) -> Snapshot:
+        self._refuse_home()
         with self._lock:
             if time.monotonic() < self._too_large[1]:
-                raise CheckpointError(self._too_large[0])
+                raise LimitError(self._too_large[0])
             try:
                 # A file that is being written can fail git once.
                 with suppress(CheckpointError):
@@ -63,10 +72,12 @@ class Snapshots:
                         return self._take()
                 return self._take()
             except OSError as error:
-                raise CheckpointError(f"{error.strerror}: {error.filename}") from None
+                where = f": {error.filename}" if error.filename else ""
+                raise CheckpointError(f"{error.strerror}{where}") from None
 
     def files(self) -> list[str]:
         """All that are not ignored, the large ones too. Nothing is stored."""
+        self._refuse_home()
         self._shadow.prepare()
         present, _, left_out = self._survey(frozenset())
         return [*present, *(path for path, stamp in left_out.items() if stamp != _IGNORED)]
@@ -92,13 +103,31 @@ class Snapshots:
         except (OSError, ValueError):
             return None
 
-    def touched_since(self, moment: float, paths: Iterable[str]) -> list[str]:
-        def is_touched(path: str) -> bool:
-            # Deleting a file touches its folder.
-            times = map(self.changed_at, map(str, (path, *PurePosixPath(path).parents)))
-            return (self.changed_at(path) or next(filter(None, times), moment)) >= moment
+    def changed_by(self, path: str) -> float:
+        """The latest that it can have changed. Deleting a file touches its folder."""
+        folders = map(self.changed_at, map(str, PurePosixPath(path).parents))
+        return self.changed_at(path) or next(filter(None, folders), time.time())
 
-        return list(filter(is_touched, paths))
+    def touched_since(self, moment: float, paths: Iterable[str]) -> list[str]:
+        return [path for path in paths if self.changed_by(path) >= moment]
+
+    def differing_from(self, before: Snapshot) -> set[str]:
+        """Those of its files that may have changed since. Cheaper than a snapshot, and stores nothing."""
+        stale = split(self._git("diff-files", "--name-only", "-z"))
+        # Another conversation may have taken a snapshot since.
+        taken = self._differences(before.tree, (self.latest or before).tree)
+        return {*stale, *(change.path for change in taken)}
+
+    def bare_folders(self) -> set[str]:
+        """The outermost folders that hold no file of the latest snapshot."""
+        listed = split(self._git("ls-files", "-z", "--others", "--directory"))
+        return {path[:-1] for path in listed if path.endswith("/")}
+
+    def _refuse_home(self) -> None:
+        # It holds keys, and much that other programs write.
+        if (home := Path.home().resolve()).is_relative_to(self.project):
+            place = "your home folder" if self.project == home else self.project
+            raise LimitError(f"Tripod takes no snapshot of {place}. Open a project's own folder")
 
     def _differences(self, old_tree: str, new_tree: str) -> Iterator[FileChange]:
         if old_tree == new_tree:
@@ -124,13 +153,14 @@ class Snapshots:
             self._git("update-index", "--force-remove", "-z", "--stdin", paths=gone)
         for start in range(0, len(changed), _FILES_A_BATCH):
             if self.abandoned or time.monotonic() > deadline:
-                raise CheckpointError(f"The snapshot took over {LONGEST_SECONDS} seconds")
+                raise LimitError(f"The snapshot took over {LONGEST_SECONDS} seconds")
             batch = changed[start : start + _FILES_A_BATCH]
             self._git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", paths=batch)
         is_same = self.latest and not (is_first or gone or changed)
         tree = self.latest.tree if self.latest and is_same else self._git("write-tree").strip()
-        self._in_index = known if is_same else frozenset(present)
-        self.latest = Snapshot(tree, self.versions.put(json.dumps(left_out).encode()), self._in_index)
+        files = known if is_same else frozenset(present)
+        self.latest = Snapshot(tree, self.versions.put(json.dumps(left_out).encode()), files)
+        self._in_index = files
         return self.latest
 
     def _survey(self, known: frozenset[str]) -> tuple[set[str], list[str], dict[str, str]]:
@@ -170,7 +200,10 @@ class Snapshots:
             raise self._refuse(
                 f"The project has over {MOST_NEW_MEGABYTES:,} MB of new files that are not ignored"
             )
-        return present, sorted(changed), left_out
+        if present - known:
+            # git lists a file under its old spelling too, for as long as a lookup finds that.
+            present -= misspelled(self.project, with_twins(present))
+        return present, sorted(present.intersection(changed)), left_out
 
     def _inside(self, path: str) -> tuple[set[str], list[str]]:
         folder = self.project / path
@@ -185,7 +218,7 @@ class Snapshots:
 
     def _refuse(self, reason: str) -> CheckpointError:
         self._too_large = (reason, time.monotonic() + _TOO_LARGE_SECONDS)
-        return CheckpointError(reason)
+        return LimitError(reason)
 
 
 def _among(path: str, left_out: Mapping[str, str]) -> bool:

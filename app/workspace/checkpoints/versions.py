@@ -6,6 +6,7 @@ import secrets
 import stat
 import zlib
 from dataclasses import dataclass
+from enum import StrEnum
 from pathlib import Path
 
 LARGEST_COPY_MEGABYTES = 200
@@ -18,6 +19,21 @@ class CheckpointError(Exception):
     """The message is the reason, in a user's words."""
 
 
+class LimitError(CheckpointError):
+    """The project is one that Tripod does not snapshot, so trying again will not help."""
+
+
+class Origin(StrEnum):
+    """Whose change it is, the surest first."""
+
+    OWN = "own"
+    # Only its timing ties it to one of the turn's commands.
+    COMMAND = "command"
+    # The turn had a hand in it, or may have had, but does not explain all of it.
+    UNSURE = "unsure"
+    OTHER = "other"
+
+
 @dataclass(frozen=True)
 class FileChange:
     path: str
@@ -25,8 +41,13 @@ class FileChange:
     new: str
     added: int = 0
     removed: int = 0
-    # Why this may not be the turn's own work.
+    # Why undoing this could take someone else's work.
     doubt: str = ""
+    origin: Origin = Origin.OWN
+    # The files that were moved here.
+    sources: tuple[str, ...] = ()
+    # The outermost folder that came or went with the file.
+    folder: str = ""
 
     @property
     def verb(self) -> str:
@@ -47,7 +68,7 @@ class Versions:
     def current(self, path: str, *, save: bool = False) -> str:
         try:
             mode, data = self._read_file(path)
-            return f"{mode} {self.put(data) if save else _object(data)[0]}" if mode else ABSENT
+            return f"{mode} {self.put(data) if save else object_id(data)}" if mode else ABSENT
         except OSError as error:
             raise CheckpointError(error.strerror) from None
 
@@ -56,8 +77,11 @@ class Versions:
         if not (file := self.file_of(id)).exists():
             file.parent.mkdir(parents=True, exist_ok=True)
             draft = file.with_name(f"tmp_{secrets.token_hex(8)}")
-            draft.write_bytes(zlib.compress(whole, 1))
-            draft.replace(file)
+            try:
+                draft.write_bytes(zlib.compress(whole, 1))
+                draft.replace(file)
+            finally:
+                draft.unlink(missing_ok=True)
         return id
 
     def content(self, version: str) -> bytes:
@@ -96,6 +120,10 @@ class Versions:
         if facts.st_size > LARGEST_COPY_MEGABYTES * 2**20:
             raise CheckpointError(f"It is larger than {LARGEST_COPY_MEGABYTES} MB")
         return PROGRAM if facts.st_mode & stat.S_IXUSR else PLAIN, file.read_bytes()
+
+
+def object_id(data: bytes) -> str:
+    return _object(data)[0]
 
 
 def _object(data: bytes) -> tuple[str, bytes]:

@@ -1,0 +1,203 @@
+"""Replays edits and commands on the files as they were, to see what those alone would have left. Blocks."""
+
+import os
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from pathlib import Path, PurePosixPath
+
+from tripod.app.safety.edit_results import loose_result, results_of, stripped
+from tripod.app.safety.shift import Act
+from tripod.app.workspace.checkpoints.spelling import folded
+from tripod.app.workspace.checkpoints.versions import ABSENT, CheckpointError, Versions, object_id
+from tripod.app.workspace.command_writes import Write
+from tripod.legs.tools import Change
+
+# A content is an object id, or ABSENT, or this where the call does not say what it writes.
+UNKNOWN = "?"
+EMPTY = object_id(b"")
+_MOST_CONTENTS = 8
+
+
+def content_of(version: str) -> str:
+    return version.rpartition(" ")[2]
+
+
+@dataclass
+class Replayed:
+    # Several, since a step of a command may not have run.
+    contents: list[str]
+    # Every content that it may have had on the way.
+    history: set[str]
+    acts: list[Act] = field(default_factory=list)
+    # The files that were moved or copied here, and whether one came from where no snapshot reaches.
+    sources: set[str] = field(default_factory=set)
+    has_uncovered_source: bool = False
+    # True when a program's output goes into it, so that it can pass through any number of versions.
+    is_streamed: bool = False
+
+
+@dataclass
+class Replay:
+    versions: Versions
+    # The version that each changed file had at the start.
+    before: Mapping[str, str]
+    # All the files at the start, if that is known.
+    listed: Collection[str] = ()
+    # False when nothing else would show that an edit overwrote, and perhaps copied, someone's change.
+    trusts_overwrites: bool = True
+    files: dict[str, Replayed] = field(default_factory=dict)
+    _data: dict[str, bytes] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self._by_folded = {folded(path): path for path in self.before}
+
+    def run(self, acts: Iterable[Act]) -> dict[str, Replayed]:
+        for act in sorted(acts, key=lambda act: (act.ended, act.heard)):
+            if act.was_refused:
+                continue
+            if act.is_edit and act.call.status != "failed":
+                self._edit(act)
+            for write in act.writes():
+                self._transfer(act, write) if write.destination else self._write(act, write)
+        return self.files
+
+    def _edit(self, act: Act) -> None:
+        keys = {path: self._key(str(act.project / path), follows_link=True) for path in act.edited}
+        for key in set(keys.values()):
+            requested, reported = (
+                [change for change in changes if keys[change.path] == key]
+                for changes in (act.requested, act.call.changes)
+            )
+            edited = [
+                result
+                for content in self._file(key).contents
+                for result in self._edited(content, requested, reported)
+            ]
+            self._record(key, act, edited, is_sure=act.call.status == "completed")
+
+    def _edited(self, content: str, requested: Sequence[Change], reported: Sequence[Change]) -> list[str]:
+        if not reported:
+            return [UNKNOWN, ABSENT]
+        overwrite = next((one.new for one in requested or reported if one.old is None), None)
+        if (text := self._text(content)) is None:
+            return [UNKNOWN if overwrite is None else self._put(overwrite)]
+        if overwrite is not None and content:
+            # The report says what was replaced, unless Tripod had to fill that in.
+            if all(one.old is not None and not one.overwrites for one in reported):
+                if loose_result(text, reported) != stripped(overwrite):
+                    return []
+            elif not self.trusts_overwrites:
+                return [UNKNOWN]
+        forms = (changes for changes in (requested, reported) if changes)
+        results = [self._put(result) for changes in forms for result in results_of(text, changes)]
+        # An agent can match what it was asked to replace loosely.
+        return results or ([] if loose_result(text, reported) is None else [UNKNOWN])
+
+    def _write(self, act: Act, write: Write) -> None:
+        is_about_name = write.action == "remove"
+        key = self._key(write.path, follows_link=not is_about_name)
+        if write.is_glob or write.action in ("remove", "chmod"):
+            keys = [path for path, _ in _matching(key, write.is_glob, {*self.before, *self.files})]
+        else:
+            keys = [key]
+        for key in keys:
+            written = [self._written(content, write) for content in self._file(key).contents]
+            self._record(key, act, written, is_sure=False)
+            self.files[key].is_streamed |= write.action in ("write", "append") and write.text is None
+
+    def _written(self, content: str, write: Write) -> str:
+        match write.action:
+            case "remove":
+                return ABSENT
+            case "chmod":
+                return content
+            case "touch":
+                return content or EMPTY
+            case "change":
+                return content and UNKNOWN
+        start = self._text(content) if write.action == "append" else ""
+        return UNKNOWN if start is None or write.text is None else self._put(start + write.text)
+
+    def _transfer(self, act: Act, write: Write) -> None:
+        start, end = self._key(write.path), self._key(write.destination)
+        found = list(_matching(start, write.is_glob, {*self.listed, *self.before, *self.files}))
+        for source, root in found or ([] if write.is_glob else [(start, start)]):
+            inner = PurePosixPath(source).relative_to(root)
+            nested = str(PurePosixPath(end, PurePosixPath(root).name, inner))
+            goes_in = nested in self.before or (source == root and (self.versions.project / end).is_dir())
+            target = nested if goes_in else str(PurePosixPath(end, inner))
+            if write.action == "copy" and found[1:] and target not in self.before:
+                continue
+            moved, file = self._file(source), self._file(target)
+            contents = [content for content in moved.contents if content]
+            file.sources |= {source, *moved.sources} - {target}
+            file.has_uncovered_source |= moved.has_uncovered_source
+            file.is_streamed |= moved.is_streamed
+            file.acts += [one for one in moved.acts if one not in file.acts]
+            self._record(target, act, contents or [UNKNOWN], is_sure=False)
+            if write.action == "move":
+                file.has_uncovered_source |= not contents
+                self._record(source, act, [ABSENT], is_sure=False)
+
+    def _record(self, key: str, act: Act, contents: list[str], *, is_sure: bool) -> None:
+        file = self._file(key)
+        earlier = [] if is_sure else [content for content in file.contents if content != UNKNOWN]
+        file.contents = list(dict.fromkeys(contents + earlier))[:_MOST_CONTENTS]
+        file.history.update(contents)
+        file.acts.append(act)
+
+    def _file(self, key: str) -> Replayed:
+        if key not in self.files:
+            content = content_of(self.before[key]) if key in self.before else self._unchanged(key)
+            self.files[key] = Replayed([content], {content})
+        return self.files[key]
+
+    def _unchanged(self, key: str) -> str:
+        try:
+            return content_of(self.versions.current(key)) if key in self.listed else ABSENT
+        except CheckpointError:
+            return UNKNOWN
+
+    def _key(self, path: str, *, follows_link: bool = False) -> str:
+        """From the project's folder, or absolute outside it."""
+        project = self.versions.project
+        file = Path(path.replace("\0", ""))
+        key = _relative(project, Path(os.path.realpath(file.parent), file.name))
+        if follows_link and key not in self.before:
+            key = _relative(project, Path(os.path.realpath(file)))
+        if key not in self.before and key not in self.listed and os.path.lexists(project / key):
+            return self._by_folded.get(folded(key), key)
+        return key
+
+    def _text(self, content: str) -> str | None:
+        try:
+            data = self._data[content] if content in self._data else self.versions.content(content)
+        except CheckpointError:
+            return None
+        return data.decode(errors="surrogateescape")
+
+    def _put(self, text: str) -> str:
+        data = text.encode(errors="surrogateescape")
+        self._data[content := object_id(data)] = data
+        return content
+
+
+def _relative(project: Path, file: Path) -> str:
+    return str(file.relative_to(project) if file.is_relative_to(project) else file)
+
+
+def _matching(wanted: str, is_glob: bool, paths: Collection[str]) -> Iterator[tuple[str, str]]:
+    """Each file that it names, with the file or folder that matched."""
+    if not is_glob and wanted in paths:
+        yield wanted, wanted
+    parts = wanted.split("/")
+    matches: Callable[[str, str], bool] = _glob_matches if is_glob else str.__eq__
+    for path in sorted(path for path in paths if is_glob or path.startswith(f"{wanted}/")):
+        names = path.split("/")[: len(parts)]
+        if len(names) == len(parts) and all(map(matches, names, parts)):
+            yield path, "/".join(names)
+
+
+def _glob_matches(name: str, pattern: str) -> bool:
+    return fnmatchcase(name, pattern) and (pattern.startswith(".") or not name.startswith("."))

@@ -1,0 +1,199 @@
+"""Whose a change is, and so what Undo takes unasked."""
+
+import asyncio
+import json
+from dataclasses import replace
+
+import pytest
+
+from features.support.repositories import make_repository, write
+from features.support.waiting import PATIENCE_SECONDS
+from features.support.workbench import on_workbench
+from tripod.app.conversation.changes import Changed
+from tripod.app.safety.undoing import Scope
+from tripod.app.workspace.checkpoints.versions import FileChange
+from tripod.app.workspace.command_writes import command_writes
+
+OWN = "own ✓"
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("pytest test_x.py 2>&1 | tail < in", ""),
+        ("echo 'rm a > b' # > c", ""),
+        ("sed -n 1p a; git rm --cached b; rm $x ~/y {a,b}; f() { rm c; }", ""),
+        ("echo 'unclosed > a", ""),
+        ("cd $dir && rm a", ""),
+        ('make > "a b" 2>> ../log', "write /p/a b, append /log"),
+        ("cd s && (cd t; touch a) && sudo /bin/rm -rf -- -b", "touch /p/s/t/a, remove /p/s/-b"),
+        ("git mv a b; cp c d e/", "move /p/a /p/b, copy /p/c /p/e, copy /p/d /p/e"),
+        ("sed -i.bak s/a/b/ f | tee -a g", "change /p/f, append /p/g"),
+        ("bash -c 'chmod +x a' && perl -Mstrict x.pl b", "chmod /p/+x, chmod /p/a"),
+    ],
+)
+def test_what_a_command_plainly_writes(command, expected):
+    writes = command_writes(command, "/p")
+    assert ", ".join(f"{one.action} {one.path} {one.destination}".strip() for one in writes) == expected
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "echo 'one  two' three > a; printf 'x\\ny' >> b",
+        "cat > new <<'END'\n\n  $x\n\nEND",
+        "cat <<END > new && rm a\n$HOME\nEND",
+        "sed -i s/old/new/ a sub/*.txt",
+        "for n in 1 2 3; do echo line >> a; done",
+        "mkdir -p made/deep && date > made/deep/new && touch empty && chmod +x a",
+        "mv a sub && mv b renamed && sed -i s/old/new/ renamed",
+        "cp -r sub copy && mv sub moved",
+        "cd sub && rm *.txt && echo x > ../b",
+        "tr a-z A-Z < a > ../upper && mv ../upper a",
+        "rm -rf sub; ln -s a link",
+    ],
+)
+@pytest.mark.parametrize("gated", [True, False])
+@on_workbench
+async def test_what_a_command_plainly_wrote_is_undone_with_the_folders_it_made(bench, command, gated):
+    write(bench.project, before := dict.fromkeys(("a", "b", "sub/c.txt", "sub/d.txt"), "old\n"))
+    chat = await bench.chat()
+    await chat.begin()
+    await chat.run(command, gated)
+    await chat.end()
+    assert set((await chat.origins()).values()) == {OWN}
+    await chat.undo()
+    assert (bench.files(), len(list(bench.project.rglob("*")))) == (before, 5)
+
+
+@on_workbench
+async def test_a_folder_that_was_there_and_empty_stays(bench):
+    (bench.project / "out").mkdir()
+    chat = await bench.chat()
+    await chat.begin()
+    await chat.run("touch out/a")
+    await chat.end()
+    await chat.undo()
+    assert [path.name for path in bench.project.rglob("*")] == ["out"]
+
+
+@on_workbench
+async def test_what_only_its_timing_ties_to_a_command_is_a_group_of_its_own(bench):
+    write(bench.project, dict.fromkeys(("test_x.py", "gone", "written", "late"), "old\n"))
+    chat = await bench.chat()
+    await chat.begin()
+    finish = await chat.start_command("cat test_x.py; echo new > written; touch touched")
+    for name, text in {"test_x.py": "mine", "made": "mine", "gone": None, "written": "new\nmine"}.items():
+        bench.save(name, text)
+    await finish()
+    bench.save("late", None)
+    await chat.end()
+    timed = dict.fromkeys(("test_x.py", "gone", "made", "written"), "command")
+    assert await chat.origins() == timed | {"touched": OWN, "late": "other"}
+
+
+@on_workbench
+async def test_a_save_while_the_rest_of_a_command_runs_is_not_taken_for_its_edit_in_place(bench):
+    write(bench.project, {"a": "old\n"})
+    chat = await bench.chat()
+    await chat.begin()
+    finish = await chat.start_command("sed -i s/old/new/ a; true")
+    async with asyncio.timeout(PATIENCE_SECONDS):
+        while not chat.checkpointer._turn.shift.sightings:  # noqa: ASYNC110
+            await asyncio.sleep(0.01)
+    bench.save("a", "new\nmine\n")
+    await finish()
+    await chat.end()
+    assert await chat.origins() == {"a": "command"}
+
+
+@pytest.mark.parametrize("gated", [True, False])
+@on_workbench
+async def test_edits_must_explain_the_contents(bench, gated):
+    names = ("clean", "before", "after", "rewritten", "untouched", "deleted")
+    write(bench.project, dict.fromkeys(names, "old\n"))
+    chat = await bench.chat()
+    await chat.begin()
+    for name in ("before", "rewritten", "untouched"):
+        bench.save(name, "old\nmine\n")
+    bench.save("deleted", None)
+    await chat.edit("rewritten", None, "new\nmine\n", gated)
+    for name in ("before", "clean", "after"):
+        await chat.edit(name, "old", "new", gated)
+    bench.save("after", "new\nmine\n")
+    await chat.end()
+    mixed = dict.fromkeys(("before", "after", "rewritten"), "unsure")
+    assert await chat.origins() == mixed | {"clean": OWN, "untouched": "other", "deleted": "other"}
+    assert all(step.warning for step in await chat.plan() if not step.is_ticked)
+
+
+@on_workbench
+async def test_a_command_that_the_user_runs_in_another_conversation_is_not_this_turns(bench):
+    mine, theirs = await bench.chat(), await bench.chat()
+    await mine.begin()
+    finish = await mine.start_command("true")
+    await theirs.conversation.run_shell("id", "echo x > f")
+    await bench.store.bell.wait_while(lambda: theirs.conversation.dialogue.status.shell_running)
+    await theirs.begin()
+    await theirs.edit("g", None, "theirs")
+    await theirs.end()
+    await finish()
+    await mine.end()
+    assert await mine.origins() == {"f": "other", "g": "other"}
+    assert await theirs.origins() == {"g": OWN}
+
+
+@on_workbench
+async def test_a_moved_file_is_not_deleted_unless_its_source_comes_back(bench):
+    write(bench.project.parent, {"download": "mine"})
+    make_repository(bench.project, {"a": "mine"})
+    chat = await bench.chat()
+    await chat.begin()
+    await chat.run("mv a b; mv ../download c")
+    await chat.end()
+    assert await chat.origins() == {"a": OWN, "b": OWN, "c": "own"}
+    assert not (await chat.plan(replace(await chat.last_scope(), path="b")))[0].is_ticked
+    bench.save("a", "more of mine")
+    assert await chat.origins() == {"a": "own", "b": "own", "c": "own"}
+
+
+@on_workbench
+async def test_after_a_crash_only_what_the_stored_calls_explain_is_the_turns(bench):
+    write(bench.project, dict.fromkeys("abc", "old\n"))
+    chat = await bench.chat()
+    await chat.begin()
+    await chat.edit("a", "old", "new")
+    await chat.run("echo new >> b; sed -i s/old/new/ c")
+    bench.save("d", "mine")
+    await bench.restart(chat)
+    assert await chat.origins() == {"a": OWN, "b": OWN, "c": "unsure", "d": "unsure"}
+
+
+@on_workbench
+async def test_a_turn_stored_without_origins_still_undoes_its_edits_and_spares_the_users_saves(bench):
+    write(bench.project, dict.fromkeys("abc", "old\n"))
+    chat = await bench.chat()
+    await chat.begin()
+    await chat.edit("a", "old", "new")
+    finish = await chat.start_command("true")
+    bench.save("b", "mine")
+    await finish()
+    bench.save("c", "mine")
+    await chat.end()
+    ((id, changed),) = (await chat.entries("changes")).items()
+    files = [
+        {"path": one.path, "old": one.old, "new": one.new, "added": 1, "removed": 1, "doubt": one.doubt}
+        for one in (*changed.files, *changed.others)
+    ]
+    body = json.dumps({"files": files, "uncovered": [], "problem": "", "deed": ""})
+    await bench.store.write(
+        lambda database: database.execute("UPDATE entries SET body = ? WHERE id = ?", (body, id))
+    )
+    assert await chat.origins() == {"a": OWN, "b": "command", "c": "unsure"}
+    await chat.undo()
+    assert bench.files() == {"a": "old\n", "b": "mine", "c": "mine"}
+
+
+def test_going_back_over_several_turns_leaves_what_came_before_the_agent_had_the_file():
+    saved, edited = FileChange("a", "1", "2", origin="other"), FileChange("a", "2", "3")
+    assert Scope().as_one([Changed(others=(saved,)), Changed((edited,))]) == Changed((edited,))
