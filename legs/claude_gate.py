@@ -3,10 +3,11 @@
 import json
 import shlex
 import sys
+from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 
-from tripod.legs.gate import Gate, replacing, writing
+from tripod.legs.gate import Gate, Notes, replacing, writing
 from tripod.legs.leg import File, Launch
 from tripod.legs.wire import Json
 
@@ -20,6 +21,15 @@ _HARMLESS = (
 )
 _REPLACING = replacing("file_path", "old_string", "new_string", "replace_all")
 
+
+def _notes(environment: Mapping[str, str]) -> tuple[Notes, ...]:
+    own = environment.get("CLAUDE_CONFIG_DIR") or f"{environment.get('HOME', '')}/.claude"
+    return (
+        Notes(own, r"(plans|agent-memory|projects/[^/]+/memory)/.+\.md"),
+        Notes("", r"\.claude/(plans|agent-memory|agent-memory-local)/.+\.md"),
+    )
+
+
 GATE = Gate(
     harmless=frozenset(_HARMLESS.split()),
     commands=frozenset(("Bash", "PowerShell", "Monitor")),
@@ -29,6 +39,7 @@ GATE = Gate(
         "MultiEdit": _REPLACING,
         "NotebookEdit": writing("notebook_path", "new_source"),
     },
+    notes=_notes,
 )
 
 

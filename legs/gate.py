@@ -39,6 +39,16 @@ class Intent:
 
 
 @dataclass(frozen=True)
+class Notes:
+    """Where an agent keeps its plans or its memory, which it may write under any approvals."""
+
+    # Absolute, or from the project or any folder above it.
+    folder: str
+    # A regular expression for the rest of a note's path.
+    pattern: str
+
+
+@dataclass(frozen=True)
 class Gate:
     """Which of an agent's tools do what, by name."""
 
@@ -51,6 +61,8 @@ class Gate:
     always_loaded: bool = False
     # From the server's name and the tool's own.
     mcp_tool_name: str = "mcp__{}__{}"
+    # From the agent's environment.
+    notes: Callable[[Mapping[str, str]], tuple[Notes, ...]] = lambda environment: ()
 
     def read(self, asked: Json) -> Intent:
         name, arguments, folder = text_at(asked, "name"), object_at(asked, "input"), text_at(asked, "folder")

@@ -163,9 +163,11 @@ class Approver(Watcher):
         await self._until_announced(intent.id)
         self._auditor.requested(intent.id, intent.call)
         try:
-            if self.setting is Approvals.GUARDED and intent.action is Action.EDIT:
+            if self.setting is not Approvals.AGENT and await self._guard.writes_only_notes(intent):
+                self._auditor.decided(intent.id, "allowed", TRIPOD, "The agent's own plan or memory")
+            elif self.setting is Approvals.GUARDED and intent.action is Action.EDIT:
                 return await self._guarded(intent)
-            if self.setting is Approvals.ASK and (refusal := await self._ask(intent)):
+            elif self.setting is Approvals.ASK and (refusal := await self._ask(intent)):
                 return refusal
             await self._guard.cover(intent)
             return ""
