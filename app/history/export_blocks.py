@@ -1,21 +1,24 @@
 """Pieces of Markdown that keep what they hold from spilling into what follows, or acting in a preview."""
 
 import re
-from difflib import SequenceMatcher
+from contextlib import suppress
 
 from markdown_it import MarkdownIt
 
+from tripod.app.budget import Budget, OverBudget, allowance, budget_plugin
+from tripod.app.diffing import Matcher
 from tripod.legs.wire import Json
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
-_BLOCKS = MarkdownIt("commonmark", {"html": False, "inline_definitions": True}).disable("inline")
-_PREVIEW = MarkdownIt("commonmark", {"inline_definitions": True}).enable("table")
+_BLOCKS = (
+    MarkdownIt("commonmark", {"html": False, "inline_definitions": True}).disable("inline").use(budget_plugin)
+)
+_PREVIEW = MarkdownIt("commonmark", {"inline_definitions": True}).enable("table").use(budget_plugin)
 _PREVIEW.validateLink = lambda url: True  # type: ignore[method-assign]
 _MAY_ACT = re.compile(r"<|!\[|\][(:]")
 _ODD_SCHEME = re.compile(r"(?!https?:|mailto:)[^/#?]*:(?!\d+(:\d+)?$)", re.IGNORECASE)
 _LONGEST_EXAMINED = 20_000
-# Comparing can be quadratic, so a longer change is shown as a rewrite.
-_MOST_LINES_COMPARED = 20_000
+_LONGEST_PARSED = 4_000_000
 
 
 def fenced(text: str, language: str = "") -> str:
@@ -44,24 +47,32 @@ def prose(text: str) -> str:
     text = text.strip("\n")
     if not (_MAY_ACT.search(text) or "```" in text or "~~~" in text):
         return text
+    if len(text) <= _LONGEST_PARSED:
+        with suppress(OverBudget):
+            return _made_safe(text, Budget(allowance()))
+    return fenced(text, "markdown")
+
+
+def _made_safe(text: str, budget: Budget) -> str:
     lines, pieces, written = _LINE_END.split(text), [], 0
-    tokens = _BLOCKS.parse(f"{text}\n\nafter")
+    tokens = _BLOCKS.parse(f"{text}\n\nafter", {"budget": budget})
     for token in tokens:
         if token.map and not token.level and token.type not in ("fence", "code_block"):
             start, end = token.map
-            if _acts(block := "\n".join(lines[start:end])):
+            if _acts(block := "\n".join(lines[start:end]), budget):
                 pieces += [*lines[written:start], fenced(block, "markdown")]
                 written = end
     closing = [tokens[-1].markup] if tokens[-1].type == "fence" else []
     return "\n".join((*pieces, *lines[written:], *closing))
 
 
-def _acts(block: str) -> bool:
+def _acts(block: str, budget: Budget) -> bool:
     if not _MAY_ACT.search(block):
         return False
     if len(block) > _LONGEST_EXAMINED:
         return True
-    tokens = (each for token in _PREVIEW.parse(block) for each in (token, *(token.children or ())))
+    parsed = _PREVIEW.parse(block, {"budget": budget})
+    tokens = (each for token in parsed for each in (token, *(token.children or ())))
     return any(
         token.type in ("html_block", "html_inline", "image")
         # An image whose address another block gives.
@@ -76,9 +87,7 @@ def diff(change: Json) -> str:
     path = _LINE_END.sub(" ", change["path"])
     created = change["old"] is None and not change["overwrites"]
     lines = [f"--- {'/dev/null' if created else path}\n", f"+++ {path}\n"]
-    too_long = len(old) + len(new) > _MOST_LINES_COMPARED
-    rewrite = [[("replace", 0, len(old), 0, len(new))]]
-    for hunk in rewrite if too_long else SequenceMatcher(None, old, new).get_grouped_opcodes():
+    for hunk in Matcher(old, new).get_grouped_opcodes():
         was = _span(change["old_line"], hunk[0][1], hunk[-1][2])
         now = _span(change["new_line"], hunk[0][3], hunk[-1][4])
         lines.append(f"@@ -{was} +{now} @@\n" if was and now else "@@\n")

@@ -19,6 +19,7 @@ from tripod.legs.wire import Json, object_in
 
 FILE_NAME = "audit.jsonl"
 _LONGEST_TEXT = 10_000
+_LONGEST_MASKED = 3 * _LONGEST_TEXT
 _RETRY_SECONDS = 1.0
 _log = logging.getLogger(__name__)
 
@@ -99,7 +100,10 @@ class AuditLog:
     def _masked(self, value: str | list[str]) -> object:
         if isinstance(value, list):
             return list(map(self._masked, value))
-        text = self._masker.mask(value)
+        text = self._masker.mask(value[:_LONGEST_MASKED])
+        if len(value) > _LONGEST_MASKED:
+            # The cut may have left the start of a secret, which masking would not recognise.
+            text = text[: -_LONGEST_TEXT // 10] + "…"
         return text if len(text) <= _LONGEST_TEXT else text[:_LONGEST_TEXT] + "…"
 
 

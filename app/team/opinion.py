@@ -1,7 +1,6 @@
 """A second opinion: another agent reviews one turn's diff."""
 
 import asyncio
-import difflib
 import secrets
 from collections.abc import Iterable
 from pathlib import Path
@@ -10,6 +9,7 @@ from tripod.app.conversation.conversation import Conversation
 from tripod.app.conversation.entries import Message, read_body
 from tripod.app.conversation.refusal import Refusal
 from tripod.app.conversation.tool_rows import two_ends
+from tripod.app.diffing import unified_hunks
 from tripod.app.safety.undoing import Scope, Undoing
 from tripod.app.store.snapshot import Snapshot
 from tripod.app.team.nursery import Nursery, start_no_looser_than
@@ -54,7 +54,7 @@ def _unified(versions: Versions, changes: Iterable[FileChange]) -> str:
             text = as_text(versions, change)
             sides = (side.splitlines() for side in (text.old or "", text.new))
             names = (change.path if version else "/dev/null" for version in (change.old, change.new))
-            lines = difflib.unified_diff(next(sides), next(sides), next(names), next(names), lineterm="")
+            lines = (f"--- {next(names)}", f"+++ {next(names)}", *unified_hunks(*sides))
             diff += two_ends("\n".join(lines), _LONGEST_DIFF, 1) + "\n"
         except CheckpointError as why:
             diff += f"{change.path} was {change.verb}. {why}.\n"

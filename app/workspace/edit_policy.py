@@ -9,6 +9,7 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 _ODD_SPACE = re.compile("[\u00a0\u2000-\u200a\u202f\u205f\u3000]")
+_LONGEST_PATH = 4096
 _HISTORY = (".git", ".jj")
 
 
@@ -33,7 +34,7 @@ class Bounds:
 
     def _readings(self, path: str, folder: Path) -> list[Path]:
         """Agents tidy a path in different ways, so each way has to be safe."""
-        if not path.strip() or re.search("[\0\ufffd]", path):
+        if not path.strip() or len(path) > _LONGEST_PATH or re.search("[\0\ufffd]", path):
             raise Forbidden("its path cannot be read")
         texts = {path}
         for tidy in (str.strip, _plain_spaces, _without_at, _composed, self._expanded):

@@ -1,6 +1,5 @@
 """Syntax colouring."""
 
-import time
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import PurePath
@@ -11,8 +10,12 @@ from pygments.lexers import get_lexer_by_name, get_lexer_for_filename
 from pygments.token import Token
 from pygments.util import ClassNotFound
 
+from tripod.app.budget import Budget, allowance
+
 # Colouring takes about 1.5 ms a kilobyte.
 _LONGEST_COLOURED = 200_000
+# A lexer's regular expression can be quadratic in a line's length, and cannot be interrupted.
+_LONGEST_LINE = 2000
 # Some lexers are quadratic on odd text, which is then left plain.
 _GRACE_SECONDS, _SECONDS_A_CHARACTER = 0.05, 15e-6
 _KEEP_TEXT_EXACT = {"stripnl": False, "ensurenl": False}
@@ -59,9 +62,10 @@ def _lexer_for_name(name: str) -> Lexer | None:
         return None
 
 
-def runs(text: str, lexer: Lexer | None) -> Iterator[tuple[str, str]]:
+def runs(text: str, lexer: Lexer | None, seconds: float = 0) -> Iterator[tuple[str, str]]:
     """The text as (class, stretch) pairs that join to exactly the text."""
-    tokens = list(_in_time(text, lexer)) if lexer and len(text) <= _LONGEST_COLOURED else []
+    is_modest = len(text) <= _LONGEST_COLOURED and max(map(len, text.split("\n"))) <= _LONGEST_LINE
+    tokens = list(_in_time(text, lexer, seconds or allowance())) if lexer and is_modest else []
     if "".join(stretch for _, stretch in tokens) != text:
         yield "", text
         return
@@ -69,10 +73,10 @@ def runs(text: str, lexer: Lexer | None) -> Iterator[tuple[str, str]]:
         yield _class_of(kind), stretch
 
 
-def _in_time(text: str, lexer: Lexer) -> Iterator[tuple[tuple[str, ...], str]]:
-    deadline = time.thread_time() + _GRACE_SECONDS + len(text) * _SECONDS_A_CHARACTER
-    for number, token in enumerate(lexer.get_tokens(text)):
-        if number % 16 == 0 and time.thread_time() > deadline:
+def _in_time(text: str, lexer: Lexer, seconds: float) -> Iterator[tuple[tuple[str, ...], str]]:
+    budget = Budget(min(_GRACE_SECONDS + len(text) * _SECONDS_A_CHARACTER, seconds))
+    for token in lexer.get_tokens(text):
+        if budget.is_spent:
             return
         yield token
 
@@ -86,5 +90,6 @@ def span(classes: str, text: str) -> str:
     return f'<span class="{classes}">{escape(text)}</span>' if classes else str(escape(text))
 
 
-def highlight(text: str, language: str) -> Markup:
-    return Markup("".join(span(name, stretch) for name, stretch in runs(text, lexer_named(language))))
+def highlight(text: str, language: str, seconds: float = 0) -> Markup:
+    coloured = runs(text, lexer_named(language), seconds)
+    return Markup("".join(span(name, stretch) for name, stretch in coloured))

@@ -1,19 +1,25 @@
 """A tool call's changes as numbered, coloured rows with the changed words marked."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from difflib import SequenceMatcher
-from itertools import groupby, pairwise
+from itertools import accumulate, groupby, pairwise
 
 from markupsafe import Markup
 
+from tripod.app.budget import Budget, allowance
+from tripod.app.diffing import Matcher, common_ends
 from tripod.app.web.render import code
 from tripod.legs.tools import Change
 
 _CONTEXT = 3
-# Comparing can be quadratic, so a change with more differing lines than this is shown as a rewrite.
+# A change with more differing lines than this is shown as a rewrite.
 _MOST_LINES_COMPARED = 4000
+# Past these, for one side of a change and for all of a call, lines are shown as one block of plain text.
+_MOST_ROWS_A_SIDE, _MOST_ROWS = 5000, 20_000
+# Enough for a card's preview.
+_FEWEST_ROWS_A_SIDE = 20
 _LONGEST_LINE_COMPARED = 500
 _LEAST_LIKENESS = 0.5
 _WORD = re.compile(r"\w+|\s+|.")
@@ -28,7 +34,10 @@ class Row:
     old_number: int | None = None
     new_number: int | None = None
     text: str = ""
-    changed_words: tuple[Stretch, ...] = ()
+    # The old line and the new one that took its place, in both of their rows.
+    pair: tuple[str, str] | None = None
+    # More than one in a block of plain text.
+    lines: int = 1
 
 
 @dataclass(frozen=True)
@@ -43,33 +52,43 @@ class FileDiff:
         return next((row.new_number for row in self.rows if row.kind == "added"), None)
 
     def count(self, kind: str) -> int:
-        return sum(row.kind == kind for row in self.rows)
+        return sum(row.lines for row in self.rows if row.kind == kind)
+
+    def lines_after(self, shown: int) -> int:
+        return sum(row.lines for row in self.rows[shown:])
 
     def painted(self, start: int = 0, stop: int | None = None) -> Iterator[tuple[Row, Markup]]:
         """Each side is coloured as one text, so that a string over several lines stays a string."""
         rows = self.rows[:stop]
         lexer = code.lexer_for_file(self.path)
-        old, new = (
-            iter(_lines_of(code.runs("\n".join(row.text for row in rows if row.kind != other), lexer)))
+        sides = (
+            "\n".join(row.text for row in rows if row.kind != other and row.lines == 1)
             for other in ("added", "removed")
         )
+        old, new = (iter(_lines_of(code.runs(side, lexer))) for side in sides)
+        marking = Budget(allowance() / 4)
         for index, row in enumerate(rows):
-            before = next(old) if row.kind != "added" else []
-            runs = next(new) if row.kind != "removed" else before
+            runs = [("", row.text)]
+            if row.lines == 1:
+                before = next(old) if row.kind != "added" else []
+                runs = next(new) if row.kind != "removed" else before
             if index >= start:
-                yield row, _paint(runs, row.changed_words)
+                words = _changed_words(*row.pair) if row.pair and not marking.is_spent else ((), ())
+                yield row, _paint(runs, words[row.kind == "added"])
 
 
 def file_diffs(changes: Sequence[Change]) -> list[FileDiff]:
-    diffs = []
+    diffs, room = [], _MOST_ROWS
     for path, group in groupby(changes, key=lambda change: change.path):
         hunks = list(group)
-        compared = [_compare(change) for change in hunks]
-        rows = [row for stretches, _ in compared for stretch in stretches for row in (Row("gap"), *stretch)][
-            1:
-        ]
-        rewritten = any(rewritten for _, rewritten in compared)
-        diffs.append(FileDiff(path, tuple(rows), rewritten, _note(hunks[0], rewritten)))
+        rows: list[Row] = []
+        rewritten = False
+        for change in hunks:
+            stretches, is_rewrite = _compare(change, room - len(rows))
+            rows += (row for stretch in stretches for row in (Row("gap"), *stretch))
+            rewritten |= is_rewrite
+        room -= len(rows)
+        diffs.append(FileDiff(path, tuple(rows[1:]), rewritten, _note(hunks[0], rewritten)))
     return diffs
 
 
@@ -85,15 +104,14 @@ def _note(change: Change, rewritten: bool) -> str:
     return ""
 
 
-def _compare(change: Change) -> tuple[list[list[Row]], bool]:
+def _compare(change: Change, room: int) -> tuple[list[list[Row]], bool]:
     old, new = _split(change.old or ""), _split(change.new)
-    same_start = _common_length(old, new)
-    same_end = _common_length(old[same_start:][::-1], new[same_start:][::-1])
-    skipped, dropped = max(same_start - _CONTEXT, 0), max(same_end - _CONTEXT, 0)
+    skipped, dropped = (max(same - _CONTEXT, 0) for same in common_ends(old, new))
     old, new = old[skipped : len(old) - dropped], new[skipped : len(new) - dropped]
-    rewritten = bool(old and new) and len(old) + len(new) > _MOST_LINES_COMPARED
+    most = max(min(room // 2, _MOST_ROWS_A_SIDE), _FEWEST_ROWS_A_SIDE)
+    rewritten = bool(old and new) and len(old) + len(new) > min(_MOST_LINES_COMPARED, 2 * most)
     whole = [[("replace", 0, len(old), 0, len(new))]]
-    groups = whole if rewritten else SequenceMatcher(None, old, new).get_grouped_opcodes(_CONTEXT)
+    groups = whole if rewritten else Matcher(old, new).get_grouped_opcodes(_CONTEXT)
 
     def number(first: int | None, index: int) -> int | None:
         return None if first is None else first + skipped + index
@@ -104,39 +122,41 @@ def _compare(change: Change) -> tuple[list[list[Row]], bool]:
                 Row("same", number(change.old_line, i + n), number(change.new_line, j + n), old[i + n])
                 for n in range(i_end - i)
             ]
-        pairs = () if rewritten else zip(old[i:i_end], new[j:j_end], strict=False)
-        words = dict(enumerate(_changed_words(*pair) for pair in pairs))
+        pairs = {} if rewritten else dict(enumerate(zip(old[i:i_end], new[j:j_end], strict=False)))
         return [
-            Row("removed", number(change.old_line, i + n), None, line, words.get(n, ((), ()))[0])
-            for n, line in enumerate(old[i:i_end])
+            Row("removed", number(change.old_line, i + n), None, text, pairs.get(n), lines)
+            for n, (text, lines) in enumerate(_at_most(most, old[i:i_end]))
         ] + [
-            Row("added", None, number(change.new_line, j + n), line, words.get(n, ((), ()))[1])
-            for n, line in enumerate(new[j:j_end])
+            Row("added", None, number(change.new_line, j + n), text, pairs.get(n), lines)
+            for n, (text, lines) in enumerate(_at_most(most, new[j:j_end]))
         ]
 
     return [[row for opcode in group for row in rows(*opcode)] for group in groups], rewritten
+
+
+def _at_most(most: int, lines: list[str]) -> Iterator[tuple[str, int]]:
+    """That many lines one by one, and then the rest as one text. Each comes with its count of lines."""
+    yield from ((line, 1) for line in lines[:most])
+    if rest := lines[most:]:
+        yield "\n".join(rest), len(rest)
 
 
 def _split(text: str) -> list[str]:
     return text.replace("\r\n", "\n").removesuffix("\n").split("\n") if text else []
 
 
-def _common_length(old: Sequence[str], new: Sequence[str]) -> int:
-    differing = (index for index, (a, b) in enumerate(zip(old, new, strict=False)) if a != b)
-    return next(differing, min(len(old), len(new)))
-
-
 def _changed_words(old: str, new: str) -> tuple[tuple[Stretch, ...], tuple[Stretch, ...]]:
     if max(len(old), len(new)) > _LONGEST_LINE_COMPARED:
         return (), ()
     before, after = _WORD.findall(old), _WORD.findall(new)
-    matcher = SequenceMatcher(None, before, after, autojunk=False)
+    matcher = Matcher(before, after)
     if matcher.ratio() < _LEAST_LIKENESS:
         return (), ()
     changed = [opcode for opcode in matcher.get_opcodes() if opcode[0] != "equal"]
+    old_at, new_at = (list(accumulate(map(len, words), initial=0)) for words in (before, after))
     return (
-        tuple((len("".join(before[:i])), len("".join(before[:i_end]))) for _, i, i_end, _, _ in changed),
-        tuple((len("".join(after[:j])), len("".join(after[:j_end]))) for _, _, _, j, j_end in changed),
+        tuple((old_at[i], old_at[i_end]) for _, i, i_end, _, _ in changed),
+        tuple((new_at[j], new_at[j_end]) for _, _, _, j, j_end in changed),
     )
 
 
@@ -150,14 +170,15 @@ def _lines_of(runs: Iterator[tuple[str, str]]) -> list[list[tuple[str, str]]]:
 
 
 def _paint(runs: list[tuple[str, str]], marked: tuple[Stretch, ...]) -> Markup:
+    # In order, so an offset is inside a mark when an odd number of these come before it.
+    edges = [edge for start, stop in marked if start < stop for edge in (start, stop)]
     spans, offset = [], 0
     for name, text in runs:
-        end = offset + len(text)
-        edges = sorted({offset, end, *(edge for pair in marked for edge in pair if offset < edge < end)})
-        for start, stop in pairwise(edges):
-            changed = any(first <= start < last for first, last in marked)
-            spans.append(
-                code.span(f"{name} word".strip() if changed else name, text[start - offset : stop - offset])
-            )
+        end, first = offset + len(text), bisect_right(edges, offset)
+        cuts = (offset, *edges[first : bisect_left(edges, end)], end)
+        for passed, (start, stop) in enumerate(pairwise(cuts), first):
+            if start < stop:
+                classes = f"{name} word".strip() if passed % 2 else name
+                spans.append(code.span(classes, text[start - offset : stop - offset]))
         offset = end
     return Markup("".join(spans))

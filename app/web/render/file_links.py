@@ -7,7 +7,7 @@ from itertools import accumulate, islice
 from markupsafe import Markup, escape
 
 from tripod.app.web.render.environment import TEMPLATES
-from tripod.app.web.render.mentions import mentions_in
+from tripod.app.web.render.mentions import LONGEST_SEARCHED, mentions_in
 
 _TAG = re.compile(r"(<[^>]*>)")
 _MOST_LINKS = 2000
@@ -15,6 +15,8 @@ _MOST_LINKS = 2000
 
 def with_file_links(markup: str) -> Markup:
     """A plain string is escaped first. A link keeps the colour that it begins in."""
+    if len(markup) > LONGEST_SEARCHED:
+        return escape(markup)
     pieces = _TAG.split(escape(markup))
     texts = [unescape(str(piece)) for piece in pieces[0::2]]
     whole = "".join(texts)

@@ -1,7 +1,9 @@
 """An agent's Markdown as HTML that holds no markup of the agent's choosing, and fetches nothing."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import lru_cache
 
 from markdown_it import MarkdownIt
@@ -12,13 +14,14 @@ from markdown_it.utils import EnvType, OptionsDict
 from markupsafe import Markup
 from mdit_py_plugins.tasklists import tasklists_plugin
 
+from tripod.app.budget import Budget, OverBudget, allowance, budget_plugin
 from tripod.app.web.render.code import highlight
 from tripod.app.web.render.environment import TEMPLATES
 from tripod.app.web.render.file_links import with_file_links
 from tripod.app.web.render.mentions import Mention, mention_in_code, mention_in_link, mentions_in
 
 # Past any of these, a message is shown whole as plain text.
-LONGEST_MARKDOWN = 4_000_000
+_LETTERS_A_SECOND = 4_000_000
 DEEPEST_NESTING = 40
 _MOST_COLUMNS = 100
 _MOST_OPEN_BRACKETS = 200
@@ -33,16 +36,22 @@ _OUTWARD = {"target": "_blank", "rel": "noopener noreferrer"}
 
 
 def markdown(text: str) -> Markup:
-    return (_cached if len(text) <= _LONG else _cached_long)(text)
+    return (_cached if len(text) <= _LONG else _cached_long)(text, allowance())
 
 
 def growing_markdown(text: str) -> Markup:
     """For text that will not be seen again as it is."""
-    if len(text) <= LONGEST_MARKDOWN and not _is_unruly(text):
-        notes: EnvType = {}
-        tokens = _PARSER.parse(text, notes)
-        if _is_faithful(tokens, len(text)):
-            return Markup(_PARSER.renderer.render(tokens, _PARSER.options, notes))
+    return _rendered(text, allowance())
+
+
+def _rendered(text: str, seconds: float) -> Markup:
+    """Parsing has that long, and then colouring has as long again."""
+    if len(text) <= _LETTERS_A_SECOND * seconds and not _is_unruly(text):
+        with suppress(OverBudget):
+            tokens = _PARSER.parse(text, {"budget": Budget(seconds)})
+            if _is_faithful(tokens, len(text)):
+                colouring = {"budget": Budget(seconds), "seconds": seconds}
+                return Markup(_PARSER.renderer.render(tokens, _PARSER.options, colouring))
     return Markup(TEMPLATES.get_template("plain_text.html").render(text=text))
 
 
@@ -70,19 +79,22 @@ def _is_faithful(tokens: list[Token], length: int) -> bool:
     return attributes < 50 * length and all(token.level < DEEPEST_NESTING - 1 for token in tokens)
 
 
-_cached = lru_cache(maxsize=400)(growing_markdown)
-_cached_long = lru_cache(maxsize=4)(growing_markdown)
+_cached = lru_cache(maxsize=400)(_rendered)
+_cached_long = lru_cache(maxsize=16)(_rendered)
 
 
 def _code(_: RendererHTML, tokens: Sequence[Token], index: int, options: OptionsDict, env: EnvType) -> str:
     token = tokens[index]
     language = next(iter(token.info.split()), "")
-    code = with_file_links(highlight(token.content, language.lower()))
+    code: str = token.content
+    if not env["budget"].is_spent:
+        code = with_file_links(highlight(code, language.lower(), env["seconds"]))
     return TEMPLATES.get_template("code_block.html").render(language=language, code=code)
 
 
 def _make_inert(state: StateCore) -> None:
     for token in state.tokens:
+        state.env["budget"].check()
         # The content security policy forbids the inline style that aligns a column.
         if style := token.attrs.pop("style", None):
             token.attrSet("class", str(style).replace("text-align:", "align-"))
@@ -157,12 +169,13 @@ def _parser() -> MarkdownIt:
     parser.linkify.set({"fuzzy_link": False, "fuzzy_email": False})
     # Its own test for text that may hold an address takes longer than the rest of the parsing.
     parser.linkify.pretest = lambda text: bool(_MAY_HOLD_ADDRESS.search(text))
+    parser.use(budget_plugin)
     parser.core.ruler.push("make_inert", _make_inert)
     parser.add_render_rule("html_inline", _task_box)
     parser.add_render_rule("fence", _code)
     parser.add_render_rule("code_block", _code)
     # Its rules are compiled on first use, which is not safe across threads.
-    parser.render("> - *a* http://b.c\n\nd\ne")
+    parser.render("> - *a* http://b.c\n\nd\ne", {"budget": Budget(math.inf)})
     return parser
 
 

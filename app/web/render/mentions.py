@@ -1,10 +1,14 @@
 """Finds where text names a file. It goes by the look of the words, and never asks the disk."""
 
+import heapq
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from urllib.parse import unquote, urlencode
 
+LONGEST_SEARCHED = 1_000_000
+_MOST_CANDIDATES = 10_000
 # Without a folder in front, only these tell `main.py` from `os.path` and `example.com:80`.
 _SUFFIXES = re.compile(
     r"\.(astro|bash|bzl|c|cabal|cc|cfg|cjs|clj|cljs|cmake|conf|cpp|cs|css|csv|cu|cxx|dart|el|elm|erb|erl|ex"
@@ -42,11 +46,12 @@ class Mention:
 
 
 def mentions_in(text: str) -> Iterator[tuple[int, int, Mention]]:
-    """Each `path:line`, with where it starts and ends."""
-    if not _HAS_A_PLACE.search(text):
+    """Each `path:line`, with where it starts and ends, as far as the limits go."""
+    if len(text) > LONGEST_SEARCHED or not _HAS_A_PLACE.search(text):
         return
     end = 0
-    for found in sorted((one for form in _IN_PROSE for one in form.finditer(text)), key=re.Match.start):
+    candidates = heapq.merge(*(form.finditer(text) for form in _IN_PROSE), key=re.Match.start)
+    for found in islice(candidates, _MOST_CANDIDATES):
         if found.start() >= end and _looks_like_a_file(found["path"]):
             end = found.end()
             yield found.start(), end, _mention(found)

@@ -10,6 +10,7 @@ from itertools import groupby
 
 from markupsafe import Markup
 
+from tripod.app.budget import one_response
 from tripod.app.conversation.entries import read_body
 from tripod.app.safety.approver import NAMES
 from tripod.app.store.rows import EntryRow, PartRow, Summary
@@ -55,7 +56,8 @@ TEMPLATES.filters.update(
 
 
 def render(template: str, **values: object) -> Markup:
-    return Markup(TEMPLATES.get_template(template).render(values))
+    with one_response():
+        return Markup(TEMPLATES.get_template(template).render(values))
 
 
 @lru_cache(maxsize=500)
@@ -74,11 +76,13 @@ def parts_by_entry(parts: Iterable[PartRow]) -> dict[int, list[PartRow]]:
 class EntryRenderer:
     chat: Summary
 
+    @one_response()
     def entries(self, rows: Sequence[EntryRow], parts: Sequence[PartRow]) -> Markup:
         """Side by side, for a page that puts each one into its parent."""
         grouped = parts_by_entry(parts)
         return Markup("").join(self._entry(row, grouped.get(row.id, []), Markup()) for row in rows)
 
+    @one_response()
     def nested(self, rows: Sequence[EntryRow], parts: Sequence[PartRow]) -> Markup:
         grouped = parts_by_entry(parts)
         drawn: dict[int, list[Markup]] = defaultdict(list)

@@ -1,15 +1,20 @@
 """A command's output as a terminal would show it: colours kept, other control sequences dropped."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
+from tripod.app.budget import Budget, OverBudget, allowance
 from tripod.app.web.render.code import span
 
 _ESCAPE = re.compile(
     r"\x1b(?:\[([0-9;:]{0,64})m|\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)?|\(.|.?)"
 )
+_LONGEST_COLOURED = 1_000_000
+# Other threads get a turn between pieces. Each ends with a line, and so never inside a sequence.
+_PIECE = re.compile(r".{1,50000}[^\n]*", re.DOTALL)
 _SWITCHES = {1: "bold", 2: "dim", 3: "italic", 4: "underline"}
 _SWITCHED_OFF = {22: {"bold", "dim"}, 23: {"italic"}, 24: {"underline"}}
 
@@ -57,10 +62,20 @@ def _nearest(colour: list[int]) -> int:
 
 def terminal(output: str) -> Markup:
     # A progress bar redraws its line after a carriage return.
-    lines = (line.rstrip("\r").rpartition("\r")[2] for line in output.strip("\n").split("\n"))
-    first, *rest = _ESCAPE.split("\n".join(lines))
+    text = output.strip("\n")
+    if "\r" in text:
+        text = "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in text.split("\n"))
+    if "\x1b" in text and len(text) <= _LONGEST_COLOURED:
+        with suppress(OverBudget):
+            return _coloured(text, Budget(allowance()))
+    return Markup("").join(escape(_ESCAPE.sub("", piece[0])) for piece in _PIECE.finditer(text))
+
+
+def _coloured(output: str, budget: Budget) -> Markup:
+    first, *rest = _ESCAPE.split(output)
     pen, spans = _Pen(), [span("", first)]
     for parameters, text in zip(rest[0::2], rest[1::2], strict=True):
+        budget.check()
         pen = pen if parameters is None else pen.after(parameters)
         spans.append(span(pen.classes, text) if text else "")
     return Markup("".join(spans))

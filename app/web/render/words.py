@@ -17,7 +17,7 @@ _VERBS = {
 _ABOUT_A_FILE = ("read", "edit", "delete", "move")
 _HOME = Path.home()
 # These reorder or hide text, so that a command could read as something other than what it runs.
-_INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\x7f\u200b\u202a-\u202e\u2066-\u2069]")
+_INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\x7f\u200b\u202a-\u202e\u2066-\u2069]+")
 
 
 def duration(seconds: float) -> str:
@@ -44,7 +44,7 @@ def money(amount: float, currency: str) -> str:
 
 
 def last_lines(output: str, count: int) -> str:
-    return "\n".join(output.rstrip().split("\n")[-count:])
+    return "\n".join(output.rstrip().rsplit("\n", count)[-count:])
 
 
 def short_path(path: str | Path, project: str = "") -> str:
