@@ -7,7 +7,7 @@ SQLite only splits on ASCII spaces and punctuation.
 import re
 import unicodedata
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import accumulate
 
 LETTER = "[0-9a-z\x80-\U0010ffff]"
@@ -19,6 +19,8 @@ _HANGUL = range(0xAC00, 0xD7B0)
 _VARIATION_SELECTORS = range(0xFE00, 0xFE10)
 # Unicode does not count a stroke as an accent.
 _STROKED = str.maketrans("øłđħ\u0131", "oldhi")
+# It ends with a word, so that no letter is parted from its accent.
+_PIECE = re.compile(r".{1,200}\S{0,100}", re.DOTALL)
 _HUMP = re.compile("(?<=[a-z])[A-Z][a-z]{2,}")
 
 
@@ -42,11 +44,16 @@ _FOLDS = _Folds()
 
 
 def composed(text: str) -> str:
-    return unicodedata.normalize("NFC", text)
+    return text if text.isascii() else "".join(_composed_pieces(text))
+
+
+def _composed_pieces(text: str) -> Iterator[str]:
+    """Normalising is quadratic in a run of accents, and no other thread runs during one call."""
+    return (unicodedata.normalize("NFC", piece[0]) for piece in _PIECE.finditer(text))
 
 
 def fold(text: str) -> str:
-    return composed(text).translate(_FOLDS)
+    return "".join(piece.translate(_FOLDS) for piece in _composed_pieces(text))
 
 
 def for_index(text: str) -> str:

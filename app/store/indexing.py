@@ -1,10 +1,17 @@
 """Keeps entries findable. Titles are indexed by the schema's triggers."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from hashlib import blake2s
 from sqlite3 import Connection
 
 from tripod.app.store.folding import for_index, humps
+from tripod.app.store.rows import EntryRow, Indexed
+from tripod.app.store.snapshot import Snapshot
+
+# Every conversation waits while the one writer indexes a text.
+_LONGEST_INDEXED = 4_000_000
+_CALLS_A_BATCH, _LETTERS_A_BATCH = 50, 200_000
 
 
 def tag(name: str, value: str) -> str:
@@ -12,7 +19,16 @@ def tag(name: str, value: str) -> str:
     return blake2s(f"{name} {value}".encode(errors="replace"), digest_size=6).hexdigest()
 
 
-def index_entries(database: Connection, conversation: str, texts: Mapping[int, str]) -> None:
+# A call without this tag was indexed before the text of its edits was.
+_WITH_EDITS = tag("with", "edits")
+
+
+def indexed(text: str) -> Indexed:
+    words = for_index(text := text[:_LONGEST_INDEXED])
+    return Indexed(words, humps(text), None if words == text else text)
+
+
+def index_entries(database: Connection, conversation: str, texts: Mapping[int, str | Indexed]) -> None:
     for entry, text in texts.items():
         found = database.execute(
             "SELECT key, kind, leg, project FROM entries "
@@ -20,9 +36,30 @@ def index_entries(database: Connection, conversation: str, texts: Mapping[int, s
             (conversation, entry),
         )
         for key, kind, leg, project in found.fetchall():
-            words = for_index(text)
-            tags = " ".join((tag("kind", kind), tag("leg", leg), tag("project", project)))
+            tags = [tag("kind", kind), tag("leg", leg), tag("project", project)]
+            if kind == "tool":
+                tags.append(_WITH_EDITS)
             database.execute(
-                "REPLACE INTO search (rowid, words, humps, tags, original) VALUES (?, ?, ?, ?, ?)",
-                (key, words, humps(text), tags, None if words == text else text),
+                "REPLACE INTO search (rowid, tags, words, humps, original) VALUES (?, ?, ?, ?, ?)",
+                (key, " ".join(tags), *(indexed(text) if isinstance(text, str) else text)),
             )
+
+
+def reindex_some_calls(database: Connection, after: int, text_of: Callable[[EntryRow], str]) -> int | None:
+    """Takes calls that lack their edits' text. Gives the last one's key, or None if there was none."""
+    calls = database.execute(
+        "SELECT key, conversation, id FROM search CROSS JOIN entries ON key = search.rowid "
+        "WHERE search MATCH ? AND search.rowid > ? ORDER BY search.rowid LIMIT ?",
+        (f'tags: "{tag("kind", "tool")}" NOT tags: "{_WITH_EDITS}"', after, _CALLS_A_BATCH),
+    ).fetchall()
+    snapshot, last, letters = Snapshot(database), None, 0
+    for key, conversation, id in calls:
+        if letters > _LETTERS_A_BATCH:
+            break
+        last, row = key, snapshot.entry(conversation, id)
+        assert row
+        letters += len(row.body)
+        # One that cannot be read keeps the index that it has.
+        with suppress(ValueError):
+            index_entries(database, conversation, {id: text_of(row)})
+    return last

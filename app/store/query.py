@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import islice
 
 from tripod.app.store.folding import LETTER, composed, fold, unfolding
 
@@ -11,6 +12,8 @@ _LONGEST_QUERY = 400
 _TERM = re.compile(r'"[^"]+"|\S+')
 _SNIPPET_LENGTH = 160
 _LEAD_IN = 28
+_LONGEST_EXAMINED = 50_000
+_MOST_MATCHES_EXAMINED = 5000
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,7 @@ class Query:
 
     def snippet(self, text: str) -> tuple[str, Marks]:
         """One line from around the first match, and where in that line the matches are."""
-        line = " ".join(composed(text).split())
+        line = " ".join(composed(self._examined(text)).split())
         marks = self._marks(line)
         first = marks[0][0] if marks else 0
         start = 0
@@ -45,13 +48,21 @@ class Query:
         shown = tuple((low + shift, min(high, end) + shift) for low, high in marks if low < end)
         return before + line[start:end] + after, shown
 
+    def _examined(self, text: str) -> str:
+        """Of a long text, only the stretch where the first word is spelled as asked, or else the start."""
+        if len(text) <= _LONGEST_EXAMINED:
+            return text
+        found = self.phrases and re.search(re.escape(self.phrases[0][0]), text, re.IGNORECASE)
+        start = max(found.start() - _SNIPPET_LENGTH, 0) if found else 0
+        return ("…" if start else "") + text[start : start + _LONGEST_EXAMINED]
+
     def _marks(self, line: str) -> Marks:
         if not self:
             return ()
         folded, place = fold(line), unfolding(line)
         phrases = sorted((" +".join(map(re.escape, words)) for words in self.phrases), key=len, reverse=True)
         marks: list[tuple[int, int]] = []
-        for match in re.finditer("|".join(phrases), folded):
+        for match in islice(re.finditer("|".join(phrases), folded), _MOST_MATCHES_EXAMINED):
             low, high = place(match.start()), place(match.end() - 1) + 1
             if marks and (low < marks[-1][1] or low > marks[0][0] + _SNIPPET_LENGTH):
                 break

@@ -1,6 +1,7 @@
 """What goes into the store and comes out of it. Bodies and details are JSON that the store never reads."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 
 @dataclass(frozen=True)
@@ -93,6 +94,15 @@ class SessionRow:
         return not self.synced or self.updated > self.synced
 
 
+class Indexed(NamedTuple):
+    """A text as the search index holds it."""
+
+    words: str
+    humps: str
+    # None where it is the same as `words`.
+    original: str | None
+
+
 @dataclass
 class Changes:
     """One conversation's changes, committed together under one revision."""
@@ -104,7 +114,7 @@ class Changes:
     sessions: dict[str, SessionRow] = field(default_factory=dict)
     # By entry: text too large for the body, and text to be found by search.
     bulk: dict[int, str | bytes] = field(default_factory=dict)
-    searchable: dict[int, str] = field(default_factory=dict)
+    searchable: dict[int, str | Indexed] = field(default_factory=dict)
     # By entry and number: a picture's type, and its bytes in base64.
     images: dict[tuple[int, int], tuple[str, str]] = field(default_factory=dict)
 

@@ -6,11 +6,12 @@ import sqlite3
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from queue import SimpleQueue
+from queue import LifoQueue
 from typing import TypeVar
 
 from tripod.app.store import writing
 from tripod.app.store.bell import EVERYONE, Bell
+from tripod.app.store.indexing import indexed
 from tripod.app.store.opening import connect, explained, open_for_writing
 from tripod.app.store.packing import PACKED_FROM, packed
 from tripod.app.store.rows import Changes
@@ -18,7 +19,9 @@ from tripod.app.store.schema import StoreError
 from tripod.app.store.snapshot import Snapshot
 
 Result = TypeVar("Result")
-_READERS = 3
+# Pages are rendered on these threads, so there are enough that a few slow ones leave some free.
+_READERS = 16
+_FOLDED_APART_FROM = 50_000
 _log = logging.getLogger(__name__)
 
 
@@ -31,7 +34,8 @@ class Store:
         self._database = open_for_writing(path)
         self._writer = ThreadPoolExecutor(1, "store-writer")
         self._readers = ThreadPoolExecutor(_READERS, "store-reader")
-        self._idle: SimpleQueue[sqlite3.Connection] = SimpleQueue()
+        # The last one used has the warmest cache; the rest hold next to nothing until they are needed.
+        self._idle: LifoQueue[sqlite3.Connection] = LifoQueue()
         for _ in range(_READERS):
             self._idle.put(connect(path))
 
@@ -42,6 +46,9 @@ class Store:
         for entry, text in changes.bulk.items():
             if isinstance(text, str) and len(text) >= PACKED_FROM:
                 changes.bulk[entry] = await asyncio.to_thread(packed, text)
+        for entry, words in changes.searchable.items():
+            if isinstance(words, str) and len(words) >= _FOLDED_APART_FROM:
+                changes.searchable[entry] = await asyncio.to_thread(indexed, words)
         await self.write(lambda database: writing.apply_changes(database, conversation, changes))
         self.bell.ring(EVERYONE if changes.conversation else conversation)
 
