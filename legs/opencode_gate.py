@@ -5,10 +5,11 @@ Forcing its permissions to "ask" instead would turn the user's denies into quest
 
 import json
 import re
+from collections.abc import Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from tripod.legs.gate import Gate, replacing, writing
+from tripod.legs.gate import Gate, Notes, replacing, writing
 from tripod.legs.leg import File, Launch, LaunchPlan
 from tripod.legs.patches import change_from_hunk
 from tripod.legs.tools import Change, unplaced
@@ -44,6 +45,11 @@ def _patched(arguments: Json) -> tuple[Change, ...]:
     return tuple(changes)
 
 
+def _notes(environment: Mapping[str, str]) -> tuple[Notes, ...]:
+    data = environment.get("XDG_DATA_HOME") or f"{environment.get('HOME', '')}/.local/share"
+    return Notes(f"{data}/opencode", r"plans/[^/]+\.md"), Notes("", r"\.opencode/plans/[^/]+\.md")
+
+
 GATE = Gate(
     harmless=frozenset(_HARMLESS.split()),
     commands=frozenset(("bash",)),
@@ -54,6 +60,7 @@ GATE = Gate(
     },
     folder_argument="workdir",
     mcp_tool_name="{}_{}",
+    notes=_notes,
 )
 
 
