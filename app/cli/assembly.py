@@ -12,6 +12,7 @@ from tripod.app.cli.listening import Reach
 from tripod.app.compare.comparing import Comparing
 from tripod.app.conversation.conversations import Conversations
 from tripod.app.conversation.keeper import Surroundings
+from tripod.app.conversation.reindexing import reindex
 from tripod.app.history.stored import StoredSessions
 from tripod.app.roster.roster import Roster
 from tripod.app.safety.safety import Safety, SafetySettings
@@ -74,6 +75,7 @@ async def assembled(service: Service, keys: Keys) -> AsyncIterator[Panel]:
         await asyncio.gather(conversations.recover(), roster.refresh())
         await comparing.recover()
         cleanup.callback(asyncio.create_task(roster.watch()).cancel)
+        cleanup.callback(asyncio.create_task(reindex(store)).cancel)
         cleanup.callback(asyncio.create_task(keep_purging(store, service.home.data / "attachments")).cancel)
         cleanup.callback(asyncio.create_task(safety.vault.keep_pruning()).cancel)
 
