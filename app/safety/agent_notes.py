@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
 from tripod.app.conversation.watching import Watcher
@@ -16,9 +17,13 @@ class AgentNotes(Watcher):
         self._places: tuple[Notes, ...] = ()
 
     async def before_launch(self, launch: Launch) -> Launch:
-        if self._gate:
-            self._places = self._gate.notes(launch.inherited)
+        self.locate(launch.inherited)
         return launch
+
+    def locate(self, environment: Mapping[str, str]) -> None:
+        """From the environment that the agent starts with."""
+        if self._gate:
+            self._places = self._gate.notes(environment)
 
     def is_note(self, path: str, folder: str = "") -> bool:
         """`folder` is where a relative path starts, if not in the project. Blocks."""

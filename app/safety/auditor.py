@@ -28,21 +28,37 @@ class Auditor(Watcher):
         self._dialogue = dialogue
         self._log = log
         self._requests: dict[str, _Request] = {}
+        # The requests of the !commands that are running, by message. They outlast turns.
+        self._commands: dict[str, str] = {}
 
     def requested(self, tool_id: str, call: ToolCall) -> None:
         # Some models give every call the same id.
         if (known := self._requests.get(tool_id)) and not (known.ended and call.status in RUNNING):
             return
-        request = self._requests[tool_id] = _Request(secrets.token_hex(6))
-        paths = call.paths
+        self._requests[tool_id] = _Request(self._add_request(call))
+
+    def _add_request(self, call: ToolCall) -> str:
+        id, paths = secrets.token_hex(6), call.paths
         said = {"tool": call.name, "command": call.command, "paths": paths}
         self._log.add(
             "request",
-            request.id,
+            id,
             said | {"arguments": "" if call.command or paths else call.arguments},
             **self._place(),
             action=call.kind,
         )
+        return id
+
+    def user_command_sent(self, message_id: str, command: str, actor: Actor) -> None:
+        """An agent's program can send one too, with the token, and no gate sees it."""
+        call = ToolCall(kind="execute", name="!command", command=command)
+        id = self._commands[message_id] = self._add_request(call)
+        self._log.add("decision", id, reason="Run by Tripod", verdict="allowed", by=actor.by, via=actor.via)
+
+    def user_command_reported(self, message_id: str, call: ToolCall) -> None:
+        if id := self._commands.pop(message_id, ""):
+            status = "unfinished" if call.status in RUNNING else call.status
+            self._log.add("outcome", id, status=status, exit_code=call.exit_code)
 
     def setting_changed(self, name: str, old: str, new: str, actor: Actor) -> None:
         self._log.setting_changed(name, old, new, actor, **self._place())

@@ -72,12 +72,7 @@ def test_claude_codes_plan_reaches_its_card_and_nothing_is_alarming(world, appro
     )
 
     assert "Step one" in chat.question()["output"]
-    accept = next(
-        one["id"]
-        for one in chat.question()["choices"]
-        if one["id"].endswith("accept-edits") and "clear" not in one["id"]
-    )
-    chat.act(f"entries/{chat.question()['id']}/answer", choice=accept)
+    chat.act(f"entries/{chat.question()['id']}/answer", choice="exit-plan-auto")
     if approvals == "ask":
         assert chat.choose("allow_once")["changes"][0]["path"].endswith("a.txt")
     chat.until("idle")
