@@ -14,6 +14,8 @@ def summary_json(summary: Summary) -> dict[str, Any]:
         "agent": summary.leg,
         "agent_name": summary.agent_name,
         "state": summary.state,
+        "unread": bool(summary.unread),
+        "outcome": summary.outcome or None,
         "active": timestamp(summary.active / 1000),
         "pinned": bool(summary.pinned),
         "archived": bool(summary.archived),
