@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from tripod.app.agent.actors import USER, Actor
+from tripod.app.agent.actors import TRIPOD, USER, Actor
 from tripod.app.agent.link import Link, LinkEnded
 from tripod.app.conversation import notices, recovery
 from tripod.app.conversation.background import Background
@@ -82,9 +82,11 @@ class Conversation:
     def home_project(self) -> str:
         return self.dialogue.status.home or self.dialogue.summary.project
 
-    async def run_shell(self, message_id: str, command: str, shell: str = "") -> None:
+    async def run_shell(self, message_id: str, command: str, shell: str = "", actor: Actor = TRIPOD) -> None:
         async with self._sending:
             if await self._is_new(message_id):
+                for watcher in self.dialogue.watchers:
+                    watcher.user_command_sent(message_id, command, actor)
                 self._shell.run(message_id, command, shell)
                 self.dialogue.mark(used=True)
                 await self._saver.now()

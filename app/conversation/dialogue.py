@@ -69,11 +69,11 @@ class Dialogue:
         self.summary = summary
         self.status = status
         self.transcript = transcript
-        self.shell = ShellRuns(transcript, status)
+        self.watchers = Watchers()
+        self.shell = ShellRuns(transcript, status, self.watchers)
         self.outbox = Outbox(transcript, Enclosures(status, self.shell))
         self.outgoing: list[Outgoing] = []
         self.activity = Activity(leg, transcript, status, summary.project)
-        self.watchers = Watchers()
         self.questions = Questions(leg, transcript, self.activity, self.outgoing.append, self.watchers)
         self.watchers.append(context := ContextRows(leg, summary.id, transcript, status, self.activity))
         self.updates = Updates(leg, transcript, status, self.activity, self.questions, context)

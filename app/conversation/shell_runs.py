@@ -6,6 +6,7 @@ from tripod.app.conversation.entries import Tool
 from tripod.app.conversation.status import ShellOutput, Status
 from tripod.app.conversation.tool_rows import show_call, two_ends
 from tripod.app.conversation.transcript import Entry, Transcript
+from tripod.app.conversation.watching import Watchers
 from tripod.legs.tools import ToolCall
 
 REPORT_OPENING = "I ran a command"
@@ -14,8 +15,9 @@ _LONGEST_OUTPUT = 4_000_000
 
 
 class ShellRuns:
-    def __init__(self, transcript: Transcript, status: Status) -> None:
+    def __init__(self, transcript: Transcript, status: Status, watchers: Watchers) -> None:
         self._transcript = transcript
+        self._watchers = watchers
         self._status = status
         self._running: dict[int, tuple[Entry[Tool], ToolCall]] = {}
 
@@ -41,6 +43,8 @@ class ShellRuns:
         if exit_code is not None:
             call = replace(call, exit_code=exit_code, status="failed" if exit_code else "completed")
         show_call(self._transcript, entry, call, running=False)
+        for watcher in self._watchers:
+            watcher.user_command_reported(entry.source_id, call)
         outcome = "I stopped it" if exit_code is None else f"it exited with status {exit_code}"
         self._status.shell_output += (ShellOutput(call.command, _report(call, outcome)),)
         self._status.shell_running = bool(self._running)

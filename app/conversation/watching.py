@@ -2,6 +2,7 @@
 
 from typing import TypeVar
 
+from tripod.app.agent.actors import Actor
 from tripod.app.conversation.entries import Message, Question
 from tripod.app.conversation.transcript import Entry
 from tripod.legs.leg import Launch
@@ -46,6 +47,12 @@ class Watcher:
 
     def question_closed(self, question: Entry[Question]) -> None:
         pass
+
+    def user_command_sent(self, message_id: str, command: str, actor: Actor) -> None:
+        """It may have to wait before it begins."""
+
+    def user_command_reported(self, message_id: str, call: ToolCall) -> None:
+        """The call is still running if it was stopped."""
 
     def user_command_began(self, id: int, command: str) -> None:
         pass

@@ -65,7 +65,7 @@ async def send(request: Request) -> Response:
         require_local(conversation.dialogue.leg, "running a !command")
         if files or form.get("hold"):
             raise Refusal("A shell command runs at once, and takes no attachments.")
-        await conversation.run_shell(id, text[1:].strip())
+        await conversation.run_shell(id, text[1:].strip(), actor=await actor_of(request))
     elif command := own_command(conversation, text):
         if files:
             raise Refusal(f"{text.split()[0]} takes no attachments.")
