@@ -13,6 +13,7 @@ from tripod.app.conversation.conversation import Conversation
 from tripod.app.conversation.entries import Question
 from tripod.app.conversation.transcript import Entry
 from tripod.app.conversation.watching import Watcher
+from tripod.app.safety.agent_notes import AgentNotes
 from tripod.app.safety.attribution import Evidence, attribute, attribute_afterwards
 from tripod.app.safety.shift import Act, Shift, may_act
 from tripod.app.safety.sighting import Lookout
@@ -38,6 +39,7 @@ class _Turn:
     span: Span
     lookout: Lookout
     number: int
+    notes: AgentNotes
     opening: asyncio.Task[None] | None = None
     # The turns that it delegated.
     children: list["_Turn"] = field(default_factory=list)
@@ -54,6 +56,9 @@ class _Turn:
         before = (self.span.before.tree, self.span.before.left_out) if self.span.before else None
         return OpenCheckpoint(before, tuple(self.span.copies.items()), self.number, entry)
 
+    def is_note(self, path: str) -> bool:
+        return self.notes.is_note(path) or any(child.is_note(path) for child in self.children)
+
     def copies(self) -> dict[str, str]:
         """The earliest saved version of each file that it or a child edited."""
         earlier = (pair for child in reversed(self.children) for pair in child.copies().items())
@@ -66,6 +71,7 @@ class Checkpointer(Watcher):
         self._dialogue = conversation.dialogue
         self._project = Path(self._dialogue.summary.project)
         self._vault = vault
+        self.notes = AgentNotes(self._dialogue.leg.gate, self._project)
         self.enabled = vault.enabled and not self._dialogue.leg.is_remote
         self._turn: _Turn | None = None
         self._parent: Checkpointer | None = None
@@ -80,6 +86,7 @@ class Checkpointer(Watcher):
 
     async def before_launch(self, launch: Launch) -> Launch:
         self._own_tools = self._dialogue.leg.names_for(launch.own_tools)
+        self.notes.locate(launch.inherited)
         if self.enabled:
             self._conversation.spawn(self._warm_up())
         return launch
@@ -186,7 +193,7 @@ class Checkpointer(Watcher):
     def _new_turn(self, span: Span, number: int) -> _Turn:
         self._vault.join(self._project, shift := Shift(self._conversation.id))
         lookout = Lookout(self._vault.of(self._project), shift, span, self._conversation.spawn)
-        return _Turn(shift, span, lookout, number)
+        return _Turn(shift, span, lookout, number, self.notes)
 
     def _note(self, turn: _Turn, id: str, call: ToolCall) -> Act:
         now = time.time()
@@ -306,7 +313,7 @@ def _changes(turn: _Turn, evidence: Evidence, snapshots: Snapshots) -> Changed:
         changes = attribute(snapshots, changes, span.before.files if span.before else (), evidence)
     return Changed(
         tuple(one for one in changes if one.origin is not Origin.OTHER),
-        tuple(uncovered),
+        tuple(path for path in uncovered if not turn.is_note(path)),
         span.problem,
         others=tuple(one for one in changes if one.origin is Origin.OTHER),
         has_origins=True,
