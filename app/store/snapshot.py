@@ -68,7 +68,9 @@ class Snapshot:
         return TurnRow(*row) if row else None
 
     def last_position(self, conversation: str) -> int:
-        return self._value("SELECT max(position) FROM entries WHERE conversation = ?", conversation) or 0
+        """Ids count too: they come from the same counter, and an entry can be put above its first place."""
+        queries = (f"SELECT max({name}) FROM entries WHERE conversation = ?" for name in ("position", "id"))
+        return max(self._value(query, conversation) or 0 for query in queries)
 
     def entry(self, conversation: str, id: int) -> EntryRow | None:
         return next(iter(self.entries(conversation, "id = ?", id)), None)
