@@ -1,5 +1,6 @@
 """What goes to the agent ahead of a message: a brief, news, and the output of the user's commands."""
 
+import re
 from dataclasses import dataclass, replace
 
 from tripod.app.conversation.entries import Message
@@ -9,6 +10,8 @@ from tripod.app.conversation.transcript import Entry
 
 _NEWS_OPENING = "[From Tripod]"
 OPENINGS = (REPORT_OPENING, _NEWS_OPENING)
+# In a stored message, the first empty line marks where a piece of news ends.
+_EMPTY_LINE = re.compile(r"\n(?=\n)")
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,7 @@ class Enclosures:
         )
         status.carried, status.shell_output, status.news = None, (), ()
         brief = [taken.carried.brief] if taken.carried else []
-        reports = [f"{_NEWS_OPENING} {news}" for news in taken.news]
+        reports = [_NEWS_OPENING + " " + _EMPTY_LINE.sub("\n ", news.strip()) for news in taken.news]
         reports += (output.report for output in taken.outputs)
         return replace(letter.body, context=(*taken.own, *brief, *reports, *self._shell.running_reports()))
 
