@@ -119,7 +119,8 @@ class Equipment:
         if findings := self._leg.findings_in(method, params):
             self._heard += findings
             self._due.set()
-        else:
+        # An adapter's own notification can say other things too, such as which session is running.
+        if not findings or method != "session/update":
             self._dialogue.notified(method, params)
 
     def asked(self, request_id: RequestId, method: str, params: Json) -> None:
