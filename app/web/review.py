@@ -14,6 +14,7 @@ from tripod.app.conversation.refusal import Refusal, require_local
 from tripod.app.safety.transactions import Transactions
 from tripod.app.safety.undoing import Scope, Undoing
 from tripod.app.web.actions import done
+from tripod.app.web.actors import actor_of
 from tripod.app.web.inputs import form_of, number_in
 from tripod.app.web.panel import conversation_of, panel_of
 from tripod.app.web.render.reviews import reviewed
@@ -99,7 +100,7 @@ async def commit(request: Request) -> Response:
         command = await asyncio.to_thread(commit_command, project, paths, message, conversation.attachments)
     except OSError as error:
         raise Refusal(f"Nothing was committed. {error.strerror}.") from None
-    await conversation.run_shell(secrets.token_hex(8), command, "/bin/sh")
+    await conversation.run_shell(secrets.token_hex(8), command, "/bin/sh", await actor_of(request))
     return done()
 
 
