@@ -79,3 +79,28 @@ Feature: Approvals, review and undo
     And I commit only "b*.txt" as "It's $HOME"
     Then a tool entry says "exit 0"
     And the last commit is mine, passed my hook, says "It's $HOME" and holds only "b*.txt"
+
+  Scenario: What I save during a command survives Undo, until I tick it
+    Given the project is a git repository on the branch "work"
+    And I am chatting with the real pi
+    When I send "@@write own.txt x @@hold pause" and a command that waits
+    And I save "early.txt" while no command runs
+    And I save "one.txt" and "two.txt" while the command runs
+    Then the page says "3 files changed"
+    And the page says "Not this turn's: early.txt"
+    When I press "Review"
+    Then the commit has "own.txt, one.txt, two.txt" ticked, and "early.txt" not
+    When I press "Close the review"
+    And I press "Undo turn"
+    Then the undo lists:
+      | own.txt   | will be deleted     | chosen |
+      | one.txt   | will be deleted     |        |
+      | two.txt   | will be deleted     |        |
+      | early.txt | no tool of the turn |        |
+    And the page is accessible
+    When I press "Undo"
+    Then the project holds "early.txt: mine, one.txt: mine, two.txt: mine"
+    When I press "Undo turn"
+    And I tick all that "Changed while a command ran"
+    And I press "Undo"
+    Then the project holds "early.txt: mine"

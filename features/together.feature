@@ -55,3 +55,20 @@ Feature: Agents that work together
     When I start a new chat
     And I have been told "Hello"
     Then what went with my message holds "We use spaces" and "Ship on Friday"
+
+  @slow
+  Scenario: A failed turn shows in its column, and a commit made in a worktree outlives Keep
+    Given the project is a repository with my identity, a hook and a staged file
+    And I am chatting with the real pi
+    When I compare them on "@@write a.txt one @@write b.txt two @@error 401"
+    Then the column of "pi" is marked "Failed"
+    When I reload the page
+    Then the column of "pi" is marked "Failed"
+    When I open the conversation of "pi"
+    And I press "Review"
+    And I commit only "b.txt" as "Made in the worktree"
+    Then a tool entry says "exit 0"
+    When I go back to the comparison
+    And I keep "pi"
+    Then the page says "You kept pi's work: 2 files"
+    And the page names a branch whose last commit says "Made in the worktree"

@@ -93,8 +93,7 @@ class _Judge:
         last = self.sightings[path][-1]
         # `sed -i` leaves one version, however long the rest of its command runs.
         unknown = {content_of(seen.version) for seen in self.sightings[path]} - {*file.history, EMPTY}
-        is_few = file.is_streamed or len(unknown) <= len(file.acts)
-        if not strays and is_few and self._is_unknown_write(file, last):
+        if not strays and len(unknown) <= file.most_unknown and self._is_unknown_write(file, last):
             return Origin.OWN, ""
         moments = [seen.changed for seen in (*strays, last)]
         commands = [act for act in self.evidence.own if act.is_command]

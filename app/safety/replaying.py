@@ -1,5 +1,6 @@
 """Replays edits and commands on the files as they were, to see what those alone would have left. Blocks."""
 
+import math
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -33,8 +34,8 @@ class Replayed:
     # The files that were moved or copied here, and whether one came from where no snapshot reaches.
     sources: set[str] = field(default_factory=set)
     has_uncovered_source: bool = False
-    # True when a program's output goes into it, so that it can pass through any number of versions.
-    is_streamed: bool = False
+    # How many versions the calls can have left without saying what is in them.
+    most_unknown: float = 0
 
 
 @dataclass
@@ -104,7 +105,8 @@ class Replay:
         for key in keys:
             written = [self._written(content, write) for content in self._file(key).contents]
             self._record(key, act, written, is_sure=False)
-            self.files[key].is_streamed |= write.action in ("write", "append") and write.text is None
+            if write.is_streamed:
+                self.files[key].most_unknown = math.inf
 
     def _written(self, content: str, write: Write) -> str:
         match write.action:
@@ -133,7 +135,6 @@ class Replay:
             contents = [content for content in moved.contents if content]
             file.sources |= {source, *moved.sources} - {target}
             file.has_uncovered_source |= moved.has_uncovered_source
-            file.is_streamed |= moved.is_streamed
             file.acts += [one for one in moved.acts if one not in file.acts]
             self._record(target, act, contents or [UNKNOWN], is_sure=False)
             if write.action == "move":
@@ -145,6 +146,7 @@ class Replay:
         earlier = [] if is_sure else [content for content in file.contents if content != UNKNOWN]
         file.contents = list(dict.fromkeys(contents + earlier))[:_MOST_CONTENTS]
         file.history.update(contents)
+        file.most_unknown += UNKNOWN in contents
         file.acts.append(act)
 
     def _file(self, key: str) -> Replayed:

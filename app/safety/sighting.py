@@ -13,6 +13,7 @@ from tripod.app.safety.shift import Act, Shift, Sighting
 from tripod.app.workspace.checkpoints.snapshots import Snapshots
 from tripod.app.workspace.checkpoints.span import Span
 from tripod.app.workspace.checkpoints.versions import CheckpointError
+from tripod.app.workspace.command_writes import Write
 
 _FOLLOWING_SECONDS = 0.1
 
@@ -44,7 +45,7 @@ class Lookout:
         return self._track(self._spawn(self._look(paths)))
 
     def follow(self, act: Act) -> None:
-        """Watches the files that a command edits in place, for as long as it runs."""
+        """Watches the files that a command writes in one step, for as long as it runs."""
         if act.call.command and act not in self._followed:
             self._followed.add(act)
             self._spawn(self._follow(act))
@@ -58,7 +59,7 @@ class Lookout:
         while act.ended == math.inf:
             if command != act.call.command:
                 command, writes = act.call.command, await asyncio.to_thread(act.writes)
-                paths = [write.path for write in writes if write.action == "change"]
+                paths = [write.destination or write.path for write in writes if _is_one_unknown_step(write)]
             if paths:
                 await self.look_at(paths)
             await asyncio.sleep(_FOLLOWING_SECONDS)
@@ -99,3 +100,10 @@ class Lookout:
         project = self._snapshots.project
         files = (Path(os.path.realpath(project / path)) for path in paths if "\0" not in path)
         return [str(file.relative_to(project)) for file in files if file.is_relative_to(project)]
+
+
+def _is_one_unknown_step(write: Write) -> bool:
+    is_redirect = write.action in ("write", "append")
+    return write.action in ("change", "move") or (
+        is_redirect and write.text is None and not write.is_streamed
+    )

@@ -95,7 +95,9 @@ async def _column(request: Request, conversation: Conversation) -> Markup:
     panel, dialogue, busy = panel_of(request), conversation.dialogue, is_busy(conversation)
     if not (worktree := dialogue.status.worktree):
         raise HTTPException(404, "That conversation has no worktree.")
-    dialogue.mark(read=True)
+    # The column also asks from a tab that nobody is looking at, so a failure stays unread.
+    if not dialogue.summary.outcome:
+        dialogue.mark(read=True)
     await conversation.save()
     values = {
         "chat": dialogue.summary,

@@ -4,7 +4,7 @@ import posixpath
 import re
 import shlex
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import tree_sitter_bash
@@ -30,6 +30,8 @@ class Write:
     text: str | None = None
     # Where a move or a copy goes.
     destination: str = ""
+    # True when the file can pass through any number of versions, as with a program's output.
+    is_streamed: bool = False
 
 
 @dataclass(frozen=True)
@@ -79,9 +81,10 @@ class _Reader:
         # The grammar hangs the redirect of a list's last command on the whole list.
         while body and body.type in ("list", "pipeline"):
             folder, body = self.folder, body.named_children[-1]
-        text = self._output(body, heredoc)
+        text, is_brief = self._output(body, heredoc), self._is_brief(body, heredoc)
         for redirect in redirects:
-            yield from _Reader(self.source, folder, self.in_loop)._redirect(redirect, text)
+            for write in _Reader(self.source, folder, self.in_loop)._redirect(redirect, text):
+                yield replace(write, is_streamed=self.in_loop or not is_brief)
         for rest in heredoc.named_children if heredoc else ():
             yield from self.read(rest)
 
@@ -93,6 +96,10 @@ class _Reader:
             action: Action = "append" if operator.endswith(">>") else "write"
             is_known = is_plain and not self.in_loop
             yield from self._each(action, [self._word(targets[0])], text if is_known else None)
+
+    def _is_brief(self, command: Node | None, heredoc: Node | None) -> bool:
+        words = [word.text for word in self._words(command)] if command and command.type == "command" else []
+        return words[:1] in (["echo"], ["printf"]) or (words == ["cat"] and heredoc is not None)
 
     def _output(self, command: Node | None, heredoc: Node | None) -> str | None:
         if not command or command.type != "command":
@@ -136,7 +143,8 @@ class _Reader:
             case "chmod":
                 yield from self._each("chmod", operands)
             case "tee":
-                yield from self._each("append" if {"-a", "--append"} & options else "write", operands)
+                for write in self._each("append" if {"-a", "--append"} & options else "write", operands):
+                    yield replace(write, is_streamed=True)
             case "sed" | "gsed" | "perl" if any(re.match(r"-[a-zE0]*i|--in-place", one) for one in options):
                 # The first is the script.
                 yield from self._each("change", operands[1:])

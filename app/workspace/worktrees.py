@@ -85,21 +85,22 @@ class Worktree:
         return [step for step in steps if step.now != step.wanted], conflicts
 
     def save_commits(self) -> str:
-        """Puts the commits that no ref holds on a new branch, and gives its name."""
+        """Gives the branch that has its commits, which is a new one if no ref holds them."""
         source, name = Path(self.source), f"tripod/{Path(self.folder).name}"
         if (listed := ask_git(source, "worktree", "list", "--porcelain")) is None:
             if (self.root / ".git").is_file() and (source / ".git").exists():
                 raise CheckpointError("git could not say whether it has commits")
             return ""
         place = re.escape(f"/{Path(self.folder).name}/copy/{source.name}")
-        if not (head := re.search(rf"^worktree .*{place}\nHEAD (\w+)\ndetached$", listed, re.MULTILINE)):
+        if not (head := re.search(rf"^worktree .*{place}\nHEAD (0*[1-9a-f]\w*)$", listed, re.MULTILINE)):
             return ""
         if (
             ask_git(source, "rev-list", "-1", head[1], "--not", "--branches", "--tags", "--remotes", "HEAD")
             == ""
         ):
-            # An earlier try may have made the branch.
-            return name if ask_git(source, "rev-parse", "--verify", f"refs/heads/{name}") else ""
+            # The agent may have made a branch, or an earlier try may have.
+            tips = ("for-each-ref", "--format=%(refname:short)", "--points-at", head[1], "--no-merged=HEAD")
+            return (ask_git(source, *tips, "refs/heads") or "").partition("\n")[0]
         for free in (name, f"{name.replace('/', '-')}-{head[1][:7]}"):
             if ask_git(source, "branch", free, head[1]) is not None:
                 return free

@@ -1,6 +1,7 @@
 """Approvals, review and undo."""
 
 import re
+import time
 
 from playwright.sync_api import expect
 from pytest_bdd import given, parsers, then, when
@@ -44,10 +45,41 @@ def undo_lists(tab, datatable):
 @then(words('the project holds "{listing}"'))
 def project_holds(world, tab, listing):
     expect(tab.page.get_by_role("dialog")).to_have_count(0)
-    assert (
-        ", ".join(f"{file.name}: {file.read_text().strip()}" for file in sorted(world.project.iterdir()))
-        == listing
-    )
+    files = sorted(file for file in world.project.iterdir() if file.name != ".git")
+    assert ", ".join(f"{file.name}: {file.read_text().strip()}" for file in files) == listing
+
+
+@when(words('I send "{text}" and a command that waits'))
+def send_with_waiting_command(tab, text):
+    tab.send(f"{text} @@run touch ../waiting; until [ -e ../go ]; do sleep 0.05; done")
+
+
+@when(words('I save "{name}" while no command runs'))
+def save_between_calls(world, name):
+    eventually_equal(lambda: world.model.holding, ["pause"])
+    write(world.project, {name: "mine"})
+    # A file's time is coarse, so the command comes once that has moved on.
+    eventually_equal(lambda: time.time() > (world.project / name).stat().st_ctime + 0.05, True)
+    world.release("pause")
+
+
+@when(words('I save "{first}" and "{second}" while the command runs'))
+def save_during_command(world, first, second):
+    eventually_equal((world.root / "waiting").exists, True)
+    write(world.project, {first: "mine", second: "mine"})
+    (world.root / "go").touch()
+
+
+@when(words('I tick all that "{group}"'))
+def tick_all(tab, group):
+    tab.page.get_by_role("group", name=group).get_by_role("button", name="Tick all").click()
+
+
+@then(words('the commit has "{ticked}" ticked, and "{unticked}" not'))
+def commit_has(tab, ticked, unticked):
+    for name in (*ticked.split(", "), unticked):
+        box = review(tab).get_by_role("checkbox", name=f"Commit {name}")
+        expect(box).to_be_checked(checked=name != unticked)
 
 
 @when(words('I put the files back to the message "{text}"'))

@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from pytest_bdd import given, then, when
 
 from features.steps.wording import words
+from features.support.repositories import git
 from features.support.waiting import eventually_equal
 from tripod.app.demo.steps import Call, Say
 
@@ -51,6 +52,28 @@ def columns_show(tab, names, answer, change, check):
     for name in names.split(", "):
         for text in (answer, change, check):
             expect(column(tab, name)).to_contain_text(text)
+
+
+@then(words('the column of "{name}" is marked "{outcome}"'))
+def column_is_marked(tab, name, outcome):
+    expect(column(tab, name).locator(f"[data-outcome={outcome.lower()}]")).to_have_text(outcome)
+
+
+@when(words('I open the conversation of "{name}"'))
+def open_contender(tab, name):
+    column(tab, name).get_by_role("link", name=name, exact=True).click()
+
+
+@when("I go back to the comparison")
+def back_to_comparison(tab):
+    tab.page.go_back()
+
+
+@then(words('the page names a branch whose last commit says "{subject}"'))
+def names_branch(world, tab, subject):
+    notice = tab.entries("notice").filter(has_text="are on the branch").inner_text()
+    branch = re.search(r"on the branch (\S+)\.", notice)[1]
+    assert git(world.project, "log", "-1", "--format=%s", branch).startswith(subject)
 
 
 @when(words('I follow up to "{name}" with "{text}"'))

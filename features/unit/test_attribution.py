@@ -92,12 +92,15 @@ async def test_what_only_its_timing_ties_to_a_command_is_a_group_of_its_own(benc
     assert await chat.origins() == timed | {"touched": OWN, "late": "other"}
 
 
+@pytest.mark.parametrize(
+    "command", ["sed -i s/old/new/ a", "printf '%s\\n' new > a", "tr old new < a > ../t && mv ../t a"]
+)
 @on_workbench
-async def test_a_save_while_the_rest_of_a_command_runs_is_not_taken_for_its_edit_in_place(bench):
+async def test_a_save_while_the_rest_of_a_command_runs_is_not_taken_for_its_first_step(bench, command):
     write(bench.project, {"a": "old\n"})
     chat = await bench.chat()
     await chat.begin()
-    finish = await chat.start_command("sed -i s/old/new/ a; true")
+    finish = await chat.start_command(f"{command}; true")
     async with asyncio.timeout(PATIENCE_SECONDS):
         while not chat.checkpointer._turn.shift.sightings:  # noqa: ASYNC110
             await asyncio.sleep(0.01)

@@ -175,10 +175,11 @@ async def test_the_home_folder_and_what_holds_it_are_not_snapshotted(bench, monk
     assert not list(bench.home.glob("checkpoints/*/objects/*"))
 
 
-@pytest.mark.parametrize("ending", ["keep", "discard"])
+@pytest.mark.parametrize(("ending", "head"), [("keep", "-d"), ("discard", "-d"), ("keep", "--create=mine")])
 @on_workbench
-async def test_commits_made_in_a_worktree_stay_on_a_branch_that_the_page_names(bench, ending):
+async def test_commits_made_in_a_worktree_stay_on_a_branch_that_the_page_names(bench, ending, head):
     chat, worktree = await in_worktree(bench)
+    git(worktree.root, "switch", "-q", head)
     git(worktree.root, "commit", "-qam", "Made in the worktree")
     if ending == "keep":
         chat = Chat(bench, await bench.comparing.keep(chat.conversation))
