@@ -8,7 +8,7 @@ from datetime import datetime
 from pathlib import Path
 
 from tripod.legs import history
-from tripod.legs.claude_injected import BASH_INPUT, BASH_OUTPUT, PLAN, SUMMARY, tagged, typed
+from tripod.legs.claude_injected import BASH_RECORD, NOT_TYPED, PLAN_OPENING, SUMMARY, plan_in, tagged, typed
 from tripod.legs.history import History, SessionFile, blocks_of, chunk, text_block, text_of
 from tripod.legs.wire import Json, object_at, objects_at, text_at, value_at
 
@@ -23,6 +23,8 @@ _KINDS = {
 _CLEARS = re.compile(r"/(clear|reset|new)(\s.*)?", re.DOTALL)
 # Its adapter leaves these out of a replay too.
 _LOCAL_COMMANDS = re.compile(r"/(compact|context|cost|exit|mcp|model|status|usage)(\s.*)?", re.DOTALL)
+# The form of the id on a message that Claude Code wrote itself.
+_OWN_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _NO_RESPONSE = "No response requested."
 _LONGEST_NOTICE = 500
 
@@ -157,13 +159,12 @@ def _user_block(block: Json, id: str) -> Iterator[Json]:
         yield from () if block.get("type") == "tool_result" else (chunk("user_message", block, id),)
     elif summary := SUMMARY.fullmatch(text):
         yield history.compaction(id, summary["summary"])
-    elif command := BASH_INPUT.fullmatch(text):
-        yield history.user_command(id, command[1], "")
-    elif BASH_OUTPUT.match(text):
+    elif BASH_RECORD.match(text):
         output = "\n".join(filter(None, (tagged(text, "bash-stdout"), tagged(text, "bash-stderr"))))
+        command = tagged(text, "bash-input") if text.startswith("<bash-input>") else ""
         code = tagged(text, "bash-exit-code")
-        yield history.user_command("", "", output, int(code) if code.isdecimal() else None)
-    elif text.startswith("<task-notification>"):
+        yield history.user_command(id, command, output, int(code) if code.isdecimal() else None)
+    elif NOT_TYPED.match(text):
         yield _not_typed(text)
     elif (words := typed(text)) and not _LOCAL_COMMANDS.fullmatch(words):
         yield chunk("user_message", block | {"text": words}, id)
@@ -180,13 +181,13 @@ def _with_cleared_start(updates: list[Json]) -> list[Json]:
     """A session that replaces a cleared one starts with the command, or with the approved plan."""
     is_users = updates and updates[0].get("sessionUpdate") == "user_message_chunk"
     first = text_at(updates[0], "content", "text") if is_users else ""
-    if (plan := PLAN.fullmatch(first)) or _CLEARS.fullmatch(first):
-        return [{"sessionUpdate": history.CLEARED, "plan": plan["plan"] if plan else ""}, *updates[1:]]
+    if (plan := plan_in(first)) or _CLEARS.fullmatch(first):
+        return [{"sessionUpdate": history.CLEARED, "plan": plan}, *updates[1:]]
     return updates
 
 
 def _with_command_output(updates: list[Json]) -> list[Json]:
-    """A `!command` and its output are two records."""
+    """A `!command` and its output are usually two records."""
     joined: list[Json] = []
     for update in updates:
         if update.get("sessionUpdate") != history.USER_COMMAND or update["command"]:
@@ -222,8 +223,8 @@ def _clean_title(title: str) -> str:
     """With no title of its own, a session is listed under a prompt, which is cut short and on one line."""
     if title.startswith("This session is being continued") or _CLEARS.fullmatch(title):
         return ""
-    if title.startswith(opening := "Implement the following plan:"):
-        return title.removeprefix(opening).lstrip(" \n#")
+    if title.startswith(PLAN_OPENING):
+        return title.removeprefix(PLAN_OPENING).lstrip(" \n#")
     return typed(title, is_cut=True)
 
 
@@ -241,6 +242,7 @@ HISTORY = History(
     locate=_locate,
     correct=_correct,
     typed=typed,
+    reached_model=lambda command, ids: not all(map(_OWN_ID.fullmatch, ids)),
     clean_title=_clean_title,
     translate=_translate,
     repair=_repair,

@@ -3,21 +3,31 @@
 import re
 
 SUMMARY = re.compile(
-    r"This session is being continued from a previous conversation[^\n]*\n+(?:Summary:\s*)?(?P<summary>.*?)"
+    r"This session is being continued from a previous conversation[^\n]*\n+"
+    r"(?:<system-reminder>.*?</system-reminder>\s*)*(?:Summary:\s*)?(?P<summary>.*?)"
     r"(?:\n+(?:If you need specific details from before"
     r"|(?:Please c|C)ontinue the conversation from where).*)?",
     re.DOTALL,
 )
-PLAN = re.compile(
-    r"Implement the following plan:\n+(?P<plan>.*?)(?:\n+If you need specific details from before.*)?",
-    re.DOTALL,
-)
-BASH_INPUT = re.compile(r"<bash-input>(.*)</bash-input>\s*", re.DOTALL)
-BASH_OUTPUT = re.compile(r"<bash-(stdout|stderr)>")
+PLAN_OPENING = "Implement the following plan:"
+_TRANSCRIPT_HINT = re.compile(r"\n\nIf you need specific details from before [^\n]*")
+BASH_RECORD = re.compile(r"<bash-(input|stdout|stderr)>")
 
-_TAGS = (
-    "system-reminder",
+# These start a turn in the user's place.
+_MESSAGE_TAGS = (
     "task-notification",
+    "(?:agent|teammate|cross-session|non-user|slack-tag)-message",
+    "slack-ping",
+    "coordinator-relay",
+    "remote-review",
+    "mcp-(?:resource|polling)-update",
+    "channel(?= source=)",
+)
+NOT_TYPED = re.compile(rf"<(?:{'|'.join(_MESSAGE_TAGS)})[\s>]|The [^\n]{{1,80}} plugin sent a message:\n")
+_TAGS = (
+    *_MESSAGE_TAGS,
+    "system[-_]reminder",
+    "system-note",
     "user-prompt-submit-hook",
     "session-context",
     "local-command-(?:caveat|stdout|stderr)",
@@ -25,21 +35,34 @@ _TAGS = (
     "skill-format",
     "bash-(?:input|stdout|stderr|exit-code)",
     "ide_(?:opened_file|selection)",
+    "new-diagnostics",
     "browser_instruction",
     "preview-annotation-context",
-    "artifact-(?:view-context|room-event)",
-    "(?:teammate|cross-session|non-user)-message",
+    "(?:launch|mobile-simulator)-selected-element",
+    "artifact-(?:(?:view|start)-context|room-(?:event|view)|type-instructions|file-content)",
+    "artifact-(?:origin-notes|stored-declaration)",
+    "cowritten-artifact-html",
+    "fetched-web-content",
+    "untrusted-widget-state",
+    "github_issue|slack_context|cu_window_hints",
     "fork-boilerplate",
+    "tick",
     # Users paste XML with these names too, so they count only with Claude Code's own attribute.
     "terminal(?= name=)",
     "browser(?= tabGroupId=)",
-    "channel(?= source=)",
     "context(?= ref=)",
 )
 _OPENING = re.compile(rf"\s*<({'|'.join(_TAGS)})[\s>]")
 _APPENDED = ("system-reminder", "user-prompt-submit-hook")
 _WHOLE_TEXTS = (
     "[Request interrupted",
+    "[Agent call interrupted: ",
+    "[Tool call did not complete: ",
+    "[Tool call interrupted: ",
+    "[Tool call result not in this copy: ",
+    "[Tool call skipped: ",
+    "[Tool call stopped while running: ",
+    "The user doesn't want to take this action right now. STOP",
     "[This turn ended before it finished.]",
     "[Image: source: ",
     "[Image: original ",
@@ -57,6 +80,12 @@ _PASTE_MARKER = re.compile(r'<pasted_content id="[0-9a-f]{4}">\n|\n</pasted_cont
 def tagged(text: str, tag: str) -> str:
     inside, closed, _ = text.partition(f"<{tag}>")[2].partition(f"</{tag}>")
     return inside.strip("\n") if closed else ""
+
+
+def plan_in(text: str) -> str:
+    """The plan that starts a session whose context was cleared for it, with the user's feedback."""
+    is_plan = text.startswith(f"{PLAN_OPENING}\n")
+    return _TRANSCRIPT_HINT.sub("", text.removeprefix(PLAN_OPENING)).strip() if is_plan else ""
 
 
 def typed(text: str, is_cut: bool = False) -> str:

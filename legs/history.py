@@ -44,6 +44,8 @@ class History:
     correct: Callable[[list[Json], list[Json]], list[Json]]
     # What the user typed, of a text that the agent stores as theirs.
     typed: Callable[[str], str] = lambda text: text
+    # Takes a `/command` and the ids of what answered it. False if the agent answered it without the model.
+    reached_model: Callable[[str, set[str]], bool] = lambda command, ids: bool(ids)
     clean_title: Callable[[str], str] = lambda title: title
     # Takes a live notification's method and parameters, and may give an update to use in its place.
     translate: Callable[[str, Json], Json | None] = lambda method, params: None

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from itertools import dropwhile, groupby, takewhile
+from itertools import dropwhile, filterfalse, groupby, takewhile
 from pathlib import Path
 
 from tripod.legs import history
@@ -15,6 +15,8 @@ FROM session LEFT JOIN message ON session_id = session.id
 WHERE session.id = :session ORDER BY message.time_created, message.id
 """
 _USER_RAN = "The following tool was executed by the user"
+# Stands for an image or a PDF in a message that is stored again after a compaction.
+_MEDIA_NOTE = re.compile(r"\[Attached [\w.+-]+/[\w.+-]+: [^\n]*\]")
 # It stores a command as the text that it stands for. Only its own two can be recognised.
 _COMMANDS = {
     "/init": re.compile(
@@ -60,21 +62,23 @@ def _correct(replay: list[Json], records: list[Json]) -> list[Json]:
 
 
 def _with_summaries(replay: list[Json], summaries: set[str]) -> Iterator[Json]:
-    unanswered = repeated = ""
+    unanswered: str | None = None
+    repeated: str | None = None
     for (kind, id), group in groupby(
         replay, lambda one: (one.get("sessionUpdate"), text_at(one, "messageId"))
     ):
         updates = list(group)
-        text = "".join(text_at(update, "content", "text") for update in updates)
+        texts = (text_at(update, "content", "text") for update in updates)
+        text = "".join(filterfalse(_MEDIA_NOTE.fullmatch, texts))
         if id in summaries:
             # A message that overflowed the context is stored again after the summary.
             repeated = unanswered
             yield history.compaction(id, text)
         elif kind == "user_message_chunk":
-            yield from () if text and text == repeated else map(_with_typed_text, updates)
-            unanswered, repeated = text, ""
+            yield from () if text == repeated else map(_with_typed_text, updates)
+            unanswered, repeated = text, None
         else:
-            unanswered = unanswered if kind == "agent_thought_chunk" else ""
+            unanswered = unanswered if kind == "agent_thought_chunk" else None
             yield from updates
 
 

@@ -7,11 +7,15 @@ from pathlib import Path
 
 from tripod.legs import history
 from tripod.legs.history import History, SessionFile, blocks_of, chunk, text_block, text_of
+from tripod.legs.model_errors import read_model_error
 from tripod.legs.wire import Json, integer_at, object_at, object_in, text_at
 
 # pi_history.mjs sends this.
 _COMPACTED = "tripod:compaction "
 _ADAPTERS_REPORT = re.compile(r"Compaction completed\.[^\n]*\nTokens before: \d+\n\n(.*)", re.DOTALL)
+_ADAPTERS_COMMAND = re.compile(
+    r"/(autocompact|changelog|compact|export|follow-up|name|session|steering)(\s|$)"
+)
 _KINDS = {
     "bash": "execute",
     "read": "read",
@@ -22,6 +26,8 @@ _KINDS = {
 }
 _SKILL = re.compile(r'<skill name="([^"]+)" location="[^"]+">\n.*?\n</skill>(?:\n\n(.+))?', re.DOTALL)
 _FILE = re.compile(r'<file name="([^"\n]+)">.*?</file>\n', re.DOTALL)
+# pi adds a line for each image that it had to scale, convert or leave out.
+_IMAGE_NOTES = re.compile(r"(\[Image(: original| converted from| omitted:) [^\n]*\](\n|\Z))+")
 _CUT_SKILL = re.compile(r'<skill name="([^"]+)')
 _CUT_FILE = re.compile(r'<file name="([^"]+)')
 
@@ -35,6 +41,8 @@ def _locate(environment: Mapping[str, str], session: str) -> SessionFile:
 
 def _typed(text: str) -> str:
     """pi stores `/skill:name` as the skill's text, and `@file` on its command line as the file's."""
+    words, _, last = text.rpartition("\n\n")
+    text = words if _IMAGE_NOTES.fullmatch(last) else text
     if skill := _SKILL.fullmatch(text):
         return f"/skill:{skill[1]} {skill[2] or ''}".strip()
     mentions, start = [], 0
@@ -85,6 +93,9 @@ def _updates(entry: Json, results: dict[str, Json]) -> Iterator[Json]:
             )
         case "assistant":
             yield from _answer(message, results)
+            if message.get("stopReason") == "error":
+                reason = read_model_error(text_at(message, "errorMessage")).message
+                yield history.notice("A request to the model failed.", reason, "warning")
         case "bashExecution" if not message.get("excludeFromContext"):
             command, output = text_at(message, "command"), text_at(message, "output")
             yield history.user_command(id, command, output, integer_at(message, "exitCode"))
@@ -124,5 +135,10 @@ def _translate(method: str, params: Json) -> Json | None:
 
 
 HISTORY = History(
-    locate=_locate, correct=_correct, typed=_typed, clean_title=_clean_title, translate=_translate
+    locate=_locate,
+    correct=_correct,
+    typed=_typed,
+    reached_model=lambda command, ids: not _ADAPTERS_COMMAND.match(command),
+    clean_title=_clean_title,
+    translate=_translate,
 )

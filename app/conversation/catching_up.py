@@ -111,7 +111,7 @@ class CatchingUp:
         def difference(snapshot: Snapshot) -> Difference:
             rows = snapshot.entries(dialogue.summary.id, _COMPARED, dialogue.status.session_start)
             return compare(
-                read_known(rows, facts.typed if facts else str),
+                read_known(rows, facts),
                 split_turns(dialogue.leg, facts.correct(updates, records) if facts else updates),
                 is_whole=bool(records),
                 surely_changed=surely_changed,

@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from urllib.parse import unquote
 
-from tripod.app.conversation.enclosures import OPENINGS
+from tripod.app.conversation.replay_message import ALL_OPENINGS, LINKED_FILE, squeezed, take_apart
 from tripod.legs import history
 from tripod.legs.leg import Leg
 from tripod.legs.tools import Image, describe_content, read_image
@@ -25,6 +26,8 @@ class ReplayedTurn:
     updates: list[Json] = field(default_factory=list)
     # What Tripod sent ahead of the message.
     context: list[str] = field(default_factory=list)
+    # What it says of the files that went with it.
+    files: list[str] = field(default_factory=list)
     # What began it, when that was not a message: a cleared context, or the user's own command.
     opener: Json = field(default_factory=dict)
 
@@ -63,6 +66,10 @@ def split_turns(leg: Leg, updates: Iterable[Json]) -> list[ReplayedTurn]:
             if not last or last.updates or last.opener or last.message_id != id or is_apart:
                 turns.append(ReplayedTurn(id))
             _add_to_message(turns[-1], content)
+    for turn in turns:
+        ahead, turn.text, notes = take_apart(turn.text)
+        turn.context += ahead
+        turn.files += notes
     return turns
 
 
@@ -77,18 +84,15 @@ def id_of(update: Json) -> str:
     return text_at(update, "messageId" if is_answer else "toolCallId")
 
 
-def squeezed(text: str) -> str:
-    # A word joiner is what keeps an agent from taking a message for a command.
-    return "".join(text.replace("\u2060", "").split())
-
-
 def _add_to_message(turn: ReplayedTurn, content: Json) -> None:
     text = describe_content(content)
     if image := read_image(content):
         turn.images.append(image)
-    elif not turn.text and text.startswith(OPENINGS) and text.endswith("\n\n"):
+    elif address := text_at(content, "uri") or text_at(content, "resource", "uri"):
+        turn.files.append(f"{LINKED_FILE}{unquote(address.removeprefix('file://'))}")
+    elif not turn.text and text.startswith(ALL_OPENINGS) and text.endswith("\n\n"):
         turn.context.append(text.removesuffix("\n\n"))
-    elif text != "\u2060":
+    else:
         turn.text += text
 
 

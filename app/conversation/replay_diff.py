@@ -1,7 +1,8 @@
 """Compares a transcript with the agent's replay of its session."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
 from tripod.app.conversation.context_change import ContextChange
 from tripod.app.conversation.entries import Delivery, Message, Prose, read_body
@@ -12,10 +13,11 @@ from tripod.app.conversation.replay import (
     ReplayedTurn,
     answer_in,
     id_of,
-    squeezed,
 )
+from tripod.app.conversation.replay_message import as_heard, squeezed
 from tripod.app.store.rows import EntryRow
 from tripod.legs import history
+from tripod.legs.history import History
 from tripod.legs.wire import Json, text_at
 
 _SUMMARY_COMPARED = 200
@@ -32,6 +34,8 @@ class KnownTurn:
     sent: str = ""
     answer: str = ""
     ids: set[str] = field(default_factory=set)
+    # True for a command that the agent may have kept no record of.
+    is_local: bool = False
 
     @property
     def is_abandoned(self) -> bool:
@@ -44,13 +48,16 @@ class KnownTurn:
     def was_asked_in(self, replayed: ReplayedTurn) -> bool:
         if not self.message:
             return self.key == replayed.key and bool(self.key or not replayed.heard)
-        # An agent replays a command as what it stood for, and a file in a form of its own.
-        if self.is_command and self.answer and self.answer == replayed.answer:
-            return True
-        has_files = self.message.attachments or "@" in self.message.text
+        # An agent may replay a file as text, in a form of its own.
         return not replayed.key and (
-            replayed.heard.startswith(self.sent) if has_files else replayed.heard == self.sent
+            replayed.heard.startswith(self.sent) if self.message.attachments else replayed.heard == self.sent
         )
+
+    def may_stand_for(self, replayed: ReplayedTurn) -> bool:
+        """An agent may store a command as the text that it stood for, and then only the outcome tells."""
+        if not (self.message and self.is_command) or replayed.key or self.answer != replayed.answer:
+            return False
+        return bool(self.answer) or self.message.text.split()[0] != "/compact"
 
 
 @dataclass
@@ -58,6 +65,8 @@ class Known:
     turns: list[KnownTurn] = field(default_factory=list)
     # By source id and text.
     summaries: list[tuple[str, str]] = field(default_factory=list)
+    # Messages that the agent refused, which it may have stored all the same.
+    unsent: list[KnownTurn] = field(default_factory=list)
 
 
 @dataclass
@@ -65,6 +74,8 @@ class Difference:
     abandoned: list[KnownTurn] = field(default_factory=list)
     # Abandoned before, and in the session again.
     restored: list[KnownTurn] = field(default_factory=list)
+    # Shown as not sent, and in the session.
+    arrived: list[EntryRow] = field(default_factory=list)
     # Summaries that belong above the last shared turn, each with the position of the entry that follows it.
     missed: list[tuple[Json, int]] = field(default_factory=list)
     # What the last shared turn went on to say and do.
@@ -75,17 +86,16 @@ class Difference:
         return bool(self.abandoned or self.restored or self.missed or self.continuation or self.new)
 
 
-def read_known(rows: Iterable[EntryRow], typed: Callable[[str], str]) -> Known:
-    known = Known()
+def read_known(rows: Iterable[EntryRow], facts: History | None) -> Known:
+    known, typed = Known(), facts.typed if facts else str
     for row in rows:
         body = None if row.kind == "tool" else read_body(row)
         if isinstance(body, Message):
             # Earlier releases stored some of an agent's own text as the user's.
             is_injected = body.text.strip() and not typed(body.text)
-            if body.delivery not in (Delivery.WAITING, Delivery.UNSENT) and not is_injected:
-                known.turns.append(
-                    KnownTurn(row, body, sent=squeezed("".join((*body.context, typed(body.text)))))
-                )
+            turn = KnownTurn(row, body, sent=as_heard(body.context, typed(body.text)))
+            if body.delivery is not Delivery.WAITING and not is_injected:
+                (known.unsent if body.delivery is Delivery.UNSENT else known.turns).append(turn)
         elif row.kind == "cleared" or row.source_id.startswith(COMMAND_KEY):
             known.turns.append(KnownTurn(row, key=CLEARED_KEY if row.kind == "cleared" else row.source_id))
         elif isinstance(body, ContextChange):
@@ -95,6 +105,10 @@ def read_known(rows: Iterable[EntryRow], typed: Callable[[str], str]) -> Known:
             known.turns = known.turns or [KnownTurn(row)]
             known.turns[-1].ids |= {row.source_id} - {""}
             known.turns[-1].answer += squeezed(body.text) if isinstance(body, Prose) else ""
+    for turn in known.turns:
+        if facts and turn.message and turn.is_command:
+            is_answered = turn.answer or turn.ids
+            turn.is_local = not (is_answered and facts.reached_model(turn.message.text.lstrip(), turn.ids))
     return known
 
 
@@ -109,7 +123,7 @@ def compare(
     if turns and not shared and not (surely_changed or is_whole):
         return Difference()
     first, last = (shared[0], shared[-1]) if shared else (0, -1)
-    difference = Difference(new=replayed[last + 1 :])
+    difference = _new_or_arrived(replayed[last + 1 :], known.unsent)
     unmatched = list(known.summaries)
     # What comes before the first shared turn belongs to the conversation that this one was forked from.
     for index in range(first, last + 1):
@@ -137,6 +151,16 @@ def compare(
     return difference
 
 
+def _new_or_arrived(unshared: list[ReplayedTurn], unsent: list[KnownTurn]) -> Difference:
+    difference, refused = Difference(), {turn.sent: turn.row for turn in unsent if turn.sent}
+    for turn in unshared:
+        if not (turn.answer or turn.ids) and (row := refused.get(squeezed(turn.text))):
+            difference.arrived.append(row)
+        else:
+            difference.new.append(turn)
+    return difference
+
+
 def _pair_up(known: Sequence[KnownTurn], replayed: list[ReplayedTurn], is_whole: bool) -> dict[int, int]:
     """By a replayed turn's index: the index of the known turn that it is."""
     both_have = {id for turn in known for id in turn.ids} & {id for turn in replayed for id in turn.ids}
@@ -157,7 +181,9 @@ def _pair_up(known: Sequence[KnownTurn], replayed: list[ReplayedTurn], is_whole:
             place for place in places if known[place].was_asked_in(turn) and could_be(known[place], turn)
         )
         if (found := next(asked, None)) is None:
-            found = next((place for place in places if known[place].ids & turn.ids), None)
+            same_ids = (place for place in places if known[place].ids & turn.ids)
+            commands = (place for place in places if known[place].may_stand_for(turn))
+            found = next(chain(same_ids, commands), None)
         elif not (pairs or is_whole) or known[found].is_abandoned:
             # The same words may have been sent several times, and then the answer tells which this is.
             found = min(
@@ -178,12 +204,11 @@ def _abandoned(
         if place in partner or turn.ids & replayed_ids:
             nearest, follows_abandoned = partner.get(place, nearest), False
         elif turn.message and not turn.is_abandoned:
-            # An agent keeps no record of some commands, and may join a message to the one beside it.
-            is_unrecorded = turn.is_command and not turn.ids
+            # An agent may join a message to the one beside it.
             is_joined = not turn.answer and any(
                 turn.sent in one.heard for one in replayed[nearest : nearest + 2]
             )
-            is_in_doubt = is_unrecorded or is_joined or turn.message.delivery is not Delivery.DELIVERED
+            is_in_doubt = turn.is_local or is_joined or turn.message.delivery is not Delivery.DELIVERED
             if follows_abandoned := follows_abandoned or not is_in_doubt:
                 yield turn
 

@@ -25,8 +25,9 @@ def add_turn(dialogue: Dialogue, turn: ReplayedTurn) -> None:
         transcript.add("cleared", cleared(text_at(turn.opener, "plan")))
     elif turn.opener:
         _add_command(transcript, turn)
-    elif turn.text or turn.images:
-        message = Message(turn.text, Delivery.DELIVERED, context=tuple(turn.context), images=len(turn.images))
+    elif turn.text or turn.images or turn.files:
+        context = (*turn.context, *turn.files)
+        message = Message(turn.text, Delivery.DELIVERED, context=context, images=len(turn.images))
         transcript.keep_images(transcript.add("user", message), turn.images)
         dialogue.status.title = dialogue.status.title or title_from(turn.text)
     for update in turn.updates:
@@ -43,6 +44,9 @@ def add_turn(dialogue: Dialogue, turn: ReplayedTurn) -> None:
 def mark_changes(transcript: Transcript, difference: Difference) -> None:
     for update, following in difference.missed:
         _add_summary(transcript, update).position = following - 1
+    for entry in map(Entry.from_row, difference.arrived):
+        assert isinstance(entry.body, Message)
+        transcript.change(entry, replace(entry.body, delivery=Delivery.DELIVERED, note=""), open=False)
     if rows := [turn.row for turn in difference.abandoned]:
         abandon(transcript, rows, "Rewound outside Tripod.")
     if rows := [turn.row for turn in difference.restored]:

@@ -6,6 +6,7 @@ from pathlib import PurePath
 
 from tripod.app.conversation.context_change import ContextChange
 from tripod.app.conversation.entries import Body, Changed, Message, Notice, Plan, Prose, Tool, read_body
+from tripod.app.conversation.replay_message import BRIEF_OPENING
 from tripod.app.conversation.tool_rows import two_ends
 from tripod.app.history.ancestry import context_at
 from tripod.app.store.rows import EntryRow, Summary
@@ -46,7 +47,7 @@ def _rows(snapshot: Snapshot, conversation: str, before: int | None) -> Iterator
 
 
 def _sections(chat: Summary, turns: list[_Turn]) -> Iterator[str]:
-    yield f"We are carrying on a conversation that I had with {chat.agent_name} in this project."
+    yield f"{BRIEF_OPENING} {chat.agent_name} in this project."
     yield f"## My first request\n\n{two_ends(turns[0].request, _WHOLE, _WHOLE)}"
     recent = max(len(turns) - 1 - _EARLIER_TURNS, 0)
     if between := turns[1:recent]:

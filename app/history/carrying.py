@@ -11,6 +11,7 @@ from tripod.app.conversation.conversations import Conversations
 from tripod.app.conversation.dialogue import AT_REST
 from tripod.app.conversation.entries import Delivery, Message, Notice, Prose, read_body
 from tripod.app.conversation.refusal import Refusal
+from tripod.app.conversation.replay_message import BRIEF_END
 from tripod.app.conversation.replay_rows import abandon
 from tripod.app.conversation.status import Carried
 from tripod.app.history.ancestry import context_at
@@ -22,8 +23,6 @@ from tripod.app.store.store import Store
 from tripod.app.workspace import attachments
 from tripod.app.workspace.attachments import Attachment
 from tripod.legs.leg import Leg
-
-_BRIEF_END = "My next message follows."
 
 
 @dataclass(frozen=True)
@@ -52,7 +51,7 @@ class Carrier:
                 Notice("Nothing came before this message, so the session is fresh.")
             )
         heir.dialogue.status.chosen = source.dialogue.status.chosen
-        context = tuple(part for part in original.context if not part.endswith(_BRIEF_END))
+        context = tuple(part for part in original.context if not part.endswith(BRIEF_END))
         message = Message(text, attachments=original.attachments, context=context)
         await heir.send(secrets.token_hex(8), message)
         return await self.announce(source, heir, "Forked into")
@@ -114,7 +113,7 @@ class Carrier:
         if not (brief := await self.store.read(lambda snapshot: write_brief(snapshot, chat, before))):
             return None
         transcript = await self._write_transcript(source, heir, before)
-        return Carried(f"{brief}\n\nThe whole transcript is in {transcript.path}\n\n{_BRIEF_END}")
+        return Carried(f"{brief}\n\nThe whole transcript is in {transcript.path}\n\n{BRIEF_END}")
 
     async def _carried_up_to(
         self, source: Conversation, heir: Conversation, message: EntryRow

@@ -35,7 +35,8 @@ class Freshness(Watcher):
         self._looked_at = -math.inf
 
     async def before_message(self) -> None:
-        if time.time() - self._looked_at > _GOOD_FOR_SECONDS:
+        # A look at an agent whose records are known is quick.
+        if self._dialogue.leg.history or time.time() - self._looked_at > _GOOD_FOR_SECONDS:
             self.user_typed()
         if self._looking:
             await asyncio.wait([self._looking])

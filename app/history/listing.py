@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from tripod.app.agent.handshake import can, updated_at
-from tripod.app.conversation.enclosures import OPENINGS
 from tripod.app.conversation.keeper import Surroundings
+from tripod.app.conversation.replay_message import ALL_OPENINGS
 from tripod.app.conversation.session_records import SessionRecords
 from tripod.app.conversation.status import Status, title_from
 from tripod.app.history.errand import MOST_PAGES, Errand, ErrandError, errand
@@ -81,7 +81,7 @@ def _is_blank(leg: Leg, item: Json) -> bool:
 def _title(leg: Leg, listed: str) -> str:
     """An empty one is filled in from the first message, once the session is read."""
     title = leg.history.clean_title(listed) if leg.history else listed
-    return "" if title.startswith(OPENINGS) else title
+    return "" if title.startswith(ALL_OPENINGS) else title
 
 
 def _rows(leg: Leg, item: Json, folder: str) -> tuple[SessionRow, ConversationRow]:

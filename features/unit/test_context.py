@@ -2,10 +2,12 @@
 
 import json
 import time
+from uuid import uuid4
 
 import pytest
 
 from features.support import terminal
+from features.support.pictures import png
 from features.support.remote import Remote
 from features.support.waiting import eventually, eventually_equal
 from tripod.app.demo.directives import follow_directives
@@ -45,6 +47,15 @@ class Chat(Remote):
             return [Say("<summary>\nFruit was named.\n</summary>")]
         return follow_directives(request)
 
+    def turn(self, text, **files):
+        for name, data in files.items():
+            self.request("POST", f"{self.address}/attachments", params={"name": name}, content=data)
+        self.act("messages", id=uuid4().hex, text=text, attachments=" ".join(files))
+        self.settle()
+
+    def settle(self):
+        eventually_equal(lambda: self.export()["conversation"]["state"] in ("idle", "asleep"), True)
+
     def say(self, *words):
         for word in words:
             self.turn(asking(word))
@@ -56,6 +67,20 @@ class Chat(Remote):
     def restart(self):
         assert self.world.server.stop() == 0
         self.world.start()
+
+    def open_in_new_store(self):
+        """As a session that Tripod knows only from the agent."""
+        assert self.world.server.stop() == 0
+        for file in self.world.home.glob("store.db*"):
+            file.unlink()
+        self.world.start()
+        self.post("/stored/refresh", asked="1")
+        eventually_equal(lambda: len(self._listed()), 1)
+        self.address = f"/c/{self._listed()[0]['id']}"
+        self.post("/stored/refresh", conversation=self.address[3:])
+
+    def _listed(self):
+        return json.loads(self.world.run("list", "--json").stdout)
 
     def rest(self):
         """Tripod takes a write within a second of the agent's last word for the agent's own."""
@@ -95,6 +120,45 @@ def asking(word):
     return f"{word} @@say {word.upper()}"
 
 
+@agents()
+def test_no_form_of_message_doubles_or_parts_after_sleep_and_only_typed_words_are_the_users(world, leg):
+    world.configure("sleep_after = 2")
+    (world.project / "notes.txt").write_text("Notes")
+    chat = Chat(world, leg)
+    chat.say("apple")
+    chat.turn("Look @@say Seen", **{"a.png": png(2100), "a.txt": b"Text", "a.bin": b"\0\1"})
+    chat.turn("", **{"b.txt": b"More text"})
+    chat.turn("Read @notes.txt @@say Read")
+    chat.turn("/tmp is full @@say Emptied")
+    chat.turn("!echo hello")
+    eventually_equal(lambda: [call["open"] for call in chat.entries("tool")], [False])
+    chat.turn("See that @@say Saw")
+    chat.turn("Fail @@error 400")
+    chat.send("Wait @@say Begun @@hold first")
+    eventually_equal(lambda: world.model.holding, ["first"])
+    chat.send("Meanwhile @@say Noted")
+    world.release("first")
+    chat.settle()
+    chat.send("Stall @@say Half @@hold never")
+    eventually_equal(lambda: chat.page().endswith("Half"), True)
+    chat.act("stop")
+    chat.until("asleep")
+    before, page, notices = chat.export()["entries"], chat.page(), chat.notices()
+    terminal.say(world, leg, chat.session, asking("berry"))
+    chat.say("cherry")
+    assert chat.model_has() == ["apple", "berry", "cherry"]
+    assert chat.export()["entries"][: len(before)] == before
+    assert (chat.page(), chat.notices()) == (f"{page} berry BERRY cherry CHERRY", notices)
+
+    def said(kind):
+        return [entry["text"].strip() for entry in chat.entries(kind)]
+
+    typed, answers = said("user"), said("agent")
+    chat.open_in_new_store()
+    eventually_equal(lambda: said("user"), typed)
+    eventually_equal(lambda: said("agent"), answers)
+
+
 @agents(quick="claude")
 def test_a_rewind_in_the_terminal_is_followed_and_the_abandoned_turn_is_marked(world, leg):
     chat = Chat(world, leg)
@@ -126,7 +190,7 @@ def test_opencodes_undo_counts_before_any_new_message_and_its_redo_brings_the_tu
     chat.say("apple", "berry")
     chat.restart()
     terminal.rewind(world, "opencode", chat.session)
-    chat.act("wake")
+    chat.act("typing")
     eventually_equal(chat.page, "apple APPLE -berry -BERRY rewind")
     chat.restart()
     terminal.ask_opencode(world, chat.session, lambda client: client.post("unrevert"))
@@ -173,20 +237,14 @@ def test_an_automatic_compaction_is_one_row_live_after_a_restart_and_in_another_
     failures = iter([True])
     chat.overflows = lambda request: next(failures, False)
     chat.say("cherry")
-    expected = "apple APPLE berry BERRY cherry compaction CHERRY"
+    # pi's summary takes in the message itself, and its directive with it.
+    expected = f"apple APPLE berry BERRY cherry compaction {'ok' if leg == 'pi' else 'CHERRY'}"
     eventually_equal(chat.page, expected)
     chat.restart()
     chat.say("damson")
     assert chat.page() == f"{expected} damson DAMSON"
     assert "apple" not in chat.model_has()
-    assert world.server.stop() == 0
-    for file in world.home.glob("store.db*"):
-        file.unlink()
-    world.start()
-    chat.post("/stored/refresh", asked="1")
-    eventually_equal(lambda: len(json.loads(world.run("list", "--json").stdout)), 1)
-    chat.address = f"/c/{json.loads(world.run('list', '--json').stdout)[0]['id']}"
-    chat.post("/stored/refresh", conversation=chat.address[3:])
+    chat.open_in_new_store()
     eventually_equal(chat.page, f"{expected} damson DAMSON")
 
 
@@ -223,17 +281,18 @@ def test_clear_lasts_through_a_restart_and_forks_follow_the_session_that_ran(wor
 
 
 @slow
-def test_a_plan_approved_with_a_cleared_context_is_what_the_model_has_after_a_restart(world):
+def test_a_plan_approved_with_a_cleared_context_is_what_the_model_has_after_sleep(world):
+    world.configure("sleep_after = 1")
     chat = Chat(world, "claude")
     chat.say("apple")
-    chat.act("options", id="mode", value="plan")
+    chat.act("options", option="mode", value="plan")
     chat.send('Plan it @@tool ExitPlanMode {"plan": "Prune the quince"}')
     question = chat.question()
     choice = next(one["id"] for one in question["choices"] if "clear context" in one["name"])
     chat.act(f"entries/{question['id']}/answer", choice=choice)
-    chat.until("idle")
+    chat.settle()
     chat.say("berry")
-    chat.restart()
+    chat.until("asleep")
     chat.say("cherry")
     assert chat.model_has() == ["berry", "cherry"]
     assert "Prune the quince" in chat.last_request()
