@@ -67,6 +67,7 @@ _WHOLE_TEXTS = (
     "[Image: source: ",
     "[Image: original ",
     "[Image source: ",
+    "This session is being continued from a previous conversation",
     "Caveat: The messages below were generated",
     "Claude Code restarted in the middle of your last turn.",
     "Continue from where you left off. Note: this session was automatically restarted",

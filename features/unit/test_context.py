@@ -1,6 +1,7 @@
 """With the real agents: the model's request holds what the page shows, or a row says where they part."""
 
 import json
+import re
 import time
 from uuid import uuid4
 
@@ -284,9 +285,10 @@ def test_clear_lasts_through_a_restart_and_forks_follow_the_session_that_ran(wor
 def test_a_plan_approved_with_a_cleared_context_is_what_the_model_has_after_sleep(world):
     world.configure("sleep_after = 1")
     chat = Chat(world, "claude")
-    chat.say("apple")
     chat.act("options", option="mode", value="plan")
-    chat.send('Plan it @@tool ExitPlanMode {"plan": "Prune the quince"}')
+    chat.say("apple")
+    file = re.search(r"/[\w/.-]+/\.claude/plans/[\w-]+\.md", chat.last_request())[0]
+    chat.send(f"Plan it @@write {file} Prune the quince @@tool ExitPlanMode")
     question = chat.question()
     choice = next(one["id"] for one in question["choices"] if "clear context" in one["name"])
     chat.act(f"entries/{question['id']}/answer", choice=choice)
