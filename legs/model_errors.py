@@ -17,6 +17,7 @@ CONTEXT_FULL = re.compile(
 _STATUS = re.compile(r"(?:^|API Error: |status code |\()([45]\d\d)(?:\)| |:|$)")
 _PREFIX = re.compile(r"^(Failed to authenticate\. )?(API Error: )?([45]\d\d:? )?")
 _LIMITED = re.compile(r"rate.limit|usage limit|your \w* ?limit|quota|credit balance", re.IGNORECASE)
+_REFUSED_LOGIN = re.compile(r"failed to authenticate|invalid api key", re.IGNORECASE)
 _UNREACHABLE = re.compile(
     r"connection (error|refused)|unable to connect|fetch failed|ENOTFOUND", re.IGNORECASE
 )
@@ -59,7 +60,7 @@ def _cause(text: str, status: int | None) -> Cause:
         return Cause.LIMIT
     if status == 413 or CONTEXT_FULL.match(text):
         return Cause.CONTEXT_FULL
-    if status in (401, 403):
+    if status in (401, 403) or _REFUSED_LOGIN.search(text):
         return Cause.LOGIN
     if status and status >= 500:
         return Cause.PROVIDER
