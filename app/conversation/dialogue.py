@@ -160,10 +160,12 @@ class Dialogue:
         if not option or value not in (known.id for known in option.values):
             raise Refusal(f"{self.leg.name} does not offer {value} now.")
 
+        # An agent may announce the change before it answers.
+        saw_images = self.status.sees_images
+
         def answered(answer: Answer) -> None:
             if answer.error is None:
                 options = read_options(answer.result) or with_current(self.status.options, id, value)
-                saw_images = self.status.sees_images
                 self.status.change_options(options, lasting=self.turns is not None)
                 if self.turns and self.status.has_images and saw_images and not self.status.sees_images:
                     self.transcript.notify(notices.images_unseen(self.status.model, "the ones above"))
