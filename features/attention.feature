@@ -51,3 +51,49 @@ Feature: Knowing which conversations want attention
     When I stop Tripod
     And I start Tripod again
     Then every tab shows the same asleep conversation, with "After"
+
+  Scenario: A turn that fails elsewhere says so everywhere, through a restart, until I have seen it
+    Given I am chatting with Claude Code
+    And I send "Doomed @@hold one @@error 429"
+    And I start a new chat
+    And I turn desktop notifications on
+    When the agent goes on from "one"
+    Then the tab's title is "(1) Claude Code · 1 failed · Tripod" and its icon shows failed
+    And the only notification is "Claude Code has failed." about "Doomed"
+    And the row of "Doomed" says "Failed"
+    And the page is accessible
+    When I restart Tripod and open its address
+    Then the row of "Doomed" says "Failed"
+    When I follow "Doomed"
+    Then a notice entry says "A rate or usage limit was reached (429)."
+    And there is no agent entry
+    And the row of "Doomed" says "Asleep"
+
+  Scenario Outline: A turn that Tripod's end cuts short is interrupted until I have seen it
+    Given I am chatting with Plain
+    And the agent has paused after "Cut", before " short"
+    And I start a new chat
+    When <ending>
+    And I start Tripod again
+    Then the row of "Cut" says "Interrupted"
+    And the tab's title is "(1) Plain · 1 interrupted · Tripod" and its icon shows failed
+    When I follow "Cut"
+    Then the row of "Cut" says "Asleep"
+
+    Examples:
+      | ending           |
+      | I stop Tripod    |
+      | Tripod is killed |
+
+  Scenario: An archived conversation whose turn ends is listed until I have read it
+    Given I am chatting with Plain
+    And the agent has paused after "Filed", before " away"
+    And I start a new chat
+    And "Filed" has been archived
+    Then there is no row of "Filed"
+    When the agent goes on
+    Then the row of "Filed" says "Archived, unread"
+    And the tab's title is "(1) Plain · 1 unread · Tripod" and its icon shows unread
+    When I follow "Filed"
+    And I start a new chat
+    Then there is no row of "Filed"

@@ -69,6 +69,29 @@ Feature: When an agent fails
       | Claude Code |
       | opencode    |
 
+  Scenario: Retry sends a failed turn's message again, once
+    Given I am chatting with opencode
+    When I send "@@error 400"
+    And I double-click "Retry"
+    Then the transcript is:
+      | user   | @@error 400        |
+      | notice | …scripted failure… |
+      | user   | @@error 400        |
+      | notice | …scripted failure… |
+
+  @slow
+  Scenario: A slow start says so, and can be given up
+    Given opencode is installed
+    And the agent is slow to start
+    When I run tripod and open its address
+    And I send "@@say Hello"
+    Then the page says "opencode has been starting for"
+    When I press "Stop"
+    Then the message "Hello" is marked "Not sent"
+    When the agent finishes starting
+    And I press "Send again"
+    Then the agent says "Hello"
+
   Scenario: The project has been deleted
     Given I am chatting with pi
     And I have been told "Before"

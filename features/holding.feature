@@ -25,6 +25,29 @@ Feature: Holding a message for after this turn
       | agent | Two          |
     And nothing is held
 
+  Scenario Outline: A second tap on Remove takes no other message, and the removal can be undone
+    Given I am chatting with Plain
+    And I use a phone
+    And the agent has paused after "Busy", before " no more"
+    And I hold "@@say One"
+    And I hold "@@say Two"
+    And I hold "@@say Three"
+    And the held messages are "One, Two, Three"
+    When on the held message "One" I tap "Remove" twice, <manner>
+    And I reload the page
+    Then the held messages are "Two, Three"
+    And the page is accessible
+    When I press "Undo"
+    Then the held messages are "One, Two, Three"
+    When the agent goes on
+    Then the agent says "Three"
+    And the agent was given "One" once
+
+    Examples:
+      | manner  |
+      | quickly |
+      | slowly  |
+
   Scenario: One can be sent now
     Given I am chatting with Claude Code
     And the agent has paused after "Busy", before " no more"

@@ -19,7 +19,7 @@ Feature: Writing a message
     Given I am chatting with <agent>
     And I have been told "Hello"
     When I send "/mcp please"
-    Then the page says "lists no command /mcp"
+    Then the page says "/mcp works only in <agent>'s own terminal."
     And the message box holds "/mcp please"
     And the agent was never given "/mcp"
 

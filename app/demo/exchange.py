@@ -6,6 +6,7 @@ import select
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
 from typing import Any
 from urllib.parse import urlsplit
@@ -94,4 +95,7 @@ class Exchange(BaseHTTPRequestHandler):
     def _send_head(self, status: int, content_type: str) -> None:
         self.send_response(status)
         self.send_header("Content-Type", content_type)
+        if status == HTTPStatus.TOO_MANY_REQUESTS:
+            # Without it, opencode waits for minutes between its tries.
+            self.send_header("Retry-After-Ms", "10")
         self.end_headers()

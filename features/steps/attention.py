@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 from pytest_bdd import given, step, then, when
 
 from features.steps.wording import words
+from features.support.remote import Remote
 from features.support.waiting import eventually_equal
 from tripod.app.conversation.status import Status
 from tripod.app.store.opening import open_for_writing
@@ -127,7 +128,7 @@ def notifications_refused(tab):
 @then(words('the only notification is "{body}" about "{title}"'))
 def only_notification(tab, body, title):
     for page in tab.context.pages:
-        expect(page).to_have_title(re.compile("1 waiting"))
+        expect(page).to_have_title(re.compile(r"^\(1\)"))
     read = "notified.map(({ title, body }) => [title.split(' ')[0], body])"
     eventually_equal(
         lambda: [one for page in tab.context.pages for one in page.evaluate(read)], [[title, body]]
@@ -138,3 +139,22 @@ def only_notification(tab, body, title):
 def click_notification(tab):
     tab.page = next(page for page in tab.context.pages if page.evaluate("notified.length"))
     tab.page.evaluate("notified[0].dispatchEvent(new Event('click'))")
+
+
+def _row(tab, title):
+    return tab.sidebar.get_by_role("link").filter(has_text=title).filter(visible=True)
+
+
+@then(words('the row of "{title}" says "{text}"'))
+def row_says(tab, title, text):
+    expect(_row(tab, title).locator(".about")).to_contain_text(text)
+
+
+@then(words('there is no row of "{title}"'))
+def no_row(tab, title):
+    expect(_row(tab, title)).to_have_count(0)
+
+
+@given(words('"{title}" has been archived'))
+def archived(world, tab, title):
+    Remote(world, address=_row(tab, title).get_attribute("href")).act("filing", action="archive")

@@ -12,7 +12,7 @@ from features.support.waiting import eventually
 
 
 def held_rows(tab):
-    return tab.page.get_by_role("region", name="Held messages").get_by_role("listitem")
+    return tab.page.get_by_role("region", name="Held messages").locator("li:not(.removed)")
 
 
 def held_text(tab):
@@ -41,6 +41,16 @@ def nothing_held(tab):
 def press_on_held(tab, text, name):
     with tab.page.expect_response("**/held"):
         held_rows(tab).filter(has_text=text).get_by_role("button", name=name).click()
+
+
+@when(words('on the held message "{text}" I tap "{name}" twice, {manner}'))
+def tap_twice(tab, text, name, manner):
+    box = held_rows(tab).filter(has_text=text).get_by_role("button", name=name).bounding_box()
+    point = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+    tab.page.mouse.click(*point)
+    expect(held_rows(tab).filter(has_text=text)).to_have_count(0)
+    tab.page.mouse.down(click_count=(count := {"quickly": 2, "slowly": 1}[manner]))
+    tab.page.mouse.up(click_count=count)
 
 
 @when(words('I rewrite it as "{text}"'))

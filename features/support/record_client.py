@@ -4,7 +4,7 @@ import json
 import subprocess
 import threading
 
-DEADLINE_SECONDS = 60
+DEADLINE_SECONDS = 180
 
 
 def is_call(method):

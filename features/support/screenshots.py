@@ -8,6 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from features.support.browser import launch
 from features.support.tab import Tab
+from features.support.waiting import PATIENCE_SECONDS
 from features.support.world import World
 from tripod.app.demo import project as basket
 
@@ -74,7 +75,7 @@ def walk(world, tab, folder):
 
 
 if __name__ == "__main__":
-    expect.set_options(timeout=30_000)
+    expect.set_options(timeout=PATIENCE_SECONDS * 1000)
     with TemporaryDirectory() as root, sync_playwright() as playwright:
         world = World(Path(root))
         try:

@@ -1,7 +1,8 @@
 import os
 import time
 
-PATIENCE_SECONDS = float(os.environ.get("TRIPOD_TEST_PATIENCE", 30))
+# On loaded cores, opencode has taken 79 s to start.
+PATIENCE_SECONDS = float(os.environ.get("TRIPOD_TEST_PATIENCE", 180))
 
 
 def eventually(check):

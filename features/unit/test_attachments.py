@@ -26,3 +26,9 @@ def test_nothing_outside_the_folder_is_found(tmp_path, name):
 def test_a_name_does_not_make_a_file_a_picture(tmp_path):
     (tmp_path / "a.png").write_text("<svg onload='alert(1)'/>")
     assert not attachments.find(tmp_path, "a.png").is_image
+
+
+@pytest.mark.parametrize("name", ["हिन्दी.txt", "ภาษาไทย.txt", "עִבְרִית.md", "می\u200cبینی.txt", "数据.csv"])
+def test_a_name_in_any_script_survives(tmp_path, name):
+    with attachments.create(tmp_path, name) as file:
+        assert Path(file.name).name == name
