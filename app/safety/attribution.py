@@ -44,11 +44,10 @@ def attribute(
     sightings: defaultdict[str, list[Sighting]] = defaultdict(list)
     for seen in (*evidence.sightings, *last):
         # The first sight of a version is the nearest to when it came.
-        if seen.version not in (earlier.version for earlier in sightings[seen.path][-1:]):
+        if not any(_is_same(earlier, seen, evidence.own) for earlier in sightings[seen.path][-1:]):
             sightings[seen.path].append(seen)
-    own, others = (
-        Replay(snapshots.versions, before, listed).run(acts) for acts in (evidence.own, evidence.others)
-    )
+    own = Replay(snapshots.versions, before, listed, sightings=sightings).run(evidence.own)
+    others = Replay(snapshots.versions, before, listed).run(evidence.others)
     judge = _Judge(evidence, own, others, sightings)
     return [_with_origin(change, own.get(change.path), *judge.origin_of(change)) for change in changes]
 
@@ -85,15 +84,14 @@ class _Judge:
         path = change.path
         file = self.own.get(path) or Replayed([], {content_of(change.old)})
         strays = [seen for one in (path, *file.sources) for seen in self._strays(one, change)]
-        if file.acts and not strays and content_of(change.new) in file.history:
+        is_clean = not strays and all(map(self._has_few_versions, (path, *file.sources)))
+        if file.acts and is_clean and content_of(change.new) in file.history:
             return Origin.OWN, ""
         not_own = Origin.UNSURE if file.acts else Origin.OTHER
         if (theirs := self.others.get(path)) and theirs.acts:
             return not_own, "Another conversation, or a command of yours, changed it during the turn"
         last = self.sightings[path][-1]
-        # `sed -i` leaves one version, however long the rest of its command runs.
-        unknown = {content_of(seen.version) for seen in self.sightings[path]} - {*file.history, EMPTY}
-        if not strays and len(unknown) <= file.most_unknown and self._is_unknown_write(file, last):
+        if is_clean and self._is_unknown_write(file, last):
             return Origin.OWN, ""
         moments = [seen.changed for seen in (*strays, last)]
         commands = [act for act in self.evidence.own if act.is_command]
@@ -107,6 +105,11 @@ class _Judge:
         if not self.evidence.reports_every_tool:
             return Origin.UNSURE, "No call explains it, but this agent may not report every call"
         return Origin.OTHER, "It changed during the turn, and no tool of the turn explains that"
+
+    def _has_few_versions(self, path: str) -> bool:
+        """`sed -i` leaves one version, however long the rest of its command runs."""
+        seen, file = {content_of(one.version) for one in self.sightings[path]}, self.own.get(path)
+        return file is not None and len(seen - {*file.history, EMPTY}) <= file.most_unknown
 
     def _strays(self, path: str, change: FileChange) -> list[Sighting]:
         """The versions seen on the way that the turn's calls cannot have left."""
@@ -128,10 +131,16 @@ class _Judge:
             return False
         running = [act for act in file.acts if act.ran_at(seen.changed)]
         if not after:
-            return bool(running) and UNKNOWN in file.contents
+            return bool(running) and not {UNKNOWN, content_of(seen.version)}.isdisjoint(file.contents)
         # It is not the work of a call that was announced later, and then went on to change it.
         went_on = {act for act in file.acts if act.ran_at(after.changed)}
         return any(act.heard <= seen.changed or went_on != {act} for act in running)
+
+
+def _is_same(earlier: Sighting, later: Sighting, acts: Sequence[Act]) -> bool:
+    """False when a call wrote the same again, which shows that the earlier one is not that call's work."""
+    rewritten = (act.began <= earlier.changed < act.heard <= later.changed <= act.ended for act in acts)
+    return earlier.version == later.version and not (later.version and any(rewritten))
 
 
 def _any_ran_at(acts: Sequence[Act], moment: float) -> bool:

@@ -213,6 +213,8 @@ class Checkpointer(Watcher):
             turn.lookout.follow(act)
         if call.status not in RUNNING and not call.detached and now < act.ended:
             act.ended = now
+            if turn.opening:
+                turn.lookout.look_at_files_of(act)
             if act.is_command:
                 turn.lookout.look_at_project()
         self._remember(turn)

@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 
 from tripod.app.safety.edit_results import loose_result, results_of, stripped
-from tripod.app.safety.shift import Act
+from tripod.app.safety.shift import Act, Sighting
 from tripod.app.workspace.checkpoints.spelling import folded
 from tripod.app.workspace.checkpoints.versions import ABSENT, CheckpointError, Versions, object_id
 from tripod.app.workspace.command_writes import Write
@@ -36,6 +36,7 @@ class Replayed:
     has_uncovered_source: bool = False
     # How many versions the calls can have left without saying what is in them.
     most_unknown: float = 0
+    last_unknown: Act | None = None
 
 
 @dataclass
@@ -47,8 +48,9 @@ class Replay:
     listed: Collection[str] = ()
     # False when nothing else would show that an edit overwrote, and perhaps copied, someone's change.
     trusts_overwrites: bool = True
+    sightings: Mapping[str, Sequence[Sighting]] = field(default_factory=dict)
     files: dict[str, Replayed] = field(default_factory=dict)
-    _data: dict[str, bytes] = field(default_factory=dict)
+    _data: dict[str, bytes] = field(default_factory=lambda: {EMPTY: b""})
 
     def __post_init__(self) -> None:
         self._by_folded = {folded(path): path for path in self.before}
@@ -70,12 +72,14 @@ class Replay:
                 [change for change in changes if keys[change.path] == key]
                 for changes in (act.requested, act.call.changes)
             )
+            # What was seen may already have this edit in it.
+            is_sure = not self._fill_in(key, act) and act.call.status == "completed"
             edited = [
                 result
                 for content in self._file(key).contents
                 for result in self._edited(content, requested, reported)
             ]
-            self._record(key, act, edited, is_sure=act.call.status == "completed")
+            self._record(key, act, edited, is_sure=is_sure)
 
     def _edited(self, content: str, requested: Sequence[Change], reported: Sequence[Change]) -> list[str]:
         if not reported:
@@ -83,6 +87,9 @@ class Replay:
         overwrite = next((one.new for one in requested or reported if one.old is None), None)
         if (text := self._text(content)) is None:
             return [UNKNOWN if overwrite is None else self._put(overwrite)]
+        if overwrite is not None and not content and any(one.old or one.overwrites for one in reported):
+            # Someone else had made the file.
+            return []
         if overwrite is not None and content:
             # The report says what was replaced, unless Tripod had to fill that in.
             if all(one.old is not None and not one.overwrites for one in reported):
@@ -103,7 +110,9 @@ class Replay:
         else:
             keys = [key]
         for key in keys:
-            written = [self._written(content, write) for content in self._file(key).contents]
+            self._fill_in(key, act)
+            pairs = ((content, self._written(content, write)) for content in self._file(key).contents)
+            written = [new for old, new in pairs if new != old or new == UNKNOWN]
             self._record(key, act, written, is_sure=False)
             if write.is_streamed:
                 self.files[key].most_unknown = math.inf
@@ -129,10 +138,13 @@ class Replay:
             nested = str(PurePosixPath(end, PurePosixPath(root).name, inner))
             goes_in = nested in self.before or (source == root and (self.versions.project / end).is_dir())
             target = nested if goes_in else str(PurePosixPath(end, inner))
-            if write.action == "copy" and found[1:] and target not in self.before:
+            if target == source or (write.action == "copy" and found[1:] and target not in self.before):
                 continue
+            self._fill_in(source, act)
             moved, file = self._file(source), self._file(target)
             contents = [content for content in moved.contents if content]
+            if write.action == "copy" and not (contents or os.path.lexists(self.versions.project / source)):
+                continue
             file.sources |= {source, *moved.sources} - {target}
             file.has_uncovered_source |= moved.has_uncovered_source
             file.acts += [one for one in moved.acts if one not in file.acts]
@@ -141,12 +153,26 @@ class Replay:
                 file.has_uncovered_source |= not contents
                 self._record(source, act, [ABSENT], is_sure=False)
 
+    def _fill_in(self, key: str, act: Act) -> bool:
+        """Goes on from what an earlier call was seen to leave, so that a save since then does not pass for it."""
+        file = self._file(key)
+        if UNKNOWN not in file.contents or not (writer := file.last_unknown) or writer is act:
+            return False
+        seen = [one for one in self.sightings.get(key, ()) if one.version and writer.ran_at(one.changed)]
+        self._data |= {content_of(one.version): one.data for one in seen if one.data is not None}
+        left = [content_of(one.version) for one in reversed(seen)]
+        # A file is empty for a moment as it is written.
+        if left := [content for content in left if content != EMPTY]:
+            file.contents = left + [content for content in file.contents if content != UNKNOWN]
+        return bool(left)
+
     def _record(self, key: str, act: Act, contents: list[str], *, is_sure: bool) -> None:
         file = self._file(key)
         earlier = [] if is_sure else [content for content in file.contents if content != UNKNOWN]
         file.contents = list(dict.fromkeys(contents + earlier))[:_MOST_CONTENTS]
         file.history.update(contents)
-        file.most_unknown += UNKNOWN in contents
+        if UNKNOWN in contents:
+            file.most_unknown, file.last_unknown = file.most_unknown + 1, act
         file.acts.append(act)
 
     def _file(self, key: str) -> Replayed:

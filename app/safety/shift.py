@@ -76,6 +76,8 @@ class Sighting:
     path: str
     version: str
     changed: float
+    # None where there was no room to hold it.
+    data: bytes | None = None
 
 
 @dataclass(eq=False)

@@ -16,6 +16,7 @@ from tripod.app.workspace.checkpoints.versions import CheckpointError
 from tripod.app.workspace.command_writes import Write
 
 _FOLLOWING_SECONDS = 0.1
+_LARGEST_HELD, _MOST_HELD = 2**20, 16 * 2**20
 
 
 class Lookout:
@@ -23,6 +24,7 @@ class Lookout:
         self._snapshots, self._shift, self._span, self._spawn = snapshots, shift, span, spawn
         # When each file had last changed as it was last read.
         self._read: dict[str, float | None] = {}
+        self._held = 0
         self._followed: set[Act] = set()
         self._wanted_at = 0.0
         self._project_look: asyncio.Task[None] | None = None
@@ -90,11 +92,13 @@ class Lookout:
         if self._read.get(path, 0) == changed or (changed and changed < self._shift.began):
             return
         with suppress(CheckpointError):
-            version = snapshots.versions.current(path)
+            version, data = snapshots.versions.read(path)
             self._read[path] = changed
             # A deletion has only its folder's time, which a later call can have moved on.
             moment = snapshots.changed_by(path) if version else min(snapshots.changed_by(path), wanted_at)
-            self._shift.sightings.append(Sighting(path, version, moment))
+            fits = len(data) <= min(_LARGEST_HELD, _MOST_HELD - self._held)
+            self._held += len(data) if fits else 0
+            self._shift.sightings.append(Sighting(path, version, moment, data if fits else None))
 
     def _inside(self, paths: Iterable[str]) -> list[str]:
         project = self._snapshots.project
@@ -104,6 +108,6 @@ class Lookout:
 
 def _is_one_unknown_step(write: Write) -> bool:
     is_redirect = write.action in ("write", "append")
-    return write.action in ("change", "move") or (
+    return write.action in ("change", "move", "copy") or (
         is_redirect and write.text is None and not write.is_streamed
     )

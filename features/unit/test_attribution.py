@@ -110,6 +110,31 @@ async def test_a_save_while_the_rest_of_a_command_runs_is_not_taken_for_its_firs
     assert await chat.origins() == {"a": "command"}
 
 
+@on_workbench
+async def test_a_save_is_not_taken_for_an_edit_in_place_that_changed_nothing(bench):
+    chat = await bench.chat()
+    await chat.begin()
+    await chat.run("touch a")
+    bench.save("a", "mine\n")
+    await chat.run("sed -i s/old/new/ a")
+    await chat.end()
+    assert not (await chat.plan())[0].is_ticked
+
+
+@pytest.mark.parametrize("then", ["edit", "echo more >> a", "touch a", "mv a b"])
+@pytest.mark.parametrize("is_saved", [True, False])
+@on_workbench
+async def test_a_call_goes_on_from_what_a_program_was_seen_to_write(bench, then, is_saved):
+    chat = await bench.chat()
+    await chat.begin()
+    await chat.run("seq 3 > a")
+    if is_saved:
+        bench.save("a", "1\n2\n3\nmine\n")
+    await (chat.edit("a", "2", "two", gated=False) if then == "edit" else chat.run(then, gated=False))
+    await chat.end()
+    assert [step.is_ticked for step in await chat.plan()] == [not is_saved]
+
+
 @pytest.mark.parametrize("gated", [True, False])
 @on_workbench
 async def test_edits_must_explain_the_contents(bench, gated):
@@ -117,15 +142,16 @@ async def test_edits_must_explain_the_contents(bench, gated):
     write(bench.project, dict.fromkeys(names, "old\n"))
     chat = await bench.chat()
     await chat.begin()
-    for name in ("before", "rewritten", "untouched"):
+    for name in ("before", "rewritten", "created", "untouched"):
         bench.save(name, "old\nmine\n")
     bench.save("deleted", None)
-    await chat.edit("rewritten", None, "new\nmine\n", gated)
+    for name in ("created", "rewritten"):
+        await chat.edit(name, None, "new\nmine\n", gated)
     for name in ("before", "clean", "after"):
         await chat.edit(name, "old", "new", gated)
     bench.save("after", "new\nmine\n")
     await chat.end()
-    mixed = dict.fromkeys(("before", "after", "rewritten"), "unsure")
+    mixed = dict.fromkeys(("before", "after", "rewritten", "created"), "unsure")
     assert await chat.origins() == mixed | {"clean": OWN, "untouched": "other", "deleted": "other"}
     assert all(step.warning for step in await chat.plan() if not step.is_ticked)
 

@@ -6,7 +6,7 @@ import re
 from itertools import count
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from features.support.repositories import write
@@ -42,6 +42,7 @@ actions = st.one_of(
 class Run:
     def __init__(self, bench, chats):
         self.bench, self.chats, self.numbers = bench, chats, count()
+        self.brought_back = set()
 
     def users_lines(self):
         return set(re.findall(r"user\d+", "".join(self.bench.files().values())))
@@ -110,11 +111,15 @@ class Run:
             ticked = set()
         after = self.bench.files()
         assert {name for name in {*before, *after} if before.get(name) != after.get(name)} == ticked
-        assert mine <= self.users_lines()
+        # Going back to a message also takes back the undos since, as the user asked.
+        assert mine - (self.brought_back if scope.since else set()) <= self.users_lines()
+        self.brought_back |= self.users_lines() - mine
 
 
 @settings(max_examples=EXAMPLES, suppress_health_check=list(HealthCheck))
 @given(st.lists(actions, min_size=8, max_size=16))
+@example([("command", 0, "touch {a}", "c", "c", True, None), ("save", "c"), ("edit", 0, "c", True, False)])
+@example([("command", 0, "cp {a} {b} && rm {a}", "c", "a", True, "a")])
 def test_no_default_undo_takes_away_what_the_user_wrote(tmp_path_factory, steps):
     async def main():
         async with workbench(tmp_path_factory.mktemp("run")) as bench:

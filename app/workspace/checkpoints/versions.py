@@ -72,6 +72,14 @@ class Versions:
         except OSError as error:
             raise CheckpointError(error.strerror) from None
 
+    def read(self, path: str) -> tuple[str, bytes]:
+        """The current version, with its contents."""
+        try:
+            mode, data = self._read_file(path)
+        except OSError as error:
+            raise CheckpointError(error.strerror) from None
+        return f"{mode} {object_id(data)}" if mode else ABSENT, data
+
     def put(self, data: bytes) -> str:
         id, whole = _object(data)
         if not (file := self.file_of(id)).exists():
