@@ -5,20 +5,14 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from tripod.app.conversation.watching import Watcher
 from tripod.legs.gate import Gate, Notes
-from tripod.legs.leg import Launch
 
 
-class AgentNotes(Watcher):
+class AgentNotes:
     def __init__(self, gate: Gate | None, project: Path) -> None:
         self._gate = gate
         self._project = project
         self._places: tuple[Notes, ...] = ()
-
-    async def before_launch(self, launch: Launch) -> Launch:
-        self.locate(launch.inherited)
-        return launch
 
     def locate(self, environment: Mapping[str, str]) -> None:
         """From the environment that the agent starts with."""

@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from tripod.app.safety.agent_notes import AgentNotes
 from tripod.app.safety.checkpointer import Checkpointer
 from tripod.app.workspace.checkpoints.versions import CheckpointError
 from tripod.app.workspace.edit_policy import Bounds, Forbidden
@@ -24,12 +23,11 @@ class Ruling:
 class Guard:
     bounds: Bounds
     checkpointer: Checkpointer
-    notes: AgentNotes
 
     async def writes_only_notes(self, intent: Intent) -> bool:
         paths = intent.call.paths
         return bool(paths) and await asyncio.to_thread(
-            lambda: all(self.notes.is_note(path, intent.folder) for path in paths)
+            lambda: all(self.checkpointer.notes.is_note(path, intent.folder) for path in paths)
         )
 
     async def files_of(self, intent: Intent) -> list[str]:

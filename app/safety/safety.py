@@ -6,7 +6,6 @@ from pathlib import Path
 
 from tripod.app.conversation.conversation import Conversation
 from tripod.app.conversation.status import Approvals
-from tripod.app.safety.agent_notes import AgentNotes
 from tripod.app.safety.approver import Approver, Tools
 from tripod.app.safety.audit_log import AuditLog
 from tripod.app.safety.auditor import Auditor
@@ -53,12 +52,11 @@ class Safety:
     def outfit(self, conversation: Conversation) -> None:
         dialogue = conversation.dialogue
         bounds = Bounds(Path(dialogue.summary.project), self._user_home, self._tripods_own, self._agents_own)
-        notes = AgentNotes(dialogue.leg.gate, bounds.project)
         auditor, checkpointer = Auditor(dialogue, self.audit), Checkpointer(conversation, self.vault)
         approver = Approver(
-            conversation, Tools(self.rules, self._doorway, auditor, Guard(bounds, checkpointer, notes))
+            conversation, Tools(self.rules, self._doorway, auditor, Guard(bounds, checkpointer))
         )
-        dialogue.watchers += (notes, auditor, checkpointer, approver)
+        dialogue.watchers += (auditor, checkpointer, approver)
 
     def close(self) -> None:
         self._doorway.close()

@@ -1,9 +1,7 @@
 """Plans and memory are the agent's own notes: allowed under any approvals, with no alarm."""
 
-import asyncio
 import json
 import re
-from types import SimpleNamespace
 
 import pytest
 
@@ -17,7 +15,7 @@ from tripod.legs.opencode import OPENCODE
 
 def notes_of(leg, root, **variables):
     notes = AgentNotes(leg.gate, root / "repository" / "project")
-    asyncio.run(notes.before_launch(SimpleNamespace(inherited={"HOME": str(root / "user"), **variables})))
+    notes.locate({"HOME": str(root / "user"), **variables})
     return notes
 
 
