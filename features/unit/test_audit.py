@@ -14,14 +14,19 @@ from tripod.app.safety.audit_log import AuditLog, read_requests
 from tripod.app.safety.auditor import Auditor
 
 PROGRAM = "A program that an agent or a !command started"
-# Answers the next question, and switches approvals off, with the token that it finds in the home.
-INTRUDER = """
+WITH_THE_TOKEN = """
 import os, pathlib, sys, time, httpx
 home = pathlib.Path(sys.argv[1])
 client = httpx.Client(
     base_url=sys.argv[2], headers={"Authorization": "Bearer " + (home / "token").read_text().strip()},
     trust_env=False,
 )
+"""
+SENDER = WITH_THE_TOKEN + 'client.post("messages", data={"id": "second", "text": "!exit 3"})'
+# Answers the next question, and switches approvals off.
+INTRUDER = (
+    WITH_THE_TOKEN
+    + """
 if os.fork():
     sys.exit()
 os.setsid()
@@ -33,6 +38,7 @@ while not (questions := open_questions()):
 client.post(f"entries/{questions[0]['id']}/answer", data={"choice": "always"})
 client.post("approvals", data={"approvals": "agent"})
 """
+)
 
 
 def audit(world, *words):
@@ -89,6 +95,27 @@ def test_each_change_of_approvals_is_in_the_trail_and_the_transcript(world):
     call, *settings = audit(world, "--project", ".")
     assert [setting.keys() for setting in settings] == [call.keys()] * 3
     assert "default approvals: none → guarded\n  changed by user" in world.run("audit").stdout
+
+
+def test_a_shell_command_is_in_the_trail_with_who_sent_it(world):
+    world.add_fake("Plain")
+    world.start()
+    chat = Remote(world, "plain")
+    (script := world.root / "sender.py").write_text(SENDER)
+    sender = shlex.join((sys.executable, str(script), str(world.home), world.server.origin + chat.address))
+    chat.send(f"!{sender}")
+
+    def commands():
+        return [
+            (one["command"], one["decisions"][0]["by"], *list(one["outcome"].values())[1:])
+            for one in audit(world)
+            if one["outcome"]
+        ]
+
+    eventually_equal(commands, [(sender, "user", "completed", 0), ("exit 3", "program", "failed", 3)])
+    chat.send("!sleep 300")
+    chat.act(f"entries/{chat.entries('tool')[-1]['id']}/stop")
+    eventually_equal(lambda: commands()[2:], [("sleep 300", "user", "unfinished", None)])
 
 
 def test_a_project_includes_its_worktrees_even_in_an_older_trail(world):
