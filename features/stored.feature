@@ -98,3 +98,22 @@ Feature: The agents' own stores
       | agent | Answer to walnuts |
       | user  | @@say Last        |
       | agent | Last              |
+
+  @slow
+  Scenario: A rewind in the terminal and a compaction each have a row
+    Given I am chatting with the real Claude Code
+    And I have been told "First"
+    And I have been told "Second"
+    When I rewind Claude Code by a turn in a terminal and say "@@say Instead"
+    And I send "/compact"
+    Then the transcript is:
+      | user       | @@say First                                                 |
+      | agent      | First                                                       |
+      | user       | @@say Second Abandoned. The model does not have this turn.  |
+      | agent      | Second                                                      |
+      | rewind     | Rewound outside Tripod. The model no longer has 1 turn…     |
+      | user       | @@say Instead                                               |
+      | agent      | Instead                                                     |
+      | user       | /compact                                                    |
+      | compaction | Compacted. The model now has a summary in place of earlier… |
+    And the page is accessible

@@ -46,6 +46,8 @@ class History:
     typed: Callable[[str], str] = lambda text: text
     # Takes a `/command` and the ids of what answered it. False if the agent answered it without the model.
     reached_model: Callable[[str, set[str]], bool] = lambda command, ids: bool(ids)
+    # The outcomes of a turn after which the model is not given the answer that was cut short.
+    forgets_after: frozenset[str] = frozenset(("failed",))
     clean_title: Callable[[str], str] = lambda title: title
     # Takes a live notification's method and parameters, and may give an update to use in its place.
     translate: Callable[[str, Json], Json | None] = lambda method, params: None

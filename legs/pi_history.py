@@ -96,6 +96,8 @@ def _updates(entry: Json, results: dict[str, Json]) -> Iterator[Json]:
             if message.get("stopReason") == "error":
                 reason = read_model_error(text_at(message, "errorMessage")).message
                 yield history.notice("A request to the model failed.", reason, "warning")
+            if message.get("stopReason") in ("error", "aborted") and text_of(message).strip():
+                yield history.notice("The answer above is unfinished, and the model does not have it.")
         case "bashExecution" if not message.get("excludeFromContext"):
             command, output = text_at(message, "command"), text_at(message, "output")
             yield history.user_command(id, command, output, integer_at(message, "exitCode"))
@@ -139,6 +141,7 @@ HISTORY = History(
     correct=_correct,
     typed=_typed,
     reached_model=lambda command, ids: not _ADAPTERS_COMMAND.match(command),
+    forgets_after=frozenset(("failed", "cancelled", "interrupted")),
     clean_title=_clean_title,
     translate=_translate,
 )

@@ -17,6 +17,7 @@ class Activity:
         self.last_position = self._position_before = 0
         self._transcript = transcript
         self._status = status
+        self._history = leg.history
         self._prose: Entry[Prose] | None = None
         self._leading_space = ""
         # The open entry's text, if it came in one piece.
@@ -80,6 +81,13 @@ class Activity:
         if self._prose:
             self._transcript.finish(self._prose)
             self._prose = None
+
+    def end_prose(self, outcome: str) -> None:
+        """Finishes what was being said when the turn ended in this way."""
+        if self._prose and self._history and outcome in self._history.forgets_after:
+            self._transcript.finish(self._prose, forgotten=True)
+            self._prose = None
+        self.finish_prose()
 
     def settle(self) -> None:
         """The turn is over: nothing is still being said, and no tool is still running."""

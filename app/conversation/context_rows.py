@@ -93,7 +93,7 @@ class ContextRows(Watcher):
         entry = self._transcript.add("cleared", cleared(self._plan, status.session_id))
         self._activity.last_position, self._plan = entry.position, ""
         status.session_id, status.session_start = session_id, entry.position - 1
-        status.usage, status.briefed = None, False
+        status.usage, status.briefed, status.has_images, status.overflowed_at = None, False, False, 0
         self._transcript.note_session(
             SessionRow(self._leg.id, session_id, self._conversation, synced=self._transcript.now())
         )

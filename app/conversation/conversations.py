@@ -34,7 +34,10 @@ class Conversations:
     async def recover(self) -> None:
         def settle(snapshot: Snapshot) -> dict[str, Changes]:
             rows = filter(None, (snapshot.conversation(summary.id) for summary in snapshot.unsettled()))
-            return {row.summary.id: recover(snapshot, row, time.time()) for row in rows}
+            return {
+                row.summary.id: recover(snapshot, row, time.time(), self.leg_for(row.summary).history)
+                for row in rows
+            }
 
         for id, changes in (await self._store.read(settle)).items():
             await self._store.commit(id, changes)

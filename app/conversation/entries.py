@@ -71,6 +71,8 @@ class Prose:
 
     text: str = ""
     images: int = 0
+    # True for an answer that was cut short, and that the agent does not give back to the model.
+    forgotten: bool = False
 
 
 @dataclass(frozen=True)

@@ -10,12 +10,13 @@ from tripod.app.conversation.status import Status
 from tripod.app.conversation.transcript import Entry, Transcript
 from tripod.app.store.rows import Changes, ConversationRow
 from tripod.app.store.snapshot import Snapshot
+from tripod.legs.history import History
 
 SHUT_DOWN = "Tripod shut down first."
 INTERRUPTED = Notice("This turn was interrupted when Tripod shut down.", "warning", offers_continue=True)
 
 
-def recover(snapshot: Snapshot, row: ConversationRow, now: float) -> Changes:
+def recover(snapshot: Snapshot, row: ConversationRow, now: float, history: History | None = None) -> Changes:
     id = row.summary.id
     turn = snapshot.last_turn(id)
     transcript = Transcript(lambda: now, snapshot.last_position(id), turn.number if turn else 0)
@@ -26,7 +27,7 @@ def recover(snapshot: Snapshot, row: ConversationRow, now: float) -> Changes:
             case Prose():
                 prose = cast(Entry[Prose], entry)
                 transcript.extend(prose, "".join(part.text for part in parts if part.entry == entry.id))
-                transcript.finish(prose)
+                transcript.finish(prose, forgotten=bool(history and "interrupted" in history.forgets_after))
             case Message() as message:
                 has_messages = True
                 # A queued message may have been started in the moment before the end.

@@ -103,10 +103,10 @@ class Transcript:
         self._growing[entry.id].arrived.append(text)
         self.letters_streamed += len(text)
 
-    def finish(self, entry: Entry[Prose]) -> None:
+    def finish(self, entry: Entry[Prose], *, forgotten: bool = False) -> None:
         growth = self._growing.pop(entry.id, None)
         text = "".join((*growth.settled, growth.tail.text, *growth.arrived)) if growth else ""
-        self.change(entry, Prose(text), open=False)
+        self.change(entry, Prose(text, forgotten=forgotten), open=False)
 
     def discard(self, entry: Entry[Prose]) -> None:
         self._growing.pop(entry.id, None)

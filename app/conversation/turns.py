@@ -200,6 +200,7 @@ class Turns:
         for turn in self._turns[:1]:
             for letter in turn.steered:
                 self.outbox.mark(letter, Delivery.UNCERTAIN, why)
+            self.activity.end_prose("interrupted")
             if turn.row:
                 self.transcript.end_turn(turn.row, "interrupted")
             for watcher in self.watchers:
@@ -357,6 +358,7 @@ class Turns:
         turn = self._turns.pop(0)
         self._settle_steered(turn, stopped=outcome == "cancelled")
         self.questions.withdraw_all()
+        self.activity.end_prose(outcome)
         self.activity.settle()
         if turn.row:
             self.transcript.end_turn(turn.row, outcome)

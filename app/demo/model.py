@@ -24,7 +24,7 @@ class ScriptedModel:
         script: Script = follow_directives,
         wants_title: Callable[[ModelRequest], bool] = lambda request: not request.offers_tools,
     ) -> None:
-        self._wants_title = wants_title
+        self.wants_title = wants_title
         self.requests: list[ModelRequest] = []
         self.script = script
         self._gates = Gates()
@@ -53,7 +53,7 @@ class ScriptedModel:
     def _answer(self, request: ModelRequest) -> Sequence[Step]:
         self.requests.append(request)
         try:
-            return [give_title(request)] if self._wants_title(request) else self.script(request)
+            return [give_title(request)] if self.wants_title(request) else self.script(request)
         except (LookupError, ValueError) as mistake:
             # A dropped connection would be retried in silence; a 400 is shown.
             return [Fail(400, f"the script failed: {mistake}")]

@@ -86,6 +86,7 @@ class Carrier:
                 conversation.rest()
                 abandon(dialogue.transcript, later, "Left out.")
                 status.session_id, status.carried, status.usage = "", carried, None
+                status.overflowed_at = 0
                 await conversation.save()
 
     async def announce(self, source: Conversation, heir: Conversation, looking_on: str) -> Conversation:

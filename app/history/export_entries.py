@@ -55,7 +55,7 @@ def _body(body: Body) -> Json:
         case Message():
             return message_json(body)
         case Prose():
-            return {"text": body.text}
+            return {"text": body.text, "forgotten": body.forgotten}
         case Tool():
             return _call(body.call) | {
                 "status": body.call.status,

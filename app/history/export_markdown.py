@@ -61,7 +61,8 @@ def _entry(entry: Json) -> str:
     images = (
         f"*(An image, {plain(image['mime_type'])}; the JSON export has it.)*" for image in entry["images"]
     )
-    return _joined((*blocks, *images, quoted(_joined(map(_entry, entry["children"])))))
+    mark = "*(Unfinished. The model does not have this answer.)*" if entry.get("forgotten") else ""
+    return _joined((*blocks, mark, *images, quoted(_joined(map(_entry, entry["children"])))))
 
 
 def _message(message: Json) -> Iterator[str]:

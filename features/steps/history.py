@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import subprocess
 import time
 from uuid import uuid4
 
@@ -11,38 +10,32 @@ from playwright.sync_api import expect
 from pytest_bdd import given, step, then, when
 
 from features.steps.wording import words
+from features.support import terminal
 from features.support.fakes.recording import Recording
-from features.support.waiting import PATIENCE_SECONDS, eventually, eventually_equal
-from features.support.world import LEG_IDS, REAL_INSTALLS
+from features.support.waiting import eventually, eventually_equal
+from features.support.world import LEG_IDS
 
 ONE_TURN = {"Claude Code": "claude -p", "pi": "pi -p", "opencode": "opencode run"}
 
 
-def in_terminal(world, command, text):
-    (node,) = REAL_INSTALLS.glob("node-*/bin")
-    path = os.pathsep.join((world.environment["TRIPOD_AGENT_PATH"], str(node), world.environment["PATH"]))
-    subprocess.run(
-        ["sh", "-c", command],
-        input=text,
-        text=True,
-        cwd=world.project,
-        env=world.environment | {"PATH": path},
-        stdout=subprocess.DEVNULL,
-        check=True,
-        timeout=PATIENCE_SECONDS * 2,
-    )
-
-
 @step(words('I have said "{text}" to {agent} in a terminal'))
 def said_in_terminal(world, text, agent):
-    in_terminal(world, ONE_TURN[agent], text)
+    terminal.in_terminal(world, *ONE_TURN[agent].split(), typed=text)
 
 
 @when(words('I use the offered command to say "{text}" to {agent} in a terminal'))
 def continued_in_terminal(world, tab, text, agent):
     offered = tab.page.locator("#about .command-line code").text_content()
     start, flag, session = offered.rsplit(" ", 2)
-    in_terminal(world, f"{start} {ONE_TURN[agent].split()[1]} {flag} {session}", text)
+    command = f"{start} {ONE_TURN[agent].split()[1]} {flag} {session}"
+    terminal.in_terminal(world, "sh", "-c", command, typed=text)
+
+
+@when(words('I rewind {agent} by a turn in a terminal and say "{text}"'))
+def rewound_in_terminal(world, tab, agent, text):
+    session = tab.page.locator("#about .command-line code").text_content().split()[-1]
+    terminal.wait_past_own_writing()
+    terminal.rewind(world, LEG_IDS[agent], session, text)
 
 
 @given(words("pi has {count} such sessions"))

@@ -4,10 +4,11 @@ import json
 import os
 import re
 import subprocess
+import time
 
 import httpx
 
-from features.support.waiting import PATIENCE_SECONDS
+from features.support.waiting import PATIENCE_SECONDS, eventually_equal
 from features.support.world import REAL_INSTALLS
 
 # The same call as pi's /tree makes, which has no form outside its full-screen interface.
@@ -33,6 +34,12 @@ def in_terminal(world, *command, typed=""):
         timeout=PATIENCE_SECONDS * 4,
         **_place(world),
     )
+
+
+def wait_past_own_writing():
+    """Tripod takes a write within a second of the agent's last word for the agent's own."""
+    since = time.monotonic()
+    eventually_equal(lambda: time.monotonic() - since > 1.2, True)
 
 
 def say(world, leg, session, text):

@@ -2,7 +2,8 @@
 
 import json
 import re
-import time
+import signal
+from itertools import pairwise
 from uuid import uuid4
 
 import pytest
@@ -83,11 +84,6 @@ class Chat(Remote):
     def _listed(self):
         return json.loads(self.world.run("list", "--json").stdout)
 
-    def rest(self):
-        """Tripod takes a write within a second of the agent's last word for the agent's own."""
-        since = time.monotonic()
-        eventually_equal(lambda: time.monotonic() - since > 1.2, True)
-
     def model_has(self):
         request = [request for request in self.world.model.requests if request.offers_tools][-1]
         return [word for said in request.said for word in WORDS if said.strip().strip('"') == asking(word)]
@@ -160,11 +156,32 @@ def test_no_form_of_message_doubles_or_parts_after_sleep_and_only_typed_words_ar
     eventually_equal(lambda: said("agent"), answers)
 
 
+@agents()
+def test_an_unfinished_answer_is_marked_exactly_when_the_model_does_not_get_it_back(world, leg):
+    chat = Chat(world, leg)
+    chat.say("apple")
+    chat.turn("Go @@say Failed halfway @@error 400")
+    for word in ("Stopped", "Killed"):
+        chat.send(f"Go @@say {word} halfway @@hold never")
+        eventually_equal(lambda: chat.page().split()[-2:], [word, "halfway"])
+        if word == "Stopped":
+            chat.act("stop")
+            chat.settle()
+    world.server.stop(signal.SIGKILL)
+    world.start()
+    chat.say("berry")
+    given = json.dumps([one for one in json.loads(chat.last_request()) if one["role"] == "assistant"])
+    marks = {entry["text"].strip(): entry["forgotten"] for entry in chat.entries("agent")[:-1]}
+    assert marks == {text: text not in given for text in marks}
+    assert marks["Failed halfway"]
+    assert chat.request("GET", chat.address).text.count("does not have this answer") == sum(marks.values())
+
+
 @agents(quick="claude")
 def test_a_rewind_in_the_terminal_is_followed_and_the_abandoned_turn_is_marked(world, leg):
     chat = Chat(world, leg)
     chat.say("apple", "berry")
-    chat.rest()
+    terminal.wait_past_own_writing()
     terminal.rewind(world, leg, chat.session, asking("cherry"))
     chat.say("damson")
     assert chat.model_has() == ["apple", "cherry", "damson"]
@@ -204,7 +221,7 @@ def test_opencodes_undo_counts_before_any_new_message_and_its_redo_brings_the_tu
 def test_pis_summary_of_a_branch_that_was_left_is_shown_once(world):
     chat = Chat(world, "pi")
     chat.say("apple", "berry")
-    chat.rest()
+    terminal.wait_past_own_writing()
     terminal.rewind(world, "pi", chat.session, summarize=True)
     chat.say("cherry")
     chat.restart()
@@ -254,7 +271,7 @@ def test_a_turn_and_a_compaction_in_the_terminal_are_both_shown(world):
     chat = Chat(world, "claude")
     chat.say("apple")
     chat.turn("/context")
-    chat.rest()
+    terminal.wait_past_own_writing()
     terminal.say(world, "claude", chat.session, "berry @@run echo hello @@say BERRY")
     terminal.say(world, "claude", chat.session, "/compact")
     chat.say("cherry")
@@ -326,25 +343,64 @@ def test_a_lost_session_is_said_to_be_lost_and_can_be_carried_over(world, leg):
 def test_the_conversation_goes_on_without_a_message_that_is_too_large(world, leg):
     chat = Chat(world, leg)
     chat.overflows = lambda request: "HUGE" in json.dumps(request.body["messages"])
+    # A request for a summary does not fit either.
+    world.model.wants_title = lambda request: not (request.offers_tools or chat.overflows(request))
     chat.say("apple")
-    chat.turn("HUGE")
-    huge = chat.entries("user")[-1]
-    for _ in range(2):
-        chat.act(f"entries/{huge['id']}/leave-out")
+    for text in ("HUGE", "HUGE again"):
+        chat.turn(text)
+        offers = re.findall(r'hx-post="([^"]+/leave-out)"', chat.request("GET", chat.address).text)
+        # pi's extension leaves it out unasked. A second press must do no harm.
+        assert bool(offers) is (leg != "pi")
+        for address in offers[-1:] * 2:
+            chat.post(address)
     chat.say("berry")
     assert "apple" in chat.last_request()
     chat.restart()
     chat.say("cherry")
-    marked = chat.entries("user")[1]
-    assert marked["abandoned"] or marked["delivery"] == "unsent"
+    assert all(one["abandoned"] or one["delivery"] == "unsent" for one in chat.entries("user")[1:3])
+    assert "HUGE" not in chat.last_request()
     assert chat.page().count("APPLE") == 1
     assert chat.page().endswith("CHERRY")
 
 
+def test_a_stored_claude_code_session_shows_turns_from_before_its_compaction_and_only_typed_words(world):
+    chat, session = Chat(world, "claude"), str(uuid4())
+
+    def message(role, *texts):
+        content = [{"type": "text", "text": text} for text in texts]
+        return {"type": role, "message": {"role": role, "id": f"msg_{uuid4().hex}", "content": content}}
+
+    records = [
+        message("user", "<ide_opened_file>The user opened a.py</ide_opened_file>", "apple"),
+        message("assistant", "APPLE"),
+        {"type": "system", "subtype": "compact_boundary", "parentUuid": None},
+        message("user", "This session is being continued from a previous conversation.\n\nSummary: Fruit")
+        | {"isCompactSummary": True},
+        message("user", "<bash-input>ls</bash-input>"),
+        message("user", "<bash-stdout>a.py</bash-stdout><bash-stderr></bash-stderr>"),
+        message("user", "<system-reminder>A hint</system-reminder>\nberry"),
+        message("assistant", "BERRY"),
+        message("user", "<task-notification><summary>Built</summary></task-notification>\nRead the file"),
+        message("assistant", "DONE"),
+    ]
+    folder = world.user_home / ".claude" / "projects" / re.sub(r"[^A-Za-z0-9]", "-", str(world.project))
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / f"{session}.jsonl").open("w") as file:
+        ids = [None, *(str(uuid4()) for _ in records)]
+        for record, (parent, id) in zip(records, pairwise(ids), strict=True):
+            place = {"uuid": id, "parentUuid": parent, "logicalParentUuid": parent, "sessionId": session}
+            print(json.dumps(place | {"cwd": str(world.project)} | record, separators=(",", ":")), file=file)
+    chat.open_in_new_store()
+    eventually_equal(chat.page, "apple APPLE compaction berry BERRY DONE")
+    assert [(call["command"], call["output"]) for call in chat.entries("tool")] == [("ls", "a.py")]
+    assert (chat.entries("compaction")[0]["summary"], chat.notices()) == ("Fruit", ["Built"])
+
+
+@slow
 def test_export_and_search_warn_of_a_turn_in_the_terminal_but_not_of_sleep(world):
     chat = Chat(world, "claude")
     chat.say("apple")
-    chat.rest()
+    terminal.wait_past_own_writing()
     chat.restart()
 
     def warnings():

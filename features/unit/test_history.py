@@ -98,3 +98,11 @@ def test_a_fork_of_a_fork_keeps_what_came_before_both(world):
         False,
         False,
     ]
+
+
+def test_a_search_result_shows_a_failed_turn_as_the_sidebar_does(world):
+    world.add_fake("pi")
+    world.start()
+    chat = Remote(world, "pi")
+    chat.turn("Plant walnuts @@error 429")
+    assert 'data-outcome="failed"' in chat.request("GET", "/search?q=walnuts").text

@@ -165,6 +165,12 @@ def test_a_request_that_failed_in_pis_terminal_says_so():
     assert (notice.severity, notice.hint) == ("warning", "Slow down")
 
 
+def test_an_answer_that_was_stopped_in_pis_terminal_is_said_to_be_forgotten():
+    stopped = {"role": "assistant", "stopReason": "aborted", "content": "Half"}
+    (notice,) = pi_session({"role": "user", "content": "Go"}, stopped).texts("notice")
+    assert "does not have it" in notice
+
+
 def test_opencodes_files_and_hidden_parts_are_not_the_users_words():
     parts = (
         text_block("\u2060") | {"annotations": {"audience": ["user"]}},
