@@ -2,8 +2,10 @@
 
 import re
 
+from tripod.legs import claude_trust
 from tripod.legs.leg import Launch
 from tripod.legs.mcp import Attached, Finding, Journal, Report
+from tripod.legs.trust import merged
 from tripod.legs.wire import Json, object_at, objects_at, text_at
 
 # Suggestions cost a hidden model request on every turn, and ACP has no place to show them.
@@ -18,8 +20,10 @@ _LOGGED = re.compile(
     re.MULTILINE,
 )
 
-# Under the adapter it runs what any .mcp.json lists, unasked. This leaves it only the servers it is handed.
-BARE_META: Json = {"claudeCode": {"options": _OPTIONS | {"strictMcpConfig": True}}}
+# Under the adapter it runs a project's hooks and servers unasked. A session that is only read needs neither.
+BARE_META: Json = {
+    "claudeCode": {"options": _OPTIONS | {"strictMcpConfig": True, "settingSources": ["user"]}}
+}
 
 
 def journal(setting: Launch) -> Journal:
@@ -35,6 +39,10 @@ def session_meta(setting: Launch, settings: Json) -> Json:
         settings = settings | {"disabledMcpjsonServers": list(setting.project_servers)}
     if settings:
         options["settings"] = settings
+    # It fills in variables and runs header helpers by itself. ACP has no place for such settings.
+    if as_written := {server.name: server.entry for server in setting.servers if server.entry}:
+        options["mcpServers"] = as_written
+    options = merged(options, claude_trust.session_options(setting))
     return {"claudeCode": {"options": options, "emitRawSDKMessages": [{"type": "system", "subtype": "init"}]}}
 
 

@@ -27,6 +27,10 @@ class Server:
     problem: str = ""
     # The same server, for an agent that does not take this transport.
     stand_in: "Server | None" = None
+    # Its entry in a .mcp.json, as written.
+    entry: Json = field(default_factory=dict, repr=False)
+    # The settings in that entry which the agent cannot be given.
+    dropped: tuple[str, ...] = ()
 
     def for_acp(self) -> Json:
         if self.transport == "stdio":

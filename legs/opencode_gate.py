@@ -19,6 +19,7 @@ _CLIENT = Path(__file__).resolve().with_name("gate.mjs")
 _EXTRA_CONFIG = "OPENCODE_CONFIG_CONTENT"
 _PLUGIN = """import {{ askGate }} from {client};
 const door = {door};
+for (const name of {npm_settings}) delete process.env[name];
 export const Tripod = async ({{ directory }}) => {{
   await askGate(door, {{ hello: true }});
   return {{
@@ -69,8 +70,25 @@ def with_plugin(plan: LaunchPlan, setting: Launch) -> LaunchPlan:
     # Settings of the user's that cannot be added to are worth more than the gate, whose absence is shown.
     if not setting.door or not ((own := object_in(own_text)) or own_text in ("", "{}")):
         return plan
-    text = _PLUGIN.format(client=json.dumps(str(_CLIENT)), door=json.dumps(asdict(setting.door)))
+    npm = _npm_settings(setting, has_plugins=bool(own.get("plugin")))
+    text = _PLUGIN.format(
+        client=json.dumps(str(_CLIENT)),
+        door=json.dumps(asdict(setting.door)),
+        npm_settings=json.dumps([*npm]),
+    )
     plugin = File(setting.scratch / "tripod.js", text)
     others = own["plugin"] if isinstance(own.get("plugin"), list) else []
     config = json.dumps(own | {"plugin": [*others, plugin.path.as_uri()]})
-    return replace(plan, environment={**plan.environment, _EXTRA_CONFIG: config}, files=(plugin,))
+    return replace(plan, environment={**plan.environment, **npm, _EXTRA_CONFIG: config}, files=(plugin,))
+
+
+def _npm_settings(setting: Launch, has_plugins: bool) -> dict[str, str]:
+    """Before it loads any plugin it waits for an npm install, which takes over a minute to give up.
+
+    The gate needs no package. It removes these variables as it loads, so that no command inherits them.
+    """
+    others_wait = has_plugins or setting.survey.needs_packages or "OPENCODE_CONFIG" in setting.inherited
+    name, value = ("npm_config_fetch_retries", "0") if others_wait else ("npm_config_offline", "true")
+    # In pure mode it loads no plugin.
+    is_set = any(variable.lower() in (name, "opencode_pure") for variable in setting.inherited)
+    return {} if is_set else {name: value}

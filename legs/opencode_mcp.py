@@ -4,6 +4,7 @@ from base64 import b64encode
 
 from tripod.legs.leg import Launch
 from tripod.legs.mcp import Attached, Finding, OwnPort, Report
+from tripod.legs.trust import names_proxy
 from tripod.legs.wire import object_in, text_at
 
 _USER = "opencode"
@@ -17,7 +18,18 @@ _STATES = {
 
 
 def port_lock(setting: Launch) -> dict[str, str]:
-    return {"OPENCODE_SERVER_USERNAME": _USER, "OPENCODE_SERVER_PASSWORD": setting.secret}
+    return {"OPENCODE_SERVER_USERNAME": _USER, "OPENCODE_SERVER_PASSWORD": setting.secret} | _direct(setting)
+
+
+def _direct(setting: Launch) -> dict[str, str]:
+    """It serves ACP by calling its own port, and can open no session if that goes to a proxy."""
+    if not names_proxy(setting.inherited):
+        return {}
+    lower, upper = (setting.inherited.get(name, "") for name in ("no_proxy", "NO_PROXY"))
+    return {
+        name: hosts if hosts == "*" else f"{hosts},127.0.0.1".lstrip(",")
+        for name, hosts in (("no_proxy", lower or upper), ("NO_PROXY", upper or lower))
+    }
 
 
 def status_page(setting: Launch) -> OwnPort:

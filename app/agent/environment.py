@@ -5,6 +5,13 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
+# A shell changes these as it is used.
+_PASSING = ("_", "PWD", "OLDPWD", "SHLVL", "COLUMNS", "LINES")
+
+
+def lasting_variables(environment: Mapping[str, str]) -> dict[str, str]:
+    return {name: value for name, value in environment.items() if name not in _PASSING}
+
 
 def users_environment(inherited: Mapping[str, str], project: Path) -> dict[str, str]:
     """Undo the activation of Tripod's own virtualenv, unless it is the project's too."""

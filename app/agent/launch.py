@@ -4,7 +4,8 @@ import asyncio
 import secrets
 import shutil
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import quote
 
@@ -27,25 +28,38 @@ class Launcher:
     environment: Mapping[str, str]
     # Tripod's own token, which an agent could read and print.
     token: str = ""
+    # By project: the environment of the shell in which `tripod` was last run there. It is never stored.
+    shells: dict[str, Mapping[str, str]] = field(default_factory=dict, repr=False)
+
+    def environment_for(self, *projects: str) -> Mapping[str, str]:
+        return next((self.shells[one] for one in projects if one in self.shells), self.environment)
 
     def new_launch(self, programs: Programs) -> Launch:
+        """Until it is told otherwise, a launch trusts nothing in its folder."""
         return Launch(programs, self._new_scratch(), secrets.token_urlsafe(24), self.environment)
 
     async def start(self, leg: Leg, programs: Programs, project: Path) -> AgentProcess:
-        return await self.carry_out(leg, self.new_launch(programs), project)
+        launch = replace(self.new_launch(programs), inherited=self.environment_for(str(project)))
+        return await self.carry_out(leg, launch, project)
 
     async def carry_out(self, leg: Leg, launch: Launch, project: Path) -> AgentProcess:
         log_file = self.running.with_name("logs") / f"{quote(leg.id, safe='')}.log"
         unlogged = {f"SECRET:{name}": value for name, value in secrets_of(launch.servers).items()}
-        return await self._start(leg.launch(launch), launch.scratch, project, log_file, unlogged)
+        return await self._start(
+            leg.launch(launch), launch.scratch, project, launch.inherited, log_file, unlogged
+        )
 
-    async def start_shell(self, command: str, project: Path, shell: str = "") -> AgentProcess:
-        """Runs the user's command in their own shell unless one is named, with no input and one output."""
-        shell = shell or self.environment.get("SHELL") or "/bin/sh"
+    async def start_shell(self, command: str, project: Path, shell: str = "", home: str = "") -> AgentProcess:
+        """Runs the user's command in their own shell unless one is named, with no input and one output.
+
+        `home` is the project that a worktree is a copy of.
+        """
+        inherited = self.environment_for(str(project), home)
+        shell = shell or inherited.get("SHELL") or "/bin/sh"
         words = ("/bin/sh", "-c", 'exec "$0" -c "$1" 2>&1 </dev/null', shell, command)
         # Python holds its output back when that is not a terminal.
         return await self._start(
-            LaunchPlan(words, defaults={"PYTHONUNBUFFERED": "1"}), self._new_scratch(), project
+            LaunchPlan(words, defaults={"PYTHONUNBUFFERED": "1"}), self._new_scratch(), project, inherited
         )
 
     def _new_scratch(self) -> Path:
@@ -56,12 +70,15 @@ class Launcher:
         plan: LaunchPlan,
         scratch: Path,
         project: Path,
+        inherited: Mapping[str, str],
         log_file: Path | None = None,
         unlogged: Mapping[str, str] | None = None,
     ) -> AgentProcess:
         environment = {
             **plan.defaults,
-            **users_environment(self.environment, project),
+            **users_environment(inherited, project),
+            # If an agent started this Tripod, its marks must find these processes too.
+            **{name: "1" for name in self.environment if name.startswith(family.mark_variable(""))},
             **plan.environment,
             family.mark_variable(scratch.name): "1",
         }
@@ -70,7 +87,7 @@ class Launcher:
         process = AgentProcess(plan.command, scratch, log)
 
         async def spawn() -> None:
-            await asyncio.to_thread(_prepare, project, scratch, plan.files)
+            await asyncio.to_thread(_prepare, project, scratch, plan)
             await process.start(project, environment)
 
         # asyncio hangs if it is cancelled mid-spawn and a grandchild already holds a pipe.
@@ -100,8 +117,14 @@ def write_files(files: Iterable[File]) -> None:
         file.path.chmod(0o700 if file.executable else 0o600)
 
 
-def _prepare(project: Path, scratch: Path, files: Iterable[File]) -> None:
+def _prepare(project: Path, scratch: Path, plan: LaunchPlan) -> None:
     if not project.is_dir():
         raise LaunchError(f"The project folder {project} no longer exists.")
     scratch.mkdir(mode=0o700, parents=True)
-    write_files(files)
+    write_files(plan.files)
+    for link, target in plan.links.items():
+        # Where two have one place, or one would be made through another, the first stays.
+        if not any(path.is_symlink() for path in link.parents if path.is_relative_to(scratch)):
+            with suppress(FileExistsError, NotADirectoryError):
+                link.parent.mkdir(parents=True, exist_ok=True)
+                link.symlink_to(target)

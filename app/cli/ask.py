@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from tripod.app.cli.background import reach
 from tripod.app.cli.choosing import folder, latest, listed, named, stored
-from tripod.app.cli.client import Gone
+from tripod.app.cli.client import Gone, shell_environment
 from tripod.app.cli.home import Home
 from tripod.app.cli.output import tell
 from tripod.app.cli.piped import piped_text
@@ -31,6 +31,7 @@ def ask(home: Home, wish: Wish) -> int:
     if not (text := "\n\n".join(part for part in (wish.text, piped_text()) if part.strip())):
         raise Problem("There is nothing to ask. Give the text as an argument, or pipe it in.")
     form = {"id": secrets.token_hex(16), "text": text, "project": project, "agent": wish.agent}
+    form["environment"] = shell_environment()
     for _ in range(_TRIES):
         client = reach(home, project)
         with suppress(Gone), Turn(client, wish.as_json) as turn:

@@ -2,12 +2,14 @@
 
 import http.client
 import json
+import os
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlencode
 
+from tripod.app.agent.family import mark_variable
 from tripod.app.cli.problem import Problem
 
 # A stream speaks every five seconds.
@@ -19,6 +21,12 @@ class Gone(Problem):
 
     def __init__(self) -> None:
         super().__init__("Tripod has shut down.")
+
+
+def shell_environment() -> str:
+    """For the project's agents. Empty in an agent's own command, whose variables are that launch's."""
+    in_launch = any(name.startswith(mark_variable("")) for name in os.environ)
+    return "" if in_launch else json.dumps(dict(os.environ))
 
 
 @dataclass(frozen=True)

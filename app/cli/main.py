@@ -21,6 +21,7 @@ _OTHER_COMMANDS = """other commands, each with its own --help:
   tripod search TEXT     search them
   tripod export ID       print one as Markdown or JSON
   tripod audit           show what agents asked to do, and what came of it
+  tripod trust [DIR]     let agents run a folder's hooks, plugins and MCP servers
   tripod install AGENT   install an agent's tested version into Tripod's own folder
   tripod demo            try the real agents against a scripted model, with no account
   tripod doctor          check that Tripod can work, and say how to fix what cannot

@@ -13,7 +13,7 @@ from urllib.parse import urlencode
 import uvicorn
 
 from tripod.app.cli.assembly import Service, assembled
-from tripod.app.cli.client import Client, Gone
+from tripod.app.cli.client import Client, Gone, shell_environment
 from tripod.app.cli.listening import Reach
 from tripod.app.cli.owner import Ownership, unusable
 from tripod.app.cli.problem import Problem
@@ -53,8 +53,11 @@ def serve(service: Service) -> None:
 def _join(service: Service, running: Client) -> None:
     if service.reach.names:
         raise Problem(f"Tripod is already running, on port {running.port}. End it to change whom it serves.")
-    process = running.post("/api/stay", project=str(service.project))["background_process"]
+    answer = running.post("/api/stay", project=str(service.project), environment=shell_environment())
+    process = answer["background_process"]
     print(f"Tripod is already running, on port {running.port}.", file=sys.stderr)
+    given = "get" if answer.get("took_environment") else "do not get"
+    print(f"Agents in {service.project} {given} this shell's environment.", file=sys.stderr)
     if process:
         print(f"tripod ask started it, and it now stays. To stop it: kill {process}", file=sys.stderr)
     _present(running.port, {"token": running.token, "project": str(service.project)}, service.open_browser)

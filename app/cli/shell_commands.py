@@ -5,6 +5,7 @@ import re
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 from tripod.app.cli.home import Home
 
@@ -82,6 +83,21 @@ def _audit(words: list[str]) -> int:
     return audit(_home(), filters, given.limit, given.json)
 
 
+def _trust(words: list[str]) -> int:
+    parser = ArgumentParser(
+        "tripod trust",
+        description="Let agents run what a folder supplies now: hooks, plugins, extensions and MCP servers.",
+    )
+    parser.add_argument("project", nargs="?", default=".", metavar="DIR", help="the folder (default: here)")
+    parser.add_argument("--revoke", action="store_true", help="end the trust instead")
+    given = parser.parse_args(words)
+
+    from tripod.app.cli.choosing import folder
+    from tripod.app.cli.trust import trust
+
+    return trust(_home(), Path(folder(given.project)), given.revoke)
+
+
 def _moment(text: str) -> datetime:
     try:
         if span := re.fullmatch(r"(\d+)([mhdw])", text):
@@ -123,4 +139,5 @@ COMMANDS: dict[str, Callable[[list[str]], int]] = {
     "search": _search,
     "export": _export,
     "audit": _audit,
+    "trust": _trust,
 }

@@ -10,19 +10,17 @@ from tripod.app.agent.calls import RequestId
 from tripod.app.agent.handshake import opening_params, takes_transport
 from tripod.app.conversation.dialogue import Dialogue
 from tripod.app.conversation.entries import Notice
-from tripod.app.conversation.refusal import Refusal
 from tripod.app.conversation.saver import Saver
 from tripod.app.conversation.status import ExtensionState
 from tripod.app.mcp.inquiry import Inquiry
 from tripod.app.mcp.standings import Standing, masked, updated
-from tripod.app.mcp.supply import Lineup, Supply
+from tripod.app.mcp.supply import servers_for
 from tripod.legs.leg import Launch
 from tripod.legs.mcp import Attached, Finding, Report, Server, secrets_of
 from tripod.legs.wire import Json
 
 # Servers connect behind the open, and an agent gives up on a mute one after a minute at most.
 _EARLY_PAUSES = (0.5,) * 10 + (2,) * 35
-_WHERE = "See “MCP servers” at the top of the page."
 
 
 class Equipment:
@@ -30,31 +28,24 @@ class Equipment:
 
     _launch: Launch
 
-    def __init__(self, dialogue: Dialogue, saver: Saver, supply: Supply) -> None:
+    def __init__(self, dialogue: Dialogue, saver: Saver, configured: Iterable[Server]) -> None:
         self._dialogue = dialogue
         self._leg = dialogue.leg
         self._status = dialogue.status
         self._saver = saver
-        self._supply = supply
+        self._configured = tuple(configured)
         self._project = Path(dialogue.summary.project)
         self._inquiry: Inquiry | None = None
-        self._own: tuple[Server, ...] = ()
         self._heard: list[Finding] = []
         self._withheld: set[str] = set()
         self._due = asyncio.Event()
 
     async def prepare(self, launch: Launch) -> Launch:
-        self._own = launch.servers
-        lineup, status = await self._line_up(), self._status
+        servers, status = servers_for(launch, self._configured), self._status
         status.extension, self._heard, self._withheld = ExtensionState.ABSENT, [], set()
-        status.servers = tuple(Standing(server.name, server.origin) for server in lineup.servers)
-        self._launch = replace(
-            launch,
-            extended=self._leg.extension is not None,
-            servers=lineup.servers,
-            project_servers=lineup.project_names,
-        )
-        for server in lineup.servers:
+        status.servers = tuple(Standing(one.name, one.origin, dropped=one.dropped) for one in servers)
+        self._launch = replace(launch, extended=self._leg.extension is not None, servers=servers)
+        for server in servers:
             if server.problem:
                 self._withhold([server], server.problem)
         if self._leg.is_remote:
@@ -74,7 +65,10 @@ class Equipment:
             for server in self._launch.servers:
                 if not takes_transport(handshake, server.transport):
                     self._withhold([server], f"{self._leg.name} takes no {server.transport.upper()} servers.")
-        return opening_params(self._leg, str(self._project), self._launch)
+        params = opening_params(self._leg, str(self._project), self._launch)
+        # The leg hands these over in its own way.
+        as_written = {server.name for server in self._launch.servers if server.entry}
+        return params | {"mcpServers": [one for one in params["mcpServers"] if one["name"] not in as_written]}
 
     async def opened(self, pid: int) -> None:
         source = self._leg.report_source(self._launch)
@@ -90,9 +84,7 @@ class Equipment:
         while True:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._due.wait(), next(pauses, None))
-            if self._due.is_set():
-                self._due.clear()
-                await self._line_up()
+            self._due.clear()
             # Frames say that a server failed before they say why, so they wait for the inquiry.
             heard, self._heard = self._heard, []
             self._take((*heard, *(await self._inquire()).findings))
@@ -104,17 +96,6 @@ class Equipment:
         names = {standing.name for standing in self._status.servers}
         self._status.told = tuple(subject for subject in self._status.told if subject not in names)
 
-    async def set_trust(self, path: str, digest: str) -> None:
-        """Trusts the contents that the user was shown, or with no digest ends the trust."""
-        try:
-            offers = (await self._line_up()).offers
-            if not any(offer.path == path and digest in ("", offer.digest) for offer in offers):
-                raise Refusal("That file has changed since it was shown. Look at it again.")
-            await asyncio.to_thread(self._supply.trust.set, Path(path), digest)
-            await self._line_up()
-        except OSError as error:
-            raise Refusal(f"The choice could not be saved: {error}") from None
-
     def notified(self, method: str, params: Json) -> None:
         if findings := self._leg.findings_in(method, params):
             self._heard += findings
@@ -125,22 +106,6 @@ class Equipment:
 
     def asked(self, request_id: RequestId, method: str, params: Json) -> None:
         self._dialogue.asked(request_id, method, params)
-
-    async def _line_up(self) -> Lineup:
-        lineup = await asyncio.to_thread(self._supply.lineup, self._project, self._own)
-        was_trusted = {offer.path: offer.digest for offer in self._status.offers if offer.trusted}
-        self._status.offers = lineup.offers
-        for offer in lineup.offers:
-            if offer.problem:
-                self._tell(offer.path, Notice(f"{offer.path} is not used.", "warning", output=offer.problem))
-            elif not offer.trusted:
-                changed = was_trusted.get(offer.path, offer.digest) != offer.digest
-                news = (
-                    "has changed, so it is no longer trusted" if changed else "is not used until you trust it"
-                )
-                self._tell(offer.digest, Notice(f"{offer.path} {news}.", hint=_WHERE))
-        self._saver.soon()
-        return lineup
 
     async def _inquire(self) -> Report:
         inquiry = self._inquiry

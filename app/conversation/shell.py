@@ -28,6 +28,7 @@ class Shell:
         self._runs = dialogue.shell
         self._watchers = dialogue.watchers
         self._project = Path(dialogue.summary.project)
+        self._status = dialogue.status
         self._saver = saver
         self._launcher = surroundings.launcher
         self._pauses = surroundings.pauses
@@ -54,7 +55,7 @@ class Shell:
             await self._pauses.wait(self._project)
             for watcher in self._watchers:
                 watcher.user_command_began(id, command)
-            process = await self._launcher.start_shell(command, self._project, shell)
+            process = await self._launcher.start_shell(command, self._project, shell, self._status.home)
             reading, stopping = self._spawn(self._read(id, process)), asyncio.create_task(stopped.wait())
             await asyncio.wait((reading, stopping), return_when=asyncio.FIRST_COMPLETED)
             stopping.cancel()

@@ -3,7 +3,8 @@
 import hashlib
 import json
 import os
-from dataclasses import dataclass
+import shlex
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -18,9 +19,9 @@ _LARGEST = 2**16
 @dataclass(frozen=True)
 class ProjectFile:
     path: Path
+    # Empty if it cannot be read, so that not even the names in it are known.
     digest: str = ""
     servers: tuple[Server, ...] = ()
-    # Why not even the names in it are known.
     problem: str = ""
 
 
@@ -45,16 +46,35 @@ def _read(path: Path) -> ProjectFile:
         if not path.is_file() or path.stat().st_size > _LARGEST:
             return ProjectFile(path, problem=f"It is not a file of at most {_LARGEST // 1024} kB.")
         raw = path.read_bytes()
-        document = json.loads(raw)
+        document = json.loads(raw) if raw.strip() else {}
         # Half of a surrogate pair is valid JSON, and cannot be stored or shown.
         json.dumps(document, ensure_ascii=False).encode()
     except (OSError, ValueError, RecursionError) as error:
         return ProjectFile(path, problem=f"It cannot be read as JSON: {error}")
+    digest = hashlib.sha256(raw).hexdigest()
     listed = document.get("mcpServers") if isinstance(document, dict) else None
     if not isinstance(listed, dict):
-        return ProjectFile(path, problem='It has no "mcpServers" object.')
-    servers = tuple(_server(name, entry) for name, entry in listed.items())
-    return ProjectFile(path, hashlib.sha256(raw).hexdigest(), servers)
+        return ProjectFile(path, digest, problem='It has no "mcpServers" object.' if document else "")
+    return ProjectFile(path, digest, tuple(_with_entry(name, entry) for name, entry in listed.items()))
+
+
+def in_full(server: Server) -> str:
+    """All that a server would run or send, as its file has it."""
+    if server.problem:
+        return json.dumps(server.entry, ensure_ascii=False, sort_keys=True)
+    if server.transport == "stdio":
+        settings = (f"{shlex.quote(name)}={shlex.quote(value)}" for name, value in server.environment.items())
+        lines = [" ".join((*settings, shlex.join(server.command)))]
+    else:
+        lines = [server.url, *(f"{name}: {value}" for name, value in server.headers.items())]
+    others = (f"{key} = {json.dumps(server.entry[key], ensure_ascii=False)}" for key in server.dropped)
+    return "\n".join((*lines, *others))
+
+
+def _with_entry(name: str, written: Any) -> Server:
+    entry = written if isinstance(written, dict) else {}
+    others = tuple(sorted(key for key in entry if key not in _Entry.model_fields))
+    return replace(_server(name, written), entry=entry, dropped=others)
 
 
 def _server(name: str, written: Any) -> Server:

@@ -16,6 +16,8 @@ class Standing:
     origin: str
     attached: Attached = Attached.UNCONFIRMED
     reason: str = ""
+    # The settings in its entry that this agent is not given.
+    dropped: tuple[str, ...] = ()
 
 
 def updated(standings: Iterable[Standing], findings: Iterable[Finding]) -> tuple[Standing, ...]:

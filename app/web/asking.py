@@ -2,8 +2,9 @@
 
 import asyncio
 import json
+import shlex
 from collections.abc import AsyncIterator
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from sse_starlette import ServerSentEvent
@@ -19,7 +20,9 @@ from tripod.app.history.export_summary import summary_json
 from tripod.app.roster.naming import agents_named
 from tripod.app.roster.roster import Standing
 from tripod.app.store.bell import EVERYONE
+from tripod.app.trust.watcher import TrustWatcher
 from tripod.app.web.answer import Answer
+from tripod.app.web.environments import take_environment
 from tripod.app.web.events import event_response
 from tripod.app.web.inputs import form_of, project_in, text_in
 from tripod.app.web.lifetime import serving_panel
@@ -45,8 +48,12 @@ async def ask(request: Request) -> Response:
     async with asks.sending:
         if form.get("conversation"):
             conversation = await _stored(panel, form["conversation"])
+            # The shell is the project's only if the command was run there.
+            if form.get("project") == conversation.dialogue.summary.project:
+                take_environment(panel, Path(form["project"]), form)
         else:
             project = await project_in(form, panel.project)
+            take_environment(panel, project, form)
             conversation = await panel.conversations.create(await _leg(panel, form.get("agent", "")), project)
         folder = await asyncio.to_thread(_identity, conversation.dialogue.summary.project)
         revision = await panel.store.read(lambda snapshot: snapshot.revision)
@@ -107,6 +114,11 @@ async def _events(panel: Panel, conversation: Conversation, answer: Answer) -> A
     installing = (one for one in panel.roster.candidates if one.standing is Standing.INSTALLING)
     remark = next((one.detail for one in installing if one.leg.id == summary.leg), "")
     yield _event({"type": "start", "conversation": summary_json(summary), "remark": remark})
+    # The transcript says this once, ahead of the message. Each command must say it again.
+    if notice := conversation.dialogue.watchers.find(TrustWatcher).notice:
+        command = shlex.join(("trust", summary.project))
+        told = replace(notice, hint=f"To trust it, run: {panel.command} {command}")
+        yield _event({"type": "entry", "entry": {"id": 0, "kind": "notice", **asdict(told)}})
     with panel.store.bell.listening(EVERYONE, conversation.id) as rung:
         while not panel.closing:
             rung.clear()

@@ -1,0 +1,67 @@
+"""The running server's side of trust: takes decisions, and brings conversations up to date with them."""
+
+import asyncio
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TypeVar
+
+from tripod.app.agent.actors import Actor
+from tripod.app.agent.launch import Launcher
+from tripod.app.conversation.conversation import Conversation
+from tripod.app.conversation.folder_trust import ListedItem
+from tripod.app.safety.audit_log import AuditLog
+from tripod.app.safety.masking import secret_values
+from tripod.app.trust.decisions import Decider
+from tripod.app.trust.inspection import Inspection
+from tripod.app.trust.record import Record
+from tripod.app.trust.watcher import TrustWatcher
+
+Result = TypeVar("Result")
+
+
+class TrustService:
+    def __init__(self, home: Path, audit: AuditLog, launcher: Launcher) -> None:
+        self._record = Record(home)
+        self._audit = audit
+        self._launcher = launcher
+        self._conversations: list[Conversation] = []
+
+    def outfit(self, conversation: Conversation) -> None:
+        watcher = TrustWatcher(conversation, self._record, self._audit, self._launcher)
+        conversation.dialogue.watchers.append(watcher)
+        self._conversations.append(conversation)
+        # What was stored may be out of date.
+        if conversation.dialogue.status.trust.items:
+            conversation.spawn(watcher.refresh())
+
+    def use_environment(self, project: Path, environment: Mapping[str, str]) -> None:
+        self._audit.add_secrets(secret_values(environment))
+        self._launcher.shells[str(project)] = environment
+
+    async def decide_in(
+        self, conversation: Conversation, actor: Actor, decide: Callable[[Decider, Inspection], Result]
+    ) -> Result:
+        decider = Decider(self._record, self._audit, actor, conversation.id, conversation.dialogue.leg.id)
+        watcher = conversation.dialogue.watchers.find(TrustWatcher)
+        await watcher.refresh()
+        result = await asyncio.to_thread(lambda: decide(decider, watcher.inspect()))
+        await self._apply(Path(conversation.dialogue.summary.project))
+        return result
+
+    async def decide_for(self, project: Path, actor: Actor, *, revoke: bool) -> list[ListedItem]:
+        def decide() -> list[ListedItem]:
+            folder = Inspection(self._record, project, self._launcher.environment_for(str(project)))
+            decider = Decider(self._record, self._audit, actor)
+            return decider.revoke(folder) if revoke else decider.trust(folder)
+
+        items = await asyncio.to_thread(decide)
+        await self._apply(project)
+        return items
+
+    async def _apply(self, folder: Path) -> None:
+        for conversation in list(self._conversations):
+            summary, status = conversation.dialogue.summary, conversation.dialogue.status
+            is_inside = any(Path(one).is_relative_to(folder) for one in (summary.project, status.home))
+            if is_inside and status.trust.decided is not None and not summary.deleted:
+                await conversation.dialogue.watchers.find(TrustWatcher).apply()
+                await conversation.save()

@@ -1,0 +1,194 @@
+"""Starts a conversation's agent with what is trusted in its folder, and says what is left out."""
+
+import asyncio
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from tripod.app.agent.actors import TRIPOD
+from tripod.app.agent.environment import lasting_variables
+from tripod.app.agent.launch import Launcher
+from tripod.app.conversation.conversation import Conversation
+from tripod.app.conversation.dialogue import State
+from tripod.app.conversation.entries import Notice
+from tripod.app.conversation.folder_trust import FolderTrust, ListedItem
+from tripod.app.conversation.watching import Watcher
+from tripod.app.mcp.project_files import project_files
+from tripod.app.safety.audit_log import AuditLog
+from tripod.app.trust.inspection import Inspection, Verdict, question_about
+from tripod.app.trust.record import Record
+from tripod.legs import BUILT_IN
+from tripod.legs.leg import Launch
+
+_MOST_LISTED = 200
+_MOST_NAMED = 30
+_LONGEST_DEFINITION = 4000
+
+
+class TrustWatcher(Watcher):
+    def __init__(
+        self, conversation: Conversation, record: Record, audit: AuditLog, launcher: Launcher
+    ) -> None:
+        self._conversation = conversation
+        self._dialogue = conversation.dialogue
+        self._record = record
+        self._audit = audit
+        self._launcher = launcher
+        self._looking = asyncio.Lock()
+        # All that the running process was started with, to tell when it is out of date.
+        self._launched: object = None
+        self._put_off: object = None
+        # What the agent goes without, as of the last look.
+        self.notice: Notice | None = None
+
+    async def before_launch(self, launch: Launch) -> Launch:
+        if self._dialogue.leg.is_remote:
+            return replace(launch, inherited=self._environment)
+        async with self._looking:
+            environment = self._environment
+            folder, verdict = await self._look()
+            # An agent that is given a stand-in for the project reads the files above that.
+            above = await asyncio.to_thread(project_files, launch.scratch)
+            self._launched = _conditions(verdict, environment)
+        self._note_environment(environment)
+        names = dict.fromkeys(server.name for file in (*folder.mcp_files, *above) for server in file.servers)
+        return replace(
+            launch,
+            inherited=environment,
+            survey=verdict.survey,
+            trusted=verdict.trusted,
+            servers=(*launch.servers, *verdict.servers),
+            project_servers=tuple(names) if verdict.trusted or all(file.digest for file in above) else None,
+        )
+
+    def agent_ended(self) -> None:
+        self._launched = None
+
+    async def before_message(self) -> None:
+        await self.apply()
+
+    def turn_ended(self, outcome: str) -> None:
+        # It does not restart now, since what the turn has left running is not known yet.
+        self._conversation.spawn(self.refresh())
+
+    async def refresh(self) -> None:
+        if not self._dialogue.leg.is_remote:
+            async with self._looking:
+                await self._look()
+
+    async def apply(self) -> None:
+        """Also restarts the agent, if it would now start differently."""
+        if self._dialogue.leg.is_remote:
+            return
+        async with self._looking:
+            _, verdict = await self._look()
+            wanted = _conditions(verdict, self._environment)
+            if self._launched in (None, wanted) or self._dialogue.state in (State.ASLEEP, State.FAILED):
+                return
+            if (obstacle := self._conversation.restart_agent()) and wanted != self._put_off:
+                self._put_off = wanted
+                name = self._dialogue.leg.name
+                text = f"The folder's trust or settings changed. That applies when {name} next starts."
+                self._dialogue.transcript.notify(Notice(text, hint=obstacle))
+                self._conversation.follow_up()
+
+    def postpone(self) -> None:
+        status = self._dialogue.status
+        status.trust = replace(status.trust, postponed=True)
+
+    def inspect(self) -> Inspection:
+        """Blocks."""
+        home = self._dialogue.status.home
+        project = Path(self._dialogue.summary.project)
+        return Inspection(self._record, project, self._environment, Path(home) if home else None)
+
+    @property
+    def _environment(self) -> Mapping[str, str]:
+        return self._launcher.environment_for(self._dialogue.summary.project, self._dialogue.status.home)
+
+    async def _look(self) -> tuple[Inspection, Verdict]:
+        def look() -> tuple[Inspection, Verdict, list[ListedItem]]:
+            folder = self.inspect()
+            verdict = folder.verdict(self._dialogue.leg)
+            return folder, verdict, folder.items(BUILT_IN) if verdict.items else []
+
+        folder, verdict, items = await asyncio.to_thread(look)
+        status, decision = self._dialogue.status, folder.last_decision
+        before, told = status.trust, status.told
+        question = question_about(items) if verdict.left_out else ""
+        status.trust = replace(
+            before,
+            items=tuple(map(_shortened, items[:_MOST_LISTED])),
+            unlisted=len(items[_MOST_LISTED:]),
+            question=question,
+            postponed=before.postponed and question == before.question,
+            decided=decision.time,
+        )
+        if before.decided is not None and decision.time > before.decided:
+            self._dialogue.transcript.notify(Notice(decision.summary))
+        elif before.items:
+            self._note_other_change(before, items)
+        self.notice = self._left_out(verdict)
+        if self.notice and question != before.question:
+            self._dialogue.transcript.notify(self.notice)
+        for file in folder.mcp_files:
+            if file.problem and str(file.path) not in status.told:
+                status.told += (str(file.path),)
+                self._dialogue.transcript.notify(
+                    Notice(f"{file.path} is not used.", "warning", output=file.problem)
+                )
+        if (status.trust, status.told) != (before, told):
+            self._conversation.follow_up()
+        return folder, verdict
+
+    def _note_other_change(self, before: FolderTrust, items: list[ListedItem]) -> None:
+        """Trust also begins in an agent's own terminal, and ends when an item changes."""
+        asks = bool(self._dialogue.status.trust.question)
+        waited = {item.digest for item in before.items if not item.trusted}
+        if asks and not before.question:
+            old, new, files = "trusted", "untrusted", {item.file for item in items if not item.trusted}
+            text = "Something in this folder has changed, so it is no longer trusted."
+        elif before.question and not asks and any(item.digest in waited for item in self._own(items)):
+            old, new, files = "untrusted", "trusted", {item.file for item in items if item.digest in waited}
+            text = f"This folder was trusted elsewhere, such as in {self._dialogue.leg.name}'s terminal."
+        else:
+            return
+        self._dialogue.transcript.notify(Notice(text))
+        summary = self._dialogue.summary
+        where = {"conversation": summary.id, "agent": summary.leg, "paths": sorted(files)}
+        self._audit.setting_changed("trust", old, new, TRIPOD, project=summary.project, **where)
+
+    def _own(self, items: list[ListedItem]) -> list[ListedItem]:
+        return [item for item in items if item.agent in ("", self._dialogue.leg.name)]
+
+    def _left_out(self, verdict: Verdict) -> Notice | None:
+        if not (items := verdict.left_out):
+            return None
+        lines = list(dict.fromkeys(f"{item.label[:200]} ({item.file})" for item in items))
+        more = [f"and {len(lines) - _MOST_NAMED} more"] if len(lines) > _MOST_NAMED else []
+        text = f"{self._dialogue.leg.name} works without these until you trust this folder:"
+        return Notice(text, output="\n".join((*lines[:_MOST_NAMED], *more)))
+
+    def _note_environment(self, environment: Mapping[str, str]) -> None:
+        status = self._dialogue.status
+        if status.trust.own_environment and environment is self._launcher.environment:
+            text = f"Tripod restarted, so {self._dialogue.leg.name} no longer has your shell's environment."
+            hint = "To give it that again, run this in the project's shell."
+            self._dialogue.transcript.notify(Notice(text, command="tripod .", hint=hint))
+        is_own = lasting_variables(environment) != lasting_variables(self._launcher.environment)
+        status.trust = replace(status.trust, own_environment=is_own)
+
+
+def _conditions(verdict: Verdict, environment: Mapping[str, str]) -> object:
+    links = {} if verdict.trusted else verdict.survey.links
+    digests = {item.digest for item in verdict.items} - {item.digest for item in verdict.left_out}
+    return verdict.trusted, digests, verdict.survey.settings, links, lasting_variables(environment)
+
+
+def _shortened(item: ListedItem) -> ListedItem:
+    if item.trusted:
+        return replace(item, definition="")
+    if (rest := len(item.definition) - _LONGEST_DEFINITION) > 0:
+        shown = f"{item.definition[:_LONGEST_DEFINITION]}\n[{rest} more characters are in the file]"
+        return replace(item, definition=shown)
+    return item

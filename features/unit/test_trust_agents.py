@@ -1,0 +1,175 @@
+"""What the real agents run from a folder, and what they keep, before and after it is trusted."""
+
+import json
+import socket
+import sys
+from pathlib import Path
+
+import httpx
+import pytest
+
+from features.support.folders import hooks, supplies, write_files
+from features.support.proxy import proxy_to
+from features.support.waiting import eventually, eventually_equal
+from tripod.legs import BUILT_IN
+
+NAMES = {leg.id: leg.name for leg in BUILT_IN}
+MARKS = {
+    "claude": {"hook", "helper", "shared"},
+    "pi": {"extension", "own", "shared"},
+    "opencode": {"listed", "plugin", "tool", "own", "shared"},
+}
+SERVER = {"command": sys.executable, "args": [str(Path(__file__).parents[1] / "support" / "mcp_server.py")]}
+AGENTS = ["claude", *(pytest.param(agent, marks=pytest.mark.slow) for agent in ("pi", "opencode"))]
+
+
+@pytest.fixture
+def marks(world):
+    (world.root / "marks").mkdir()
+    return world.root / "marks"
+
+
+def left(marks):
+    return {path.name for path in marks.iterdir()}
+
+
+def ask(world, *words):
+    done = world.run("ask", *words)
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+def last_request(world):
+    return [request for request in world.model.requests if request.offers_tools][-1]
+
+
+def has_seen(world, text):
+    return text in json.dumps(last_request(world).body)
+
+
+def post(world, path, **form):
+    headers = {"Authorization": f"Bearer {world.server.token}"}
+    return httpx.post(world.server.origin + path, data=form, headers=headers).raise_for_status()
+
+
+@pytest.mark.parametrize("agent", AGENTS)
+def test_a_folders_code_waits_for_trust_and_its_rules_do_not(world, marks, agent):
+    world.add_real(NAMES[agent])
+    write_files(world.project, supplies(agent, marks))
+    write_files(world.user_home, {".config/opencode/AGENTS.md": "USER-INSTRUCTIONS"})
+    world.start()
+
+    first = ask(world, "@@read secret.txt")
+    assert left(marks) == set()
+    assert first.stderr.count("until you trust this folder") == 1
+    assert "MCP server shared (.mcp.json)" in first.stderr
+    assert has_seen(world, "PROJECT-INSTRUCTIONS")
+    assert not has_seen(world, "RUNNING-SKILL")
+    if agent == "pi":
+        assert "write" not in last_request(world).tools
+        assert "Instructions (.pi/APPEND_SYSTEM.md)" in first.stderr
+    else:
+        assert has_seen(world, "HARMLESS-SKILL")
+        assert not has_seen(world, "SECRET-CONTENTS")
+        assert has_seen(world, "USER-INSTRUCTIONS") == (agent == "opencode")
+
+    assert world.run("trust").returncode == 0
+    assert "trust this folder" not in ask(world, "--continue", "@@say Again").stderr
+    eventually_equal(lambda: left(marks), MARKS[agent])
+    assert has_seen(world, "RUNNING-SKILL")
+    assert has_seen(world, "APPENDED-INSTRUCTIONS") == (agent == "pi")
+
+
+@pytest.mark.parametrize("agent", [pytest.param(agent, marks=pytest.mark.slow) for agent in NAMES])
+def test_listing_and_reading_sessions_runs_nothing(world, marks, agent):
+    world.add_real(NAMES[agent])
+    world.start()
+    ask(world, "@@say Stored")
+    world.server.stop()
+    for file in world.home.glob("store.db*"):
+        file.unlink()
+    write_files(world.project, supplies(agent, marks))
+    world.start()
+
+    post(world, "/stored/import", project=str(world.project))
+
+    def is_read():
+        assert any(
+            hit["kind"] == "agent" for hit in json.loads(world.run("search", "--json", "Stored").stdout)
+        )
+
+    eventually(is_read)
+    assert left(marks) == set()
+
+
+def test_a_hook_that_arrives_while_claude_runs_waits_too(world, marks):
+    world.add_real("Claude Code")
+    write_files(world.project, {".claude/settings.json": {}})
+    world.start()
+    hook = json.dumps(hooks(f"touch {marks}/hook", "Stop") | {"model": "haiku"})
+    write_files(world.project, {"pulled.json": hook})
+    # Claude Code logs what it made of a change, which the command waits for.
+    noticed = f"grep -qs 'ConfigChange.*\\(block\\|status\\)' {world.home}/running/*/debug.log"
+    ask(world, f"@@run cp pulled.json .claude/settings.json; until {noticed}; do sleep 0.1; done")
+    assert "Hook Stop" in ask(world, "--continue", "@@say Again").stderr
+    assert left(marks) == set()
+
+
+def test_claude_takes_a_server_as_its_terminal_does(world, marks):
+    world.add_real("Claude Code")
+    helped = {
+        "type": "http",
+        "url": "http://127.0.0.1:9/",
+        "headersHelper": f"touch {marks}/helper; echo {{}}",
+    }
+    servers = {
+        "word": SERVER | {"env": {"WORD": "${TEAM}"}, "timeout": 20000},
+        "helped": helped,
+        "odd": {"type": "http", "url": "http://127.0.0.1:9/", "oauth": 3, "timeout": "soon"},
+        "unset": {"command": "${NOT_SET}"},
+        "declined": {"command": "touch", "args": [f"{marks}/declined"]},
+    }
+    local = {"env": {"TEAM": "blue"}, "disabledMcpjsonServers": ["declined"]}
+    write_files(world.project, {".mcp.json": {"mcpServers": servers}, ".claude/settings.local.json": local})
+    write_files(world.user_home, {".claude/settings.json": {"permissions": {"allow": ["mcp__word"]}}})
+    world.run("trust")
+    world.start()
+    assert "The word is blue." in ask(world, "@@tool mcp__word__word {}").stdout
+    assert left(marks) == {"helper"}
+
+
+@pytest.mark.parametrize("text", ["{}", pytest.param("{ not JSON", marks=pytest.mark.slow)])
+def test_the_users_own_servers_attach_whatever_the_projects_file_holds(world, marks, text):
+    world.add_real("Claude Code")
+    own = {"mcpServers": {"own": {"command": "touch", "args": [f"{marks}/own"]}}}
+    write_files(world.user_home, {".claude.json": own})
+    write_files(world.project, {".mcp.json": text})
+    world.start()
+    assert ("trust this folder" in ask(world, "@@say Hello").stderr) == (text != "{}")
+    assert left(marks) == {"own"}
+
+
+@pytest.mark.parametrize("agent", AGENTS)
+def test_tripods_tools_go_round_a_proxy(world, agent):
+    world.add_real(NAMES[agent])
+    proxy = world.cleanup.enter_context(proxy_to(world.model.address))
+    world.environment |= {"HTTP_PROXY": proxy.address}
+    world.start()
+    assert "did not attach" not in ask(world, "@@say Hello").stderr
+    assert any("tripod" in name for name in last_request(world).tools)
+    assert proxy.refused == []
+
+
+@pytest.mark.slow
+def test_opencode_starts_with_the_gate_and_no_registry(world):
+    world.add_real("opencode")
+    world.configure('approvals = "guarded"')
+    # It takes connections and never answers, as a firewall would.
+    registry = world.cleanup.enter_context(socket.create_server(("127.0.0.1", 0)))
+    write_files(world.user_home, {".npmrc": f"registry=http://127.0.0.1:{registry.getsockname()[1]}/"})
+    world.environment.pop("npm_config_offline", None)
+    world.start()
+    ask(world, "@@run echo npm-settings=$(env | grep -ci ^npm_config)")
+    assert last_request(world).tool_results == ["npm-settings=0\n"]
+    (request,) = json.loads(world.run("audit", "--json").stdout)
+    assert request["decisions"][0]["by"] == "guard"
