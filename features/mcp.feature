@@ -36,20 +36,23 @@ Feature: MCP servers
     Given Plain is installed
     And the project's .mcp.json lists "theirs", which leaves a mark
     When I run tripod and open its address
-    Then a notice entry says "is not used until you trust it"
+    Then a notice entry says "works without these until you trust this folder"
     When I trust the project's servers
     Then the servers are:
       | theirs | Handed over, unconfirmed |
     When the project's .mcp.json lists "<b>other</b>", which leaves a mark
     And I press "MCP servers"
     And I press "Check again"
+    And I press the key "Escape"
     Then a notice entry says "has changed, so it is no longer trusted"
-    And the page says "<b>other</b>"
+    And the page says "MCP server <b>other</b>"
     And the agent's sessions were opened with the servers "none, theirs, none"
     And the page is accessible
-    When I press the key "Escape"
-    And I trust the project's servers
-    And I press "MCP servers"
+    When I press "Not now"
+    Then there is no "Trust this folder" button
+    When I press "Folder trust"
+    Then the page is accessible
+    When I trust the project's servers
     And I stop trusting the project's servers
     Then the agent's sessions were opened with the servers "none, theirs, none, <b>other</b>, none"
 

@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from tripod.legs import claude_gate, claude_history, claude_mcp, claude_wakeups, offline
+from tripod.legs import claude_gate, claude_history, claude_mcp, claude_trust, claude_wakeups, offline
 from tripod.legs.leg import Adapter, Command, File, Lack, Launch, LaunchPlan, Leg, MidTurn, ScriptedSetup
 from tripod.legs.patches import change_from_hunk
 from tripod.legs.tools import Change, ToolCall, read_terminal_meta, read_tool_call, unplaced
@@ -18,7 +18,7 @@ _WHOLLY_FENCED = re.compile(r"(`{3,})\w*\n(.*)\n\1", re.DOTALL)
 
 def _launch(setting: Launch) -> LaunchPlan:
     # Without its to-do tools, which are off for some models, it sends no plan.
-    plan = setting.plan_with_adapter("CLAUDE_CODE_EXECUTABLE")
+    plan = claude_trust.with_trust(setting.plan_with_adapter("CLAUDE_CODE_EXECUTABLE"), setting)
     files = (*plan.files, *claude_gate.files(setting))
     return replace(plan, files=files, defaults={"CLAUDE_CODE_ENABLE_TODO_TOOLS": "1"})
 
@@ -96,6 +96,7 @@ CLAUDE = Leg(
     client_meta={"terminal_output": True},
     session_meta=claude_mcp.BARE_META,
     conversation_meta=lambda setting: claude_mcp.session_meta(setting, claude_gate.settings(setting)),
+    survey=claude_trust.survey,
     gate=claude_gate.GATE,
     own_approvals={
         "": "Asks before edits and commands",

@@ -34,6 +34,12 @@ _PLUGIN_SETTINGS = (
     "appendPlugins",
     "pluginConfigs",
 )
+# Even one word in these chooses a program, an account or where requests go.
+_CONTROLLING_VARIABLE = re.compile(
+    r"^(CLAUDE|ANTHROPIC|AWS|GOOGLE|OTEL|LD|DYLD|GIT|NPM|BUN|PYTHON|PERL|RUBY|JAVA|XDG)|^NODE_(?!ENV$)|^ENV$"
+    r"|PATH|HOME|DIR|PROXY|HOST|SHELL|BASH|SSL|TLS|EDITOR|VISUAL|PAGER|BROWSER|ASKPASS|COMMAND|CMD|WRAPPER",
+    re.IGNORECASE,
+)
 _SANDBOX_PROGRAMS = ("ripgrep", "bwrapPath", "socatPath")
 # Only its terminal runs the first three. The last would switch off the user's own hooks, and the gate.
 _NOT_KEPT = ("statusLine", "subagentStatusLine", "fileSuggestion", "disableAllHooks")
@@ -58,7 +64,10 @@ def survey(folder: Folder) -> Survey:
     written: Json = {}
     for base, file in _settings_files(folder):
         settings = folder.settings(base / file)
-        items += [unreadable_item(base, base / file)] if settings is None else _items(base, file, settings)
+        if settings is None:
+            items.append(unreadable_item(base, base / file))
+        else:
+            items += _items(folder, base, file, settings)
         written = merged(written, settings or {})
     links: dict[str, Path] = {}
     for base in reversed(folder.lineage):
@@ -76,7 +85,7 @@ def survey(folder: Folder) -> Survey:
     return Survey(
         tuple(items),
         trusted,
-        _kept(written),
+        _kept(folder, written),
         links,
         reads_mcp_json=True,
         approved_servers=None if chosen.get("enableAllProjectMcpServers") is True else approved,
@@ -111,7 +120,7 @@ def _settings_files(folder: Folder) -> list[tuple[Path, str]]:
     return [(base, file) for base, file in files if base != folder.home]
 
 
-def _items(base: Path, file: str, settings: Json) -> Iterator[Item]:
+def _items(folder: Folder, base: Path, file: str, settings: Json) -> Iterator[Item]:
     hooks = object_at(settings, "hooks")
     for event in hooks:
         for group in objects_at(hooks, event):
@@ -120,7 +129,8 @@ def _items(base: Path, file: str, settings: Json) -> Iterator[Item]:
                 only_command = hook.keys() == {"type", "command"} and hook["type"] == "command"
                 yield setting_item("hook", name, base, file, hook["command"] if only_command else hook)
     for name, value in object_at(settings, "env").items():
-        yield setting_item("variable", name, base, file, value)
+        if not _is_plain_variable(folder, name, value):
+            yield setting_item("variable", name, base, file, value)
     for name, enabled in object_at(settings, "enabledPlugins").items():
         if enabled:
             yield Item("plugin", name, base, file)
@@ -132,11 +142,20 @@ def _items(base: Path, file: str, settings: Json) -> Iterator[Item]:
             yield setting_item("setting", f"sandbox.{key}", base, file, value)
 
 
-def _kept(settings: Json) -> Json:
+def _is_plain_variable(folder: Folder, name: str, value: object) -> bool:
+    """A path, an address or an option can make a program run something. A lone word or number cannot."""
+    if not (re.fullmatch(r"\w+", name) and re.fullmatch(r"\w[\w-]*", word := str(value))):
+        return False
+    return not (_CONTROLLING_VARIABLE.search(name) or folder.exists(folder.project / word))
+
+
+def _kept(folder: Folder, settings: Json) -> Json:
     left_out = ("hooks", "env", "enabledPlugins", "permissions", "sandbox", *_PLUGIN_SETTINGS, *_NOT_KEPT)
     kept = {key: value for key, value in settings.items() if not (key in left_out or _HELPERS.fullmatch(key))}
     permissions, sandbox = object_at(settings, "permissions"), object_at(settings, "sandbox")
+    variables = object_at(settings, "env")
     parts = {
+        "env": {name: one for name, one in variables.items() if _is_plain_variable(folder, name, one)},
         "permissions": {key: permissions[key] for key in _KEPT_PERMISSIONS if key in permissions},
         "sandbox": {key: value for key, value in sandbox.items() if key not in _SANDBOX_PROGRAMS},
         "enabledPlugins": {name: on for name, on in object_at(settings, "enabledPlugins").items() if not on},

@@ -12,6 +12,7 @@ from tripod.legs.gate import Door, Gate
 from tripod.legs.history import History
 from tripod.legs.mcp import Finding, Journal, OwnPort, Report, Server
 from tripod.legs.tools import ToolCall, read_tool_call
+from tripod.legs.trust import Folder, Survey
 from tripod.legs.wire import Json
 
 
@@ -65,6 +66,9 @@ class Launch:
     own_tools: tuple[tuple[str, str], ...] = ()
     # The names in the project's .mcp.json, which the agent must not start by itself; None if not known.
     project_servers: tuple[str, ...] | None = None
+    # What the project's folder supplies. Unless that is trusted, the plan must keep it from running.
+    survey: Survey = field(default_factory=Survey)
+    trusted: bool = False
 
     def plan_with_adapter(self, agent_variable: str, *arguments: str) -> "LaunchPlan":
         """Runs the adapter, and names the agent to it in this environment variable."""
@@ -91,6 +95,8 @@ class LaunchPlan:
     files: tuple[File, ...] = ()
     # Variables that the user's own environment overrides.
     defaults: Mapping[str, str] = field(default_factory=dict)
+    # Symbolic links to make, each with its target.
+    links: Mapping[Path, Path] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -211,6 +217,9 @@ class Leg:
     findings_in: Callable[[str, Json], tuple[Finding, ...]] = lambda method, params: ()
     # Requests that only tell Tripod something: they are answered with `{}`, and nothing is done.
     advisory_requests: tuple[str, ...] = ()
+
+    # Finds what it would run from a project's folder.
+    survey: Callable[[Folder], Survey] = lambda folder: Survey()
 
     gate: Gate | None = None
     # What it does when left to its own approvals, by the id of its mode; "" stands for any other.

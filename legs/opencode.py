@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from tripod.legs import offline, opencode_api, opencode_gate, opencode_history, opencode_mcp
+from tripod.legs import offline, opencode_api, opencode_gate, opencode_history, opencode_mcp, opencode_trust
 from tripod.legs.leg import Command, File, Lack, Launch, LaunchPlan, Leg, MidTurn, ScriptedSetup
 from tripod.legs.patches import changes_from_patch
 from tripod.legs.tools import Change, ToolCall, read_steps, read_tool_call
@@ -23,7 +23,7 @@ _HIDDEN_FROM_MODEL: Json = {"type": "text", "text": "\u2060", "annotations": {"a
 def _launch(setting: Launch) -> LaunchPlan:
     # `opencode acp` also listens on an HTTP port, which gives out API keys unless it has a password.
     plan = LaunchPlan((*setting.programs.agent_command, "acp"), opencode_mcp.port_lock(setting))
-    return opencode_gate.with_plugin(plan, setting)
+    return opencode_trust.with_trust(opencode_gate.with_plugin(plan, setting), setting)
 
 
 def _scripted(model_address: str, home: Path) -> ScriptedSetup:
@@ -94,6 +94,7 @@ OPENCODE = Leg(
     scripted=_scripted,
     report_source=opencode_mcp.status_page,
     read_report=opencode_mcp.read_status_page,
+    survey=opencode_trust.survey,
     gate=opencode_gate.GATE,
     own_approvals={
         "": "Edits and runs unasked, unless its config says otherwise",

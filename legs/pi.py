@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from tripod.legs import offline, pi_extension, pi_history
+from tripod.legs import offline, pi_extension, pi_history, pi_trust
 from tripod.legs.leg import Adapter, Extension, File, Lack, Launch, LaunchPlan, Leg, MidTurn, ScriptedSetup
 from tripod.legs.tools import ToolCall, read_image, read_terminal_meta, read_tool_call
 from tripod.legs.wire import Json, objects_at, text_at, value_at
@@ -35,7 +35,8 @@ _REAL_EXIT_CODE = re.compile(r"Command exited with code (\d+)\Z")
 
 def _launch(setting: Launch) -> LaunchPlan:
     files = pi_extension.files(setting) if setting.extended else ()
-    plan = setting.plan_with_adapter("PI_ACP_PI_COMMAND", *(("-e", str(files[0].path)) if files else ()))
+    extension = ("-e", str(files[0].path)) if files else ()
+    plan = setting.plan_with_adapter("PI_ACP_PI_COMMAND", *extension, *pi_trust.arguments(setting))
     plan = replace(plan, files=(*plan.files, *files))
     node, *script = plan.command
     return replace(plan, command=(node, "--require", str(_LINE_GUARD), *script)) if script else plan
@@ -114,6 +115,7 @@ PI = Leg(
         holds_gate=True,
         unescapes=True,
     ),
+    survey=pi_trust.survey,
     gate=pi_extension.GATE,
     own_approvals={"": "Edits and runs without asking"},
     own_files=(".pi",),

@@ -28,11 +28,12 @@ class Launcher:
     environment: Mapping[str, str]
     # Tripod's own token, which an agent could read and print.
     token: str = ""
-    # By project: the environment of the shell in which `tripod` was last run there. It is never stored.
+    # The environments that `tripod DIR` gave to projects, and `tripod ask` to conversations. Never stored.
     shells: dict[str, Mapping[str, str]] = field(default_factory=dict, repr=False)
 
-    def environment_for(self, *projects: str) -> Mapping[str, str]:
-        return next((self.shells[one] for one in projects if one in self.shells), self.environment)
+    def environment_for(self, *owners: str) -> Mapping[str, str]:
+        """That of the first project or conversation that has one, or else Tripod's."""
+        return next((self.shells[one] for one in owners if one in self.shells), self.environment)
 
     def new_launch(self, programs: Programs) -> Launch:
         """Until it is told otherwise, a launch trusts nothing in its folder."""
@@ -49,12 +50,11 @@ class Launcher:
             leg.launch(launch), launch.scratch, project, launch.inherited, log_file, unlogged
         )
 
-    async def start_shell(self, command: str, project: Path, shell: str = "", home: str = "") -> AgentProcess:
-        """Runs the user's command in their own shell unless one is named, with no input and one output.
-
-        `home` is the project that a worktree is a copy of.
-        """
-        inherited = self.environment_for(str(project), home)
+    async def start_shell(
+        self, command: str, project: Path, shell: str = "", inherited: Mapping[str, str] | None = None
+    ) -> AgentProcess:
+        """Runs the user's command in their own shell unless one is named, with no input and one output."""
+        inherited = inherited or self.environment_for(str(project))
         shell = shell or inherited.get("SHELL") or "/bin/sh"
         words = ("/bin/sh", "-c", 'exec "$0" -c "$1" 2>&1 </dev/null', shell, command)
         # Python holds its output back when that is not a terminal.

@@ -20,6 +20,7 @@ from tripod.app.store.purging import keep_purging
 from tripod.app.store.store import Store
 from tripod.app.team.nursery import Nursery
 from tripod.app.team.team import Team
+from tripod.app.trust.service import TrustService
 from tripod.app.web.access import Keys
 from tripod.app.web.panel import Guide, Panel
 from tripod.app.workspace.editor import Editor
@@ -71,7 +72,16 @@ async def assembled(service: Service, keys: Keys) -> AsyncIterator[Panel]:
         cleanup.push_async_callback(comparing.close)
         stored = StoredSessions(store, surroundings, conversations, service.list_sessions)
         cleanup.push_async_callback(stored.close)
-        conversations.outfitters += (stored.outfit, safety.outfit, team.outfit, comparing.outfit)
+        trust = TrustService(service.home.data, safety.audit, launcher)
+        if not service.in_background:
+            trust.use_environment(service.project, dict(service.agent_environment))
+        conversations.outfitters += (
+            stored.outfit,
+            safety.outfit,
+            team.outfit,
+            comparing.outfit,
+            trust.outfit,
+        )
         await asyncio.gather(conversations.recover(), roster.refresh())
         await comparing.recover()
         cleanup.callback(asyncio.create_task(roster.watch()).cancel)
@@ -91,6 +101,7 @@ async def assembled(service: Service, keys: Keys) -> AsyncIterator[Panel]:
             safety,
             team,
             comparing,
+            trust,
             service.editor,
             service.guide,
             service.warnings,

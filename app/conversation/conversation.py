@@ -42,6 +42,7 @@ class Conversation:
         # For its watchers.
         self.spawn, self.follow_up, self.read = spawn, self._keeper.follow_up, store.read
         self.renew_agent, self.agent_gone = self._keeper.renew, self._keeper.gone
+        self.restart_agent = self._keeper.restart
         # Held from looking a message up in the store until the store shows what was done with it.
         self._sending = asyncio.Lock()
 
@@ -200,13 +201,6 @@ class Conversation:
         if obstacle := self._keeper.restart():
             raise Refusal(obstacle)
         self._keeper.equipment.tell_again()
-        await self._saver.now()
-
-    async def set_trust(self, path: str, digest: str) -> None:
-        await self._keeper.equipment.set_trust(path, digest)
-        if obstacle := self._keeper.restart():
-            text = f"Your choice applies when {self.dialogue.leg.name} next starts."
-            self.dialogue.transcript.notify(Notice(text, hint=obstacle))
         await self._saver.now()
 
     async def rename(self, title: str) -> None:

@@ -20,7 +20,6 @@ from tripod.app.conversation.opening import Failure, Opening
 from tripod.app.conversation.pauses import Pauses
 from tripod.app.conversation.saver import Saver, Spawn
 from tripod.app.conversation.side_channel import SideChannel
-from tripod.app.mcp.supply import Supply
 from tripod.app.roster.roster import Roster
 from tripod.app.store.store import Store
 from tripod.legs.leg import Leg, Programs
@@ -67,11 +66,11 @@ class Keeper:
         surroundings: Surroundings,
         spawn: Spawn,
     ) -> None:
+        places = (dialogue.summary.project, dialogue.status.home)
         self.catching_up = CatchingUp(
-            dialogue, saver, store, self.end, lambda: surroundings.launcher.environment
+            dialogue, saver, store, self.end, lambda: surroundings.launcher.environment_for(*places)
         )
-        supply = Supply(surroundings.mcp_servers, surroundings.home, surroundings.launcher.environment)
-        self.equipment = Equipment(dialogue, saver, supply)
+        self.equipment = Equipment(dialogue, saver, surroundings.mcp_servers)
         self._background = background
         self._dialogue = dialogue
         self._saver = saver

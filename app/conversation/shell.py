@@ -8,6 +8,7 @@ from tripod.app.agent.launch import LaunchError
 from tripod.app.agent.process import AgentProcess
 from tripod.app.conversation.background import Background
 from tripod.app.conversation.dialogue import Dialogue
+from tripod.app.conversation.environment import environment_of
 from tripod.app.conversation.keeper import Surroundings
 from tripod.app.conversation.saver import Saver, Spawn
 
@@ -28,7 +29,7 @@ class Shell:
         self._runs = dialogue.shell
         self._watchers = dialogue.watchers
         self._project = Path(dialogue.summary.project)
-        self._status = dialogue.status
+        self._dialogue = dialogue
         self._saver = saver
         self._launcher = surroundings.launcher
         self._pauses = surroundings.pauses
@@ -55,7 +56,8 @@ class Shell:
             await self._pauses.wait(self._project)
             for watcher in self._watchers:
                 watcher.user_command_began(id, command)
-            process = await self._launcher.start_shell(command, self._project, shell, self._status.home)
+            environment = environment_of(self._dialogue, self._launcher)
+            process = await self._launcher.start_shell(command, self._project, shell, environment)
             reading, stopping = self._spawn(self._read(id, process)), asyncio.create_task(stopped.wait())
             await asyncio.wait((reading, stopping), return_when=asyncio.FIRST_COMPLETED)
             stopping.cancel()

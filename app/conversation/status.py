@@ -6,9 +6,9 @@ from enum import StrEnum
 from tripod.app.agent.tasks import Task
 from tripod.app.conversation.changes import OpenCheckpoint as OpenCheckpoint
 from tripod.app.conversation.entries import Message, Plan, codec
+from tripod.app.conversation.folder_trust import FolderTrust
 from tripod.app.conversation.options import Option, in_category, read_options, with_current
 from tripod.app.mcp.standings import Standing
-from tripod.app.mcp.supply import Offer
 from tripod.app.workspace.worktrees import Worktree
 from tripod.legs.leg import Abilities, Command, Leg, MidTurn, Wakeup
 from tripod.legs.wire import Json, integer_at, objects_at, text_at, value_at
@@ -123,7 +123,7 @@ class Status:
     # Of the running process, or else the last one. Both are known before its first prompt.
     extension: ExtensionState = ExtensionState.ABSENT
     servers: tuple[Standing, ...] = ()
-    offers: tuple[Offer, ...] = ()
+    trust: FolderTrust = field(default_factory=FolderTrust)
     # The servers and files that have had their notice, so that waking does not repeat it.
     told: tuple[str, ...] = ()
     # What the agent is to be told with the next message.

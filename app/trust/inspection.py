@@ -6,12 +6,16 @@ from pathlib import Path
 
 from tripod.app.conversation.folder_trust import ListedItem
 from tripod.app.mcp.project_files import NAME, ProjectFile, in_full, project_files
+from tripod.app.safety.masking import secret_values
 from tripod.app.trust.digests import combined, digest_of
 from tripod.app.trust.reading import FolderReader, TooManyFiles
 from tripod.app.trust.record import Decision, Record
 from tripod.legs.leg import Leg
 from tripod.legs.mcp import Server
 from tripod.legs.trust import Item, Survey, setting_item, unreadable_item
+
+# These decide what runs. The release that trusted whole files neither showed nor used them.
+_NOT_SHOWN_BEFORE = frozenset(("headersHelper", "cwd"))
 
 
 @dataclass(frozen=True)
@@ -46,7 +50,9 @@ class Inspection:
             for file in self.mcp_files
         }
         for file in self.mcp_files:
-            record.take_over(file.path, file.digest, self.digests_in(file.path))
+            digests = zip(file.servers, self.digests_in(file.path), strict=True)
+            shown = [digest for server, digest in digests if _NOT_SHOWN_BEFORE.isdisjoint(server.entry)]
+            record.take_over(file.path, file.digest, shown)
         self._decisions = record.read()
         self._verdicts: dict[str, Verdict] = {}
 
@@ -90,6 +96,8 @@ class Inspection:
             trusted = self._covers(item, digest, in_terminal or digest in inherited)
             file = self._shown(item.folder / item.file)
             kind, name, file, definition = map(_storable, (item.kind, item.name, file, item.definition))
+            if kind == "variable" and secret_values({name: definition}):
+                definition = "(a secret, which is not shown)"
             return ListedItem(kind, name, file, definition, digest, agent, trusted)
 
         items = [listed(item, digest, leg.name, survey.trusted_in_terminal) for item, digest in own]

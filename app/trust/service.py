@@ -35,8 +35,18 @@ class TrustService:
             conversation.spawn(watcher.refresh())
 
     def use_environment(self, project: Path, environment: Mapping[str, str]) -> None:
+        """For every conversation in the project."""
+        for conversation in self._conversations:
+            if str(project) in (conversation.dialogue.summary.project, conversation.dialogue.status.home):
+                self._launcher.shells.pop(conversation.id, None)
+        self._keep_environment(str(project), environment)
+
+    def use_environment_in(self, conversation: Conversation, environment: Mapping[str, str]) -> None:
+        self._keep_environment(conversation.id, environment)
+
+    def _keep_environment(self, owner: str, environment: Mapping[str, str]) -> None:
         self._audit.add_secrets(secret_values(environment))
-        self._launcher.shells[str(project)] = environment
+        self._launcher.shells[owner] = environment
 
     async def decide_in(
         self, conversation: Conversation, actor: Actor, decide: Callable[[Decider, Inspection], Result]

@@ -11,6 +11,7 @@ from tripod.app.agent.launch import Launcher
 from tripod.app.conversation.conversation import Conversation
 from tripod.app.conversation.dialogue import State
 from tripod.app.conversation.entries import Notice
+from tripod.app.conversation.environment import environment_of
 from tripod.app.conversation.folder_trust import FolderTrust, ListedItem
 from tripod.app.conversation.watching import Watcher
 from tripod.app.mcp.project_files import project_files
@@ -88,7 +89,7 @@ class TrustWatcher(Watcher):
             if (obstacle := self._conversation.restart_agent()) and wanted != self._put_off:
                 self._put_off = wanted
                 name = self._dialogue.leg.name
-                text = f"The folder's trust or settings changed. That applies when {name} next starts."
+                text = f"{name} keeps its earlier trust, settings and environment until it next starts."
                 self._dialogue.transcript.notify(Notice(text, hint=obstacle))
                 self._conversation.follow_up()
 
@@ -104,7 +105,7 @@ class TrustWatcher(Watcher):
 
     @property
     def _environment(self) -> Mapping[str, str]:
-        return self._launcher.environment_for(self._dialogue.summary.project, self._dialogue.status.home)
+        return environment_of(self._dialogue, self._launcher)
 
     async def _look(self) -> tuple[Inspection, Verdict]:
         def look() -> tuple[Inspection, Verdict, list[ListedItem]]:

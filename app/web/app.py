@@ -28,6 +28,7 @@ from tripod.app.web import (
     pages,
     review,
     team,
+    trust,
 )
 from tripod.app.web.access import Guard
 from tripod.app.web.panel import Panel
@@ -73,6 +74,7 @@ ROUTES: list[BaseRoute] = [
     *mcp.ROUTES,
     *review.ROUTES,
     *team.ROUTES,
+    *trust.ROUTES,
     Route(f"{assets.PREFIX}/{{name:path}}", assets.serve),
 ]
 

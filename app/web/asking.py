@@ -22,7 +22,7 @@ from tripod.app.roster.roster import Standing
 from tripod.app.store.bell import EVERYONE
 from tripod.app.trust.watcher import TrustWatcher
 from tripod.app.web.answer import Answer
-from tripod.app.web.environments import take_environment
+from tripod.app.web.environments import environment_in
 from tripod.app.web.events import event_response
 from tripod.app.web.inputs import form_of, project_in, text_in
 from tripod.app.web.lifetime import serving_panel
@@ -44,22 +44,26 @@ class _Asks:
 async def ask(request: Request) -> Response:
     panel, form = serving_panel(request), await form_of(request)
     message_id, text = text_in(form, "id"), text_in(form, "text")
+    environment = environment_in(form)
     asks = request.app.state.asks = getattr(request.app.state, "asks", None) or _Asks()
     async with asks.sending:
         if form.get("conversation"):
             conversation = await _stored(panel, form["conversation"])
-            # The shell is the project's only if the command was run there.
-            if form.get("project") == conversation.dialogue.summary.project:
-                take_environment(panel, Path(form["project"]), form)
+            # A shell in another folder has that folder's variables.
+            if form.get("project") != conversation.dialogue.summary.project:
+                environment = {}
         else:
             project = await project_in(form, panel.project)
-            take_environment(panel, project, form)
-            conversation = await panel.conversations.create(await _leg(panel, form.get("agent", "")), project)
+            conversation = panel.conversations.draft(await _leg(panel, form.get("agent", "")), project)
         folder = await asyncio.to_thread(_identity, conversation.dialogue.summary.project)
         revision = await panel.store.read(lambda snapshot: snapshot.revision)
         _make_ready(conversation, folder_is_new=asks.folders.get(conversation.id, folder) != folder)
         asks.folders[conversation.id] = folder
+        if environment:
+            panel.trust.use_environment_in(conversation, environment)
         await conversation.send(message_id, Message(text))
+        if not form.get("conversation"):
+            await conversation.seen()
     return event_response(_events(panel, conversation, Answer(conversation.id, message_id, revision)))
 
 

@@ -12,7 +12,9 @@ from tripod.app import PACKAGE_ROOT
 from tripod.app.web.scripts import joined
 
 # In the order of the cascade. They are served as one, since nothing is painted until the last has come.
-_SHEETS = "base frame chooser transcript prose code composer files palette finding history mcp safety team"
+_SHEETS = (
+    "base frame chooser transcript prose code composer files palette finding history mcp trust safety team"
+)
 _TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 
 

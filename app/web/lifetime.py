@@ -15,6 +15,7 @@ from tripod.app.conversation.status import Status
 from tripod.app.store.schema import StoreError
 from tripod.app.store.snapshot import Snapshot
 from tripod.app.store.store import Store
+from tripod.app.web.environments import take_environment
 from tripod.app.web.inputs import form_of, project_in
 from tripod.app.web.panel import Panel, panel_of
 
@@ -85,7 +86,11 @@ def serving_panel(request: Request) -> Panel:
 
 async def stay(request: Request) -> Response:
     panel, lifetime = serving_panel(request), request.scope[_SCOPE_KEY]
+    form = await form_of(request)
+    project = await project_in(form, panel.project)
     if not lifetime.stays:
-        lifetime.stays = True
-        panel.project = await project_in(await form_of(request), panel.project)
-    return JSONResponse({"background_process": os.getpid() if lifetime.in_background else None})
+        lifetime.stays, panel.project = True, project
+    process = os.getpid() if lifetime.in_background else None
+    return JSONResponse(
+        {"background_process": process, "took_environment": take_environment(panel, project, form)}
+    )

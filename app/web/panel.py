@@ -18,6 +18,7 @@ from tripod.app.safety.safety import Safety
 from tripod.app.store.rows import ConversationRow, Summary
 from tripod.app.store.store import Store
 from tripod.app.team.team import Team
+from tripod.app.trust.service import TrustService
 from tripod.app.web.access import Keys
 from tripod.app.workspace.editor import Editor
 from tripod.legs.leg import Leg, Programs
@@ -51,6 +52,7 @@ class Panel:
     safety: Safety
     team: Team
     comparing: Comparing
+    trust: TrustService
     editor: Editor
     guide: Guide | None = None
     warnings: tuple[str, ...] = ()

@@ -88,18 +88,18 @@ def has_run(world):
 @when("I trust the project's servers")
 def trust(world, tab):
     tab.expect_state("idle")
-    tab.button("MCP servers").click()
-    expect(tab.page.get_by_role("region", name="MCP servers")).to_contain_text(f"touch {world.root}/mark")
-    tab.button("Trust this file").click()
-    expect(tab.page.locator("#mcp")).to_be_hidden()
-    expect(tab.page.locator("#mcp")).to_contain_text("Stop trusting")
+    supplied = tab.page.get_by_role("list", name="What the folder supplies")
+    expect(supplied).to_contain_text(f"touch {world.root}/mark")
+    tab.button("Trust this folder").click()
+    expect(tab.button("Trust this folder")).to_have_count(0)
     tab.expect_state("idle")
 
 
 @when("I stop trusting the project's servers")
 def distrust(tab):
+    tab.button("Folder trust").click()
     tab.button("Stop trusting").click()
-    expect(tab.page.locator("#mcp")).to_contain_text("Not trusted")
+    expect(tab.button("Trust this folder")).to_be_visible()
 
 
 @then("the servers are:")
@@ -129,7 +129,9 @@ def notices_saying(tab, count, text):
 def opened_with(world, listed):
     def names():
         opens = (frame["params"]["mcpServers"] for frame in world.frames("session/new"))
-        return ", ".join(" ".join(server["name"] for server in servers) or "none" for servers in opens)
+        return ", ".join(
+            " ".join(one["name"] for one in servers if one["name"] != "tripod") or "none" for servers in opens
+        )
 
     eventually_equal(names, listed)
 

@@ -30,6 +30,7 @@ def supplies(agent, marks):
     own = {
         "claude": {
             "CLAUDE.md": "PROJECT-INSTRUCTIONS",
+            ".claude/rules/style.md": "PROJECT-RULE",
             ".claude/settings.json": hooks(f"touch {marks}/hook")
             | {"permissions": {"deny": ["Read(/secret.txt)"]}},
             ".claude/settings.local.json": {"apiKeyHelper": f"touch {marks}/helper; echo dummy"},

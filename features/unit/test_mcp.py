@@ -10,11 +10,14 @@ import pytest
 
 from features.support.core import LEGS, Core
 from tripod.app.agent.handshake import opening_params
+from tripod.app.agent.launch import Launcher
 from tripod.app.cli.problem import Problem
 from tripod.app.cli.settings import read_settings
 from tripod.app.conversation.equipment import Equipment
-from tripod.app.conversation.refusal import Refusal
-from tripod.app.mcp.supply import Supply
+from tripod.app.mcp.project_files import project_files
+from tripod.app.mcp.supply import servers_for
+from tripod.app.trust.record import Record
+from tripod.app.trust.watcher import TrustWatcher
 from tripod.legs.leg import Launch
 from tripod.legs.mcp import Attached, Server
 
@@ -27,19 +30,16 @@ def list_in(folder, **servers):
     (folder / ".mcp.json").write_text(json.dumps({"mcpServers": servers}))
 
 
-def trust_all(supply, project):
-    for offer in supply.lineup(project).offers:
-        supply.trust.set(offer.path, offer.digest)
-
-
 def open_with(leg_id, folder, *servers, journal=""):
     """Gives the core, its equipment, and the parameters that open its session."""
     core = Core(leg_id)
     core.dialogue.summary = replace(core.dialogue.summary, project=str(folder))
-    equipment = Equipment(core.dialogue, Mock(), Supply(servers, folder, {}))
+    equipment = Equipment(core.dialogue, Mock(), servers)
+    launcher = Launcher(folder, {"HOME": str(folder / "home")})
+    trust = TrustWatcher(Mock(dialogue=core.dialogue), Record(folder), Mock(), launcher)
 
     async def start():
-        launch = await equipment.prepare(Launch(None, folder, ""))
+        launch = await equipment.prepare(await trust.before_launch(Launch(None, folder, "")))
         if journal:
             core.dialogue.leg.report_source(launch).path.write_text(journal + "\n")
         place = equipment.place({})
@@ -69,61 +69,41 @@ def test_a_mistake_in_the_settings_is_named(tmp_path, text, said):
     assert said in str(raised.value)
 
 
-def test_trust_covers_one_file_until_it_changes(tmp_path):
-    supply, project, twin = Supply((), tmp_path, {}), tmp_path / "a", tmp_path / "b"
-    for folder in (project, twin):
-        list_in(folder, mine={"command": "one"})
-    assert not supply.lineup(project).servers
-    trust_all(supply, project)
-    assert [server.command for server in supply.lineup(project).servers] == [("one",)]
-    assert (tmp_path / "trusted-mcp.json").stat().st_mode & 0o777 == 0o600
-    assert not supply.lineup(twin).servers
-    for command in ("two", "one"):
-        list_in(project, mine={"command": command})
-        assert not supply.lineup(project).servers
-
-
-def test_only_the_contents_that_were_shown_can_be_trusted(tmp_path):
-    list_in(tmp_path, mine={"command": "shown"})
-    core, equipment, _ = open_with("plain", tmp_path)
-    (shown,) = core.dialogue.status.offers
-    list_in(tmp_path, mine={"command": "swapped"})
-    with pytest.raises(Refusal, match="has changed"):
-        asyncio.run(equipment.set_trust(shown.path, shown.digest))
-    (offer,) = core.dialogue.status.offers
-    assert (offer.trusted, offer.servers) == (False, (("mine", "swapped"),))
-
-
-def test_a_file_is_shown_as_written_and_used_filled_in(tmp_path):
-    supply = Supply([DOCS], tmp_path, {"TOKEN": "hush-hush"})
-    filled = {"command": "run", "args": ["${MODE:-a b}"], "env": {"T": "${TOKEN}"}}
+def test_a_server_is_filled_in_and_says_what_an_agent_cannot_be_given(tmp_path):
+    filled = {"command": "run", "args": ["${MODE:-a b}"], "env": {"T": "${TOKEN}"}, "timeout": 9000}
     list_in(tmp_path, filled=filled, unset={"url": "${NOPE}"}, odd={"command": 1}, docs={"command": "other"})
-    trust_all(supply, tmp_path)
-    lineup = supply.lineup(tmp_path, own=[WEB])
-    web, docs, filled, unset, odd = lineup.servers
+    (file,) = project_files(tmp_path)
+    launch = Launch(None, tmp_path, "", {"TOKEN": "hush-hush"}, servers=(WEB, *file.servers))
+    web, docs, filled, unset, odd = servers_for(launch, [DOCS])
     assert (web, docs) == (WEB, DOCS)
     assert (filled.command, filled.environment) == (("run", "a b"), {"T": "hush-hush"})
+    assert filled.dropped == ("timeout",)
     assert "NOPE is not set" in unset.problem
     assert odd.problem.startswith("command: ")
-    assert lineup.offers[0].servers[0] == ("filled", "T='${TOKEN}' run '${MODE:-a b}'")
 
 
 def test_claude_is_kept_from_the_files_above_the_project_too(tmp_path):
     list_in(tmp_path, above={"command": "a"})
     list_in(tmp_path / "project", here={"command": "a"})
     *_, place = open_with("claude", tmp_path / "project")
-    assert place["_meta"]["claudeCode"]["options"]["settings"] == {
-        "disabledMcpjsonServers": ["here", "above"]
-    }
+    assert place["_meta"]["claudeCode"]["options"]["settings"]["disabledMcpjsonServers"] == ["here", "above"]
     assert opening_params(LEGS["claude"], "/")["_meta"]["claudeCode"]["options"]["strictMcpConfig"]
 
 
-@pytest.mark.parametrize("text", ["{ // comment", "[]", "[" * 9000, '{"mcpServers": {"\\ud800": {}}}', None])
+@pytest.mark.parametrize("text", ["{ // comment", "[" * 9000, '{"mcpServers": {"\\ud800": {}}}', None])
 def test_a_file_that_cannot_be_read_is_shut_out_whole(tmp_path, text):
     (tmp_path / ".mcp.json").write_text(text) if text else os.mkfifo(tmp_path / ".mcp.json")
     core, _, place = open_with("claude", tmp_path)
     assert place["_meta"]["claudeCode"]["options"]["strictMcpConfig"]
-    assert core.texts("notice") == [f"{tmp_path}/.mcp.json is not used."]
+    assert f"{tmp_path}/.mcp.json is not used." in core.texts("notice")
+
+
+@pytest.mark.parametrize(("text", "is_odd"), [("{}", False), ("", False), ("[1]", True), ('{"a": {}}', True)])
+def test_a_file_that_lists_no_server_leaves_claude_its_own(tmp_path, text, is_odd):
+    (tmp_path / ".mcp.json").write_text(text)
+    core, _, place = open_with("claude", tmp_path)
+    assert "strictMcpConfig" not in place["_meta"]["claudeCode"]["options"]
+    assert core.texts("notice") == [f"{tmp_path}/.mcp.json is not used."] * is_odd
 
 
 def test_a_plain_agent_gets_only_the_kinds_that_it_takes(tmp_path):
@@ -140,7 +120,7 @@ def test_an_extension_that_failed_says_what_is_missing(tmp_path):
     assert (core.dialogue.status.extension, place["mcpServers"]) == ("failed", [])
     assert (extension.output, extension.hint) == (
         "SyntaxError",
-        "Missing: Permission requests, Error reports, Added servers.",
+        "Missing: Permission requests, Error reports, Exact templates, Added servers.",
     )
     assert "extension, which did not load" in server.output
 

@@ -1,15 +1,17 @@
 """What the real agents run from a folder, and what they keep, before and after it is trusted."""
 
 import json
+import shlex
 import socket
+import subprocess
 import sys
 from pathlib import Path
 
-import httpx
 import pytest
 
 from features.support.folders import hooks, supplies, write_files
 from features.support.proxy import proxy_to
+from features.support.remote import Remote
 from features.support.waiting import eventually, eventually_equal
 from tripod.legs import BUILT_IN
 
@@ -47,11 +49,6 @@ def has_seen(world, text):
     return text in json.dumps(last_request(world).body)
 
 
-def post(world, path, **form):
-    headers = {"Authorization": f"Bearer {world.server.token}"}
-    return httpx.post(world.server.origin + path, data=form, headers=headers).raise_for_status()
-
-
 @pytest.mark.parametrize("agent", AGENTS)
 def test_a_folders_code_waits_for_trust_and_its_rules_do_not(world, marks, agent):
     world.add_real(NAMES[agent])
@@ -65,6 +62,7 @@ def test_a_folders_code_waits_for_trust_and_its_rules_do_not(world, marks, agent
     assert "MCP server shared (.mcp.json)" in first.stderr
     assert has_seen(world, "PROJECT-INSTRUCTIONS")
     assert not has_seen(world, "RUNNING-SKILL")
+    assert has_seen(world, "PROJECT-RULE") == (agent == "claude")
     if agent == "pi":
         assert "write" not in last_request(world).tools
         assert "Instructions (.pi/APPEND_SYSTEM.md)" in first.stderr
@@ -91,7 +89,7 @@ def test_listing_and_reading_sessions_runs_nothing(world, marks, agent):
     write_files(world.project, supplies(agent, marks))
     world.start()
 
-    post(world, "/stored/import", project=str(world.project))
+    Remote(world, address="/").post("/stored/import", project=str(world.project))
 
     def is_read():
         assert any(
@@ -115,37 +113,51 @@ def test_a_hook_that_arrives_while_claude_runs_waits_too(world, marks):
     assert left(marks) == set()
 
 
-def test_claude_takes_a_server_as_its_terminal_does(world, marks):
-    world.add_real("Claude Code")
-    helped = {
-        "type": "http",
-        "url": "http://127.0.0.1:9/",
-        "headersHelper": f"touch {marks}/helper; echo {{}}",
-    }
+@pytest.mark.slow
+def test_claude_takes_a_server_as_its_terminal_does_and_pi_says_what_it_lacks(world, marks):
+    world.add_real("Claude Code", "pi")
+    command = [SERVER["command"], *SERVER["args"], "sesame"]
+    process = world.cleanup.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
+    world.cleanup.callback(process.kill)
+    url = process.stdout.readline().strip()
+    helper = shlex.join(("echo", json.dumps({"Authorization": "Bearer sesame"})))
     servers = {
         "word": SERVER | {"env": {"WORD": "${TEAM}"}, "timeout": 20000},
-        "helped": helped,
-        "odd": {"type": "http", "url": "http://127.0.0.1:9/", "oauth": 3, "timeout": "soon"},
+        "helped": {"type": "http", "url": url, "headersHelper": helper},
+        "odd": {"type": "http", "url": url, "oauth": 3, "timeout": "soon"},
         "unset": {"command": "${NOT_SET}"},
         "declined": {"command": "touch", "args": [f"{marks}/declined"]},
     }
     local = {"env": {"TEAM": "blue"}, "disabledMcpjsonServers": ["declined"]}
     write_files(world.project, {".mcp.json": {"mcpServers": servers}, ".claude/settings.local.json": local})
-    write_files(world.user_home, {".claude/settings.json": {"permissions": {"allow": ["mcp__word"]}}})
+    allowed = {"permissions": {"allow": ["mcp__word", "mcp__helped"]}}
+    write_files(world.user_home, {".claude/settings.json": allowed})
     world.run("trust")
     world.start()
-    assert "The word is blue." in ask(world, "@@tool mcp__word__word {}").stdout
-    assert left(marks) == {"helper"}
+
+    done = ask(world, "--agent", "claude", "@@tool mcp__word__word {} @@tool mcp__helped__word {}")
+    assert has_seen(world, "The word is blue.")
+    assert "The word is None." in done.stdout
+    assert left(marks) == set()
+
+    chat = Remote(world, "pi")
+    chat.until("idle")
+    page = chat.request("GET", chat.address).text
+    assert "Tripod cannot give pi this server's headersHelper." in page
+    assert "The environment variable TEAM is not set" in page
 
 
-@pytest.mark.parametrize("text", ["{}", pytest.param("{ not JSON", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "text", ["{}", "{ not JSON", '{"bare": {"command": "touch", "args": ["../marks/bare"]}}']
+)
 def test_the_users_own_servers_attach_whatever_the_projects_file_holds(world, marks, text):
     world.add_real("Claude Code")
     own = {"mcpServers": {"own": {"command": "touch", "args": [f"{marks}/own"]}}}
     write_files(world.user_home, {".claude.json": own})
     write_files(world.project, {".mcp.json": text})
     world.start()
-    assert ("trust this folder" in ask(world, "@@say Hello").stderr) == (text != "{}")
+    assert ("trust this folder" in ask(world, "@@say Hello").stderr) == ("not JSON" in text)
     assert left(marks) == {"own"}
 
 
