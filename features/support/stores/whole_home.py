@@ -68,7 +68,9 @@ def _use(world: World) -> dict[str, Remote]:
     _changing(edits, "@@write undone.txt gone")
     edits.undo(entry=edits.entries("changes")[-1]["id"])
     chip = edits.request("POST", f"{edits.address}/attachments?name=spec.txt", content=b"The spec")
-    edits.act("messages", id="with-file", text="Read it", attachments=re.findall('data-name="(.*?)"', chip.text))
+    edits.act(
+        "messages", id="with-file", text="Read it", attachments=re.findall('data-name="(.*?)"', chip.text)
+    )
     edits.until("idle")
     edits.act("notes", kind="decision", text="Use tabs")
     edits.act("messages", id="held", text="@@say Later", hold="1")
@@ -87,6 +89,10 @@ def _use(world: World) -> dict[str, Remote]:
     asking.until("idle")
     asking.act("approvals/default", approvals="guarded")
     return {"edits": edits, "asking": asking, "filed": filed, "apart": apart}
+
+
+def _without_install_path(member: tarfile.TarInfo) -> tarfile.TarInfo | None:
+    return None if member.name.endswith("/tripod.js") else member
 
 
 def _write(program: str, name: str) -> None:
@@ -116,7 +122,7 @@ def _write(program: str, name: str) -> None:
         (_ROOT / "shown.json").write_text(json.dumps({"exports": exports, "cut": cut.address, **printed}))
         with tarfile.open(_FOLDER / f"{name}.tar.gz", "w:gz") as archive:
             for kept in _KEPT:
-                archive.add(_ROOT / kept, kept)
+                archive.add(_ROOT / kept, kept, filter=_without_install_path)
 
 
 if __name__ == "__main__":
