@@ -154,7 +154,7 @@ class Replay:
                 self._record(source, act, [ABSENT], is_sure=False)
 
     def _fill_in(self, key: str, act: Act) -> bool:
-        """Goes on from what an earlier call was seen to leave, so that a save since then does not pass for it."""
+        """Goes on from what an earlier call was seen to leave, so that a later save does not pass for it."""
         file = self._file(key)
         if UNKNOWN not in file.contents or not (writer := file.last_unknown) or writer is act:
             return False

@@ -260,8 +260,31 @@ def test_what_cannot_be_inspected_waits_too(folder, monkeypatch):
 
 
 KEYS = st.sampled_from(
-    "hooks env permissions sandbox enabledPlugins mcpServers mcp plugin command args skills paths instructions"
-    " provider model packages extensions source defaultTools type url dependencies matcher".split()
+    [
+        "hooks",
+        "env",
+        "permissions",
+        "sandbox",
+        "enabledPlugins",
+        "mcpServers",
+        "mcp",
+        "plugin",
+        "command",
+        "args",
+        "skills",
+        "paths",
+        "instructions",
+        "provider",
+        "model",
+        "packages",
+        "extensions",
+        "source",
+        "defaultTools",
+        "type",
+        "url",
+        "dependencies",
+        "matcher",
+    ]
 )
 WORDS = st.sampled_from(["", "command", "'", "\0", "\ud800", "a/**b", "{file:x}", "file://\0", "x" * 300])
 VALUES = st.recursive(
