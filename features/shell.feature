@@ -20,7 +20,7 @@ Feature: From the shell
     When I enter "tripod search walnuts"
     Then it prints "agent: Walnuts"
     When I enter "tripod export 'About nuts'"
-    Then it prints "Almonds\n\n**Notice:** Stopped."
+    Then it prints "Almonds\n\n*(Unfinished. The model does not have this answer.)*\n\n**Notice:** Stopped."
 
   Scenario: Whatever goes wrong is said, and the command fails
     Given Claude Code is installed

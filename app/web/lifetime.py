@@ -7,8 +7,8 @@ from collections.abc import Callable
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.responses import JSONResponse, PlainTextResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from tripod.app.conversation.dialogue import AT_REST, State
 from tripod.app.conversation.status import Status
@@ -23,6 +23,7 @@ from tripod.app.web.panel import Panel, panel_of
 _SHORTEST_WAIT_SECONDS, _LONGEST_WAIT_SECONDS = 2, 15
 _LOOK_SECONDS = 0.25
 _SCOPE_KEY = "tripod.lifetime"
+_CUT_SHORT = "Tripod shut down before it could answer. After a restart, the page shows what was done."
 
 
 class Lifetime:
@@ -39,9 +40,20 @@ class Lifetime:
         self._at_work: set[str] = set()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        has_answered = False
+
+        async def note_and_send(message: Message) -> None:
+            nonlocal has_answered
+            has_answered = True
+            await send(message)
+
         self._requests += 1
         try:
-            await self._app({**scope, _SCOPE_KEY: self}, receive, send)
+            await self._app({**scope, _SCOPE_KEY: self}, receive, note_and_send)
+        # uvicorn cancels a request that outlasts its shutdown, and would print a traceback for it.
+        except asyncio.CancelledError:
+            if not has_answered:
+                await PlainTextResponse(_CUT_SHORT, 503)(scope, receive, send)
         finally:
             self._requests -= 1
             self._last_needed = time.monotonic()
