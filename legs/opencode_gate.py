@@ -19,10 +19,14 @@ _CLIENT = Path(__file__).resolve().with_name("gate.mjs")
 _EXTRA_CONFIG = "OPENCODE_CONFIG_CONTENT"
 _PLUGIN = """import {{ askGate }} from {client};
 const door = {door};
-for (const name of {npm_settings}) delete process.env[name];
+const restoreNpm = () => {npm_settings}.forEach((name) => delete process.env[name]);
+let loads = 0;
 export const Tripod = async ({{ directory }}) => {{
+  // opencode sets the project up twice, and each time begins an install before it loads this.
+  if (++loads > 1) restoreNpm();
   await askGate(door, {{ hello: true }});
   return {{
+    "chat.message": async () => restoreNpm(),
     "tool.execute.before": async ({{ tool, callID }}, {{ args }}) => {{
       const refusal = await askGate(door, {{ id: callID, name: tool, input: args, folder: directory }});
       if (refusal) throw new Error(refusal);
