@@ -1,5 +1,6 @@
 """How Claude Code is kept from a project's MCP servers, and how it tells of those that it has."""
 
+import json
 import re
 
 from tripod.legs import claude_trust
@@ -42,6 +43,9 @@ def session_meta(setting: Launch, settings: Json) -> Json:
     # It fills in variables and runs header helpers by itself. ACP has no place for such settings.
     if as_written := {server.name: server.entry for server in setting.servers if server.entry}:
         options["mcpServers"] = as_written
+        # It fills these servers in before it applies the variables in its settings.
+        text = json.dumps(as_written)
+        options["env"] = {name: one for name, one in setting.added_variables.items() if "${" + name in text}
     options = merged(options, claude_trust.session_options(setting))
     return {"claudeCode": {"options": options, "emitRawSDKMessages": [{"type": "system", "subtype": "init"}]}}
 

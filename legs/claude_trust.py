@@ -82,14 +82,17 @@ def survey(folder: Folder) -> Survey:
     approved = frozenset(strings(chosen.get("enabledMcpjsonServers")))
     # A server that the user added for this project goes before the file's of that name.
     declined = {*strings(chosen.get("disabledMcpjsonServers")), *object_at(record, "mcpServers")}
+    kept = _kept(folder, written)
     return Survey(
         tuple(items),
         trusted,
-        _kept(folder, written),
+        kept,
         links,
         reads_mcp_json=True,
         approved_servers=None if chosen.get("enableAllProjectMcpServers") is True else approved,
         declined_servers=frozenset(declined),
+        variables=_variables(merged(user, written)),
+        kept_variables=_variables(merged(user, kept)),
         uses_proxy=names_proxy(object_at(chosen, "env")),
     )
 
@@ -107,6 +110,10 @@ def session_options(setting: Launch) -> Json:
     if setting.trusted:
         return {"settings": {"hooks": {"ConfigChange": [_NO_RELOAD]}}}
     return {"projectConfigRoot": str(_stand_in(setting))}
+
+
+def _variables(settings: Json) -> dict[str, str]:
+    return {name: str(value) for name, value in object_at(settings, "env").items()}
 
 
 def _stand_in(setting: Launch) -> Path:

@@ -70,6 +70,11 @@ class Launch:
     survey: Survey = field(default_factory=Survey)
     trusted: bool = False
 
+    @property
+    def added_variables(self) -> Mapping[str, str]:
+        """Those that the agent will take from its own settings."""
+        return self.survey.variables if self.trusted else self.survey.kept_variables
+
     def plan_with_adapter(self, agent_variable: str, *arguments: str) -> "LaunchPlan":
         """Runs the adapter, and names the agent to it in this environment variable."""
         programs = self.programs

@@ -73,6 +73,9 @@ class Survey:
     # Of the servers in .mcp.json: those approved in its terminal (None for all), and those turned down.
     approved_servers: frozenset[str] | None = frozenset()
     declined_servers: frozenset[str] = frozenset()
+    # The variables that its settings add, once the folder is trusted and until then.
+    variables: Mapping[str, str] = field(default_factory=dict, repr=False)
+    kept_variables: Mapping[str, str] = field(default_factory=dict, repr=False)
     # True when its own settings name a proxy.
     uses_proxy: bool = False
     # True when it has plugins or tools that may need packages from a registry.

@@ -25,8 +25,12 @@ def servers_for(launch: Launch, configured: Iterable[Server]) -> tuple[Server, .
 
 
 def _for_agent(server: Server, launch: Launch) -> Server:
-    filled = expanded(server, launch.inherited)
     if not (server.entry and launch.survey.reads_mcp_json) or server.problem:
-        return replace(filled, entry={})
-    # The agent fills in the variables, and may have more of them than Tripod does.
-    return replace(filled, problem="", dropped=(), entry=server.entry | {"type": server.transport})
+        return replace(expanded(server, launch.inherited), entry={})
+    variables = {**launch.inherited, **launch.added_variables}
+    # The agent starts a server whatever else is unset, but it needs the program or the address.
+    target = replace(server, command=server.command[:1], environment={}, headers={})
+    entry = server.entry | {"type": server.transport}
+    return replace(
+        expanded(server, variables), problem=expanded(target, variables).problem, dropped=(), entry=entry
+    )
