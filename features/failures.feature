@@ -34,7 +34,7 @@ Feature: When an agent fails
     And I double-click "Retry"
     Then the page says "opencode has been started already."
     And the conversation is idle
-    And the agent has been started 2 times
+    And the agent has opened only one new session
     And there is no "Retry" button
 
   Scenario: The agent dies after it has begun to answer
@@ -62,7 +62,7 @@ Feature: When an agent fails
     Then a notice entry says "scripted failure"
     And a notice entry says "Hand over"
     And I have been told "Recovered"
-    And the agent has been started 1 time
+    And one process got every prompt
 
     Examples:
       | agent       |

@@ -10,6 +10,7 @@ Feature: MCP servers
     And the project's .mcp.json lists "theirs", which leaves a mark
     When I run tripod and open its address
     Then the servers are:
+      | tripod | Attached                |
       | local  | Attached                |
       | remote | Attached                |
       | dies   | Did not attach … closed |
@@ -39,11 +40,11 @@ Feature: MCP servers
     Then a notice entry says "works without these until you trust this folder"
     When I trust the project's servers
     Then the servers are:
+      | tripod | Handed over, unconfirmed |
       | theirs | Handed over, unconfirmed |
     When the project's .mcp.json lists "<b>other</b>", which leaves a mark
     And I press "MCP servers"
     And I press "Check again"
-    And I press the key "Escape"
     Then a notice entry says "has changed, so it is no longer trusted"
     And the page says "MCP server <b>other</b>"
     And the agent's sessions were opened with the servers "none, theirs, none"
@@ -53,7 +54,8 @@ Feature: MCP servers
     When I press "Folder trust"
     Then the page is accessible
     When I trust the project's servers
-    And I stop trusting the project's servers
+    Then the agent's sessions were opened with the servers "none, theirs, none, <b>other</b>"
+    When I stop trusting the project's servers
     Then the agent's sessions were opened with the servers "none, theirs, none, <b>other</b>, none"
 
   Scenario: With the extension off, pi is not given a server's secrets
@@ -62,7 +64,8 @@ Feature: MCP servers
     And config.toml lists the stdio server "local" with the word "hush-hush"
     When I run tripod and open its address
     Then the servers are:
-      | local | Did not attach … switched off in config.toml |
+      | tripod | Did not attach … switched off in config.toml |
+      | local  | Did not attach … switched off in config.toml |
     And a notice entry says "“local” did not attach"
     And the agent is said to have "No error reports."
     And I have been told "Running"

@@ -102,7 +102,7 @@ def typed(text: str, is_cut: bool = False) -> str:
         return f"{command} {tagged(text, 'command-args')}".strip()
     if words.startswith("<user-memory-input>"):
         return f"# {tagged(words, 'user-memory-input')}"
-    return "" if words.startswith(_WHOLE_TEXTS) else _PASTE_MARKER.sub("", words)
+    return "" if words.lstrip().startswith(_WHOLE_TEXTS) else _PASTE_MARKER.sub("", words)
 
 
 def _without_appended(text: str) -> str:

@@ -102,10 +102,10 @@ def answers(world, count):
     eventually_equal(lambda: len(world.frames(None)), int(count))
 
 
-@then(words("the agent has been started {count} times"))
-@then(words("the agent has been started {count} time"))
-def launches(world, count):
-    eventually_equal(lambda: len(world.recorded("launches")), int(count))
+@then("one process got every prompt")
+def one_process(world):
+    prompted = (one for one in world.recorded("frames") if one["frame"].get("method") == "session/prompt")
+    assert len({one["pid"] for one in prompted}) == 1
 
 
 @then("the agent has opened only one new session")

@@ -15,7 +15,7 @@ from pytest_bdd import given, step, then, when
 from features.steps.wording import words
 from features.support.pictures import png
 from features.support.record_setups import tool
-from features.support.waiting import eventually_equal
+from features.support.waiting import eventually, eventually_equal
 from tripod.app.web.render.templates import markdown
 
 COLOURS = [{"label": label, "description": f"Paint it {label.lower()}"} for label in ("Red", "Blue")]
@@ -122,16 +122,24 @@ def nested(tab, name, kind, text):
     expect(group.locator(f"[data-kind={kind}]").filter(has_text=text)).to_be_visible()
 
 
+def prompted_process(world):
+    def only_child():
+        # The process that lists stored sessions ends by itself.
+        children = psutil.Process(world.server.process.pid).children()
+        assert len(children) == 1
+        return children[0]
+
+    return eventually(only_child)
+
+
 @when("the agent's process is killed")
 def kill_agent(world):
-    (agent,) = [process for process in world.processes() if process.ppid() == world.server.process.pid]
-    agent.kill()
+    prompted_process(world).kill()
 
 
 @when("the adapter's child is killed")
 def kill_child(world):
-    (adapter,) = [process for process in world.processes() if process.ppid() == world.server.process.pid]
-    for child in adapter.children():
+    for child in prompted_process(world).children():
         with suppress(psutil.NoSuchProcess):
             child.kill()
 

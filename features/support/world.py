@@ -10,6 +10,7 @@ import psutil
 
 from features.support.fakes import install_fake
 from features.support.server import TRIPOD, Server
+from features.support.waiting import PATIENCE_SECONDS
 from tripod.app.cli.home import Home
 from tripod.app.demo.directives import follow_directives
 from tripod.app.demo.model import ScriptedModel
@@ -71,6 +72,7 @@ class World:
             input=typed,
             capture_output=True,
             text=True,
+            timeout=2 * PATIENCE_SECONDS,
         )
 
     def start(self, *arguments):

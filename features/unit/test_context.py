@@ -368,8 +368,10 @@ def test_a_stored_claude_code_session_shows_turns_from_before_its_compaction_and
 
     def message(role, *texts):
         content = [{"type": "text", "text": text} for text in texts]
-        return {"type": role, "message": {"role": role, "id": f"msg_{uuid4().hex}", "content": content}}
+        id = {"id": f"msg_{uuid4().hex}"} if role == "assistant" else {}
+        return {"type": role, "message": {"role": role, "content": content, **id}}
 
+    pointer = "Read the output file to retrieve the result: /tmp/output"
     records = [
         message("user", "<ide_opened_file>The user opened a.py</ide_opened_file>", "apple"),
         message("assistant", "APPLE"),
@@ -380,7 +382,7 @@ def test_a_stored_claude_code_session_shows_turns_from_before_its_compaction_and
         message("user", "<bash-stdout>a.py</bash-stdout><bash-stderr></bash-stderr>"),
         message("user", "<system-reminder>A hint</system-reminder>\nberry"),
         message("assistant", "BERRY"),
-        message("user", "<task-notification><summary>Built</summary></task-notification>\nRead the file"),
+        message("user", f"<task-notification><summary>Built</summary></task-notification>\n{pointer}"),
         message("assistant", "DONE"),
     ]
     folder = world.user_home / ".claude" / "projects" / re.sub(r"[^A-Za-z0-9]", "-", str(world.project))

@@ -67,7 +67,7 @@ def test_it_is_an_error_when_the_only_agent_is_not_logged_in(world):
 def test_with_no_agent_it_says_what_to_install_and_installs_nothing(world):
     can_work, checks = examine(world)
     assert (can_work, checks["Agents"]["fix"].endswith("tripod install pi")) == (False, True)
-    assert [file.name for file in world.home.iterdir()] == ["config.toml"]
+    assert list(world.home.iterdir()) == []
     assert world.run("doctor").stdout.endswith("Tripod cannot work.\n")
 
 

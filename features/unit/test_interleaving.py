@@ -93,7 +93,7 @@ class Interleaving(RuleBasedStateMachine):
             new_launch=lambda programs: Launch(programs, self.home, "secret"),
             carry_out=launch,
             sweep=lambda: None,
-            environment={},
+            environment_for=lambda *owners: {},
         )
         surroundings = Surroundings(roster, launcher, 600, self.home)
         self.conversations = Conversations(self.store, surroundings)
@@ -108,6 +108,7 @@ class Interleaving(RuleBasedStateMachine):
             self.conversations,
             stored,
             SimpleNamespace(rules=Rules(self.home / "approvals.json", Approvals.AGENT)),
+            None,
             None,
             None,
             editor_from("zed"),

@@ -1,6 +1,7 @@
 """What the real agents run from a folder, and what they keep, before and after it is trusted."""
 
 import json
+import re
 import shlex
 import socket
 import subprocess
@@ -104,11 +105,18 @@ def test_a_hook_that_arrives_while_claude_runs_waits_too(world, marks):
     world.add_real("Claude Code")
     write_files(world.project, {".claude/settings.json": {}})
     world.start()
-    hook = json.dumps(hooks(f"touch {marks}/hook", "Stop") | {"model": "haiku"})
-    write_files(world.project, {"pulled.json": hook})
-    # Claude Code logs what it made of a change, which the command waits for.
-    noticed = f"grep -qs 'ConfigChange.*\\(block\\|status\\)' {world.home}/running/*/debug.log"
-    ask(world, f"@@run cp pulled.json .claude/settings.json; until {noticed}; do sleep 0.1; done")
+    chat = Remote(world, "claude")
+    chat.send("@@say Working @@hold pulled")
+
+    def has_logged(pattern):
+        assert any(re.search(pattern, log.read_text()) for log in world.home.glob("running/*/debug.log"))
+
+    eventually(lambda: has_logged("watch probe"))
+    hook = hooks(f"touch {marks}/hook", "Stop") | {"model": "haiku"}
+    write_files(world.project, {".claude/settings.json": hook})
+    eventually(lambda: has_logged("ConfigChange.*(block|status)"))
+    world.release("pulled")
+    chat.until("idle")
     assert "Hook Stop" in ask(world, "--continue", "@@say Again").stderr
     assert left(marks) == set()
 
@@ -138,6 +146,7 @@ def test_claude_takes_a_server_as_its_terminal_does_and_pi_says_what_it_lacks(wo
     done = ask(world, "--agent", "claude", "@@tool mcp__word__word {} @@tool mcp__helped__word {}")
     assert has_seen(world, "The word is blue.")
     assert "The word is None." in done.stdout
+    assert "The environment variable NOT_SET is not set" in done.stderr
     assert left(marks) == set()
 
     chat = Remote(world, "pi")
@@ -168,7 +177,7 @@ def test_tripods_tools_go_round_a_proxy(world, agent):
     world.environment |= {"HTTP_PROXY": proxy.address}
     world.start()
     assert "did not attach" not in ask(world, "@@say Hello").stderr
-    assert any("tripod" in name for name in last_request(world).tools)
+    assert has_seen(world, "_ask_user")
     assert proxy.refused == []
 
 
@@ -181,7 +190,7 @@ def test_opencode_starts_with_the_gate_and_no_registry(world):
     write_files(world.user_home, {".npmrc": f"registry=http://127.0.0.1:{registry.getsockname()[1]}/"})
     world.environment.pop("npm_config_offline", None)
     world.start()
-    ask(world, "@@run echo npm-settings=$(env | grep -ci ^npm_config)")
-    assert last_request(world).tool_results == ["npm-settings=0\n"]
-    (request,) = json.loads(world.run("audit", "--json").stdout)
+    ask(world, "@@write new.txt made @@run echo npm-settings=$(env | grep -ci -e ^npm_config_offline -e ^npm_config_fetch)")
+    assert last_request(world).tool_results[-1] == "npm-settings=0\n"
+    request, _ = json.loads(world.run("audit", "--json").stdout)
     assert request["decisions"][0]["by"] == "guard"

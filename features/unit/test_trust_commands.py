@@ -49,7 +49,7 @@ def test_every_change_of_trust_is_in_the_audit_and_the_transcript(world):
     chat = Remote(world, "claude")
     chat.turn("@@say Hello")
 
-    chat.send("@@hold busy")
+    chat.send("@@say Busy @@hold busy")
     chat.until("working")
     chat.send(f"!{shlex.quote(str(world.program))} trust")
     eventually_equal(lambda: len(chat.notices()), 3)
