@@ -69,6 +69,7 @@ Feature: Attaching files
     And I drag some text over the message box
     Then the page does not say "Drop to attach"
 
+  @slow
   Scenario Outline: A real agent's model sees a picture, and can read the other files
     Given I am chatting with the real <agent>
     When I paste "shot.png, notes.txt, data.zip"

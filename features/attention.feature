@@ -40,6 +40,7 @@ Feature: Knowing which conversations want attention
     When I press "Desktop notifications"
     Then the page says "The browser does not allow notifications here."
 
+  @slow
   Scenario: Twelve tabs all work, and all agree
     Given I am chatting with opencode
     And I open this page in 11 more tabs

@@ -20,6 +20,7 @@ Feature: Carrying a conversation on
     When I follow "a new conversation"
     Then the agent says "Taken over"
 
+  @slow
   Scenario Outline: A fork knows what came before its message, and nothing after
     Given I am chatting with the real <agent>
     And I send "The shed is green"

@@ -56,6 +56,7 @@ Feature: Choosing an agent
     When I follow "Cancel"
     Then the agent says "From config.toml"
 
+  @slow
   Scenario: "New chat" while the choice is open keeps nothing from being chosen or resumed
     Given opencode is installed
     And pi is installed
@@ -79,6 +80,7 @@ Feature: Choosing an agent
     And I start a new chat with opencode
     Then the conversation is starting
 
+  @slow
   Scenario: The remembered agent has been uninstalled
     Given Claude Code is installed
     And pi is installed

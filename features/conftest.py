@@ -1,5 +1,4 @@
 import signal
-from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -15,15 +14,6 @@ settings.load_profile("seeded")
 expect.set_options(timeout=PATIENCE_SECONDS * 1000)
 # Under nohup, a server that is started here would inherit the order to ignore it.
 signal.signal(signal.SIGHUP, signal.SIG_DFL)
-
-_THOROUGH = tuple(Path(__file__).with_name("thorough.txt").read_text().splitlines()[1:])
-
-
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    for item in items:
-        if item.name.startswith(_THOROUGH):
-            item.add_marker(pytest.mark.slow)
 
 
 # For a module and not the session: playwright's event loop would be in the way of tests that run their own.

@@ -1,5 +1,6 @@
 Feature: Finding conversations, and keeping them in order
 
+  @slow
   Scenario: A search leads to an old, folded entry, and the page carries on from there
     Given the project has the file "a.txt" with "plain"
     And the project has the file "b.txt" with "<b>crème</b> brûlée"

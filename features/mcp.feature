@@ -31,6 +31,10 @@ Feature: MCP servers
       | agent       | tool             |
       | Claude Code | mcp__local__word |
       | pi          | mcp__local__word |
+
+    @slow
+    Examples:
+      | agent       | tool             |
       | opencode    | local_word       |
 
   Scenario: Trust ends when the file changes

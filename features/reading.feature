@@ -26,6 +26,7 @@ Feature: Reading what an agent does
     When I unfold "Thought"
     Then the transcript shows "Thought Let me see"
 
+  @slow
   Scenario Outline: Tool calls look alike from every real agent
     Given I am chatting with the real <agent>
     And the project has the file "a.txt" with "1\n2\n3\n4\n5\n6\n7\nold\n"
@@ -72,6 +73,10 @@ Feature: Reading what an agent does
     Examples:
       | agent    |
       | pi       |
+
+    @slow
+    Examples:
+      | agent    |
       | opencode |
 
   Scenario: A timer ticks through a queued message, stops with the process, and is never revived
@@ -113,6 +118,10 @@ Feature: Reading what an agent does
     Examples:
       | agent       |
       | Claude Code |
+
+    @slow
+    Examples:
+      | agent       |
       | opencode    |
 
   Scenario: A subagent's calls and questions nest under it, and end with the process

@@ -33,6 +33,10 @@ Feature: The real agents
       | agent       | model          |
       | Claude Code | claude-opus    |
       | pi          | scripted/large |
+
+    @slow
+    Examples:
+      | agent       | model          |
       | opencode    | Scripted/Large |
 
   Scenario Outline: A message during a turn, then Stop
@@ -58,6 +62,10 @@ Feature: The real agents
       | agent       | mark    | first         | outstanding                                       |
       | Claude Code | Steered | First         | the message "Outstanding" was given back          |
       | pi          | Queued  | First answer. | the message "Outstanding" was given back          |
+
+    @slow
+    Examples:
+      | agent       | mark    | first         | outstanding                                       |
       | opencode    | Joins   | First answer. | the model's last request holds "Outstanding" once |
 
   Scenario Outline: A permission request
@@ -78,8 +86,13 @@ Feature: The real agents
     Examples:
       | agent       | allow      |
       | Claude Code | Yes        |
+
+    @slow
+    Examples:
+      | agent       | allow      |
       | opencode    | Allow once |
 
+  @slow
   Scenario Outline: A chosen model survives a restart, even before a turn has used it
     Given I am chatting with the real <agent>
     And I have been told "Before"

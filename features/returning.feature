@@ -28,8 +28,12 @@ Feature: Coming back to a conversation
       | agent       |
       | Claude Code |
       | pi          |
-      | opencode    |
       | Plain       |
+
+    @slow
+    Examples:
+      | agent       |
+      | opencode    |
 
   Scenario: An agent that cannot resume says that it has forgotten
     Given the agent cannot load sessions

@@ -1,6 +1,7 @@
 Feature: The agents' own stores
   Work begun or continued in a terminal is found, and never shows twice.
 
+  @slow
   Scenario Outline: A session goes from the terminal to Tripod, and back, and back
     Given the real <agent> is installed
     And I have said "Begun outside @@say First" to <agent> in a terminal

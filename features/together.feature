@@ -1,5 +1,6 @@
 Feature: Agents that work together
 
+  @slow
   Scenario: Compare the three real agents, follow up with one, and keep it
     Given the three real agents are installed
     And config.toml says 'check = "grep -q right answer.txt"'

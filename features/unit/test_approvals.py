@@ -36,6 +36,7 @@ def tool(name, **arguments):
 
 
 @each_agent
+@pytest.mark.slow
 def test_ask_first_holds_each_edit_and_command_and_the_trail_has_them_all(world, leg):
     world.add_real(leg.name)
     world.environment["DEPLOY_TOKEN"] = "hunter2-hunter2"
@@ -185,6 +186,7 @@ def test_an_edit_of_every_match_is_shown_as_that():
     assert against(change, "x x\n").new == "y y\n"
 
 
+@pytest.mark.slow
 def test_a_hook_that_is_switched_off_is_reported(world):
     world.add_real("Claude Code")
     world.configure('approvals = "ask"')

@@ -19,6 +19,7 @@ def findings(done):
 
 
 @pytest.mark.parametrize("leg", BUILT_IN, ids=lambda leg: leg.id)
+@pytest.mark.slow
 def test_the_wire_bears_out_the_leg_and_its_fake(world, leg):
     world.add_real(leg.name)
     real = world.run("probe", leg.id, "--json")
@@ -46,6 +47,7 @@ def test_a_leg_that_is_wrong_fails_with_the_fact(world, monkeypatch, capsys):
 
 
 @pytest.mark.parametrize(("typed", "prompts"), [("", 0), ("n\n", 0), ("y\n", 3)])
+@pytest.mark.slow
 def test_another_agent_is_prompted_only_with_the_users_leave(world, typed, prompts):
     world.add_fake("Plain")
     assert "Spend them?" in world.run("probe", "plain", typed=typed).stderr

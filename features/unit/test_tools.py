@@ -37,6 +37,7 @@ def children(world, chat):
 
 
 @pytest.mark.parametrize("leg", LEGS)
+@pytest.mark.slow
 def test_an_agent_asks_keeps_a_checklist_and_notes_and_delegates(world, leg):
     world.configure('approvals = "ask"')
     start(world, *{leg, "pi"})
@@ -73,6 +74,7 @@ def test_an_agent_asks_keeps_a_checklist_and_notes_and_delegates(world, leg):
         assert each.notices()[-1] == "Stopped."
 
 
+@pytest.mark.slow
 def test_delegation_is_bounded_and_never_looser(world):
     world.add_fake("Plain")
     world.configure('approvals = "guarded"')

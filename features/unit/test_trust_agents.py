@@ -190,7 +190,10 @@ def test_opencode_starts_with_the_gate_and_no_registry(world):
     write_files(world.user_home, {".npmrc": f"registry=http://127.0.0.1:{registry.getsockname()[1]}/"})
     world.environment.pop("npm_config_offline", None)
     world.start()
-    ask(world, "@@write new.txt made @@run echo npm-settings=$(env | grep -ci -e ^npm_config_offline -e ^npm_config_fetch)")
+    ask(
+        world,
+        "@@write new.txt made @@run echo npm-settings=$(env | grep -ci -e ^npm_config_offline -e ^npm_config_fetch)",
+    )
     assert last_request(world).tool_results[-1] == "npm-settings=0\n"
     request, _ = json.loads(world.run("audit", "--json").stdout)
     assert request["decisions"][0]["by"] == "guard"
