@@ -192,8 +192,8 @@ def test_opencode_starts_with_the_gate_and_no_registry(world):
     world.start()
     ask(
         world,
-        "@@write new.txt made @@run echo npm-settings=$(env | grep -ci -e ^npm_config_offline -e ^npm_config_fetch)",
+        "@@write new.txt made @@run echo left=$(env | grep -cE ^npm_config_[of])",
     )
-    assert last_request(world).tool_results[-1] == "npm-settings=0\n"
+    assert last_request(world).tool_results[-1] == "left=0\n"
     request, _ = json.loads(world.run("audit", "--json").stdout)
     assert request["decisions"][0]["by"] == "guard"
