@@ -1,16 +1,20 @@
 """Decides whose each change is. The card, Review, Commit and Undo all go by this. Blocks."""
 
+import math
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from tripod.app.safety.replaying import EMPTY, UNKNOWN, Replay, Replayed, content_of
 from tripod.app.safety.shift import Act, Shift, Sighting
 from tripod.app.workspace.checkpoints.snapshots import Snapshots
-from tripod.app.workspace.checkpoints.versions import FileChange, Origin, Versions
+from tripod.app.workspace.checkpoints.versions import ABSENT, FileChange, Origin, Versions
 
-_UNCOVERED_SOURCE = "It was moved here from a place that no checkpoint covers"
+_UNCOVERED_SOURCE = "It was moved or copied here from a place that no checkpoint covers"
+# Changes that are closer together than this count as one write.
+_ONE_WRITE_SECONDS = 0.3
 _NOT_ONLY_EDITS = "The turn changed it, but that does not explain all that is in it"
 
 
@@ -42,13 +46,16 @@ def attribute(
     before = {change.path: change.old for change in changes}
     last = (Sighting(one.path, one.new, snapshots.changed_by(one.path)) for one in changes)
     sightings: defaultdict[str, list[Sighting]] = defaultdict(list)
+    moments: defaultdict[str, list[float]] = defaultdict(list)
     for seen in (*evidence.sightings, *last):
+        if content_of(seen.version) not in (EMPTY, ABSENT):
+            moments[seen.path].append(seen.changed)
         # The first sight of a version is the nearest to when it came.
         if not any(_is_same(earlier, seen, evidence.own) for earlier in sightings[seen.path][-1:]):
             sightings[seen.path].append(seen)
     own = Replay(snapshots.versions, before, listed, sightings=sightings).run(evidence.own)
     others = Replay(snapshots.versions, before, listed).run(evidence.others)
-    judge = _Judge(evidence, own, others, sightings)
+    judge = _Judge(evidence, own, others, sightings, moments)
     return [_with_origin(change, own.get(change.path), *judge.origin_of(change)) for change in changes]
 
 
@@ -79,6 +86,8 @@ class _Judge:
     own: dict[str, Replayed]
     others: dict[str, Replayed]
     sightings: defaultdict[str, list[Sighting]]
+    # When each file was seen to be written, even with what it held already.
+    moments: defaultdict[str, list[float]]
 
     def origin_of(self, change: FileChange) -> tuple[Origin, str]:
         path = change.path
@@ -91,7 +100,7 @@ class _Judge:
         if (theirs := self.others.get(path)) and theirs.acts:
             return not_own, "Another conversation, or a command of yours, changed it during the turn"
         last = self.sightings[path][-1]
-        if is_clean and self._is_unknown_write(file, last):
+        if is_clean and self._is_unknown_write(file, last) and self._has_few_writes(path, file):
             return Origin.OWN, ""
         moments = [seen.changed for seen in (*strays, last)]
         commands = [act for act in self.evidence.own if act.is_command]
@@ -110,6 +119,13 @@ class _Judge:
         """`sed -i` leaves one version, however long the rest of its command runs."""
         seen, file = {content_of(one.version) for one in self.sightings[path]}, self.own.get(path)
         return file is not None and len(seen - {*file.history, EMPTY}) <= file.most_unknown
+
+    def _has_few_writes(self, path: str, file: Replayed) -> bool:
+        """A `sed -i` that matches nothing writes the file too, so a further write is someone else's."""
+        pauses = (
+            later - earlier > _ONE_WRITE_SECONDS for earlier, later in pairwise(sorted(self.moments[path]))
+        )
+        return file.most_unknown == math.inf or sum(pauses) < len(file.acts)
 
     def _strays(self, path: str, change: FileChange) -> list[Sighting]:
         """The versions seen on the way that the turn's calls cannot have left."""

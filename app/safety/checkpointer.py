@@ -308,6 +308,11 @@ def _changes(turn: _Turn, evidence: Evidence, snapshots: Snapshots) -> Changed:
     paths = (path for act in evidence.own if act.call.status == "completed" for path in act.edited)
     edited = (Path(os.path.realpath(project / path)) for path in paths)
     named = [str(file.relative_to(project) if file.is_relative_to(project) else file) for file in edited]
+    writes = (write for act in evidence.own for write in act.writes() if act.surely_made(write))
+    written = (Path(os.path.realpath(one.destination or one.path)) for one in writes if one.action != "chmod")
+    named += (
+        str(file.relative_to(project)) for file in written if file.is_relative_to(project) and file.is_file()
+    )
     changes, uncovered = span.close(snapshots, [] if turn.is_recovered else named)
     if turn.is_recovered:
         changes = attribute_afterwards(snapshots.versions, changes, evidence.own, Origin.UNSURE, _UNWATCHED)

@@ -50,6 +50,8 @@ class Replay:
     trusts_overwrites: bool = True
     sightings: Mapping[str, Sequence[Sighting]] = field(default_factory=dict)
     files: dict[str, Replayed] = field(default_factory=dict)
+    # Each one's source and target, and how many calls had written the source by then.
+    _uncovered_copies: list[tuple[str, str, int]] = field(default_factory=list)
     _data: dict[str, bytes] = field(default_factory=lambda: {EMPTY: b""})
 
     def __post_init__(self) -> None:
@@ -63,6 +65,9 @@ class Replay:
                 self._edit(act)
             for write in act.writes():
                 self._transfer(act, write) if write.destination else self._write(act, write)
+        for source, target, writes in self._uncovered_copies:
+            # The copy may now be all that is left of it.
+            self.files[target].has_uncovered_source |= len(self.files[source].acts) > writes
         return self.files
 
     def _edit(self, act: Act) -> None:
@@ -112,7 +117,9 @@ class Replay:
         for key in keys:
             self._fill_in(key, act)
             pairs = ((content, self._written(content, write)) for content in self._file(key).contents)
-            written = [new for old, new in pairs if new != old or new == UNKNOWN]
+            written = [
+                new for old, new in pairs if (act.surely_made(write) if new == UNKNOWN else new != old)
+            ]
             self._record(key, act, written, is_sure=False)
             if write.is_streamed:
                 self.files[key].most_unknown = math.inf
@@ -148,7 +155,9 @@ class Replay:
             file.sources |= {source, *moved.sources} - {target}
             file.has_uncovered_source |= moved.has_uncovered_source
             file.acts += [one for one in moved.acts if one not in file.acts]
-            self._record(target, act, contents or [UNKNOWN], is_sure=False)
+            self._record(target, act, contents or [UNKNOWN] * act.surely_made(write), is_sure=False)
+            if not contents:
+                self._uncovered_copies.append((source, target, len(moved.acts)))
             if write.action == "move":
                 file.has_uncovered_source |= not contents
                 self._record(source, act, [ABSENT], is_sure=False)

@@ -60,6 +60,10 @@ class Act:
         folders = (self.project / path for path in self.call.paths)
         return command_writes(self.call.command, str(next(filter(os.path.isdir, folders), self.project)))
 
+    def surely_made(self, write: Write) -> bool:
+        succeeded = self.call.status == "completed" and not self.call.exit_code
+        return write.runs == "surely" or (write.runs == "on success" and succeeded)
+
     def ran_at(self, moment: float) -> bool:
         return self.began <= moment <= self.ended
 

@@ -1,6 +1,7 @@
 """Looks at files between a turn's calls, so that a change which a later call covers up is still seen."""
 
 import asyncio
+import glob
 import math
 import os
 import time
@@ -57,13 +58,13 @@ class Lookout:
             await asyncio.wait(self._looks)
 
     async def _follow(self, act: Act) -> None:
-        command, paths = "", []
+        command, writes = "", []
         while act.ended == math.inf:
             if command != act.call.command:
-                command, writes = act.call.command, await asyncio.to_thread(act.writes)
-                paths = [write.destination or write.path for write in writes if _is_one_unknown_step(write)]
-            if paths:
-                await self.look_at(paths)
+                command = act.call.command
+                writes = list(filter(_is_one_unknown_step, await asyncio.to_thread(act.writes)))
+            if writes:
+                await self.look_at(path for write in writes for path in _targets(write))
             await asyncio.sleep(_FOLLOWING_SECONDS)
 
     def _track(self, task: asyncio.Task[None]) -> asyncio.Task[None]:
@@ -104,6 +105,11 @@ class Lookout:
         project = self._snapshots.project
         files = (Path(os.path.realpath(project / path)) for path in paths if "\0" not in path)
         return [str(file.relative_to(project)) for file in files if file.is_relative_to(project)]
+
+
+def _targets(write: Write) -> Iterable[str]:
+    is_pattern = write.is_glob and not write.destination
+    return glob.iglob(write.path) if is_pattern else [write.destination or write.path]  # noqa: PTH207 (it is absolute)
 
 
 def _is_one_unknown_step(write: Write) -> bool:

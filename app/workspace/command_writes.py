@@ -15,9 +15,15 @@ _LONGEST_COMMAND = 1_000_000
 _WRAPPERS = ("sudo", "env", "command", "time", "nohup", "exec")
 _LOOPS = ("for_statement", "c_style_for_statement", "while_statement")
 _LITERAL = ("word", "number", "raw_string", "string", "string_content", "concatenation")
+_BRANCHES = ("if_statement", "case_statement")
+# These end at once, and seldom fail.
+_QUICK = re.compile(r"cd|chmod|cp|echo|export|ln|mkdir|mv|printf|rm|g?sed|set|tee|touch|true")
+_KEEPS_EXISTING = re.compile(r"-[a-zA-Z]*[niu][a-zA-Z]*|--(no-clobber|interactive|update.*)")
 _GLOB = re.compile(r"[*?\[]")
 
 Action = Literal["write", "append", "change", "remove", "touch", "chmod", "move", "copy"]
+# Whether a step runs: always, at least when the whole command succeeds, or only perhaps.
+Runs = Literal["surely", "on success", "perhaps"]
 
 
 @dataclass(frozen=True)
@@ -32,6 +38,7 @@ class Write:
     destination: str = ""
     # True when the file can pass through any number of versions, as with a program's output.
     is_streamed: bool = False
+    runs: Runs = "surely"
 
 
 @dataclass(frozen=True)
@@ -47,9 +54,41 @@ def command_writes(command: str, folder: str) -> list[Write]:
     if len(source) > _LONGEST_COMMAND or (root := Parser(_BASH).parse(source).root_node).has_error:
         return []
     try:
-        return list(_Reader(source, folder).read(root))
+        writes = list(_Reader(source, folder).read(root))
+        # A stream may have ended long before another slow step does.
+        is_alone = _slow_steps(root) <= 1
     except RecursionError:
         return []
+    return [replace(write, is_streamed=write.is_streamed and is_alone) for write in writes]
+
+
+def _slow_steps(node: Node) -> int:
+    if node.type == "command":
+        name = node.child_by_field_name("name")
+        return int(not (name and _QUICK.fullmatch((name.text or b"").decode())))
+    steps = sum(map(_slow_steps, node.named_children)) + (node.type == "test_command")
+    return min(steps, 1) if node.type in ("pipeline", *_LOOPS) else steps
+
+
+def _continues(node: Node) -> bool:
+    """Whether what follows it fails when it does."""
+    after = node.next_sibling
+    return bool(after and (after.type in ("&&", "comment") or after.type.endswith("redirect")))
+
+
+def _runs(node: Node) -> Runs:
+    runs: Runs = "surely"
+    while parent := node.parent:
+        before = node.prev_sibling
+        if parent.type in _BRANCHES or (before and before.type == "||"):
+            return "perhaps"
+        if before and before.type == "&&" and _slow_steps(parent.named_children[0]):
+            runs = "on success"
+        # The whole command's status says nothing of a list that something else follows.
+        elif runs == "on success" and node.next_named_sibling and not _continues(node):
+            return "perhaps"
+        node = parent
+    return runs
 
 
 @dataclass
@@ -61,7 +100,8 @@ class _Reader:
 
     def read(self, node: Node) -> Iterator[Write]:
         if node.type == "command":
-            yield from self._command(self._words(node))
+            for write in self._command(self._words(node)):
+                yield replace(write, runs=_runs(node)) if write.runs == "surely" else write
         elif node.type == "redirected_statement":
             yield from self._redirected(node)
         elif node.type != "function_definition":
@@ -84,7 +124,7 @@ class _Reader:
         text, is_brief = self._output(body, heredoc), self._is_brief(body, heredoc)
         for redirect in redirects:
             for write in _Reader(self.source, folder, self.in_loop)._redirect(redirect, text):
-                yield replace(write, is_streamed=self.in_loop or not is_brief)
+                yield replace(write, is_streamed=self.in_loop or not is_brief, runs=_runs(body or node))
         for rest in heredoc.named_children if heredoc else ():
             yield from self.read(rest)
 
@@ -153,7 +193,12 @@ class _Reader:
             case "ln" if operands[1:]:
                 yield from self._each("write", operands[-1:])
             case "mv" | "cp" as program if operands[1:] and "-t" not in options:
-                yield from self._transfers("move" if program == "mv" else "copy", operands)
+                for write in self._transfers("move" if program == "mv" else "copy", operands):
+                    yield (
+                        replace(write, runs="perhaps")
+                        if any(map(_KEEPS_EXISTING.fullmatch, options))
+                        else write
+                    )
             case "sh" | "bash" | "zsh" if {"-c", "-lc"} & options and operands:
                 yield from command_writes(operands[0].text or "", self.folder)
 

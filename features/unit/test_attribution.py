@@ -10,6 +10,7 @@ from features.support.repositories import make_repository, write
 from features.support.waiting import PATIENCE_SECONDS
 from features.support.workbench import on_workbench
 from tripod.app.conversation.changes import Changed
+from tripod.app.safety import attribution
 from tripod.app.safety.undoing import Scope
 from tripod.app.workspace.checkpoints.versions import FileChange
 from tripod.app.workspace.command_writes import command_writes
@@ -51,6 +52,7 @@ def test_what_a_command_plainly_writes(command, expected):
         "cd sub && rm *.txt && echo x > ../b",
         "tr a-z A-Z < a > ../upper && mv ../upper a",
         "rm -rf sub; ln -s a link",
+        "sort a > new && ls && sed -i s/old/new/ a && ls > /dev/null",
     ],
 )
 @pytest.mark.parametrize("gated", [True, False])
@@ -93,16 +95,27 @@ async def test_what_only_its_timing_ties_to_a_command_is_a_group_of_its_own(benc
 
 
 @pytest.mark.parametrize(
-    "command", ["sed -i s/old/new/ a", "printf '%s\\n' new > a", "tr old new < a > ../t && mv ../t a"]
+    "command",
+    [
+        "sed -i s/old/new/ a",
+        "sed -i s/absent/new/ *",
+        "printf '%s\\n' new > a",
+        "tr old new < a > ../t && mv ../t a",
+        "ls > a && ls",
+        "date >> a; ls",
+    ],
 )
 @on_workbench
-async def test_a_save_while_the_rest_of_a_command_runs_is_not_taken_for_its_first_step(bench, command):
+async def test_a_save_while_the_rest_of_a_command_runs_is_not_taken_for_its_first_step(
+    bench, command, monkeypatch
+):
+    monkeypatch.setattr(attribution, "_ONE_WRITE_SECONDS", 0)
     write(bench.project, {"a": "old\n"})
     chat = await bench.chat()
     await chat.begin()
     finish = await chat.start_command(f"{command}; true")
     async with asyncio.timeout(PATIENCE_SECONDS):
-        while not chat.checkpointer._turn.shift.sightings:  # noqa: ASYNC110
+        while "a" not in (seen.path for seen in chat.checkpointer._turn.shift.sightings):  # noqa: ASYNC110
             await asyncio.sleep(0.01)
     bench.save("a", "new\nmine\n")
     await finish()
@@ -226,3 +239,36 @@ async def test_a_turn_stored_without_origins_still_undoes_its_edits_and_spares_t
 def test_going_back_over_several_turns_leaves_what_came_before_the_agent_had_the_file():
     saved, edited = FileChange("a", "1", "2", origin="other"), FileChange("a", "2", "3")
     assert Scope().as_one([Changed(others=(saved,)), Changed((edited,))]) == Changed((edited,))
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "ls absent && sed -i s/old/new/ a; true",
+        "cp -n /etc/passwd a",
+        "[ -f a ] || date > a",
+        "if false; then date > a; fi",
+    ],
+)
+@on_workbench
+async def test_a_save_is_not_taken_for_a_step_that_may_not_have_run(bench, command):
+    write(bench.project, {"a": "old\n"})
+    chat = await bench.chat()
+    await chat.begin()
+    finish = await chat.start_command(command)
+    bench.save("a", "mine\n")
+    await finish()
+    await chat.end()
+    assert await chat.origins() == {"a": "command"}
+
+
+@on_workbench
+async def test_the_only_copy_of_an_overwritten_ignored_file_is_not_ticked(bench):
+    make_repository(bench.project, {".gitignore": ".env\n"})
+    write(bench.project, {".env": "KEY=old\n"})
+    chat = await bench.chat()
+    await chat.begin()
+    await chat.run("cp .env backup && echo KEY=new > .env")
+    await chat.end()
+    assert await chat.origins() == {"backup": "own"}
+    assert [changed.uncovered for changed in (await chat.entries("changes")).values()] == [(".env",)]
