@@ -6,6 +6,7 @@ import secrets
 import shutil
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -16,6 +17,10 @@ from tripod.app.workspace.checkpoints.versions import LINK, CheckpointError, Fil
 from tripod.app.workspace.git import ask_git
 
 _UNSETTLED = "unsettled"
+_GENERATED = re.compile(
+    r"node_modules|\.?venv|__pycache__|\.\w*cache|build|dist|target|\.next|\.tox|\.?coverage|\.DS_Store"
+    r"|.*\.(pyc|o|class|log|egg-info|tsbuildinfo)"
+)
 
 
 @dataclass(frozen=True)
@@ -48,13 +53,14 @@ class Worktree:
     def changes(self, edited: Iterable[str] = ()) -> tuple[list[FileChange], list[str]]:
         """Those that can be brought back, and the files that cannot.
 
-        Those are too large, or beside the project, or ignored and yet among what an agent `edited`, or a
-        repository that was made in the copy.
+        Those are too large, or beside the project, or a repository that was made in the copy, or ignored and
+        either among what an agent `edited` or not a tool's usual output.
         """
         snapshots, prefix = self.snapshots, os.path.relpath(self.project, self.root) + "/"
         changes, stranded = snapshots.compare(Snapshot(*self.base), now := snapshots.take())
         paths = {os.path.normpath(prefix + path) for path in edited}
-        stranded = sorted({*stranded, *(path for path in paths - now.files if snapshots.changed_at(path))})
+        stranded = [*stranded, *(path for path in paths - now.files if snapshots.changed_at(path))]
+        stranded = sorted({*stranded, *self._ignored()})
         folders = {folder for one in changes for folder in Path(one.path).parents} | {Path()}
         stranded += sorted(
             str(folder / ".git") for folder in folders if (self.root / folder / ".git").is_dir()
@@ -85,8 +91,8 @@ class Worktree:
         return [step for step in steps if step.now != step.wanted], conflicts
 
     def save_commits(self) -> str:
-        """Gives the branch that has its commits, which is a new one if no ref holds them."""
-        source, name = Path(self.source), f"tripod/{Path(self.folder).name}"
+        """Names the branches that have its commits, which are new ones where no ref holds them."""
+        source = Path(self.source)
         if (listed := ask_git(source, "worktree", "list", "--porcelain")) is None:
             if (self.root / ".git").is_file() and (source / ".git").exists():
                 raise CheckpointError("git could not say whether it has commits")
@@ -94,15 +100,30 @@ class Worktree:
         place = re.escape(f"/{Path(self.folder).name}/copy/{source.name}")
         if not (head := re.search(rf"^worktree .*{place}\nHEAD (0*[1-9a-f]\w*)$", listed, re.MULTILINE)):
             return ""
+        left = (commit for commit in self._left_by_checkouts() if commit != head[1])
+        # One by one, since a branch that is made for a later commit may hold an earlier one.
+        branches = (self._branch_for(commit, name_existing=commit == head[1]) for commit in (head[1], *left))
+        return " and ".join(filter(None, branches))
+
+    def _left_by_checkouts(self) -> list[str]:
+        """The latest first."""
+        log = (
+            ask_git(self.root, "reflog", "--format=%H %gs", "HEAD") if (self.root / ".git").is_file() else ""
+        )
+        moves = pairwise(line.partition(" ") for line in (log or "").splitlines())
+        return list(dict.fromkeys(before[0] for move, before in moves if move[2].startswith("checkout:")))
+
+    def _branch_for(self, commit: str, *, name_existing: bool) -> str:
+        source, name = Path(self.source), f"tripod/{Path(self.folder).name}"
         if (
-            ask_git(source, "rev-list", "-1", head[1], "--not", "--branches", "--tags", "--remotes", "HEAD")
+            ask_git(source, "rev-list", "-1", commit, "--not", "--branches", "--tags", "--remotes", "HEAD")
             == ""
         ):
             # The agent may have made a branch, or an earlier try may have.
-            tips = ("for-each-ref", "--format=%(refname:short)", "--points-at", head[1], "--no-merged=HEAD")
-            return (ask_git(source, *tips, "refs/heads") or "").partition("\n")[0]
-        for free in (name, f"{name.replace('/', '-')}-{head[1][:7]}"):
-            if ask_git(source, "branch", free, head[1]) is not None:
+            tips = ("for-each-ref", "--format=%(refname:short)", "--points-at", commit, "--no-merged=HEAD")
+            return (ask_git(source, *tips, "refs/heads") or "").partition("\n")[0] if name_existing else ""
+        for free in (name, f"{name.replace('/', '-')}-{commit[:7]}"):
+            if ask_git(source, "branch", free, commit) is not None:
                 return free
         raise CheckpointError("git could not make a branch for its commits")
 
@@ -119,6 +140,22 @@ class Worktree:
         # The mark goes last.
         for part in (self.root.parent, self.snapshots.folder, self.folder):
             shutil.rmtree(part, ignore_errors=True)
+
+    def _ignored(self) -> list[str]:
+        """The copy began with none, so each was made in it."""
+        if not (self.root / ".git").is_file():
+            return []
+        listed = ask_git(
+            self.root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"
+        )
+        paths = sorted(filter(None, (listed or "").split("\0")))
+        # git also lists a folder that holds nothing but what it goes on to list.
+        innermost = (
+            path
+            for path, after in pairwise((*paths, ""))
+            if not (path.endswith("/") and after.startswith(path))
+        )
+        return [path for path in innermost if not any(map(_GENERATED.fullmatch, path.split("/")))]
 
     def _folder_gone_with(self, path: str) -> str:
         folders = map(str, Path(path).parents[-2::-1])

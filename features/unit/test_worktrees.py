@@ -146,3 +146,27 @@ def test_what_only_the_check_wrote_is_not_work_and_a_refused_follow_up_loses_no_
     for id in re.findall(r'id="contender-(\w+)"', first.request("GET", address).text):
         assert Remote(world, address=f"/c/{id}").entries("user")[-1]["text"] == "Again"
     eventually_equal(settled, (2, 2))
+
+
+def test_a_commit_that_a_checkout_left_behind_gets_a_branch_too(tmp_path):
+    make_repository(project := tmp_path / "project", {"a": ""})
+    worktree = create_worktree(tmp_path / "home", project)
+    for message in ("First try", "Second try"):
+        git(worktree.root, "checkout", "-q", "--detach", "work")
+        git(worktree.root, "commit", "-q", "--allow-empty", "-m", message)
+    branches = worktree.save_commits().split(" and ")
+    assert [git(project, "log", "-1", "--format=%s", one) for one in branches] == [
+        "Second try\n",
+        "First try\n",
+    ]
+
+
+def test_an_ignored_file_is_unsaved_work_unless_it_is_a_tools_usual_output(tmp_path):
+    make_repository(
+        project := tmp_path / "project", {".gitignore": "*.env\n*.pyc\nscratch/\nnode_modules/\n"}
+    )
+    worktree = create_worktree(tmp_path / "home", project)
+    write(
+        worktree.root, dict.fromkeys(("my.env", "scratch/notes", "node_modules/x/y.js", "lib/a.pyc"), "text")
+    )
+    assert worktree.changes() == ([], ["my.env", "scratch/"])
