@@ -29,12 +29,17 @@ def commit_command(project: Path, paths: Sequence[str], message: str, scratch: P
     arguments = _Arguments(scratch)
     command = f"git commit {arguments.message(message)}"
     if not unfinished_operation(project):
-        command += f" {arguments.paths(paths)}"
+        # git refuses the name of a file that has become a folder, and removes it for the files inside.
+        folders = {str(folder) for path in paths for folder in Path(path).parents}
+        command += f" {arguments.paths([path for path in paths if path not in folders])}"
     elif present := sorted((untracked | _listed(project, "--cached")).intersection(paths)):
         command += f" --include {arguments.paths(present)}"
     if new := [path for path in paths if path in untracked]:
-        named = arguments.paths(new)
-        command = f"git add -N {named} && {command} || {{ git reset -q {named}; exit 1; }}"
+        named, above = arguments.paths(new), {str(folder) for path in new for folder in Path(path).parents}
+        touched = (
+            arguments.paths([*new, *replaced]) if (replaced := sorted(above.intersection(paths))) else named
+        )
+        command = f"git add -N {named} && {command} || {{ git reset -q {touched}; exit 1; }}"
     if arguments.files:
         removal = shlex.join(("rm", "-f", *map(str, arguments.files)))
         return f"trap {shlex.quote(removal)} EXIT; {command}"

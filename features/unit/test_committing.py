@@ -59,3 +59,14 @@ def test_a_filtered_file_counts_once_it_has_changed_and_not_when_only_touched(tm
         file.write_text(text)
         os.utime(file, (1, 1))
         assert [read_branch(folder).changes for folder in (tmp_path, file.parent)] == [changes] * 2
+
+
+def test_a_file_that_became_a_folder_is_committed(tmp_path):
+    make_repository(tmp_path, {"b": "file"})
+    (tmp_path / "b").unlink()
+    write(tmp_path, {"b/inside": ""})
+    commit(tmp_path, ["b", "b/inside"])
+    assert (git(tmp_path, "ls-tree", "-r", "--name-only", "HEAD"), git(tmp_path, "status", "-s")) == (
+        "b/inside\n",
+        "",
+    )
