@@ -119,7 +119,11 @@ class AgentDoctor:
         if reason := why_it_cannot_start(leg, programs, self.environment):
             yield self._cannot_start(leg, reason)
         else:
-            yield Check(f"{leg.name}: start", "ok", "It starts and answers")
+            yield Check(
+                f"{leg.name}: start",
+                "ok",
+                "It starts. Its model was not tried, since that would spend a prompt.",
+            )
 
     def _cannot_start(self, leg: Leg, reason: str) -> Check:
         fix = self._find(leg) if leg.package else self.edit_settings

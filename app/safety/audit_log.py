@@ -18,8 +18,9 @@ from tripod.app.safety.masking import Masker
 from tripod.legs.wire import Json, object_in
 
 FILE_NAME = "audit.jsonl"
-_LONGEST_TEXT = 10_000
-_LONGEST_MASKED = 3 * _LONGEST_TEXT
+_LONGEST_END = 100_000
+# A cut may leave a part of a secret, which masking would not recognise.
+_MARGIN = 10_000
 _RETRY_SECONDS = 1.0
 _log = logging.getLogger(__name__)
 
@@ -100,11 +101,10 @@ class AuditLog:
     def _masked(self, value: str | list[str]) -> object:
         if isinstance(value, list):
             return list(map(self._masked, value))
-        text = self._masker.mask(value[:_LONGEST_MASKED])
-        if len(value) > _LONGEST_MASKED:
-            # The cut may have left the start of a secret, which masking would not recognise.
-            text = text[: -_LONGEST_TEXT // 10] + "…"
-        return text if len(text) <= _LONGEST_TEXT else text[:_LONGEST_TEXT] + "…"
+        if len(value) <= 2 * _LONGEST_END:
+            return self._masker.mask(value)
+        start, end = (self._masker.mask(part) for part in (value[:_LONGEST_END], value[-_LONGEST_END:]))
+        return f"{start[:-_MARGIN]}…{end[_MARGIN:]}"
 
 
 def read_requests(home: Path) -> list[Json]:

@@ -14,6 +14,7 @@ from tripod.legs.tools import RUNNING, ToolCall
 from tripod.legs.wire import Json
 
 Verdict = Literal["allowed", "refused", "withdrawn", "unasked"]
+_AGENT = Actor("agent")
 
 
 @dataclass
@@ -30,6 +31,16 @@ class Auditor(Watcher):
         self._requests: dict[str, _Request] = {}
         # The requests of the !commands that are running, by message. They outlast turns.
         self._commands: dict[str, str] = {}
+        # The mode as last recorded, and who has just answered a question about it.
+        self._mode, self._mode_chooser = dialogue.status.mode, _AGENT
+
+    async def session_opened(self) -> None:
+        self._mode = self._dialogue.status.mode
+
+    def _note_mode(self) -> None:
+        """An agent also changes its mode by itself, or with the answer to a plan."""
+        if self._mode and (mode := self._dialogue.status.mode) != self._mode:
+            self.setting_changed("mode", self._mode, mode, self._mode_chooser)
 
     def requested(self, tool_id: str, call: ToolCall) -> None:
         # Some models give every call the same id.
@@ -61,6 +72,8 @@ class Auditor(Watcher):
             self._log.add("outcome", id, status=status, exit_code=call.exit_code)
 
     def setting_changed(self, name: str, old: str, new: str, actor: Actor) -> None:
+        if name == "mode":
+            self._mode, self._mode_chooser = new, _AGENT
         self._log.setting_changed(name, old, new, actor, **self._place())
 
     def _place(self) -> Json:
@@ -99,8 +112,11 @@ class Auditor(Watcher):
     def question_closed(self, question: Entry[Question]) -> None:
         if not (question.body.form or question.body.by_tripod):
             self.answered(question)
+        if question.body.call.kind == "switch_mode" and question.body.chosen:
+            self._mode_chooser = question.body.answered_by
 
     def tool_changed(self, id: str, call: ToolCall) -> None:
+        self._note_mode()
         # Until then its arguments may still be arriving.
         if call.may_act and (call.status != "pending" or (call.command and call.arguments)):
             self.requested(id, call)
@@ -108,6 +124,8 @@ class Auditor(Watcher):
             self._end(id, request, call.status, call.exit_code)
 
     def turn_ended(self, outcome: str) -> None:
+        self._note_mode()
+        self._mode_chooser = _AGENT
         tools = self._dialogue.activity.tools
         for id, request in self._requests.items():
             self._end(id, request, "unfinished" if tools.knows(id) else "unreported")
@@ -120,7 +138,7 @@ class Auditor(Watcher):
         if not request.decided:
             # A call that the agent's own rules refuse looks the same as one that fails.
             verdict: Verdict = "allowed" if status == "completed" else "unasked"
-            self.decided(tool_id, verdict, Actor("agent"), "Its own rules")
+            self.decided(tool_id, verdict, _AGENT, "Its own rules")
         if not request.ended:
             request.ended = True
             self._log.add("outcome", request.id, status=status, exit_code=exit_code)

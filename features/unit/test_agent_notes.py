@@ -92,3 +92,6 @@ def test_opencodes_plan_is_written_under_guarded(world):
     chat = Remote(world, "opencode")
     chat.turn("@@write .opencode/plans/a.md Step one")
     assert ((world.project / ".opencode/plans/a.md").read_text(), chat.notices()) == ("Step one", [])
+    trail = json.loads(world.run("audit", "--json").stdout)
+    modes = [(one["setting"]["new"], one["decisions"][0]["by"]) for one in trail if one["tool"] == "mode"]
+    assert modes == [("plan", "user"), ("auto", "user")]

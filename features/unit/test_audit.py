@@ -6,6 +6,8 @@ import shlex
 import sys
 from contextlib import closing
 
+import pytest
+
 from features.support.core import Core
 from features.support.remote import Remote
 from features.support.repositories import make_repository
@@ -167,3 +169,12 @@ def test_two_calls_with_one_id_are_both_recorded(tmp_path):
             for _ in range(2):
                 core.update("tool_call_update", toolCallId="0", status="completed")
     assert [one["command"] for one in read_requests(tmp_path)] == ["ls", "rm a"]
+
+
+@pytest.mark.parametrize("length", [12_000, 500_000])
+def test_the_end_of_a_long_command_is_in_the_trail(tmp_path, length):
+    log = AuditLog(tmp_path)
+    log.add("request", "id", {"command": f"cat <<END\n{'x ' * (length // 2)}\nEND\nrm a"})
+    log.close()
+    (request,) = read_requests(tmp_path)
+    assert (request["command"][:9], request["command"][-4:]) == ("cat <<END", "rm a")
