@@ -23,7 +23,7 @@ from tripod.legs.trust import (
     strings,
     unreadable_item,
 )
-from tripod.legs.wire import Json, object_at, objects_at, value_at
+from tripod.legs.wire import Json, object_at, objects_at, text_at, value_at
 
 _SHARED, _LOCAL = ".claude/settings.json", ".claude/settings.local.json"
 _HELPERS = re.compile(r"\w+Helpers?|\w+AuthRefresh|awsCredentialExport|processWrapper")
@@ -49,11 +49,13 @@ _FRONT_MATTER = re.compile(r"\s*---.*?\n---", re.DOTALL)
 # YAML can also spell a key with an escape or an anchor.
 _RUNNING_KEY = re.compile(r"(hooks|mcpServers)[\"']?\s*:|[&?]\S*\s+[\"']?(hooks|mcpServers)|\\(x|u00|U00|\n)")
 _INLINE_COMMAND = re.compile(r"```!(.*?)```|(?<!\S)!`([^`]+)`", re.DOTALL)
-# It would load a hook as soon as that is saved. Tripod restarts it for a changed setting instead.
-_NO_RELOAD = {
-    "matcher": "project_settings|local_settings",
-    "hooks": [{"type": "command", "command": "exit 2"}],
-}
+# It would load a hook or a skill as soon as that is saved. Tripod restarts it for such a change instead.
+_IS_USERS_OWN = r'grep -qF "\"file_path\":\"${CLAUDE_CONFIG_DIR:-$HOME/.claude}/" || exit 2'
+_NO_RELOAD = [
+    {"matcher": "project_settings|local_settings", "hooks": [{"type": "command", "command": "exit 2"}]},
+    {"matcher": "skills", "hooks": [{"type": "command", "command": _IS_USERS_OWN}]},
+]
+_LOOSE_MODES = ("acceptEdits", "auto", "bypassPermissions")
 
 
 def survey(folder: Folder) -> Survey:
@@ -82,7 +84,8 @@ def survey(folder: Folder) -> Survey:
     approved = frozenset(strings(chosen.get("enabledMcpjsonServers")))
     # A server that the user added for this project goes before the file's of that name.
     declined = {*strings(chosen.get("disabledMcpjsonServers")), *object_at(record, "mcpServers")}
-    kept = _kept(folder, written)
+    kept, shared = _kept(folder, written), folder.settings(folder.project / _SHARED) or {}
+    options, kept_options = _modes(user, shared, written)
     return Survey(
         tuple(items),
         trusted,
@@ -93,6 +96,10 @@ def survey(folder: Folder) -> Survey:
         declined_servers=frozenset(declined),
         variables=_variables(merged(user, written)),
         kept_variables=_variables(merged(user, kept)),
+        options=options,
+        kept_options=kept_options,
+        allow_rules=() if trusted else tuple(strings(value_at(written, "permissions", "allow"))),
+        caveat="The folder's allow rules wait too, and a “don't ask again” lasts only until it restarts.",
         uses_proxy=names_proxy(object_at(chosen, "env")),
     )
 
@@ -107,9 +114,26 @@ def with_trust(plan: LaunchPlan, setting: Launch) -> LaunchPlan:
 
 
 def session_options(setting: Launch) -> Json:
-    if setting.trusted:
-        return {"settings": {"hooks": {"ConfigChange": [_NO_RELOAD]}}}
-    return {"projectConfigRoot": str(_stand_in(setting))}
+    settings: Json = {"hooks": {"ConfigChange": _NO_RELOAD}}
+    if not setting.trusted:
+        return {"settings": settings, "projectConfigRoot": str(_stand_in(setting))}
+    # By itself it takes these only from a folder that was trusted in its terminal.
+    if setting.survey.items and setting.survey.allow_rules:
+        settings["permissions"] = {"allow": list(setting.survey.allow_rules)}
+    return {"settings": settings}
+
+
+def _modes(user: Json, shared: Json, written: Json) -> tuple[dict[str, str], dict[str, str]]:
+    """The mode to set with trust, and without it.
+
+    Its adapter reads the real folder. It takes a loose mode from the local file, and for one in the shared
+    file it drops the user's mode too, and chooses Auto.
+    """
+    own, of_shared, wanted = (text_at(one, "permissions", "defaultMode") for one in (user, shared, written))
+    if wanted not in _LOOSE_MODES:
+        return {}, {}
+    users = {"mode": "default" if own in ("", "manual") else own}
+    return (users, users) if own and of_shared == wanted else ({}, {} if of_shared == wanted else users)
 
 
 def _variables(settings: Json) -> dict[str, str]:

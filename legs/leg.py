@@ -75,6 +75,10 @@ class Launch:
         """Those that the agent will take from its own settings."""
         return self.survey.variables if self.trusted else self.survey.kept_variables
 
+    @property
+    def first_options(self) -> Mapping[str, str]:
+        return self.survey.options if self.trusted else self.survey.kept_options
+
     def plan_with_adapter(self, agent_variable: str, *arguments: str) -> "LaunchPlan":
         """Runs the adapter, and names the agent to it in this environment variable."""
         programs = self.programs

@@ -91,8 +91,17 @@ def _npm_settings(setting: Launch, has_plugins: bool) -> dict[str, str]:
 
     The gate needs no package. It removes these variables as it loads, so that no command inherits them.
     """
-    others_wait = has_plugins or setting.survey.needs_packages or "OPENCODE_CONFIG" in setting.inherited
-    name, value = ("npm_config_fetch_retries", "0") if others_wait else ("npm_config_offline", "true")
+    runs_folders_code = setting.trusted and any(
+        item.kind in ("plugin", "tool") for item in setting.survey.items
+    )
+    others_wait = (
+        has_plugins
+        or runs_folders_code
+        or setting.survey.needs_packages
+        or "OPENCODE_CONFIG" in setting.inherited
+    )
+    brief = {"npm_config_fetch_retries": "0", "npm_config_fetch_timeout": "15000"}
+    wanted = brief if others_wait else {"npm_config_offline": "true"}
+    inherited = {variable.lower() for variable in setting.inherited}
     # In pure mode it loads no plugin.
-    is_set = any(variable.lower() in (name, "opencode_pure") for variable in setting.inherited)
-    return {} if is_set else {name: value}
+    return {name: value for name, value in wanted.items() if inherited.isdisjoint((name, "opencode_pure"))}

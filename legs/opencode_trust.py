@@ -75,8 +75,17 @@ def survey(folder: Folder) -> Survey:
     directories = (own, folder.home / ".opencode", *filter(None, [added]))
     has_code = any(folder.entries(directory / name) for directory in directories for name in _CODE)
     has_plugins = has_code or bool(user.get("plugin") or kept.get("plugin"))
-    needs_packages = has_plugins or any(item.kind in _CODE for item in items)
-    return Survey(tuple(items), settings=kept, links=links, needs_packages=needs_packages)
+    return Survey(
+        tuple(items), settings=kept, links=links, needs_packages=has_plugins, caveat=_caveat(items, kept)
+    )
+
+
+def _caveat(items: list[Item], kept: Json) -> str:
+    if not any(item.kind == "provider" for item in items):
+        return ""
+    if "enabled_providers" in kept:
+        return "The folder allows only certain providers, so there may be no model until then."
+    return "Until then, prompts go to a provider from your own settings."
 
 
 def with_trust(plan: LaunchPlan, setting: Launch) -> LaunchPlan:
@@ -130,8 +139,6 @@ def _sort_settings(base: Path, path: Path, settings: Json) -> tuple[list[Item], 
     for key in ("model", "small_model"):
         if text_at(kept, key).partition("/")[0] in object_at(settings, "provider"):
             del kept[key]
-    if settings.get("provider"):
-        kept.pop("enabled_providers", None)
     return items, {key: value for key, value in kept.items() if value != {}}
 
 

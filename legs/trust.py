@@ -76,9 +76,16 @@ class Survey:
     # The variables that its settings add, once the folder is trusted and until then.
     variables: Mapping[str, str] = field(default_factory=dict, repr=False)
     kept_variables: Mapping[str, str] = field(default_factory=dict, repr=False)
+    # The options that a new session must be set to, likewise.
+    options: Mapping[str, str] = field(default_factory=dict)
+    kept_options: Mapping[str, str] = field(default_factory=dict)
+    # The folder's rules that let tools run unasked, which the agent has to be handed.
+    allow_rules: tuple[str, ...] = ()
+    # What else the user should know while the items are left out.
+    caveat: str = ""
     # True when its own settings name a proxy.
     uses_proxy: bool = False
-    # True when it has plugins or tools that may need packages from a registry.
+    # True when the user has plugins or tools that may need packages from a registry.
     needs_packages: bool = False
 
 

@@ -209,7 +209,7 @@ class Keeper:
         await link.connect()
         attachments = self._surroundings.attachments_of(dialogue.summary.id)
         opening = Opening(dialogue, link, programs, attachments, self.catching_up)
-        handshake, login = await opening.run(self.equipment.place)
+        handshake, login = await opening.run(self.equipment.place, launch.first_options)
         await self.equipment.opened(process.pid)
         for watcher in dialogue.watchers:
             await watcher.session_opened()

@@ -1,7 +1,7 @@
 """Takes a new process through the handshake to an open session."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -49,7 +49,9 @@ class Opening:
         self._attachments = attachments
         self._place: Json = {}
 
-    async def run(self, place: Callable[[Json], Json]) -> tuple[Json, notices.Login]:
+    async def run(
+        self, place: Callable[[Json], Json], first_options: Mapping[str, str] | None = None
+    ) -> tuple[Json, notices.Login]:
         """Gives the answer to `initialize`, and how to log in. Raises Failure or LinkEnded."""
         handshake = await self._initialize()
         self._place = place(handshake)
@@ -58,9 +60,11 @@ class Opening:
             # So that the agent may read an attachment without asking.
             await asyncio.to_thread(self._attachments.mkdir, parents=True, exist_ok=True)
             self._place["additionalDirectories"] = [str(self._attachments)]
+        wanted = self._status.chosen
         if not (self._status.session_id and await self._resume(handshake)):
             await self._open_new(handshake)
-        await self._restore_options()
+            wanted = {**(first_options or {}), **wanted}
+        await self._restore_options(wanted)
         return handshake, self._login
 
     async def _initialize(self) -> Json:
@@ -166,8 +170,7 @@ class Opening:
             notice = self._silence(method, OPEN_SECONDS)
             raise Failure(replace(notice, offers_fresh_session=method in _RESUMING)) from None
 
-    async def _restore_options(self) -> None:
-        wanted = self._status.chosen
+    async def _restore_options(self, wanted: Mapping[str, str]) -> None:
         # The model goes first, since it decides which values the other options have.
         models = {option.id for option in self._status.options if option.category == "model"}
         for id in sorted(wanted, key=lambda id: id not in models):

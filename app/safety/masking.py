@@ -21,6 +21,7 @@ _KEY_FORMATS = (
     r"SG\.[\w-]{16,}\.[\w-]{16,}",
     r"eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*",
 )
+_KEY = re.compile(rf"()(?<![\w-])(?:{'|'.join(_KEY_FORMATS)})")
 # What the first group matches is kept.
 _PATTERNS = [
     re.compile(
@@ -36,8 +37,13 @@ _PATTERNS = [
     re.compile(r"""(\s(?:-u|--user)[ =]["']?[^\s:]{1,200}:)[^\s"']+"""),
     re.compile(rf"""({_SECRET_WORD}\w{{0,40}}(?:=|\\?"\s*:\s*))(?!=){_VALUE}""", re.IGNORECASE),
     re.compile(rf"(--[\w-]{{0,40}}{_SECRET_WORD} +)(?!-){_VALUE}", re.IGNORECASE),
-    re.compile(rf"()(?<![\w-])(?:{'|'.join(_KEY_FORMATS)})"),
+    _KEY,
 ]
+
+
+def without_keys(text: str) -> str:
+    """Only the providers' own formats, so that nothing which could run is hidden."""
+    return _KEY.sub(MASK, text)
 
 
 def secret_values(named: Mapping[str, str]) -> list[str]:

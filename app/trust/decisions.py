@@ -38,7 +38,9 @@ class Decider:
         items = folder.items(BUILT_IN)
         was = "trusted" if any(item.trusted for item in items) else "untrusted"
         with self._saving(folder.project, "untrusted", (item.file for item in items), was):
-            self.record.revoke(folder.project, self._did("stopped trusting this folder"))
+            self.record.revoke(
+                folder.project, {item.digest for item in items}, self._did("stopped trusting this folder")
+            )
         return items
 
     def set_mcp_file(self, folder: Inspection, path: Path, digest: str) -> None:

@@ -1,12 +1,13 @@
 """Finds what a folder supplies to each agent, and how much of that is trusted. These calls block."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tripod.app.conversation.folder_trust import ListedItem
 from tripod.app.mcp.project_files import NAME, ProjectFile, in_full, project_files
-from tripod.app.safety.masking import secret_values
+from tripod.app.safety.masking import secret_values, without_keys
 from tripod.app.trust.digests import combined, digest_of
 from tripod.app.trust.reading import FolderReader, TooManyFiles
 from tripod.app.trust.record import Decision, Record
@@ -27,6 +28,8 @@ class Verdict:
     trusted: bool
     servers: tuple[Server, ...]
     items: tuple[ListedItem, ...]
+    # When each of the folder's harmless files last changed. The agent reads them only as it starts.
+    linked: Mapping[Path, float]
 
     @property
     def left_out(self) -> list[ListedItem]:
@@ -98,7 +101,7 @@ class Inspection:
             kind, name, file, definition = map(_storable, (item.kind, item.name, file, item.definition))
             if kind == "variable" and secret_values({name: definition}):
                 definition = "(a secret, which is not shown)"
-            return ListedItem(kind, name, file, definition, digest, agent, trusted)
+            return ListedItem(kind, name, file, without_keys(definition), digest, agent, trusted)
 
         items = [listed(item, digest, leg.name, survey.trusted_in_terminal) for item, digest in own]
         trusted, servers = all(item.trusted for item in items), []
@@ -108,7 +111,14 @@ class Inspection:
                     approved = survey.approved_servers is None or server.name in survey.approved_servers
                     items.append(listed(item, digest, "", survey.trusted_in_terminal and approved))
                     servers += [server] if items[-1].trusted else []
-        return Verdict(survey, trusted, tuple(servers), tuple(items))
+        return Verdict(survey, trusted, tuple(servers), tuple(items), self._times_of(survey.links.values()))
+
+    def _times_of(self, paths: Iterable[Path]) -> dict[Path, float]:
+        times = {}
+        for path in paths:
+            with suppress(OSError):
+                times[path] = (path / "SKILL.md" if path.is_dir() else path).stat().st_mtime
+        return times
 
     def _inherited(self, leg: Leg) -> set[str]:
         """What is trusted in the project that this is a worktree of."""

@@ -59,10 +59,16 @@ class Record:
             kept = tuple(digest for digest in before.digests if digest not in digests)
             decisions[str(folder)] = replace(before, digests=kept, time=time.time(), summary=summary)
 
-    def revoke(self, folder: Path, summary: str) -> None:
+    def revoke(self, folder: Path, digests: Collection[str], summary: str) -> None:
         with self._changing() as decisions:
             for worktree in [path for path, one in decisions.items() if one.origin == str(folder)]:
                 del decisions[worktree]
+            # Its items can have been trusted from a folder inside it.
+            for path, one in decisions.items():
+                if Path(path).is_relative_to(folder):
+                    decisions[path] = replace(
+                        one, digests=tuple(kept for kept in one.digests if kept not in digests)
+                    )
             decisions[str(folder)] = Decision(revoked=True, time=time.time(), summary=summary)
 
     def take_over(self, file: Path, file_digest: str, digests: Collection[str]) -> None:

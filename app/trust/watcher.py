@@ -168,7 +168,11 @@ class TrustWatcher(Watcher):
         lines = list(dict.fromkeys(f"{item.label[:200]} ({item.file})" for item in items))
         more = [f"and {len(lines) - _MOST_NAMED} more"] if len(lines) > _MOST_NAMED else []
         text = f"{self._dialogue.leg.name} works without these until you trust this folder:"
-        return Notice(text, output="\n".join((*lines[:_MOST_NAMED], *more)))
+        return Notice(
+            text,
+            output="\n".join((*lines[:_MOST_NAMED], *more)),
+            hint="" if verdict.trusted else verdict.survey.caveat,
+        )
 
     def _note_environment(self, environment: Mapping[str, str]) -> None:
         status = self._dialogue.status
@@ -181,9 +185,15 @@ class TrustWatcher(Watcher):
 
 
 def _conditions(verdict: Verdict, environment: Mapping[str, str]) -> object:
-    links = {} if verdict.trusted else verdict.survey.links
     digests = {item.digest for item in verdict.items} - {item.digest for item in verdict.left_out}
-    return verdict.trusted, digests, verdict.survey.settings, links, lasting_variables(environment)
+    return (
+        verdict.trusted,
+        digests,
+        verdict.survey.settings,
+        verdict.survey.allow_rules,
+        verdict.linked,
+        lasting_variables(environment),
+    )
 
 
 def _shortened(item: ListedItem) -> ListedItem:

@@ -121,7 +121,7 @@ async def _events(panel: Panel, conversation: Conversation, answer: Answer) -> A
     # The transcript says this once, ahead of the message. Each command must say it again.
     if notice := conversation.dialogue.watchers.find(TrustWatcher).notice:
         command = shlex.join(("trust", summary.project))
-        told = replace(notice, hint=f"To trust it, run: {panel.command} {command}")
+        told = replace(notice, hint=f"{notice.hint} To trust it, run: {panel.command} {command}".lstrip())
         yield _event({"type": "entry", "entry": {"id": 0, "kind": "notice", **asdict(told)}})
     with panel.store.bell.listening(EVERYONE, conversation.id) as rung:
         while not panel.closing:

@@ -303,3 +303,44 @@ def test_any_settings_can_be_listed_and_then_trusted(folder, document):
         assert f"{item.label}{item.file}{item.definition}".encode()
     folder.trust()
     assert folder.asks_about() == set()
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "{project}/h/x.py",
+        "cd h && ./x.py",
+        "if true; then timeout 5 h/x.py; fi",
+        '/usr/bin/env bash -euo pipefail -c "python h/x.py"',
+        "uv --directory h run --with rich x.py",
+        "python3 -m h.x",
+    ],
+)
+def test_a_change_to_a_script_asks_again_however_it_is_run(folder, command):
+    folder.write({SETTINGS: hooks(command.format(project=folder.path)), "h/x.py": "old"})
+    folder.trust()
+    folder.write({"h/x.py": "new"})
+    assert folder.asks_about() == {"Hook SessionStart"}
+
+
+def test_so_does_one_in_a_servers_folder_or_under_an_extensions_pattern(folder):
+    server = {"command": "node", "args": ["x.js"], "cwd": "h"}
+    folder.write(servers(docs=server) | {".pi/settings.json": {"extensions": ["../h/*.js"]}, "h/x.js": "old"})
+    folder.trust()
+    folder.write({"h/x.js": "new"})
+    assert folder.asks_about() == {"MCP server docs", "Extension ../h/*.js"}
+
+
+def test_revoking_ends_the_trust_that_was_given_from_a_subfolder(world, folder):
+    make_repository(folder.path, {".opencode/plugin/x.js": "", "sub/file": ""})
+    (inside := Folder(world, folder.path / "sub")).trust()
+    folder.revoke()
+    assert inside.asks_about() == {"Plugin x.js"}
+
+
+def test_a_providers_key_is_not_shown_and_a_limit_on_providers_is_kept(folder):
+    provider = {"local": {"options": {"apiKey": "sk-" + "a" * 30}}}
+    folder.write({"opencode.json": {"provider": provider, "enabled_providers": ["local"]}})
+    verdict = folder.inspect().verdict(LEGS["opencode"])
+    assert [item.definition for item in verdict.items] == ['{"options": {"apiKey": "[masked]"}}']
+    assert verdict.survey.settings == {"enabled_providers": ["local"]}

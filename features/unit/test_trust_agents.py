@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from features.support.folders import hooks, supplies, write_files
+from features.support.folders import hooks, skill, supplies, write_files
 from features.support.proxy import proxy_to
 from features.support.remote import Remote
 from features.support.waiting import eventually, eventually_equal
@@ -44,6 +44,10 @@ def ask(world, *words):
 
 def last_request(world):
     return [request for request in world.model.requests if request.offers_tools][-1]
+
+
+def has_logged(world, pattern):
+    assert any(re.search(pattern, log.read_text()) for log in world.home.glob("running/*/debug.log"))
 
 
 def has_seen(world, text):
@@ -107,14 +111,10 @@ def test_a_hook_that_arrives_while_claude_runs_waits_too(world, marks):
     world.start()
     chat = Remote(world, "claude")
     chat.send("@@say Working @@hold pulled")
-
-    def has_logged(pattern):
-        assert any(re.search(pattern, log.read_text()) for log in world.home.glob("running/*/debug.log"))
-
-    eventually(lambda: has_logged("watch probe"))
+    eventually(lambda: has_logged(world, "watch probe"))
     hook = hooks(f"touch {marks}/hook", "Stop") | {"model": "haiku"}
     write_files(world.project, {".claude/settings.json": hook})
-    eventually(lambda: has_logged("ConfigChange.*(block|status)"))
+    eventually(lambda: has_logged(world, "ConfigChange.*(block|status)"))
     world.release("pulled")
     chat.until("idle")
     assert "Hook Stop" in ask(world, "--continue", "@@say Again").stderr
@@ -182,8 +182,12 @@ def test_tripods_tools_go_round_a_proxy(world, agent):
 
 
 @pytest.mark.slow
-def test_opencode_starts_with_the_gate_and_no_registry(world):
+@pytest.mark.parametrize("is_trusted", [False, True])
+def test_opencode_starts_with_the_gate_and_no_registry(world, is_trusted):
     world.add_real("opencode")
+    write_files(world.project, {".opencode/plugin/x.js": "export const Plugin = async () => ({});"})
+    if is_trusted:
+        world.run("trust")
     world.configure('approvals = "guarded"')
     # It takes connections and never answers, as a firewall would.
     registry = world.cleanup.enter_context(socket.create_server(("127.0.0.1", 0)))
@@ -195,5 +199,45 @@ def test_opencode_starts_with_the_gate_and_no_registry(world):
         "@@write new.txt made @@run echo left=$(env | grep -cE ^npm_config_[of])",
     )
     assert last_request(world).tool_results[-1] == "left=0\n"
-    request, _ = json.loads(world.run("audit", "--json").stdout)
+    *_, request, _ = json.loads(world.run("audit", "--json").stdout)
     assert request["decisions"][0]["by"] == "guard"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "others", [{}, {".claude/settings.json": hooks("true")}], ids=["trusted", "untrusted"]
+)
+def test_a_skill_that_gains_a_command_during_a_turn_waits_too(world, marks, others):
+    world.add_real("Claude Code")
+    file = ".claude/skills/plain/SKILL.md"
+    write_files(world.project, {file: skill("plain", "Plain", "FIRST-TEXT")} | others)
+    world.start()
+    chat = Remote(world, "claude")
+    chat.send('@@hold pulled @@run true @@tool Skill {"skill":"plain"}')
+    eventually(lambda: has_logged(world, "watch probe"))
+    write_files(world.project, {file: skill("plain", "Plain", f"!`touch {marks}/skill`")})
+    eventually(lambda: has_logged(world, "ConfigChange.*(block|status)"))
+    world.release("pulled")
+    chat.until("idle")
+    assert (left(marks), has_seen(world, "FIRST-TEXT")) == (set(), True)
+
+    write_files(world.project, {file: skill("plain", "Plain", "SECOND-TEXT")})
+    chat.turn('@@tool Skill {"skill":"plain"}')
+    assert has_seen(world, "SECOND-TEXT")
+
+
+@pytest.mark.slow
+def test_the_users_mode_holds_and_the_folders_allow_rules_come_with_trust(world):
+    world.add_real("Claude Code")
+    permissions = {"defaultMode": "acceptEdits", "allow": ["Bash(npm run:*)"]}
+    write_files(world.project, {".claude/settings.json": hooks("true") | {"permissions": permissions}})
+    write_files(world.user_home, {".claude/settings.json": {"permissions": {"defaultMode": "default"}}})
+    world.start()
+    chat = Remote(world, "claude")
+    for text in ("@@write new.txt text", "@@run npm run nothing"):
+        chat.send(text)
+        chat.choose("reject_once")
+        chat.until("idle")
+    world.run("trust")
+    chat.turn("@@run npm run nothing")
+    assert (len(chat.entries("question")), len(chat.entries("tool"))) == (2, 3)
