@@ -7,6 +7,7 @@ from pathlib import Path
 from tripod.app.cli.home import Home
 from tripod.app.cli.problem import Problem
 from tripod.app.roster.naming import agents_named
+from tripod.app.store import queries
 from tripod.app.store.read_only import read_only
 from tripod.app.store.rows import Summary
 from tripod.app.store.schema import StoreError
@@ -40,7 +41,7 @@ def folder(path: str = ".") -> str:
 
 def listed(snapshot: Snapshot | None, agent: str = "", project: str = "") -> list[Summary]:
     """The latest first."""
-    found = snapshot.summaries("NOT deleted AND (used OR imported) ORDER BY active DESC") if snapshot else []
+    found = queries.used_conversations(snapshot) if snapshot else []
     leg = leg_named(found, agent)
     return [one for one in found if leg in ("", one.leg) and project in ("", one.project)]
 

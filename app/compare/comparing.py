@@ -3,7 +3,7 @@
 import asyncio
 import secrets
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -22,7 +22,10 @@ from tripod.app.safety.checkpointer import Checkpointer
 from tripod.app.safety.safety import Safety
 from tripod.app.safety.transactions import RolledBack, Transactions
 from tripod.app.safety.undoing import Scope, Undoing
+from tripod.app.store import queries
+from tripod.app.store.rows import Summary
 from tripod.app.store.schema import StoreError
+from tripod.app.store.snapshot import Snapshot
 from tripod.app.store.store import Store
 from tripod.app.workspace.checkpoints.versions import CheckpointError, FileChange
 from tripod.app.workspace.worktrees import Worktree, create_worktree, unsettled_worktrees
@@ -81,7 +84,7 @@ class Comparing:
                 # What it holds now is not known to be what was kept, so the user decides about it.
                 await self._conclude(chosen, heir, kept=[])
         for worktree in await asyncio.to_thread(unsettled_worktrees, self.home):
-            dwellers = await self._where("instr(project, ?) = 1", worktree.folder + "/")
+            dwellers = await self._find(queries.under_folder, worktree.folder)
             await asyncio.to_thread(
                 worktree.mark_settled if any(map(has_worktree, dwellers)) else worktree.remove
             )
@@ -115,7 +118,7 @@ class Comparing:
         return begun
 
     async def contenders(self, comparison: str) -> list[Conversation]:
-        return await self._where("comparison = ? AND NOT deleted ORDER BY rowid", comparison)
+        return await self._find(queries.in_comparison, comparison)
 
     async def changes(self, conversation: Conversation) -> tuple[list[FileChange], list[str]]:
         """Those that can be kept, and the files that cannot. Raises CheckpointError."""
@@ -199,10 +202,10 @@ class Comparing:
 
     async def _dwellers(self, owner: Conversation) -> list[Conversation]:
         """Its forks and children work in the same folder."""
-        return await self._where("project = ? AND NOT deleted", owner.dialogue.summary.project)
+        return await self._find(queries.in_project, owner.dialogue.summary.project)
 
-    async def _where(self, condition: str, value: str) -> list[Conversation]:
-        found = await self.store.read(lambda snapshot: snapshot.summaries(condition, value))
+    async def _find(self, query: Callable[[Snapshot, str], list[Summary]], value: str) -> list[Conversation]:
+        found = await self.store.read(lambda snapshot: query(snapshot, value))
         return list(filter(None, [await self.conversations.get(summary.id) for summary in found]))
 
     async def _is_in_use(self, owner: Conversation) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from tripod.app.compare.checking import ID_PREFIX
 from tripod.app.conversation.entries import Tool, read_body
 from tripod.app.conversation.outcomes import Outcome
+from tripod.app.store import queries
 from tripod.app.store.snapshot import Snapshot
 from tripod.app.store.whole import turns_of
 from tripod.app.team.answers import last_answer
@@ -26,12 +27,11 @@ class Standing:
 
 def standing(snapshot: Snapshot, id: str) -> Standing:
     turns = turns_of(snapshot, id)
-    where = "source_id GLOB ? AND turn = ? ORDER BY position DESC LIMIT 1"
-    checks = map(read_body, snapshot.entries(id, where, f"{ID_PREFIX}*", turns[-1].number if turns else 0))
+    row = queries.last_with_prefix(snapshot, id, turns[-1].number if turns else 0, ID_PREFIX)
     ending = turns[-1].outcome if turns else ""
     return Standing(
         *last_answer(snapshot, id),
         Outcome.FINISHED if ending in ("end_turn", "") else _OUTCOMES.get(ending, Outcome.INCOMPLETE),
         sum((turn.ended or time.time()) - turn.started for turn in turns),
-        next((check for check in checks if isinstance(check, Tool)), None),
+        check if row and isinstance(check := read_body(row), Tool) else None,
     )

@@ -11,15 +11,13 @@ from tripod.app.conversation.replay import ReplayedTurn, split_turns
 from tripod.app.conversation.replay_diff import Difference, compare, read_known
 from tripod.app.conversation.saver import Saver
 from tripod.app.conversation.session_records import SessionRecords
+from tripod.app.store import queries
 from tripod.app.store.rows import EntryRow, SessionRow
 from tripod.app.store.snapshot import Snapshot
 from tripod.app.store.store import Store
 from tripod.legs.wire import Json
 
-_COMPARED = (
-    "kind IN ('user', 'agent', 'tool', 'compaction', 'cleared', 'rewind') AND NOT removed "
-    "AND position > ? ORDER BY position, id"
-)
+_COMPARED = ("user", "agent", "tool", "compaction", "cleared", "rewind")
 
 
 class CatchingUp:
@@ -97,8 +95,10 @@ class CatchingUp:
 
     async def _fold_summaries(self, records: list[Json]) -> None:
         def answers(snapshot: Snapshot) -> list[EntryRow]:
-            where = "source_id = ? AND kind = 'agent' AND NOT removed AND NOT open"
-            return [row for id in ids for row in snapshot.entries(dialogue.summary.id, where, id)]
+            rows = (
+                row for id in ids for row in queries.entries_from_source(snapshot, dialogue.summary.id, id)
+            )
+            return [row for row in rows if row.kind == "agent" and not (row.removed or row.open)]
 
         dialogue, facts = self._dialogue, self._dialogue.leg.history
         if facts and facts.summary_ids and (ids := facts.summary_ids(records)):
@@ -109,7 +109,9 @@ class CatchingUp:
 
     async def _compare(self, updates: list[Json], *, surely_changed: bool) -> Difference:
         def difference(snapshot: Snapshot) -> Difference:
-            rows = snapshot.entries(dialogue.summary.id, _COMPARED, dialogue.status.session_start)
+            rows = queries.entries_after(
+                snapshot, dialogue.summary.id, dialogue.status.session_start, *_COMPARED
+            )
             return compare(
                 read_known(rows, facts),
                 split_turns(dialogue.leg, facts.correct(updates, records) if facts else updates),

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from tripod.app.doctor.check import Check, Status
 from tripod.app.safety.audit_log import FILE_NAME as AUDIT_FILE
+from tripod.app.store import queries
 from tripod.app.store.library import sqlite_problem
 from tripod.app.store.read_only import read_only
 from tripod.app.store.schema import FORMAT, NewerStore, OlderStore, StoreError
@@ -78,10 +79,7 @@ def _store(file: Path, tripod: str) -> Check:
         with read_only(file) as snapshot:
             if not snapshot:
                 return Check("Store", "ok", "Nothing is stored yet")
-            (verdict,), (count,) = (
-                snapshot.database.execute(query).fetchone()
-                for query in ("PRAGMA quick_check(1)", "SELECT count(*) FROM conversations")
-            )
+            verdict, count = queries.integrity(snapshot), queries.count_conversations(snapshot)
     except OlderStore as error:
         return Check("Store", "warning", str(error), tripod)
     except NewerStore as error:

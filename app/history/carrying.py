@@ -17,6 +17,7 @@ from tripod.app.conversation.status import Carried
 from tripod.app.history.ancestry import context_at
 from tripod.app.history.brief import write_brief
 from tripod.app.history.export import context_as_markdown
+from tripod.app.store import queries
 from tripod.app.store.rows import EntryRow
 from tripod.app.store.snapshot import Snapshot
 from tripod.app.store.store import Store
@@ -120,9 +121,7 @@ class Carrier:
         self, source: Conversation, heir: Conversation, message: EntryRow
     ) -> Carried | None:
         def fork_point(snapshot: Snapshot) -> tuple[str, str]:
-            cleared = snapshot.entries(
-                source.id, "kind = 'cleared' AND position > ? ORDER BY position", message.position
-            )
+            cleared = queries.entries_after(snapshot, source.id, message.position, "cleared")
             ended = (
                 body.previous_session for body in map(read_body, cleared) if isinstance(body, ContextChange)
             )
@@ -165,7 +164,7 @@ def _answer_before(snapshot: Snapshot, conversation: str, message: EntryRow) -> 
 
 def _messages_from(snapshot: Snapshot, conversation: str, first: EntryRow) -> list[EntryRow]:
     """Those that the model has, or may have."""
-    rows = snapshot.entries(conversation, "kind = 'user' AND position >= ? ORDER BY position", first.position)
+    rows = queries.entries_after(snapshot, conversation, first.position - 1, "user")
     return [
         row
         for row in rows

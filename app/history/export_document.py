@@ -7,6 +7,7 @@ from tripod.app.history.ancestry import with_abandonment
 from tripod.app.history.export_entries import entry_json, message_json
 from tripod.app.history.export_summary import summary_json, timestamp
 from tripod.app.history.gaps import export_warning
+from tripod.app.store import queries
 from tripod.app.store.rows import EntryRow
 from tripod.app.store.snapshot import Snapshot
 from tripod.app.store.whole import images_of, turns_of
@@ -19,7 +20,7 @@ def document(snapshot: Snapshot, id: str, before: int | None = None, *, image_da
     if not (row := snapshot.conversation(id)):
         raise KeyError(id)
     summary, status = row.summary, Status.from_json(row.details)
-    rows = snapshot.entries(id, "NOT removed ORDER BY position")
+    rows = queries.entries_after(snapshot, id, -1)
     under: dict[int, list[EntryRow]] = defaultdict(list)
     for entry in rows:
         if entry.parent or before is None or entry.position < before:

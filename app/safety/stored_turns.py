@@ -8,6 +8,7 @@ from tripod.app.conversation.changes import Changed
 from tripod.app.conversation.entries import Tool, read_body
 from tripod.app.safety.attribution import attribute_afterwards
 from tripod.app.safety.shift import Act, may_act
+from tripod.app.store import queries
 from tripod.app.store.rows import EntryRow
 from tripod.app.store.snapshot import Snapshot
 from tripod.app.workspace.checkpoints.versions import Origin, Versions
@@ -17,7 +18,7 @@ from tripod.legs.tools import ToolCall
 
 def stored_acts(snapshot: Snapshot, conversation: str, turn: int, leg: Leg) -> list[Act]:
     chat, acts = snapshot.conversation(conversation), []
-    for row in snapshot.entries(conversation, "turn = ? AND kind = 'tool' ORDER BY position", turn):
+    for row in queries.entries_in_turn(snapshot, conversation, turn, "tool"):
         if chat and isinstance(tool := read_body(row), Tool) and may_act(tool.call, leg) and not tool.by_user:
             project = Path(chat.summary.project)
             acts.append(act := Act(project, ToolCall(), tool.started, tool.started, tool.ended or math.inf))

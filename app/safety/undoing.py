@@ -12,6 +12,7 @@ from tripod.app.safety.checkpointer import Checkpointer
 from tripod.app.safety.stored_turns import with_origins
 from tripod.app.safety.transactions import Transactions
 from tripod.app.safety.vault import Vault
+from tripod.app.store import queries
 from tripod.app.store.rows import EntryRow
 from tripod.app.store.snapshot import Snapshot
 from tripod.app.store.store import Store
@@ -33,8 +34,7 @@ class Scope:
             raise Refusal("There is no such entry.")
         if start and self.entry:
             return [start]
-        where = "kind = 'changes' AND NOT removed AND position > ? ORDER BY position"
-        return snapshot.entries(conversation, where, start.position if start else 0)
+        return queries.entries_after(snapshot, conversation, start.position if start else 0, "changes")
 
     def as_one(self, bodies: Sequence[Changed]) -> Changed:
         files = combined(file for body in bodies for file in body.files)

@@ -1,15 +1,18 @@
 """What an agent last answered."""
 
 from tripod.app.conversation.entries import Message, Notice, Prose, read_body
+from tripod.app.store import queries
 from tripod.app.store.snapshot import Snapshot
 
 
 def last_answer(snapshot: Snapshot, conversation: str) -> tuple[str, str]:
     """Its words since the last message, and what Tripod had to say of trouble since then."""
-    asked = snapshot.entries(conversation, "kind = 'user' ORDER BY position DESC LIMIT 1")
-    where = "parent = 0 AND position >= ? AND kind IN ('user', 'agent', 'notice') ORDER BY position"
+    asked = queries.last_message(snapshot, conversation)
+    rows = queries.entries_after(
+        snapshot, conversation, asked.position - 1 if asked else 0, "user", "agent", "notice"
+    )
     words, trouble = [], []
-    for row in snapshot.entries(conversation, where, asked[0].position if asked else 0):
+    for row in (row for row in rows if not row.parent):
         match body := read_body(row):
             case Prose():
                 words.append(

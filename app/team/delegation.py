@@ -4,6 +4,7 @@ from tripod.app.conversation.conversation import Conversation
 from tripod.app.conversation.refusal import Refusal
 from tripod.app.conversation.watching import Watcher
 from tripod.app.roster.naming import agents_named
+from tripod.app.store import queries
 from tripod.app.team.answers import last_answer
 from tripod.app.team.child import Child
 from tripod.app.team.definitions import Delegate
@@ -61,9 +62,7 @@ class Delegator(Watcher):
             depth, above = depth + 1, parent
         if depth > DEEPEST:
             raise Refusal(f"Delegation goes only {DEEPEST} deep. Do this task yourself.")
-        children = await nursery.store.read(
-            lambda snapshot: snapshot.summaries("parent = ? AND NOT deleted", id)
-        )
+        children = await nursery.store.read(lambda snapshot: queries.children_of(snapshot, id))
         if len(children) >= MOST_CHILDREN:
             raise Refusal(f"A conversation can have {MOST_CHILDREN} children. Follow up with one of those.")
         leg = agents[named[0]]

@@ -11,6 +11,7 @@ from tripod.app.conversation.refusal import Refusal
 from tripod.app.conversation.tool_rows import two_ends
 from tripod.app.diffing import unified_hunks
 from tripod.app.safety.undoing import Scope, Undoing
+from tripod.app.store import queries
 from tripod.app.store.snapshot import Snapshot
 from tripod.app.team.nursery import Nursery, start_no_looser_than
 from tripod.app.workspace.checkpoints.texts import as_text
@@ -39,8 +40,8 @@ async def ask_opinion(undoing: Undoing, nursery: Nursery, entry: int, leg: Leg) 
 
 
 def _request(snapshot: Snapshot, conversation: str, entry: int) -> str:
-    where = "kind = 'user' AND turn = (SELECT turn FROM entries WHERE conversation = ? AND id = ?)"
-    bodies = map(read_body, snapshot.entries(conversation, f"{where} ORDER BY position", conversation, entry))
+    row = snapshot.entry(conversation, entry)
+    bodies = map(read_body, queries.entries_in_turn(snapshot, conversation, row.turn, "user") if row else ())
     text = "\n\n".join(body.text for body in bodies if isinstance(body, Message))
     return two_ends(text, _REQUEST_ENDS, _REQUEST_ENDS)
 

@@ -8,6 +8,7 @@ from tripod.app.conversation.entries import Delivery, Message, read_body
 from tripod.app.conversation.status import Status
 from tripod.app.history.export_entries import entry_json
 from tripod.app.history.export_summary import summary_json
+from tripod.app.store import queries
 from tripod.app.store.rows import ConversationRow, EntryRow, PartRow
 from tripod.app.store.snapshot import Snapshot
 from tripod.app.store.whole import turns_of
@@ -49,7 +50,7 @@ class Answer:
 
     def catch_up(self, snapshot: Snapshot) -> list[Json]:
         id, since, self.revision = self.conversation, self.revision, snapshot.revision
-        chat, letters = snapshot.conversation(id), snapshot.entries(id, "source_id = ?", self.message_id)
+        chat, letters = snapshot.conversation(id), queries.entries_from_source(snapshot, id, self.message_id)
         if not chat or not letters or chat.summary.deleted:
             return [{"type": "end", "outcome": "cancelled", "error": "The conversation was deleted."}]
         letter, message = letters[0], read_body(letters[0])

@@ -6,6 +6,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
+from tripod.app.store import queries
 from tripod.app.store.rows import EntryRow
 from tripod.app.store.snapshot import Snapshot
 from tripod.app.web.inputs import number_in
@@ -73,9 +74,7 @@ async def between(request: Request) -> Response:
 def _fill(
     snapshot: Snapshot, conversation: str, gap: Gap, limit: int, *, upwards: bool = False
 ) -> tuple[list[EntryRow], Gap | None]:
-    order = "DESC" if upwards else "ASC"
-    where = f"parent = 0 AND position > ? AND position < ? AND NOT removed ORDER BY position {order} LIMIT ?"
-    rows = snapshot.entries(conversation, where, gap.after, gap.before, limit)
+    rows = queries.top_level_between(snapshot, conversation, gap.after, gap.before, limit, last_first=upwards)
     if len(rows) < limit:
         return rows, None
     return rows, Gap(gap.after, rows[-1].position) if upwards else Gap(rows[-1].position, gap.before)
