@@ -32,6 +32,16 @@ class LinkEnded(Exception):
     """The process ended before it answered."""
 
 
+class NoAnswer(TimeoutError):
+    """The message completes a sentence about the agent."""
+
+
+class RequestFailed(Exception):
+    def __init__(self, reason: str, output: str = "") -> None:
+        super().__init__(reason)
+        self.output = output
+
+
 @dataclass
 class _Asking:
     method: str
@@ -75,7 +85,7 @@ class Link:
     async def request(
         self, method: str, params: Json, seconds: float, on_answer: Callable[[Answer], None] | None = None
     ) -> Answer:
-        """Raises TimeoutError or LinkEnded. While an agent starts, only the time that it is idle counts."""
+        """Raises NoAnswer or LinkEnded. While an agent starts, only the time that it is idle counts."""
         answered: asyncio.Future[Answer] = asyncio.get_running_loop().create_future()
 
         def settle(answer: Answer) -> None:
@@ -93,10 +103,24 @@ class Link:
                 await asyncio.wait((answered, ending), timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
             if answered.done():
                 return answered.result()
-            raise LinkEnded if ending.done() else TimeoutError
+            raise (
+                LinkEnded if ending.done() else NoAnswer(f"did not answer {method} within {seconds} seconds")
+            )
         finally:
             ending.cancel()
             answered.cancel()
+
+    async def request_or_explain(
+        self, method: str, params: Json, seconds: float, on_answer: Callable[[Answer], None] | None = None
+    ) -> Answer:
+        """For a short-lived process. Raises RequestFailed in place of the other two."""
+        try:
+            return await self.request(method, params, seconds, on_answer)
+        except NoAnswer as silence:
+            raise RequestFailed(f"It {silence}.") from None
+        except LinkEnded:
+            await self.process.wait_for_exit()
+            raise RequestFailed(f"It {self.process.ending()}.", self.process.last_words()) from None
 
     def detach(self) -> None:
         """Pass nothing more on."""

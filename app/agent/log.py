@@ -2,17 +2,15 @@
 
 import asyncio
 import os
-import re
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
+from tripod.app.masking import ValueMasker, only_secrets
+
 ROTATE_AT = 2**20
-# Shorter values, such as "1" or "true", are no secret and occur everywhere.
-_SHORTEST_MASKED = 6
-_SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASS|AUTH|CREDENTIAL", re.IGNORECASE)
 _LONGEST_BACKLOG = ROTATE_AT // 4
 _GATHER_SECONDS = 0.1
 # One thread for every log, since processes of the same agent share a file.
@@ -22,10 +20,8 @@ _WRITER = ThreadPoolExecutor(1, "agent-log")
 class AgentLog:
     def __init__(self, file: Path, environment: Mapping[str, str]) -> None:
         self._file = file
-        # A value of several lines is written line by line, and so is masked that way too.
-        lines = ((line, name) for name, value in environment.items() for line in value.splitlines())
-        masked = (pair for pair in lines if len(pair[0]) >= _SHORTEST_MASKED)
-        self._values = sorted(masked, key=lambda pair: -len(pair[0]))
+        self._all_values = ValueMasker.by_name(environment)
+        self._secrets = ValueMasker.by_name(only_secrets(environment))
         self._backlog = bytearray()
         self._skipping = False
         self._flush: asyncio.TimerHandle | None = None
@@ -48,9 +44,7 @@ class AgentLog:
 
     def without_secrets(self, text: str) -> str:
         """For the page, where paths and the like should stay readable."""
-        for value, name in self._values:
-            text = text.replace(value, f"${name}") if _SECRET_NAME.search(name) else text
-        return text
+        return self._secrets.mask(text)
 
     async def close(self) -> None:
         rest, self._backlog = bytes(self._backlog), bytearray()
@@ -62,10 +56,7 @@ class AgentLog:
         del self._backlog[:end]
 
     def _append(self, lines: bytes) -> None:
-        text = lines.decode(errors="replace")
-        for value, name in self._values:
-            text = text.replace(value, f"${name}")
-        data = text.encode(errors="replace")
+        data = self._all_values.mask(lines.decode(errors="replace")).encode(errors="replace")
         # A log that cannot be written must not cost the conversation.
         with suppress(OSError):
             self._file.parent.mkdir(mode=0o700, exist_ok=True)

@@ -23,7 +23,7 @@ from pydantic_core import ErrorDetails
 from tripod.app.cli.problem import Problem
 from tripod.app.cli.toml_hints import likely_fix
 from tripod.app.conversation.status import Approvals
-from tripod.app.safety.masking import secret_values
+from tripod.app.masking import secret_values
 from tripod.app.safety.safety import SafetySettings
 from tripod.app.workspace.editor import Editor, editor_from
 from tripod.legs import BUILT_IN

@@ -12,8 +12,9 @@ from tripod.app.conversation.dialogue import Dialogue
 from tripod.app.conversation.entries import Notice
 from tripod.app.conversation.saver import Saver
 from tripod.app.conversation.status import ExtensionState
+from tripod.app.masking import ValueMasker
 from tripod.app.mcp.inquiry import Inquiry
-from tripod.app.mcp.standings import Standing, masked, updated
+from tripod.app.mcp.standings import Standing, updated
 from tripod.app.mcp.supply import servers_for
 from tripod.legs.leg import Launch
 from tripod.legs.mcp import Attached, Finding, Report, Server, secrets_of
@@ -137,11 +138,11 @@ class Equipment:
         self._status.servers = updated(self._status.servers, (Finding(n, Attached.NO, reason) for n in names))
 
     def _take(self, findings: Iterable[Finding]) -> None:
-        status, secrets = self._status, secrets_of(self._launch.servers)
+        status, masker = self._status, ValueMasker.by_name(secrets_of(self._launch.servers))
         before = (status.servers, status.told)
         news = (one for one in findings if one.name not in self._withheld)
         status.servers = updated(
-            status.servers, (replace(one, reason=masked(one.reason, secrets)) for one in news)
+            status.servers, (replace(one, reason=masker.mask(one.reason)) for one in news)
         )
         for standing in status.servers:
             if standing.attached is Attached.NO:

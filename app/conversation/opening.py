@@ -15,7 +15,7 @@ from tripod.app.agent.handshake import (
     greeting,
     updated_at,
 )
-from tripod.app.agent.link import Link
+from tripod.app.agent.link import Link, NoAnswer
 from tripod.app.conversation import notices
 from tripod.app.conversation.catching_up import CatchingUp
 from tripod.app.conversation.dialogue import Dialogue
@@ -68,7 +68,7 @@ class Opening:
         return handshake, self._login
 
     async def _initialize(self) -> Json:
-        answer = await self._ask("initialize", greeting(self._leg), HANDSHAKE_SECONDS)
+        answer = await self._request("initialize", greeting(self._leg), HANDSHAKE_SECONDS)
         if answer.error is not None:
             raise Failure(notices.refused(self._leg.name, "start", answer, self._login))
         if (spoken := integer_at(answer.result, "protocolVersion")) not in (PROTOCOL_VERSION, None):
@@ -164,11 +164,7 @@ class Opening:
                 session_id = text_at(params if method in _RESUMING else answer.result, "sessionId")
                 self._dialogue.opened(session_id, answer.result)
 
-        try:
-            return await self._link.request(method, self._place | params, OPEN_SECONDS, seen)
-        except TimeoutError:
-            notice = self._silence(method, OPEN_SECONDS)
-            raise Failure(replace(notice, offers_fresh_session=method in _RESUMING)) from None
+        return await self._request(method, self._place | params, OPEN_SECONDS, seen)
 
     async def _restore_options(self, wanted: Mapping[str, str]) -> None:
         # The model goes first, since it decides which values the other options have.
@@ -187,19 +183,19 @@ class Opening:
             return str(refusal)
         return ""
 
-    async def _ask(self, method: str, params: Json, seconds: int) -> Answer:
+    async def _request(
+        self, method: str, params: Json, seconds: int, on_answer: Callable[[Answer], None] | None = None
+    ) -> Answer:
         try:
-            return await self._link.request(method, params, seconds)
-        except TimeoutError:
-            raise Failure(self._silence(method, seconds)) from None
-
-    def _silence(self, method: str, seconds: int) -> Notice:
-        return Notice(f"{self._leg.name} did not answer {method} within {seconds} seconds.", "error")
+            return await self._link.request(method, params, seconds, on_answer)
+        except NoAnswer as silence:
+            text = f"{self._leg.name} {silence}."
+            raise Failure(Notice(text, "error", offers_fresh_session=method in _RESUMING)) from None
 
 
 async def last_change(link: Link, handshake: Json, project: str, session_id: str, seconds: int) -> float:
     """When the agent says that the session last changed, or 0."""
-    with suppress(TimeoutError):
+    with suppress(NoAnswer):
         if can(handshake, "list"):
             listed = objects_at(
                 (await link.request("session/list", {"cwd": project}, seconds)).result, "sessions"
@@ -212,7 +208,7 @@ async def set_option(dialogue: Dialogue, link: Link, id: str, value: str) -> Non
     request = dialogue.option_request(id, value)
     try:
         answer = await link.request(request.method, request.params, _OPTION_SECONDS, request.on_answer)
-    except TimeoutError:
-        raise Refusal(f"{dialogue.leg.name} did not answer within {_OPTION_SECONDS} seconds.") from None
+    except NoAnswer as silence:
+        raise Refusal(f"{dialogue.leg.name} {silence}.") from None
     if answer.error is not None:
         raise Refusal(answer.reason)

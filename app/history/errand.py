@@ -7,7 +7,7 @@ from pathlib import Path
 from tripod.app.agent.calls import Reply, RequestId
 from tripod.app.agent.handshake import HANDSHAKE_SECONDS, OPEN_SECONDS, can, greeting, opening_params
 from tripod.app.agent.launch import LaunchError
-from tripod.app.agent.link import Link, LinkEnded
+from tripod.app.agent.link import Link, RequestFailed
 from tripod.app.agent.process import AgentProcess
 from tripod.app.conversation.keeper import Surroundings
 from tripod.legs.leg import Leg
@@ -38,13 +38,10 @@ class Errand:
 
     async def ask(self, method: str, params: Json, seconds: int) -> Json:
         try:
-            answer = await self.link.request(method, params, seconds)
-        except TimeoutError:
-            raise ErrandError(f"It did not answer {method} within {seconds} seconds.") from None
-        except LinkEnded:
-            await (process := self.link.process).wait_for_exit()
-            last_line = process.last_words().rpartition("\n")[2]
-            raise ErrandError(f"It {process.ending()}. {last_line}".strip()) from None
+            answer = await self.link.request_or_explain(method, params, seconds)
+        except RequestFailed as failure:
+            last_line = failure.output.rpartition("\n")[2]
+            raise ErrandError(f"{failure} {last_line}".strip()) from None
         if answer.error is not None:
             raise ErrandError(answer.reason)
         return answer.result

@@ -1,6 +1,6 @@
 """Where each of a conversation's MCP servers stands, as findings come in."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from tripod.legs.mcp import Attached, Finding
@@ -34,9 +34,3 @@ def updated(standings: Iterable[Standing], findings: Iterable[Finding]) -> tuple
     return tuple(
         standing for standing in known.values() if standing.attached is not Attached.OFF or standing.origin
     )[:_MOST_LISTED]
-
-
-def masked(text: str, secrets: Mapping[str, str]) -> str:
-    for name, value in sorted(secrets.items(), key=lambda secret: -len(secret[1])):
-        text = text.replace(value, f"${name}")
-    return text

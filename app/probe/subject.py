@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from tripod.app.agent.calls import Answer, Notification, Reply, RequestId
 from tripod.app.agent.handshake import OPEN_SECONDS
-from tripod.app.agent.link import Link, LinkEnded
+from tripod.app.agent.link import Link, RequestFailed
 from tripod.app.agent.process import AgentProcess
 from tripod.legs.wire import Json, objects_at, text_at
 
@@ -65,12 +65,9 @@ class Subject:
         on_answer: Callable[[Answer], None] | None = None,
     ) -> Answer:
         try:
-            return await self.link.request(method, params, seconds, on_answer)
-        except TimeoutError:
-            raise ProbeError(f"It did not answer {method} within {seconds} seconds.") from None
-        except LinkEnded:
-            await (process := self.link.process).wait_for_exit()
-            raise ProbeError(f"It {process.ending()}.\n{process.last_words()}".strip()) from None
+            return await self.link.request_or_explain(method, params, seconds, on_answer)
+        except RequestFailed as failure:
+            raise ProbeError(f"{failure}\n{failure.output}".strip()) from None
 
     def prompt(self, text: str, on_answer: Callable[[Answer], None] | None = None) -> asyncio.Task[Answer]:
         params = self.session | {"prompt": [{"type": "text", "text": text}]}

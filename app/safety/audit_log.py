@@ -13,8 +13,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from tripod.app.agent.actors import Actor
+from tripod.app.masking import Masker
 from tripod.app.private_files import owner_only
-from tripod.app.safety.masking import Masker
 from tripod.legs.wire import Json, object_in
 
 FILE_NAME = "audit.jsonl"

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from tripod.app.conversation.conversation import Conversation
 from tripod.app.conversation.status import Approvals
+from tripod.app.masking import secret_values
 from tripod.app.safety.approver import Approver, Tools
 from tripod.app.safety.audit_log import AuditLog
 from tripod.app.safety.auditor import Auditor
 from tripod.app.safety.checkpointer import Checkpointer
 from tripod.app.safety.doorway import Doorway
 from tripod.app.safety.guard import Guard
-from tripod.app.safety.masking import secret_values
 from tripod.app.safety.rules import Rules
 from tripod.app.safety.vault import Vault
 from tripod.app.workspace.edit_policy import Bounds

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tripod.app.conversation.folder_trust import ListedItem
+from tripod.app.masking import secret_values, without_keys
 from tripod.app.mcp.project_files import NAME, ProjectFile, in_full, project_files
-from tripod.app.safety.masking import secret_values, without_keys
 from tripod.app.trust.digests import combined, digest_of
 from tripod.app.trust.reading import FolderReader, TooManyFiles
 from tripod.app.trust.record import Decision, Record

@@ -9,8 +9,8 @@ from tripod.app.agent.actors import Actor
 from tripod.app.agent.launch import Launcher
 from tripod.app.conversation.conversation import Conversation
 from tripod.app.conversation.folder_trust import ListedItem
+from tripod.app.masking import secret_values
 from tripod.app.safety.audit_log import AuditLog
-from tripod.app.safety.masking import secret_values
 from tripod.app.trust.decisions import Decider
 from tripod.app.trust.inspection import Inspection
 from tripod.app.trust.record import Record

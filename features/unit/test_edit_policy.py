@@ -12,9 +12,9 @@ from features.support.core import Core
 from features.support.programs import program
 from features.support.repositories import git, jj, make_repository, write
 from tripod.app.conversation.status import Approvals
+from tripod.app.masking import Masker, secret_values
 from tripod.app.safety import checkpointer
 from tripod.app.safety.approver import Approver
-from tripod.app.safety.masking import Masker, secret_values
 from tripod.app.safety.safety import Safety, SafetySettings
 from tripod.app.workspace.checkpoints import snapshots, versions
 from tripod.app.workspace.repository import caution

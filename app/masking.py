@@ -10,6 +10,8 @@ _SECRET_WORD = (
 )
 _SECRET_NAME = re.compile(_SECRET_WORD, re.IGNORECASE)
 _SHORTEST_SECRET = 4
+# Any variable may be named, and short values such as "1" or "true" occur everywhere.
+_SHORTEST_NAMED = 6
 _SWITCHES = ("true", "false", "none", "null")
 _VALUE = r"""(?:"[^"\n]*"|'[^'\n]*'|\\"[^"\n]*"|[^\s"';&|]+)"""
 _KEY_FORMATS = (
@@ -46,25 +48,49 @@ def without_keys(text: str) -> str:
     return _KEY.sub(MASK, text)
 
 
+def only_secrets(named: Mapping[str, str]) -> dict[str, str]:
+    """By the look of each name."""
+    return {name: value for name, value in named.items() if _SECRET_NAME.search(name)}
+
+
 def secret_values(named: Mapping[str, str]) -> list[str]:
-    return [value for name, value in named.items() if _SECRET_NAME.search(name)]
+    return list(only_secrets(named).values())
+
+
+class ValueMasker:
+    """Replaces known values, the longest first."""
+
+    def __init__(self, replacements: Mapping[str, str]) -> None:
+        self._replacements = sorted(replacements.items(), key=lambda pair: -len(pair[0]))
+
+    @staticmethod
+    def by_name(named: Mapping[str, str]) -> "ValueMasker":
+        """Writes `$NAME` for each value. Output comes line by line, so each line of a value counts."""
+        lines = ((line, name) for name, value in named.items() for line in value.splitlines())
+        return ValueMasker({line: f"${name}" for line, name in lines if len(line) >= _SHORTEST_NAMED})
+
+    def mask(self, text: str) -> str:
+        for value, replacement in self._replacements:
+            text = text.replace(value, replacement)
+        return text
 
 
 class Masker:
+    """Masks known secrets, and whatever has the form of one."""
+
     def __init__(self, secrets: Iterable[str]) -> None:
-        self._secrets: list[str] = []
+        self._secrets: dict[str, str] = {}
         self.add(secrets)
 
     def add(self, secrets: Iterable[str]) -> None:
         # A header's value is also masked without its scheme, and a key line by line.
         pieces = {piece for whole in secrets for piece in (whole, *whole.splitlines(), *whole.split()[-1:])}
         worthwhile = (one for one in pieces if len(one) >= _SHORTEST_SECRET and one.lower() not in _SWITCHES)
-        self._secrets = sorted({*self._secrets, *worthwhile}, key=len, reverse=True)
+        self._secrets |= dict.fromkeys(worthwhile, MASK)
+        self._known = ValueMasker(self._secrets)
 
     def mask(self, text: str) -> str:
-        text = _PATTERNS[0].sub(MASK, text)
-        for secret in self._secrets:
-            text = text.replace(secret, MASK)
+        text = self._known.mask(_PATTERNS[0].sub(MASK, text))
         for pattern in _PATTERNS[1:]:
             text = pattern.sub(rf"\1{MASK}", text)
         return text
