@@ -1,6 +1,7 @@
 """The ACP connection to one process. Everything it receives is passed on in wire order."""
 
 import asyncio
+import importlib
 import logging
 from collections import deque
 from collections.abc import Callable
@@ -12,7 +13,6 @@ from tripod.app.agent.calls import Answer, Notification, Outgoing, Reply, Reques
 from tripod.app.agent.framing import LineTransport
 from tripod.app.agent.process import AgentProcess
 from tripod.app.agent.progress import wait_while_working
-from tripod.app.agent.sdk import connection_module
 from tripod.legs.wire import Json, object_at
 
 if TYPE_CHECKING:
@@ -73,8 +73,11 @@ class Link:
         self._detached = False
 
     async def connect(self) -> None:
-        sdk = await asyncio.to_thread(connection_module)
-        self._connection = sdk.Connection(self._handle, self._transport, observers=[self._observe])
+        # The import takes most of a second, which passes while the agent starts.
+        await asyncio.to_thread(importlib.import_module, "acp")
+        from acp.connection import Connection
+
+        self._connection = Connection(self._handle, self._transport, observers=[self._observe])
 
     def send(self, outgoing: Outgoing) -> None:
         # Tasks start in the order that they were made, and write before they first yield.
@@ -132,8 +135,10 @@ class Link:
             await self._connection.close()
 
     async def _send(self, outgoing: Outgoing) -> None:
+        from acp import RequestError
+
         # The observer has passed on any error that was answered, and `ended` tells of the rest.
-        with suppress(connection_module().RequestError, ConnectionError):
+        with suppress(RequestError, ConnectionError):
             match outgoing:
                 case Request():
                     self._unsent.append(outgoing)
@@ -179,6 +184,8 @@ class Link:
 
     async def _handle(self, method: str, params: object, is_notification: bool) -> Json | None:
         """Only carries the reply. The SDK does not say which id it is handling, so find it by content."""
+        from acp import RequestError
+
         if is_notification:
             return None
         for asking in self._asking.values():
@@ -187,4 +194,4 @@ class Link:
                 if (result := await asking.reply) is not None:
                     return result
                 break
-        raise connection_module().RequestError.method_not_found(method)
+        raise RequestError.method_not_found(method)

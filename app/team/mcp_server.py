@@ -23,7 +23,7 @@ _UNSAID = ("title", "default", "additionalProperties", "minLength", "maxLength",
 Context = ServerRequestContext[Any, Any]
 
 
-def manager(
+def session_manager(
     toolbox_for: Callable[[str], Toolbox | None], agents: Callable[[], list[str]]
 ) -> StreamableHTTPSessionManager:
     async def list_tools(context: Context, params: object) -> types.ListToolsResult:

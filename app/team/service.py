@@ -1,20 +1,17 @@
 """Which conversation a credential opens the tools for, and the server behind it."""
 
 import asyncio
+import importlib
 import secrets
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from tripod.app.team.definitions import SERVER
-from tripod.app.team.sdk import server_module
+from tripod.app.team.toolbox import Toolbox
 from tripod.legs.mcp import Server
-
-if TYPE_CHECKING:
-    from tripod.app.team.toolbox import Toolbox
 
 PATH = "/mcp"
 _BRIDGE = Path(__file__).resolve().with_name("bridge.py")
@@ -28,7 +25,7 @@ class ToolService:
         self._running: asyncio.Task[None] | None = None
         self._app: asyncio.Future[ASGIApp] = asyncio.Future()
 
-    def admit(self, toolbox: "Toolbox") -> Server:
+    def admit(self, toolbox: Toolbox) -> Server:
         self._running = self._running or asyncio.create_task(self._run())
         key = secrets.token_urlsafe(32)
         self._toolboxes[f"Bearer {key}"] = toolbox
@@ -43,10 +40,10 @@ class ToolService:
             stand_in=on_stdio,
         )
 
-    def dismiss(self, toolbox: "Toolbox") -> None:
+    def dismiss(self, toolbox: Toolbox) -> None:
         self._toolboxes = {key: other for key, other in self._toolboxes.items() if other is not toolbox}
 
-    def toolbox_for(self, authorization: str) -> "Toolbox | None":
+    def toolbox_for(self, authorization: str) -> Toolbox | None:
         return self._toolboxes.get(authorization)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -64,8 +61,11 @@ class ToolService:
 
     async def _run(self) -> None:
         try:
-            module = await asyncio.to_thread(server_module)
-            manager = module.manager(self.toolbox_for, self._agents)
+            # The import would hold up the event loop for a second.
+            await asyncio.to_thread(importlib.import_module, "tripod.app.team.mcp_server")
+            from tripod.app.team.mcp_server import session_manager
+
+            manager = session_manager(self.toolbox_for, self._agents)
         # Whatever the cause, a call must fail, and not wait for ever.
         except Exception as error:
             self._app.set_exception(error)

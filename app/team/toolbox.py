@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import replace
+from typing import Protocol
 
 from pydantic import ValidationError
 
@@ -16,14 +17,20 @@ from tripod.app.team.checklist import Checklister
 from tripod.app.team.definitions import SERVER, TOOLS, AskUser, Checklist, Delegate, Notes
 from tripod.app.team.delegation import Delegator
 from tripod.app.team.notes import NoteTaker
-from tripod.app.team.service import ToolService
 from tripod.legs.leg import Launch
+from tripod.legs.mcp import Server
 from tripod.legs.tools import ToolCall
 from tripod.legs.wire import Json, text_at
 
 
+class ToolServer(Protocol):
+    def admit(self, toolbox: "Toolbox") -> Server: ...
+
+    def dismiss(self, toolbox: "Toolbox") -> None: ...
+
+
 class Toolbox(Watcher):
-    def __init__(self, conversation: Conversation, service: ToolService) -> None:
+    def __init__(self, conversation: Conversation, service: ToolServer) -> None:
         self._conversation = conversation
         self._service = service
         self._calls: set[asyncio.Task[str]] = set()

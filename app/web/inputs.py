@@ -40,8 +40,9 @@ def _fields(body: bytearray) -> dict[str, str]:
 
 
 def _unquoted(body: bytearray, start: int, end: int) -> str:
-    """urllib needs about 80 times a text's size to unquote it. Between pieces, other threads get a turn."""
+    """Starlette's parser unquotes with urllib, on the event loop, and needs about 80 times a text's size."""
     text = bytearray()
+    # Between pieces, other threads get a turn.
     while start < end:
         stop = min(start + _PIECE_BYTES, end)
         if stop < end and (escape := body.rfind(b"%", stop - 2, stop)) >= 0:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 
+from linkify_it import LinkifyIt  # type: ignore[import-untyped]
 from markdown_it import MarkdownIt
 from markdown_it.renderer import RendererHTML
 from markdown_it.rules_core import StateCore
@@ -156,19 +157,25 @@ def _task_box(
     return TEMPLATES.get_template("task_box.html").render(done="checked" in tokens[index].content)
 
 
+class _Parser(MarkdownIt):
+    def validateLink(self, url: str) -> bool:
+        """A link to a `file:` address goes to the viewer, never to the browser."""
+        return url.startswith("file:///") or super().validateLink(url)
+
+
+class _Linkify(LinkifyIt):  # type: ignore[misc]
+    def pretest(self, text: str) -> bool:
+        """The library's own test takes longer than the rest of the parsing."""
+        return bool(_MAY_HOLD_ADDRESS.search(text))
+
+
 def _parser() -> MarkdownIt:
     # Agents write for a terminal, where a line break is a line break.
-    parser = MarkdownIt("js-default", {"linkify": True, "breaks": True, "maxNesting": DEEPEST_NESTING}).use(
+    parser = _Parser("js-default", {"linkify": True, "breaks": True, "maxNesting": DEEPEST_NESTING}).use(
         tasklists_plugin
     )
-    # A link to a `file:` address goes to the viewer, never to the browser.
-    is_safe = parser.validateLink
-    parser.validateLink = lambda url: url.startswith("file:///") or is_safe(url)  # type: ignore[method-assign]
-    assert parser.linkify
     # Otherwise `main.py` and `README.md` become links to Paraguay and Moldova.
-    parser.linkify.set({"fuzzy_link": False, "fuzzy_email": False})
-    # Its own test for text that may hold an address takes longer than the rest of the parsing.
-    parser.linkify.pretest = lambda text: bool(_MAY_HOLD_ADDRESS.search(text))
+    parser.linkify = _Linkify(options={"fuzzy_link": False, "fuzzy_email": False})
     parser.use(budget_plugin)
     parser.core.ruler.push("make_inert", _make_inert)
     parser.add_render_rule("html_inline", _task_box)
