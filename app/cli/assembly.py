@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from tripod.app.agent.launch import Launcher
@@ -15,7 +15,8 @@ from tripod.app.conversation.keeper import Surroundings
 from tripod.app.conversation.reindexing import reindex
 from tripod.app.history.stored import StoredSessions
 from tripod.app.roster.roster import Roster
-from tripod.app.safety.safety import Safety, SafetySettings
+from tripod.app.safety.safety import Safety
+from tripod.app.settings.settings import Settings
 from tripod.app.store.purging import keep_purging
 from tripod.app.store.store import Store
 from tripod.app.team.nursery import Nursery
@@ -23,9 +24,7 @@ from tripod.app.team.team import Team
 from tripod.app.trust.service import TrustService
 from tripod.app.web.access import Keys
 from tripod.app.web.panel import Guide, Panel
-from tripod.app.workspace.editor import Editor
 from tripod.legs.leg import Leg
-from tripod.legs.mcp import Server
 
 
 @dataclass(frozen=True)
@@ -33,19 +32,13 @@ class Service:
     home: Home
     project: Path
     legs: Sequence[Leg]
-    sleep_after: float
-    editor: Editor
+    settings: Settings
     # Where agents are looked for, and what they inherit.
     search_environment: Mapping[str, str]
     agent_environment: Mapping[str, str]
     reach: Reach
     open_browser: bool
     guide: Guide | None = None
-    list_sessions: bool = False
-    mcp_servers: tuple[Server, ...] = ()
-    safety: SafetySettings = field(default_factory=SafetySettings)
-    offers_tools: bool = True
-    check: str = ""
     warnings: tuple[str, ...] = ()
     # Started by `tripod ask`, to end when it is no longer needed.
     in_background: bool = False
@@ -59,18 +52,20 @@ async def assembled(service: Service, keys: Keys) -> AsyncIterator[Panel]:
         roster = Roster(service.legs, service.home.installs, service.search_environment, store.bell.ring)
         cleanup.push_async_callback(roster.close)
         launcher = Launcher(service.home.data / "running", service.agent_environment, keys.token)
-        surroundings = Surroundings(
-            roster, launcher, service.sleep_after, service.home.data, service.mcp_servers
+        settings, home = service.settings, service.home
+        surroundings = Surroundings(roster, launcher, settings, home.data)
+        safety = Safety(
+            home.data, settings, service.agent_environment, service.legs, (home.config_file, home.installs)
         )
-        safety = _safety(service, keys)
+        safety.audit.add_secrets([keys.token])
         cleanup.callback(safety.close)
         conversations = Conversations(store, surroundings)
-        team = Team(Nursery(store, roster, conversations), keys.port, service.offers_tools)
+        team = Team(Nursery(store, roster, conversations), keys.port, settings)
         cleanup.push_async_callback(team.tools.close)
-        comparing = Comparing(service.home.data, service.check, store, conversations, safety)
+        comparing = Comparing(service.home.data, settings, store, conversations, safety)
         cleanup.push_async_callback(conversations.close)
         cleanup.push_async_callback(comparing.close)
-        stored = StoredSessions(store, surroundings, conversations, service.list_sessions)
+        stored = StoredSessions(store, surroundings, conversations)
         cleanup.push_async_callback(stored.close)
         trust = TrustService(service.home.data, safety.audit, launcher)
         if not service.in_background:
@@ -102,14 +97,7 @@ async def assembled(service: Service, keys: Keys) -> AsyncIterator[Panel]:
             team,
             comparing,
             trust,
-            service.editor,
+            settings,
             service.guide,
             service.warnings,
         )
-
-
-def _safety(service: Service, keys: Keys) -> Safety:
-    home, settings = service.home, replace(service.safety, secrets=(*service.safety.secrets, keys.token))
-    return Safety(
-        home.data, settings, service.agent_environment, service.legs, (home.config_file, home.installs)
-    )

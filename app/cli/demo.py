@@ -12,13 +12,13 @@ from tripod.app.cli.install import ProgressLines
 from tripod.app.cli.listening import Reach
 from tripod.app.cli.problem import Problem
 from tripod.app.cli.serve import serve
-from tripod.app.cli.settings import Settings
 from tripod.app.demo.model import ScriptedModel
 from tripod.app.demo.project import create_project
 from tripod.app.demo.scripted_home import scripted_environment
 from tripod.app.demo.tour import GUIDE, Tour
 from tripod.app.roster.installs import InstallError, install_agent
 from tripod.app.roster.roster import Roster
+from tripod.app.settings.settings import Settings
 from tripod.legs import BUILT_IN, SMALLEST
 
 _SEARCH_PATH = "TRIPOD_AGENT_PATH"
@@ -40,8 +40,7 @@ def demo(installs: Path, port: int | None, open_browser: bool) -> int:
                     Home(root / "tripod" / "config.toml", root / "tripod", installs),
                     project,
                     BUILT_IN,
-                    Settings().sleep_after,
-                    Settings().chosen_editor(),
+                    Settings(list_sessions=False),
                     search_environment=search_environment,
                     agent_environment=environment,
                     # Not the usual port, where the demo's cookie would replace the real one.

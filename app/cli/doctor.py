@@ -8,12 +8,12 @@ from dataclasses import asdict
 
 from tripod.app.cli.home import Home, own_command
 from tripod.app.cli.output import write, write_json
-from tripod.app.cli.problem import Problem
-from tripod.app.cli.settings import Settings, read_settings
 from tripod.app.doctor.agents import AgentDoctor
 from tripod.app.doctor.check import Check
 from tripod.app.doctor.home import home_checks
 from tripod.app.roster.plugins import load_plugins
+from tripod.app.settings.errors import SettingsError
+from tripod.app.settings.settings import Settings, read_settings
 
 
 def doctor(home: Home, as_json: bool) -> int:
@@ -36,7 +36,7 @@ def _checks(home: Home) -> Iterator[Check]:
     try:
         settings = read_settings(file)
         yield Check("Settings", "ok", str(file) if file.exists() else f"The defaults; there is no {file}")
-    except Problem as problem:
+    except SettingsError as problem:
         yield Check("Settings", "error", str(problem), edit_settings)
     yield from home_checks(home.data, own_command())
     for package, problem_text in plugins.problems:

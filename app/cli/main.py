@@ -13,6 +13,7 @@ from tripod.app.cli.home import Home
 from tripod.app.cli.listening import Name, Reach
 from tripod.app.cli.output import OutputLost, tell
 from tripod.app.cli.problem import Problem
+from tripod.app.settings.errors import SettingsError
 from tripod.legs import BUILT_IN
 
 _OTHER_COMMANDS = """other commands, each with its own --help:
@@ -45,7 +46,7 @@ def run(command: Callable[[list[str]], int], words: list[str]) -> int:
     logging.basicConfig(format="tripod: %(message)s", level=logging.WARNING)
     try:
         return command(words)
-    except Problem as problem:
+    except (Problem, SettingsError) as problem:
         tell(f"tripod: {problem}")
         return 1
     except OutputLost as lost:
@@ -89,8 +90,8 @@ def _serve_project(project: Path, reach: Reach, open_browser: bool, in_backgroun
     with tuning.loading():
         from tripod.app.cli.assembly import Service
         from tripod.app.cli.serve import serve
-        from tripod.app.cli.settings import read_settings
         from tripod.app.roster.plugins import load_plugins
+        from tripod.app.settings.settings import read_settings
 
     home = Home.from_environment(os.environ)
     settings, plugins = read_settings(home.config_file), load_plugins()
@@ -101,15 +102,9 @@ def _serve_project(project: Path, reach: Reach, open_browser: bool, in_backgroun
             home,
             project.resolve(),
             settings.legs(plugins.legs),
-            settings.sleep_after,
-            settings.chosen_editor(),
+            settings,
             search_environment=os.environ,
             agent_environment=os.environ,
-            list_sessions=settings.list_sessions,
-            mcp_servers=settings.mcp_servers(),
-            safety=settings.safety(),
-            offers_tools=settings.tools,
-            check=settings.check,
             warnings=tuple(problem for _, problem in plugins.problems),
             reach=reach,
             open_browser=open_browser,

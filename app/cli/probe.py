@@ -14,7 +14,6 @@ from tripod.app.agent.launch import Launcher, LaunchError
 from tripod.app.cli.home import Home
 from tripod.app.cli.output import one_line, tell, write, write_json
 from tripod.app.cli.problem import Problem
-from tripod.app.cli.settings import read_settings
 from tripod.app.demo.model import ScriptedModel
 from tripod.app.demo.scripted_home import scripted_environment
 from tripod.app.private_files import write_private
@@ -24,6 +23,7 @@ from tripod.app.probe.subject import ProbeError
 from tripod.app.roster.naming import agents_named
 from tripod.app.roster.plugins import load_plugins
 from tripod.app.roster.roster import Roster
+from tripod.app.settings.settings import read_settings
 from tripod.app.workspace.git import ask_git
 from tripod.legs.leg import Leg, Programs
 

@@ -113,7 +113,7 @@ async def _run(service: Service, keys: Keys, listeners: list[socket.socket]) -> 
             if ending is not signal.SIGHUP or signal.getsignal(ending) is not signal.SIG_IGN:
                 asyncio.get_running_loop().add_signal_handler(ending, stop)
         if service.in_background:
-            waiting = lifetime.end_when_idle(service.sleep_after, panel.stored.is_importing, stop)
+            waiting = lifetime.end_when_idle(service.settings.sleep_after, panel.stored.is_importing, stop)
             cleanup.callback(asyncio.create_task(waiting).cancel)
         else:
             _present(keys.port, {"token": keys.token}, service.open_browser)

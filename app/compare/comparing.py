@@ -16,12 +16,13 @@ from tripod.app.conversation.conversations import Conversations
 from tripod.app.conversation.dialogue import MID_TURN, State
 from tripod.app.conversation.entries import Notice
 from tripod.app.conversation.refusal import Refusal, require_local
-from tripod.app.conversation.status import Approvals
 from tripod.app.history.carrying import Carrier
 from tripod.app.safety.checkpointer import Checkpointer
 from tripod.app.safety.safety import Safety
 from tripod.app.safety.transactions import RolledBack, Transactions
 from tripod.app.safety.undoing import Scope, Undoing
+from tripod.app.settings.approvals import Approvals
+from tripod.app.settings.settings import Settings
 from tripod.app.store import queries
 from tripod.app.store.rows import Summary
 from tripod.app.store.schema import StoreError
@@ -64,7 +65,7 @@ def worktree_of(conversation: Conversation) -> Worktree:
 @dataclass
 class Comparing:
     home: Path
-    check: str
+    settings: Settings
     store: Store
     conversations: Conversations
     safety: Safety
@@ -74,7 +75,7 @@ class Comparing:
 
     def outfit(self, conversation: Conversation) -> None:
         conversation.dialogue.watchers.append(
-            Checker(conversation, self.check, self.changes, self.store.bell)
+            Checker(conversation, self.settings.check, self.changes, self.store.bell)
         )
 
     async def recover(self) -> None:

@@ -21,9 +21,9 @@ from tripod.app.conversation.pauses import Pauses
 from tripod.app.conversation.saver import Saver, Spawn
 from tripod.app.conversation.side_channel import SideChannel
 from tripod.app.roster.roster import Roster
+from tripod.app.settings.settings import Settings
 from tripod.app.store.store import Store
 from tripod.legs.leg import Leg, Programs
-from tripod.legs.mcp import Server
 
 MOST_AWAKE = 64
 _TICK_SECONDS = 0.5
@@ -37,9 +37,8 @@ _log = logging.getLogger(__name__)
 class Surroundings:
     roster: Roster
     launcher: Launcher
-    sleep_after: float
+    settings: Settings
     home: Path
-    mcp_servers: tuple[Server, ...] = ()
     awake: set["Keeper"] = field(default_factory=set)
     pauses: Pauses = field(default_factory=Pauses)
 
@@ -70,7 +69,7 @@ class Keeper:
         self.catching_up = CatchingUp(
             dialogue, saver, store, self.end, lambda: surroundings.launcher.environment_for(*places)
         )
-        self.equipment = Equipment(dialogue, saver, surroundings.mcp_servers)
+        self.equipment = Equipment(dialogue, saver, surroundings.settings.mcp_servers())
         self._background = background
         self._dialogue = dialogue
         self._saver = saver
@@ -268,7 +267,9 @@ class Keeper:
     def _drowsy(self) -> bool:
         quiet = self._dialogue.transcript.now() - self._dialogue.last_stirred
         at_rest = self._dialogue.state is State.IDLE and not self._background.under_agent
-        return at_rest and not self._dialogue.status.wakeups and quiet > self._surroundings.sleep_after
+        return (
+            at_rest and not self._dialogue.status.wakeups and quiet > self._surroundings.settings.sleep_after
+        )
 
     async def _force_stop(self, link: Link) -> None:
         # The conversation stays "stopping" until that is true of every process.

@@ -9,6 +9,7 @@ from tripod.app.conversation.entries import Message, Plan, codec
 from tripod.app.conversation.folder_trust import FolderTrust
 from tripod.app.conversation.options import Option, in_category, read_options, with_current
 from tripod.app.mcp.standings import Standing
+from tripod.app.settings.approvals import Approvals
 from tripod.app.workspace.worktrees import Worktree
 from tripod.legs.leg import Abilities, Command, Leg, MidTurn, Wakeup
 from tripod.legs.wire import Json, integer_at, objects_at, text_at, value_at
@@ -57,14 +58,6 @@ class Carried:
     # The session and answer to fork instead, if the agent can.
     fork_of: str = ""
     fork_after: str = ""
-
-
-class Approvals(StrEnum):
-    """The loosest first."""
-
-    AGENT = "agent"
-    GUARDED = "guarded"
-    ASK = "ask"
 
 
 class ExtensionState(StrEnum):

@@ -37,14 +37,11 @@ class Import:
 
 
 class StoredSessions:
-    def __init__(
-        self, store: Store, surroundings: Surroundings, conversations: Conversations, automatic: bool
-    ) -> None:
+    def __init__(self, store: Store, surroundings: Surroundings, conversations: Conversations) -> None:
         self.latest_import: Import | None = None
         self._store = store
         self._surroundings = surroundings
         self._conversations = conversations
-        self._automatic = automatic
         self._reports: dict[tuple[str, str], tuple[Report, float]] = {}
         self._tasks: dict[object, asyncio.Task[None]] = {}
 
@@ -64,7 +61,7 @@ class StoredSessions:
         """`again` lists even what is fresh, and `asked` even when the user has switched listing off."""
         if watched:
             self._once(("catch up", watched.id), self._catch_up(watched))
-        for leg in self._ready_legs() if self._automatic or asked else ():
+        for leg in self._ready_legs() if self._surroundings.settings.list_sessions or asked else ():
             _, when = self._reports.get((project, leg.id), (None, 0.0))
             if again or asked or time.time() - when > _FRESH_SECONDS:
                 self._once((project, leg.id), self._list(project, leg, watched))

@@ -8,13 +8,14 @@ from tripod.app.agent.actors import TRIPOD, Actor
 from tripod.app.conversation.conversation import Conversation
 from tripod.app.conversation.entries import Choice, Notice, Question, Severity
 from tripod.app.conversation.refusal import Refusal
-from tripod.app.conversation.status import Approvals, ExtensionState
+from tripod.app.conversation.status import ExtensionState
 from tripod.app.conversation.transcript import Entry
 from tripod.app.conversation.watching import Watcher
 from tripod.app.safety.auditor import Auditor, Verdict
 from tripod.app.safety.doorway import Doorway
 from tripod.app.safety.guard import Guard
 from tripod.app.safety.rules import Rule, Rules
+from tripod.app.settings.approvals import Approvals
 from tripod.app.workspace.edit_policy import Forbidden
 from tripod.legs.gate import Action, Door, Intent
 from tripod.legs.leg import Launch, Leg

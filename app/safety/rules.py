@@ -8,8 +8,8 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from tripod.app.conversation.refusal import Refusal
-from tripod.app.conversation.status import Approvals
 from tripod.app.private_files import write_private
+from tripod.app.settings.approvals import Approvals
 from tripod.legs.gate import Action
 
 _log = logging.getLogger(__name__)

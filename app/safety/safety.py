@@ -1,11 +1,9 @@
 """Puts the safety net under each conversation."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 
 from tripod.app.conversation.conversation import Conversation
-from tripod.app.conversation.status import Approvals
 from tripod.app.masking import secret_values
 from tripod.app.safety.approver import Approver, Tools
 from tripod.app.safety.audit_log import AuditLog
@@ -15,24 +13,17 @@ from tripod.app.safety.doorway import Doorway
 from tripod.app.safety.guard import Guard
 from tripod.app.safety.rules import Rules
 from tripod.app.safety.vault import Vault
+from tripod.app.settings.settings import Settings
 from tripod.app.workspace.edit_policy import Bounds
 from tripod.legs import BUILT_IN
 from tripod.legs.leg import Leg
-
-
-@dataclass(frozen=True)
-class SafetySettings:
-    approvals: Approvals = Approvals.AGENT
-    checkpoints: bool = True
-    # Values from config.toml that the audit trail must not hold.
-    secrets: tuple[str, ...] = ()
 
 
 class Safety:
     def __init__(
         self,
         home: Path,
-        settings: SafetySettings,
+        settings: Settings,
         environment: Mapping[str, str],
         legs: Iterable[Leg],
         own_files: Iterable[Path],
@@ -40,7 +31,7 @@ class Safety:
         self.rules = Rules(home / "approvals.json", settings.approvals)
         self.vault = Vault(home, settings.checkpoints)
         self._doorway = Doorway()
-        self.audit = AuditLog(home, (*secret_values(environment), *settings.secrets))
+        self.audit = AuditLog(home, (*secret_values(environment), *settings.secrets()))
         self._user_home = Path(environment.get("HOME") or Path.home())
         self._tripods_own = [path.resolve() for path in (home, *own_files)]
         every_leg = (*BUILT_IN, *legs)

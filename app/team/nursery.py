@@ -8,9 +8,10 @@ from tripod.app.conversation.conversations import Conversations
 from tripod.app.conversation.dialogue import State
 from tripod.app.conversation.entries import Notice
 from tripod.app.conversation.refusal import Refusal
-from tripod.app.conversation.status import Approvals, title_from
+from tripod.app.conversation.status import title_from
 from tripod.app.roster.roster import Roster
 from tripod.app.safety.approver import NAMES, Approver, lack_of_gate
+from tripod.app.settings.approvals import Approvals
 from tripod.app.store.store import Store
 from tripod.legs.leg import Leg
 

@@ -5,6 +5,7 @@ from functools import partial
 
 from tripod.app.conversation.conversation import Conversation
 from tripod.app.conversation.entries import Notice
+from tripod.app.settings.settings import Settings
 from tripod.app.team.checklist import Checklister
 from tripod.app.team.child import Child
 from tripod.app.team.delegation import Delegator
@@ -22,17 +23,17 @@ COMMANDS = (
 
 
 class Team:
-    def __init__(self, nursery: Nursery, port: int, offers_tools: bool) -> None:
+    def __init__(self, nursery: Nursery, port: int, settings: Settings) -> None:
         self.nursery = nursery
         self.tools = ToolService(port, lambda: [leg.id for leg in nursery.agents()])
-        self._offers_tools = offers_tools
+        self._settings = settings
 
     def outfit(self, conversation: Conversation) -> None:
         nursery, watchers = self.nursery, conversation.dialogue.watchers
         # In front, since the gate has to know which tools are Tripod's own.
         watchers[:0] = (
             [Toolbox(conversation, self.tools)]
-            if self._offers_tools and not conversation.dialogue.leg.is_remote
+            if self._settings.tools and not conversation.dialogue.leg.is_remote
             else []
         )
         watchers += (

@@ -10,8 +10,8 @@ from starlette.routing import Route
 
 from tripod.app.conversation.conversation import Conversation
 from tripod.app.conversation.options import in_category
-from tripod.app.conversation.status import Approvals
 from tripod.app.safety.approver import Approver, lack_of_gate
+from tripod.app.settings.approvals import Approvals
 from tripod.app.web.actors import actor_of
 from tripod.app.web.inputs import form_of, text_in
 from tripod.app.web.panel import conversation_of, panel_of

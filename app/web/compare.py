@@ -103,7 +103,7 @@ async def _column(request: Request, conversation: Conversation) -> Markup:
         "chat": dialogue.summary,
         "status": dialogue.status,
         "busy": busy,
-        "check": panel.comparing.check,
+        "check": panel.settings.check,
     }
     values["standing"] = await panel.store.read(lambda snapshot: standing(snapshot, conversation.id))
     try:

@@ -15,12 +15,12 @@ from tripod.app.conversation.refusal import require_local
 from tripod.app.history.stored import StoredSessions
 from tripod.app.roster.roster import Roster, Standing
 from tripod.app.safety.safety import Safety
+from tripod.app.settings.settings import Settings
 from tripod.app.store.rows import ConversationRow, Summary
 from tripod.app.store.store import Store
 from tripod.app.team.team import Team
 from tripod.app.trust.service import TrustService
 from tripod.app.web.access import Keys
-from tripod.app.workspace.editor import Editor
 from tripod.legs.leg import Leg, Programs
 
 
@@ -53,7 +53,7 @@ class Panel:
     team: Team
     comparing: Comparing
     trust: TrustService
-    editor: Editor
+    settings: Settings
     guide: Guide | None = None
     warnings: tuple[str, ...] = ()
     closing: bool = False

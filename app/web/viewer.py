@@ -19,7 +19,7 @@ _MOST_NAMESAKES = 30
 async def file(request: Request) -> Response:
     project, query = await local_project(request, "the file viewer"), request.query_params
     line, column = (number_in(query, name) if name in query else 0 for name in ("line", "column"))
-    editor = panel_of(request).editor
+    editor = panel_of(request).settings.chosen_editor()
 
     def draw(path: str, **values: object) -> str:
         return render("files/file.html", path=path, project=str(project), line=line, editor=editor, **values)

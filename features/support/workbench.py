@@ -20,9 +20,10 @@ from tripod.app.conversation.keeper import Surroundings
 from tripod.app.conversation.notices import Login
 from tripod.app.roster.roster import Roster
 from tripod.app.safety.checkpointer import Checkpointer
-from tripod.app.safety.safety import Safety, SafetySettings
+from tripod.app.safety.safety import Safety
 from tripod.app.safety.transactions import Transactions
 from tripod.app.safety.undoing import Scope, Undoing
+from tripod.app.settings.settings import Settings
 from tripod.app.store.store import Store
 from tripod.app.workspace.checkpoints import restoring
 from tripod.legs.tools import ToolCall
@@ -38,10 +39,12 @@ class Workbench:
         self.store = Store(self.home / "store.db")
         self._roster = Roster([LEGS["claude"]], self.home / "installs", {}, lambda: None)
         launcher = Launcher(self.home / "running", {"PATH": os.environ["PATH"]})
-        self.conversations = Conversations(self.store, Surroundings(self._roster, launcher, 600, self.home))
-        safety = Safety(self.home, SafetySettings(), {}, [], [])
+        self.conversations = Conversations(
+            self.store, Surroundings(self._roster, launcher, Settings(), self.home)
+        )
+        safety = Safety(self.home, Settings(), {}, [], [])
         self.vault, self._safety = safety.vault, safety
-        self.comparing = Comparing(self.home, "", self.store, self.conversations, safety)
+        self.comparing = Comparing(self.home, Settings(), self.store, self.conversations, safety)
         self.transactions = Transactions(self.store, self.conversations, self.vault)
         self.conversations.leg_for = lambda summary: LEGS[summary.leg]
         self.conversations.outfitters += (

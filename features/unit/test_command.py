@@ -4,8 +4,8 @@ import socket
 import pytest
 
 from tripod.app.cli.main import main
-from tripod.app.cli.problem import Problem
-from tripod.app.cli.settings import read_settings
+from tripod.app.settings.errors import SettingsError
+from tripod.app.settings.settings import read_settings
 
 GEMINI = '[agents.gemini]\nname = "Gemini"\ncommand = ["gemini", "--acp"]\nenv = { NO_COLOR = "1" }\n'
 
@@ -44,7 +44,7 @@ def test_an_agent_is_read_however_the_file_was_saved(home, saved):
 )
 def test_a_mistake_names_the_file_and_the_place(home, text, said):
     (home / "config.toml").write_text(text)
-    with pytest.raises(Problem) as raised:
+    with pytest.raises(SettingsError) as raised:
         read_settings(home / "config.toml")
     assert said in str(raised.value)
     assert str(home / "config.toml") in str(raised.value)
@@ -90,5 +90,5 @@ def test_other_devices_need_an_address_and_a_name(home, capsys, flags, said):
 )
 def test_a_common_mistake_comes_with_its_fix(tmp_path, text, fix):
     (file := tmp_path / "config.toml").write_text(text)
-    with pytest.raises(Problem, match=re.escape(fix)):
+    with pytest.raises(SettingsError, match=re.escape(fix)):
         read_settings(file)

@@ -11,11 +11,12 @@ import pytest
 from features.support.core import Core
 from features.support.programs import program
 from features.support.repositories import git, jj, make_repository, write
-from tripod.app.conversation.status import Approvals
 from tripod.app.masking import Masker, secret_values
 from tripod.app.safety import checkpointer
 from tripod.app.safety.approver import Approver
-from tripod.app.safety.safety import Safety, SafetySettings
+from tripod.app.safety.safety import Safety
+from tripod.app.settings.approvals import Approvals
+from tripod.app.settings.settings import Settings
 from tripod.app.workspace.checkpoints import snapshots, versions
 from tripod.app.workspace.repository import caution
 from tripod.legs.leg import Launch
@@ -35,7 +36,7 @@ def guarded_edit(project, path):
     async def edit():
         core, home = Core("claude", project), project.parent / "tripod"
         home.mkdir(exist_ok=True)
-        safety = Safety(home, SafetySettings(Approvals.GUARDED), {"HOME": str(project.parent)}, (), ())
+        safety = Safety(home, Settings(approvals=Approvals.GUARDED), {"HOME": str(project.parent)}, (), ())
         safety.outfit(
             SimpleNamespace(
                 id="c",

@@ -22,15 +22,16 @@ from tripod.app.conversation.conversations import Conversations
 from tripod.app.conversation.entries import Message, read_body
 from tripod.app.conversation.held import HeldMessages
 from tripod.app.conversation.keeper import Surroundings
-from tripod.app.conversation.status import Approvals, Status
+from tripod.app.conversation.status import Status
 from tripod.app.history.stored import StoredSessions
 from tripod.app.safety.rules import Rules
+from tripod.app.settings.approvals import Approvals
+from tripod.app.settings.settings import Settings
 from tripod.app.store.store import Store
 from tripod.app.web.access import Keys
 from tripod.app.web.app import build_app
 from tripod.app.web.panel import Panel
 from tripod.app.web.stream import View
-from tripod.app.workspace.editor import editor_from
 from tripod.legs.leg import Launch, Programs
 
 EXAMPLES = int(os.environ.get("TRIPOD_TEST_EXAMPLES", 40))
@@ -95,9 +96,9 @@ class Interleaving(RuleBasedStateMachine):
             sweep=lambda: None,
             environment_for=lambda *owners: {},
         )
-        surroundings = Surroundings(roster, launcher, 600, self.home)
+        surroundings = Surroundings(roster, launcher, Settings(), self.home)
         self.conversations = Conversations(self.store, surroundings)
-        stored = StoredSessions(self.store, surroundings, self.conversations, automatic=False)
+        stored = StoredSessions(self.store, surroundings, self.conversations)
         self.panel = Panel(
             self.home,
             self.home,
@@ -111,7 +112,7 @@ class Interleaving(RuleBasedStateMachine):
             None,
             None,
             None,
-            editor_from("zed"),
+            Settings(),
         )
         self.run(self.conversations.recover())
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tripod.app.cli import main
-from tripod.app.cli.settings import AgentSettings, ServerSettings, Settings
+from tripod.app.settings.settings import AgentSettings, ServerSettings, Settings
 
 ROOT = Path(__file__).parents[2]
 REFERENCE = (ROOT / "docs" / "reference.md").read_text()

@@ -11,11 +11,11 @@ import pytest
 from features.support.core import LEGS, Core
 from tripod.app.agent.handshake import opening_params
 from tripod.app.agent.launch import Launcher
-from tripod.app.cli.problem import Problem
-from tripod.app.cli.settings import read_settings
 from tripod.app.conversation.equipment import Equipment
 from tripod.app.mcp.project_files import project_files
 from tripod.app.mcp.supply import servers_for
+from tripod.app.settings.errors import SettingsError
+from tripod.app.settings.settings import read_settings
 from tripod.app.trust.record import Record
 from tripod.app.trust.watcher import TrustWatcher
 from tripod.legs.leg import Launch
@@ -64,7 +64,7 @@ def open_with(leg_id, folder, *servers, journal=""):
 )
 def test_a_mistake_in_the_settings_is_named(tmp_path, text, said):
     (tmp_path / "config.toml").write_text(text)
-    with pytest.raises(Problem) as raised:
+    with pytest.raises(SettingsError) as raised:
         read_settings(tmp_path / "config.toml")
     assert said in str(raised.value)
 

@@ -22,6 +22,7 @@ from tripod.app.conversation.dialogue import LONGEST_MESSAGE
 from tripod.app.conversation.entries import Message, read_body
 from tripod.app.conversation.refusal import Refusal
 from tripod.app.roster.roster import Roster
+from tripod.app.settings.settings import Settings
 from tripod.app.store.schema import StoreError
 from tripod.app.store.store import Store
 from tripod.app.web.render.templates import EntryRenderer
@@ -77,7 +78,7 @@ async def chatting(home):
     }
     store, roster = Store(home / "store.db"), Roster(legs, home, environment, lambda: None)
     conversations = Conversations(
-        store, keeper.Surroundings(roster, Launcher(home / "running", environment, TOKEN), 600, home)
+        store, keeper.Surroundings(roster, Launcher(home / "running", environment, TOKEN), Settings(), home)
     )
     chat, bystander = (Chat(home, store, conversations.draft(leg, home)) for leg in legs)
     try:

@@ -20,12 +20,11 @@ from pydantic import (
 )
 from pydantic_core import ErrorDetails
 
-from tripod.app.cli.problem import Problem
-from tripod.app.cli.toml_hints import likely_fix
-from tripod.app.conversation.status import Approvals
 from tripod.app.masking import secret_values
-from tripod.app.safety.safety import SafetySettings
-from tripod.app.workspace.editor import Editor, editor_from
+from tripod.app.settings.approvals import Approvals
+from tripod.app.settings.editor import Editor, editor_from
+from tripod.app.settings.errors import SettingsError
+from tripod.app.settings.toml_hints import likely_fix
 from tripod.legs import BUILT_IN
 from tripod.legs.leg import Leg
 from tripod.legs.mcp import Server
@@ -138,14 +137,14 @@ class Settings(BaseModel):
     def mcp_servers(self) -> tuple[Server, ...]:
         return tuple(listed.server(name) for name, listed in self.mcp.items())
 
-    def safety(self) -> SafetySettings:
+    def secrets(self) -> tuple[str, ...]:
+        """The values that the audit trail must not hold."""
         tables = (
             *(agent.env for agent in self.agents.values()),
             *(server.env for server in self.mcp.values()),
         )
         headers = (value for server in self.mcp.values() for value in server.headers.values())
-        secrets = (*(value for table in tables for value in secret_values(table)), *headers)
-        return SafetySettings(self.approvals, self.checkpoints, secrets)
+        return (*(value for table in tables for value in secret_values(table)), *headers)
 
     def chosen_editor(self) -> Editor:
         return editor_from(self.editor)
@@ -167,13 +166,13 @@ def read_settings(path: Path) -> Settings:
         return Settings()
     except UnicodeDecodeError as error:
         line = error.object[: error.start].count(b"\n") + 1
-        raise Problem(f"{path}: line {line} is not UTF-8. Save the file as UTF-8.") from None
+        raise SettingsError(f"{path}: line {line} is not UTF-8. Save the file as UTF-8.") from None
     except OSError as error:
-        raise Problem(f"{path}: {error}") from None
+        raise SettingsError(f"{path}: {error}") from None
     except tomllib.TOMLDecodeError as error:
-        raise Problem(f"{path}: {error}.{likely_fix(text, str(error))}") from None
+        raise SettingsError(f"{path}: {error}.{likely_fix(text, str(error))}") from None
     except ValidationError as error:
-        raise Problem("\n".join(f"{path}: {_mistake(found)}" for found in error.errors())) from None
+        raise SettingsError("\n".join(f"{path}: {_mistake(found)}" for found in error.errors())) from None
 
 
 def _mistake(error: ErrorDetails) -> str:

@@ -1,0 +1,2 @@
+class SettingsError(Exception):
+    """The message names the file and the cause."""
