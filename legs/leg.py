@@ -11,6 +11,7 @@ from pathlib import Path
 from tripod.legs.gate import Door, Gate
 from tripod.legs.history import History
 from tripod.legs.mcp import Finding, Journal, OwnPort, Report, Server
+from tripod.legs.steering import Steering
 from tripod.legs.tools import ToolCall, read_tool_call
 from tripod.legs.trust import Folder, Survey
 from tripod.legs.wire import Json
@@ -313,6 +314,7 @@ class Leg:
     fork_after: Callable[[str], Json] | None = None
 
     lacks: tuple[Lack, ...] = ()
+    steering: Steering = field(default_factory=Steering)
 
     @property
     def is_remote(self) -> bool:

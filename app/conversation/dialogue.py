@@ -31,7 +31,7 @@ from tripod.app.conversation.updates import Updates
 from tripod.app.conversation.watching import Watchers
 from tripod.app.store.rows import Changes, ConversationRow, EntryRow, SessionRow, Summary
 from tripod.legs.leg import Ending, Leg, MidTurn
-from tripod.legs.wire import Json, object_at, value_at
+from tripod.legs.wire import Json, object_at
 
 LONGEST_MESSAGE = 1_000_000
 # Agents list their commands just after a session opens.
@@ -200,7 +200,7 @@ class Dialogue:
     ) -> None:
         if not self.status.session_id:
             self.status.wakeups, self.status.has_images = (), False
-        if self.leg.mid_turn is MidTurn.STEERS and not value_at(handshake, "_meta", "steering", "supported"):
+        if self.leg.mid_turn is MidTurn.STEERS and not self.leg.steering.is_offered(handshake):
             self.status.mid_turn = MidTurn.WAITS
         self.turns = self.updates.turns = Turns(
             self.leg,

@@ -249,15 +249,14 @@ class Turns:
     def _steer(self) -> None:
         steering = self._steering = _Steering(self.outbox.take(), self.transcript.now())
         self.outbox.mark(steering.letter, Delivery.SENT)
-        # Without this, steering an idle agent starts a turn whose end is never reported.
-        params = self._params(steering.letter) | {"_meta": {"steering": {"idleBehavior": "promptRequired"}}}
-        self.send(Request("_session/steering", params, lambda answer: self._steered(steering, answer)))
+        params = self.leg.steering.params(self._params(steering.letter))
+        self.send(Request(self.leg.steering.method, params, lambda answer: self._steered(steering, answer)))
 
     def _steered(self, steering: _Steering, answer: Answer) -> None:
         if steering is not self._steering:
             return
         self._steering = None
-        if answer.code == METHOD_NOT_FOUND or text_at(answer.result, "outcome") == "promptRequired":
+        if answer.code == METHOD_NOT_FOUND or self.leg.steering.needs_prompt(answer.result):
             if steering.overtaken:
                 self.outbox.mark(steering.letter, Delivery.UNSENT, _STOPPED_FIRST)
             else:
