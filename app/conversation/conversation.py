@@ -12,7 +12,7 @@ from tripod.app.agent.link import Link, LinkEnded
 from tripod.app.conversation import notices, recovery
 from tripod.app.conversation.background import Background
 from tripod.app.conversation.dialogue import MID_TURN, Dialogue, State
-from tripod.app.conversation.entries import Delivery, Message, Notice, Question, read_body
+from tripod.app.conversation.entries import Message, Notice, Question, read_body
 from tripod.app.conversation.held import HeldMessages
 from tripod.app.conversation.keeper import Keeper, Surroundings
 from tripod.app.conversation.opening import set_option
@@ -22,6 +22,7 @@ from tripod.app.conversation.saver import Saver, Spawn
 from tripod.app.conversation.shell import Shell
 from tripod.app.conversation.status import Carried, title_from
 from tripod.app.conversation.transcript import Entry
+from tripod.app.conversation.transitions import Delivery
 from tripod.app.store.schema import StoreError
 from tripod.app.store.store import Store
 from tripod.legs.wire import Json

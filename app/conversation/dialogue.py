@@ -15,7 +15,7 @@ from tripod.app.conversation import notices, wakeups
 from tripod.app.conversation.activity import Activity
 from tripod.app.conversation.context_rows import ContextRows
 from tripod.app.conversation.enclosures import Enclosures
-from tripod.app.conversation.entries import Delivery, Message, Notice, Question
+from tripod.app.conversation.entries import Message, Notice, Question
 from tripod.app.conversation.held import HeldMessages
 from tripod.app.conversation.options import in_category, read_options, with_current
 from tripod.app.conversation.outbox import Letter, Outbox
@@ -26,6 +26,7 @@ from tripod.app.conversation.refusal import Refusal
 from tripod.app.conversation.shell_runs import ShellRuns
 from tripod.app.conversation.status import Status, title_from
 from tripod.app.conversation.transcript import Entry, Transcript
+from tripod.app.conversation.transitions import Delivery
 from tripod.app.conversation.turns import CompleteAnswer, Turns
 from tripod.app.conversation.updates import Updates
 from tripod.app.conversation.watching import Watchers

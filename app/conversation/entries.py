@@ -1,8 +1,7 @@
 """The rows of a transcript, and their stored form."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from enum import StrEnum
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from pydantic import TypeAdapter
@@ -11,6 +10,7 @@ from tripod.app.agent.actors import USER, Actor
 from tripod.app.conversation.changes import Changed as Changed
 from tripod.app.conversation.context_change import ContextChange
 from tripod.app.conversation.forms import Form
+from tripod.app.conversation.transitions import DELIVERY_MOVES, Delivery, transition
 from tripod.app.store.rows import EntryRow
 from tripod.app.workspace.attachments import Attachment
 from tripod.legs.tools import Step, ToolCall
@@ -34,21 +34,6 @@ Severity = Literal["info", "warning", "error"]
 _MOST_WRITTEN_SEARCHED = 1_000_000
 
 
-class Delivery(StrEnum):
-    WAITING = "waiting"
-    # Written to the agent, which has shown no sign of it yet.
-    SENT = "sent"
-    QUEUED = "queued"
-    DELIVERED = "delivered"
-    # Surely did not arrive, so it can be sent again.
-    UNSENT = "unsent"
-    UNCERTAIN = "uncertain"
-
-    @property
-    def settled(self) -> bool:
-        return self not in (Delivery.WAITING, Delivery.SENT, Delivery.QUEUED)
-
-
 @dataclass(frozen=True)
 class Message:
     text: str
@@ -63,6 +48,9 @@ class Message:
     round: tuple[int, int] | None = None
     # Once its turn is no longer in the agent's session: the position of the `rewind` entry that says so.
     abandoned_at: int = 0
+
+    def with_delivery(self, delivery: Delivery, note: str = "") -> "Message":
+        return replace(self, delivery=transition(DELIVERY_MOVES, self.delivery, delivery), note=note)
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,11 @@
 """The user's messages that the agent has not been given yet, and the marks that say where each one is."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from tripod.app.conversation.enclosures import Enclosures
-from tripod.app.conversation.entries import Delivery, Message
+from tripod.app.conversation.entries import Message
 from tripod.app.conversation.transcript import Entry, Transcript
+from tripod.app.conversation.transitions import Delivery
 
 Letter = Entry[Message]
 
@@ -50,6 +50,4 @@ class Outbox:
             message = self._enclosures.take_back(letter)
         elif delivery.settled:
             self._enclosures.forget(letter)
-        self._transcript.change(
-            letter, replace(message, delivery=delivery, note=note), open=not delivery.settled
-        )
+        self._transcript.change(letter, message.with_delivery(delivery, note), open=not delivery.settled)

@@ -4,10 +4,11 @@ from dataclasses import replace
 from typing import cast
 
 from tripod.app.conversation import wakeups
-from tripod.app.conversation.entries import Changed, Delivery, Message, Notice, Prose
+from tripod.app.conversation.entries import Changed, Message, Notice, Prose
 from tripod.app.conversation.outcomes import Outcome, as_unread
 from tripod.app.conversation.status import Status
 from tripod.app.conversation.transcript import Entry, Transcript
+from tripod.app.conversation.transitions import Delivery
 from tripod.app.store.rows import Changes, ConversationRow
 from tripod.app.store.snapshot import Snapshot
 from tripod.legs.history import History
@@ -32,7 +33,7 @@ def recover(snapshot: Snapshot, row: ConversationRow, now: float, history: Histo
                 has_messages = True
                 # A queued message may have been started in the moment before the end.
                 outcome = Delivery.UNSENT if message.delivery is Delivery.WAITING else Delivery.UNCERTAIN
-                transcript.change(entry, replace(message, delivery=outcome, note=SHUT_DOWN), open=False)
+                transcript.change(entry, message.with_delivery(outcome, SHUT_DOWN), open=False)
             case Changed():
                 # It stays open until its files have been written or put back.
                 pass

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import chain
 
 from tripod.app.conversation.context_change import ContextChange
-from tripod.app.conversation.entries import Delivery, Message, Prose, read_body
+from tripod.app.conversation.entries import Message, Prose, read_body
 from tripod.app.conversation.replay import (
     CLEARED_KEY,
     COMMAND_KEY,
@@ -15,6 +15,7 @@ from tripod.app.conversation.replay import (
     id_of,
 )
 from tripod.app.conversation.replay_message import as_heard, squeezed
+from tripod.app.conversation.transitions import Delivery
 from tripod.app.store.rows import EntryRow
 from tripod.legs import history
 from tripod.legs.history import History

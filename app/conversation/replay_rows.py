@@ -6,12 +6,13 @@ from dataclasses import replace
 from tripod.app.conversation.context_change import ContextChange
 from tripod.app.conversation.context_rows import cleared, compacted
 from tripod.app.conversation.dialogue import Dialogue
-from tripod.app.conversation.entries import Delivery, Kind, Message, Prose, Tool
+from tripod.app.conversation.entries import Kind, Message, Prose, Tool
 from tripod.app.conversation.replay import SUMMARIES, ReplayedTurn
 from tripod.app.conversation.replay_diff import Difference, summary_id
 from tripod.app.conversation.status import title_from
 from tripod.app.conversation.tool_rows import show_call
 from tripod.app.conversation.transcript import Entry, Transcript
+from tripod.app.conversation.transitions import Delivery
 from tripod.app.store.rows import EntryRow
 from tripod.legs import history
 from tripod.legs.tools import ToolCall
@@ -46,7 +47,7 @@ def mark_changes(transcript: Transcript, difference: Difference) -> None:
         _add_summary(transcript, update).position = following - 1
     for entry in map(Entry.from_row, difference.arrived):
         assert isinstance(entry.body, Message)
-        transcript.change(entry, replace(entry.body, delivery=Delivery.DELIVERED, note=""), open=False)
+        transcript.change(entry, entry.body.with_delivery(Delivery.DELIVERED), open=False)
     if rows := [turn.row for turn in difference.abandoned]:
         abandon(transcript, rows, "Rewound outside Tripod.")
     if rows := [turn.row for turn in difference.restored]:

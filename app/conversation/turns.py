@@ -1,4 +1,17 @@
-"""Gives messages to the agent when its leg allows, and keeps count of the turns that they start."""
+"""Gives messages to the agent when its leg allows, and keeps count of the turns that they start.
+
+ACP has no turn object: a turn is what passes between a prompt and its answer. This module rebuilds the
+turns from that, as a list. The first is running, and the rest wait in the agent's own queue.
+
+`deliver` empties the outbox as far as it may. With no turn, a message starts one. During a turn the leg
+decides: the message waits, steers, joins the running turn as a second prompt, or queues as a turn of its
+own. A turn ends when its last prompt is answered. One that the agent began by itself has no prompt, and
+ends on the leg's sign or after a long silence.
+
+No message may be sent twice, so each is marked by evidence alone. Any output proves that the running turn's
+message arrived. A refusal, or a Stop that empties the queue, proves that one did not. Where a process ends
+with neither, the message is uncertain. Both sets of states, with their moves, are in `transitions`.
+"""
 
 import math
 from collections.abc import Callable
@@ -15,7 +28,7 @@ from tripod.app.agent.calls import (
 )
 from tripod.app.conversation import notices
 from tripod.app.conversation.activity import Activity
-from tripod.app.conversation.entries import Delivery, Notice
+from tripod.app.conversation.entries import Notice
 from tripod.app.conversation.failures import Failure
 from tripod.app.conversation.outbox import Letter, Outbox
 from tripod.app.conversation.outcomes import Outcome
@@ -23,6 +36,7 @@ from tripod.app.conversation.prompts import Prompts
 from tripod.app.conversation.questions import Questions
 from tripod.app.conversation.status import Status
 from tripod.app.conversation.transcript import Transcript
+from tripod.app.conversation.transitions import TURN_MOVES, Delivery, TurnState, transition
 from tripod.app.conversation.watching import Watchers
 from tripod.app.store.rows import TurnRow
 from tripod.legs.leg import Ending, Leg, MidTurn
@@ -49,6 +63,10 @@ class _Turn:
     # How it ended, where the answer to its prompt does not say.
     model_error: str = ""
     ending: Ending = field(default_factory=Ending)
+    state: TurnState = TurnState.QUEUED
+
+    def move_to(self, state: TurnState) -> None:
+        self.state = transition(TURN_MOVES, self.state, state)
 
 
 @dataclass(eq=False)
@@ -177,6 +195,7 @@ class Turns:
             self._steering.overtaken = True
         if self._turns and self.stopping_since is None:
             self.stopping_since = self.transcript.now()
+            self._turns[0].move_to(TurnState.STOPPING)
             self._turns[0].steered = {letter: self._fate_at_stop(letter) for letter in self._turns[0].steered}
             self.activity.tools.stop()
             self.send(Notification("session/cancel", {"sessionId": self.session_id}))
@@ -205,6 +224,8 @@ class Turns:
                 self.transcript.end_turn(turn.row, "interrupted")
             for watcher in self.watchers:
                 watcher.turn_ended("interrupted")
+        for turn in self._turns:
+            turn.move_to(TurnState.ENDED)
         self._turns, self._steering, self.spent = [], None, True
 
     def _holds_everything(self) -> bool:
@@ -235,6 +256,10 @@ class Turns:
         self.send(Request("session/prompt", self._params(letter), answered))
 
     def _begin(self, turn: _Turn) -> None:
+        turn.move_to(TurnState.RUNNING)
+        # One Stop covers the agent's whole queue.
+        if self.stopping_since is not None:
+            turn.move_to(TurnState.STOPPING)
         self.activity.finish_prose()
         turn.row = self.transcript.begin_turn()
         for letter in turn.letters:
@@ -289,7 +314,7 @@ class Turns:
         turn.steered.clear()
 
     def _answered(self, turn: _Turn, letter: Letter, answer: Answer, ending: Ending) -> None:
-        if turn not in self._turns:
+        if turn.state is TurnState.ENDED:
             return
         turn.letters.remove(letter)
         # A command may not reach the model, and the last message is then an earlier turn's.
@@ -298,7 +323,7 @@ class Turns:
         if excuse := self.leg.excuse(answer.reason) if answer.error is not None else "":
             answer = Answer()
         failed, stop_reason = answer.error is not None, text_at(answer.result, "stopReason")
-        began = turn is self._turns[0]
+        began = turn.state is not TurnState.QUEUED
         if turn.ending.dropped_message:
             self.outbox.mark(letter, Delivery.UNSENT, "It does not fit in the model's context.")
         elif failed and not turn.spoke and not Failure(self.leg, self.status, answer).keeps_message:
@@ -308,10 +333,11 @@ class Turns:
         else:
             self.outbox.mark(letter, Delivery.DELIVERED)
         if not began:
+            turn.move_to(TurnState.ENDED)
             self._turns.remove(turn)
         elif turn.letters:
             return
-        elif self.stopping_since is not None or stop_reason == "cancelled":
+        elif turn.state is TurnState.STOPPING or stop_reason == "cancelled":
             self._settle_steered(turn, stopped=stop_reason != "end_turn")
             if stop_reason != "cancelled":
                 self._cancel_spent_at = self.transcript.now() + _TRAILING_SECONDS
@@ -355,6 +381,7 @@ class Turns:
 
     def _end(self, outcome: str, notice: Notice | None) -> None:
         turn = self._turns.pop(0)
+        turn.move_to(TurnState.ENDED)
         self._settle_steered(turn, stopped=outcome == "cancelled")
         self.questions.withdraw_all()
         self.activity.end_prose(outcome)

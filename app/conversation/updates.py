@@ -6,10 +6,11 @@ from collections import deque
 from tripod.app.conversation.activity import Activity
 from tripod.app.conversation.context_rows import UPDATE_KINDS, ContextRows
 from tripod.app.conversation.enclosures import OPENINGS
-from tripod.app.conversation.entries import Delivery, Kind, Message, Notice, Prose, Severity
+from tripod.app.conversation.entries import Kind, Message, Notice, Prose, Severity
 from tripod.app.conversation.questions import Questions
 from tripod.app.conversation.status import Status, title_from
 from tripod.app.conversation.transcript import Entry, Transcript
+from tripod.app.conversation.transitions import Delivery
 from tripod.app.conversation.turns import Turns
 from tripod.legs.leg import Leg
 from tripod.legs.tools import describe_content, read_image, read_steps

@@ -4,8 +4,9 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from tripod.app.conversation.dialogue import MID_TURN, State
-from tripod.app.conversation.entries import Delivery, Message, read_body
+from tripod.app.conversation.entries import Message, read_body
 from tripod.app.conversation.status import Status
+from tripod.app.conversation.transitions import Delivery
 from tripod.app.history.export_entries import entry_json
 from tripod.app.history.export_summary import summary_json
 from tripod.app.store import queries

@@ -5,9 +5,9 @@ import pytest
 from features.support.core import LEGS, Core
 from tripod.app.agent.calls import Answer
 from tripod.app.conversation import replay_rows
-from tripod.app.conversation.entries import Delivery
 from tripod.app.conversation.replay import split_turns
 from tripod.app.conversation.replay_diff import compare, read_known
+from tripod.app.conversation.transitions import Delivery
 from tripod.legs.history import chunk, text_block
 
 REPORT = "I ran a command in the project, and it exited with status 0:\n<shell>\n$ ls\na\n\nb\n</shell>"
