@@ -10,9 +10,9 @@ from tripod.app.agent.launch import Launcher
 from tripod.app.cli.home import Home, own_command
 from tripod.app.cli.listening import Reach
 from tripod.app.compare.comparing import Comparing
-from tripod.app.conversation.conversations import Conversations
-from tripod.app.conversation.keeper import Surroundings
+from tripod.app.conversation.registry import Conversations
 from tripod.app.conversation.reindexing import reindex
+from tripod.app.conversation.services import Surroundings
 from tripod.app.history.stored import StoredSessions
 from tripod.app.roster.roster import Roster
 from tripod.app.safety.safety import Safety

@@ -10,8 +10,8 @@ from tripod.app.cli.home import Home
 from tripod.app.cli.output import spelled_out, write
 from tripod.app.cli.owner import Ownership, unusable
 from tripod.app.cli.problem import Problem
-from tripod.app.conversation.folder_trust import ListedItem
-from tripod.app.conversation.refusal import Refusal
+from tripod.app.conversation.model.errors import Refusal
+from tripod.app.conversation.model.folder_trust import ListedItem
 from tripod.app.safety.audit_log import AuditLog
 from tripod.app.trust.decisions import Decider
 from tripod.app.trust.inspection import Inspection

@@ -6,9 +6,9 @@ from contextlib import suppress
 from dataclasses import replace
 
 from tripod.app.conversation.conversation import Conversation
-from tripod.app.conversation.dialogue import State
-from tripod.app.conversation.refusal import Refusal
-from tripod.app.conversation.watching import Watcher
+from tripod.app.conversation.hooks import Watcher
+from tripod.app.conversation.model.errors import Refusal
+from tripod.app.conversation.model.states import State
 from tripod.app.store.bell import Bell
 from tripod.app.store.schema import StoreError
 from tripod.app.workspace.checkpoints.versions import CheckpointError, FileChange

@@ -9,13 +9,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from tripod.app.compare.checking import Checker
-from tripod.app.conversation import notices
-from tripod.app.conversation.changes import Changed
 from tripod.app.conversation.conversation import Conversation
-from tripod.app.conversation.conversations import Conversations
-from tripod.app.conversation.dialogue import MID_TURN, State
-from tripod.app.conversation.entries import Notice
-from tripod.app.conversation.refusal import Refusal, require_local
+from tripod.app.conversation.model import notices
+from tripod.app.conversation.model.changes import Changed
+from tripod.app.conversation.model.entries import Notice
+from tripod.app.conversation.model.errors import Refusal, require_local
+from tripod.app.conversation.model.states import MID_TURN, State
+from tripod.app.conversation.registry import Conversations
 from tripod.app.history.carrying import Carrier
 from tripod.app.safety.checkpointer import Checkpointer
 from tripod.app.safety.safety import Safety

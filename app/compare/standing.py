@@ -4,8 +4,8 @@ import time
 from dataclasses import dataclass
 
 from tripod.app.compare.checking import ID_PREFIX
-from tripod.app.conversation.entries import Tool, read_body
-from tripod.app.conversation.outcomes import Outcome
+from tripod.app.conversation.model.entries import Tool, read_body
+from tripod.app.conversation.model.outcomes import Outcome
 from tripod.app.store import queries
 from tripod.app.store.snapshot import Snapshot
 from tripod.app.store.whole import turns_of

@@ -9,20 +9,23 @@ from typing import Any
 
 from tripod.app.agent.actors import TRIPOD, USER, Actor
 from tripod.app.agent.link import Link, LinkEnded
-from tripod.app.conversation import notices, recovery
-from tripod.app.conversation.background import Background
-from tripod.app.conversation.dialogue import MID_TURN, Dialogue, State
-from tripod.app.conversation.entries import Message, Notice, Question, read_body
-from tripod.app.conversation.held import HeldMessages
-from tripod.app.conversation.keeper import Keeper, Surroundings
-from tripod.app.conversation.opening import set_option
-from tripod.app.conversation.outcomes import Outcome
-from tripod.app.conversation.refusal import Refusal
-from tripod.app.conversation.saver import Saver, Spawn
-from tripod.app.conversation.shell import Shell
-from tripod.app.conversation.status import Carried, title_from
-from tripod.app.conversation.transcript import Entry
-from tripod.app.conversation.transitions import Delivery
+from tripod.app.conversation.core.held import HeldMessages
+from tripod.app.conversation.core.state_machine import Dialogue
+from tripod.app.conversation.core.transcript import Entry
+from tripod.app.conversation.model import notices
+from tripod.app.conversation.model.entries import Message, Notice, Question, read_body
+from tripod.app.conversation.model.errors import Refusal
+from tripod.app.conversation.model.outcomes import Outcome
+from tripod.app.conversation.model.states import MID_TURN, State
+from tripod.app.conversation.model.status import Carried, title_from
+from tripod.app.conversation.model.transitions import Delivery
+from tripod.app.conversation.runtime import recovery
+from tripod.app.conversation.runtime.background import Background
+from tripod.app.conversation.runtime.session_setup import set_option
+from tripod.app.conversation.runtime.shell import Shell
+from tripod.app.conversation.runtime.supervisor import Keeper
+from tripod.app.conversation.runtime.writer import Saver
+from tripod.app.conversation.services import Spawn, Surroundings
 from tripod.app.store.schema import StoreError
 from tripod.app.store.store import Store
 from tripod.legs.wire import Json

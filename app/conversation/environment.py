@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from tripod.app.agent.launch import Launcher
-from tripod.app.conversation.dialogue import Dialogue
+from tripod.app.conversation.core.state_machine import Dialogue
 
 
 def environment_of(dialogue: Dialogue, launcher: Launcher) -> Mapping[str, str]:

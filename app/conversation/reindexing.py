@@ -3,7 +3,7 @@
 import logging
 from functools import partial
 
-from tripod.app.conversation.entries import read_body, searchable_text
+from tripod.app.conversation.model.entries import read_body, searchable_text
 from tripod.app.store.indexing import reindex_some_calls
 from tripod.app.store.rows import EntryRow
 from tripod.app.store.schema import StoreError

@@ -9,7 +9,7 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
-from tripod.app.conversation.notices import how_to_log_in
+from tripod.app.agent.login import how_to_log_in
 from tripod.app.doctor.check import Check, Obstacle
 from tripod.app.doctor.starting import why_it_cannot_start
 from tripod.app.roster import pins

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from tripod.app.conversation.entries import Message, read_body
-from tripod.app.conversation.status import Status
+from tripod.app.conversation.model.entries import Message, read_body
+from tripod.app.conversation.model.status import Status
 from tripod.app.store.rows import EntryRow
 from tripod.app.store.snapshot import Snapshot
 

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import PurePath
 
-from tripod.app.conversation.context_change import ContextChange
-from tripod.app.conversation.entries import Body, Changed, Message, Notice, Plan, Prose, Tool, read_body
-from tripod.app.conversation.replay_message import BRIEF_OPENING
-from tripod.app.conversation.tool_rows import two_ends
+from tripod.app.conversation.model.context_change import ContextChange
+from tripod.app.conversation.model.entries import Body, Changed, Message, Notice, Plan, Prose, Tool, read_body
+from tripod.app.conversation.model.prompt_text import BRIEF_OPENING
 from tripod.app.history.ancestry import context_at
 from tripod.app.store.rows import EntryRow, Summary
 from tripod.app.store.snapshot import Snapshot
+from tripod.app.text import two_ends
 
 _WHOLE = 4000
 _EARLIER_TURNS, _EARLIER_TURN_LENGTH = 2, 1000

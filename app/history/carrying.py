@@ -5,16 +5,16 @@ import secrets
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from tripod.app.conversation.context_change import ContextChange
 from tripod.app.conversation.conversation import Conversation
-from tripod.app.conversation.conversations import Conversations
-from tripod.app.conversation.dialogue import AT_REST
-from tripod.app.conversation.entries import Message, Notice, Prose, read_body
-from tripod.app.conversation.refusal import Refusal
-from tripod.app.conversation.replay_message import BRIEF_END
-from tripod.app.conversation.replay_rows import abandon
-from tripod.app.conversation.status import Carried
-from tripod.app.conversation.transitions import Delivery
+from tripod.app.conversation.core.replay_rows import abandon
+from tripod.app.conversation.model.context_change import ContextChange
+from tripod.app.conversation.model.entries import Message, Notice, Prose, read_body
+from tripod.app.conversation.model.errors import Refusal
+from tripod.app.conversation.model.prompt_text import BRIEF_END
+from tripod.app.conversation.model.states import AT_REST
+from tripod.app.conversation.model.status import Carried
+from tripod.app.conversation.model.transitions import Delivery
+from tripod.app.conversation.registry import Conversations
 from tripod.app.history.ancestry import context_at
 from tripod.app.history.brief import write_brief
 from tripod.app.history.export import context_as_markdown

@@ -9,7 +9,7 @@ from tripod.app.agent.handshake import HANDSHAKE_SECONDS, OPEN_SECONDS, can, gre
 from tripod.app.agent.launch import LaunchError
 from tripod.app.agent.link import Link, RequestFailed
 from tripod.app.agent.process import AgentProcess
-from tripod.app.conversation.keeper import Surroundings
+from tripod.app.conversation.services import Surroundings
 from tripod.legs.leg import Leg
 from tripod.legs.wire import Json, object_at, objects_at, text_at
 

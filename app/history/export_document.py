@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from tripod.app.conversation.status import Status
+from tripod.app.conversation.model.status import Status
 from tripod.app.history.ancestry import with_abandonment
 from tripod.app.history.export_entries import entry_json, message_json
 from tripod.app.history.export_summary import summary_json, timestamp

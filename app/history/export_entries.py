@@ -2,8 +2,8 @@
 
 import json
 
-from tripod.app.conversation.context_change import ContextChange
-from tripod.app.conversation.entries import (
+from tripod.app.conversation.model.context_change import ContextChange
+from tripod.app.conversation.model.entries import (
     Body,
     Changed,
     Choice,
@@ -16,7 +16,7 @@ from tripod.app.conversation.entries import (
     Tool,
     read_body,
 )
-from tripod.app.conversation.forms import Field, Form
+from tripod.app.conversation.model.forms import Field, Form
 from tripod.app.history.export_summary import timestamp
 from tripod.app.store.rows import EntryRow
 from tripod.app.store.snapshot import Snapshot

@@ -7,10 +7,10 @@ from contextlib import suppress
 
 from tripod.app.agent.link import LinkEnded
 from tripod.app.conversation.conversation import Conversation
-from tripod.app.conversation.dialogue import State
-from tripod.app.conversation.keeper import Surroundings
-from tripod.app.conversation.opening import last_change
-from tripod.app.conversation.watching import Watcher
+from tripod.app.conversation.hooks import Watcher
+from tripod.app.conversation.model.states import State
+from tripod.app.conversation.runtime.session_setup import last_change
+from tripod.app.conversation.services import Surroundings
 from tripod.app.history.errand import ErrandError, errand
 
 # The page says that the user is typing more often than this, so that sending seldom has to wait for a look.

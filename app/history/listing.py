@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from tripod.app.agent.handshake import can, updated_at
-from tripod.app.conversation.keeper import Surroundings
-from tripod.app.conversation.replay_message import ALL_OPENINGS
-from tripod.app.conversation.session_records import SessionRecords
-from tripod.app.conversation.status import Status, title_from
+from tripod.app.agent.session_records import SessionRecords
+from tripod.app.conversation.model.prompt_text import ALL_OPENINGS
+from tripod.app.conversation.model.status import Status, title_from
+from tripod.app.conversation.services import Surroundings
 from tripod.app.history.errand import MOST_PAGES, Errand, ErrandError, errand
 from tripod.app.store.rows import ConversationRow, SessionRow, Summary
 from tripod.app.store.store import Store

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tripod.app.conversation.conversation import Conversation
-from tripod.app.conversation.conversations import Conversations
-from tripod.app.conversation.keeper import Surroundings
-from tripod.app.conversation.refusal import Refusal
+from tripod.app.conversation.model.errors import Refusal
+from tripod.app.conversation.registry import Conversations
+from tripod.app.conversation.services import Surroundings
 from tripod.app.history.errand import ErrandError, errand
 from tripod.app.history.freshness import Freshness
 from tripod.app.history.listing import Report, list_sessions, list_with

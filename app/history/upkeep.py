@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 from tripod.app.conversation.conversation import Conversation
-from tripod.app.conversation.watching import Watcher
+from tripod.app.conversation.hooks import Watcher
 from tripod.app.store.schema import StoreError
 
 

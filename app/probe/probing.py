@@ -11,9 +11,10 @@ from pathlib import Path
 from tripod.app.agent.calls import Answer
 from tripod.app.agent.handshake import can, greeting, opening_params
 from tripod.app.agent.launch import Launcher
-from tripod.app.conversation.notices import how_to_log_in, refused
-from tripod.app.conversation.options import in_category, read_options
-from tripod.app.conversation.replay import split_turns
+from tripod.app.agent.login import how_to_log_in
+from tripod.app.conversation.model.notices import refused
+from tripod.app.conversation.model.options import in_category, read_options
+from tripod.app.conversation.model.replay import split_turns
 from tripod.app.demo.model import ScriptedModel
 from tripod.app.history.errand import pages_of
 from tripod.app.probe import facts
@@ -23,7 +24,7 @@ from tripod.app.safety.doorway import Doorway
 from tripod.legs.gate import Action, Door
 from tripod.legs.leg import Leg, MidTurn, Programs
 from tripod.legs.mcp import Server
-from tripod.legs.wire import Json, text_at, value_at
+from tripod.legs.wire import Json, text_at
 
 PROMPTS = 4
 _QUIET_SECONDS, _CANCEL_SECONDS, _SERVER_SECONDS = 1, 5, 2
@@ -158,12 +159,9 @@ class Probe:
         ):
             return
         since, text = agent.mark, self._worded("Reply with only the word PELICAN.", "@@say PELICAN")
-        if steers := value_at(self._handshake, "_meta", "steering", "supported"):
-            steering = {
-                "prompt": [{"type": "text", "text": text}],
-                "_meta": {"steering": {"idleBehavior": "promptRequired"}},
-            }
-            second = asyncio.create_task(agent.request("_session/steering", agent.session | steering))
+        if steers := self.leg.steering.is_offered(self._handshake):
+            params = self.leg.steering.params(agent.session | {"prompt": [{"type": "text", "text": text}]})
+            second = asyncio.create_task(agent.request(self.leg.steering.method, params))
         else:
             second = agent.prompt(text)
         await agent.until(

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 from tripod.app.agent.actors import TRIPOD, Actor
 from tripod.app.conversation.conversation import Conversation
-from tripod.app.conversation.entries import Choice, Notice, Question, Severity
-from tripod.app.conversation.refusal import Refusal
-from tripod.app.conversation.status import ExtensionState
-from tripod.app.conversation.transcript import Entry
-from tripod.app.conversation.watching import Watcher
+from tripod.app.conversation.core.transcript import Entry
+from tripod.app.conversation.hooks import Watcher
+from tripod.app.conversation.model.entries import Choice, Notice, Question, Severity
+from tripod.app.conversation.model.errors import Refusal
+from tripod.app.conversation.model.status import ExtensionState
 from tripod.app.safety.auditor import Auditor, Verdict
 from tripod.app.safety.doorway import Doorway
 from tripod.app.safety.guard import Guard

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from tripod.app.agent.actors import TRIPOD, Actor
-from tripod.app.conversation.dialogue import Dialogue
-from tripod.app.conversation.entries import Question
-from tripod.app.conversation.transcript import Entry
-from tripod.app.conversation.watching import Watcher
+from tripod.app.conversation.core.state_machine import Dialogue
+from tripod.app.conversation.core.transcript import Entry
+from tripod.app.conversation.hooks import Watcher
+from tripod.app.conversation.model.entries import Question
 from tripod.app.safety.audit_log import AuditLog
 from tripod.legs.tools import RUNNING, ToolCall
 from tripod.legs.wire import Json

@@ -8,11 +8,11 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tripod.app.conversation.changes import Changed, OpenCheckpoint
 from tripod.app.conversation.conversation import Conversation
-from tripod.app.conversation.entries import Question
-from tripod.app.conversation.transcript import Entry
-from tripod.app.conversation.watching import Watcher
+from tripod.app.conversation.core.transcript import Entry
+from tripod.app.conversation.hooks import Watcher
+from tripod.app.conversation.model.changes import Changed, OpenCheckpoint
+from tripod.app.conversation.model.entries import Question
 from tripod.app.safety.agent_notes import AgentNotes
 from tripod.app.safety.attribution import Evidence, attribute, attribute_afterwards
 from tripod.app.safety.shift import Act, Shift, may_act

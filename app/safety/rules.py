@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from tripod.app.conversation.refusal import Refusal
+from tripod.app.conversation.model.errors import Refusal
 from tripod.app.private_files import write_private
 from tripod.app.settings.approvals import Approvals
 from tripod.legs.gate import Action

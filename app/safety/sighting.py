@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from tripod.app.conversation.saver import Spawn
+from tripod.app.conversation.services import Spawn
 from tripod.app.safety.shift import Act, Shift, Sighting
 from tripod.app.workspace.checkpoints.snapshots import Snapshots
 from tripod.app.workspace.checkpoints.span import Span

@@ -4,8 +4,8 @@ import math
 from dataclasses import replace
 from pathlib import Path
 
-from tripod.app.conversation.changes import Changed
-from tripod.app.conversation.entries import Tool, read_body
+from tripod.app.conversation.model.changes import Changed
+from tripod.app.conversation.model.entries import Tool, read_body
 from tripod.app.safety.attribution import attribute_afterwards
 from tripod.app.safety.shift import Act, may_act
 from tripod.app.store import queries

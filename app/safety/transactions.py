@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import cast
 
-from tripod.app.conversation.changes import Changed
 from tripod.app.conversation.conversation import Conversation
-from tripod.app.conversation.conversations import Conversations
-from tripod.app.conversation.entries import Notice
-from tripod.app.conversation.refusal import Refusal
-from tripod.app.conversation.transcript import Entry
+from tripod.app.conversation.core.transcript import Entry
+from tripod.app.conversation.model.changes import Changed
+from tripod.app.conversation.model.entries import Notice
+from tripod.app.conversation.model.errors import Refusal
+from tripod.app.conversation.registry import Conversations
 from tripod.app.safety.checkpointer import Checkpointer
 from tripod.app.safety.vault import Vault
 from tripod.app.store.rows import EntryRow

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tripod.app.conversation.changes import Changed
 from tripod.app.conversation.conversation import Conversation
-from tripod.app.conversation.refusal import Refusal
+from tripod.app.conversation.model.changes import Changed
+from tripod.app.conversation.model.errors import Refusal
 from tripod.app.safety.checkpointer import Checkpointer
 from tripod.app.safety.stored_turns import with_origins
 from tripod.app.safety.transactions import Transactions

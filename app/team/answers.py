@@ -1,6 +1,6 @@
 """What an agent last answered."""
 
-from tripod.app.conversation.entries import Message, Notice, Prose, read_body
+from tripod.app.conversation.model.entries import Message, Notice, Prose, read_body
 from tripod.app.store import queries
 from tripod.app.store.snapshot import Snapshot
 

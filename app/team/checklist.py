@@ -1,9 +1,9 @@
 """The `checklist` tool. Tripod keeps the list, and reminds an agent that may have lost it."""
 
 from tripod.app.conversation.conversation import Conversation
-from tripod.app.conversation.entries import Message, Plan
-from tripod.app.conversation.refusal import Refusal
-from tripod.app.conversation.watching import Watcher
+from tripod.app.conversation.hooks import Watcher
+from tripod.app.conversation.model.entries import Message, Plan
+from tripod.app.conversation.model.errors import Refusal
 from tripod.app.team.definitions import Checklist
 from tripod.legs.tools import Step
 

@@ -5,11 +5,11 @@ import secrets
 from dataclasses import replace
 
 from tripod.app.conversation.conversation import Conversation
-from tripod.app.conversation.dialogue import MID_TURN, State
-from tripod.app.conversation.entries import Message, Question
-from tripod.app.conversation.refusal import Refusal
-from tripod.app.conversation.transcript import Entry
-from tripod.app.conversation.watching import Watcher
+from tripod.app.conversation.core.transcript import Entry
+from tripod.app.conversation.hooks import Watcher
+from tripod.app.conversation.model.entries import Message, Question
+from tripod.app.conversation.model.errors import Refusal
+from tripod.app.conversation.model.states import MID_TURN, State
 from tripod.app.safety.checkpointer import Checkpointer
 from tripod.app.store.bell import Bell
 from tripod.app.team.nursery import start_no_looser_than

@@ -1,8 +1,8 @@
 """The `delegate` tool."""
 
 from tripod.app.conversation.conversation import Conversation
-from tripod.app.conversation.refusal import Refusal
-from tripod.app.conversation.watching import Watcher
+from tripod.app.conversation.hooks import Watcher
+from tripod.app.conversation.model.errors import Refusal
 from tripod.app.roster.naming import agents_named
 from tripod.app.store import queries
 from tripod.app.team.answers import last_answer

@@ -5,12 +5,12 @@ from collections.abc import Callable
 from itertools import count
 from typing import Any
 
-import mcp.types as types  # `from mcp import types` would load the whole SDK: see sdk.py.
+from mcp import types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
-from tripod.app.conversation.refusal import Refusal
+from tripod.app.conversation.model.errors import Refusal
 from tripod.app.store.schema import StoreError
 from tripod.app.team.definitions import SERVER, TOOLS
 from tripod.app.team.toolbox import Toolbox

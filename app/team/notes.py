@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import get_args
 
 from tripod.app.conversation.conversation import Conversation
-from tripod.app.conversation.conversations import Conversations
-from tripod.app.conversation.entries import Notice
-from tripod.app.conversation.refusal import Refusal
-from tripod.app.conversation.watching import Watcher
+from tripod.app.conversation.hooks import Watcher
+from tripod.app.conversation.model.entries import Notice
+from tripod.app.conversation.model.errors import Refusal
+from tripod.app.conversation.registry import Conversations
 from tripod.app.store import listing
 from tripod.app.store.notes import Note, add_note, change_note, notes_of, remove_note
 from tripod.app.store.rows import Summary

@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tripod.app.conversation.conversation import Conversation
-from tripod.app.conversation.conversations import Conversations
-from tripod.app.conversation.dialogue import State
-from tripod.app.conversation.entries import Notice
-from tripod.app.conversation.refusal import Refusal
-from tripod.app.conversation.status import title_from
+from tripod.app.conversation.model.entries import Notice
+from tripod.app.conversation.model.errors import Refusal
+from tripod.app.conversation.model.states import State
+from tripod.app.conversation.model.status import title_from
+from tripod.app.conversation.registry import Conversations
 from tripod.app.roster.roster import Roster
 from tripod.app.safety.approver import NAMES, Approver, lack_of_gate
 from tripod.app.settings.approvals import Approvals

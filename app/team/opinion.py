@@ -6,14 +6,14 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from tripod.app.conversation.conversation import Conversation
-from tripod.app.conversation.entries import Message, read_body
-from tripod.app.conversation.refusal import Refusal
-from tripod.app.conversation.tool_rows import two_ends
+from tripod.app.conversation.model.entries import Message, read_body
+from tripod.app.conversation.model.errors import Refusal
 from tripod.app.diffing import unified_hunks
 from tripod.app.safety.undoing import Scope, Undoing
 from tripod.app.store import queries
 from tripod.app.store.snapshot import Snapshot
 from tripod.app.team.nursery import Nursery, start_no_looser_than
+from tripod.app.text import two_ends
 from tripod.app.workspace.checkpoints.texts import as_text
 from tripod.app.workspace.checkpoints.versions import CheckpointError, FileChange, Versions
 from tripod.legs.leg import Leg

@@ -4,11 +4,11 @@ import secrets
 from dataclasses import replace
 
 from tripod.app.conversation.conversation import Conversation
-from tripod.app.conversation.dialogue import MID_TURN
-from tripod.app.conversation.entries import Message, Notice, Plan
-from tripod.app.conversation.refusal import Refusal
-from tripod.app.conversation.status import Held
-from tripod.app.conversation.watching import Watcher
+from tripod.app.conversation.hooks import Watcher
+from tripod.app.conversation.model.entries import Message, Notice, Plan
+from tripod.app.conversation.model.errors import Refusal
+from tripod.app.conversation.model.states import MID_TURN
+from tripod.app.conversation.model.status import Held
 from tripod.app.team.checklist import as_text
 
 MOST_ROUNDS = 10

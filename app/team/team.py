@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 
 from tripod.app.conversation.conversation import Conversation
-from tripod.app.conversation.entries import Notice
+from tripod.app.conversation.model.entries import Notice
 from tripod.app.settings.settings import Settings
 from tripod.app.team.checklist import Checklister
 from tripod.app.team.child import Child

@@ -6,13 +6,12 @@ from typing import Protocol
 
 from pydantic import ValidationError
 
-from tripod.app.conversation import recovery
 from tripod.app.conversation.conversation import Conversation
-from tripod.app.conversation.entries import Question
-from tripod.app.conversation.forms import read_form
-from tripod.app.conversation.questions import FORM_CHOICES
-from tripod.app.conversation.refusal import Refusal
-from tripod.app.conversation.watching import Watcher
+from tripod.app.conversation.hooks import Watcher
+from tripod.app.conversation.model.entries import FORM_CHOICES, Question
+from tripod.app.conversation.model.errors import Refusal
+from tripod.app.conversation.model.forms import read_form
+from tripod.app.conversation.runtime import recovery
 from tripod.app.team.checklist import Checklister
 from tripod.app.team.definitions import SERVER, TOOLS, AskUser, Checklist, Delegate, Notes
 from tripod.app.team.delegation import Delegator

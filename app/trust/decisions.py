@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tripod.app.agent.actors import Actor
-from tripod.app.conversation.folder_trust import ListedItem
-from tripod.app.conversation.refusal import Refusal
+from tripod.app.conversation.model.errors import Refusal
+from tripod.app.conversation.model.folder_trust import ListedItem
 from tripod.app.safety.audit_log import AuditLog
 from tripod.app.trust.inspection import Inspection, question_about
 from tripod.app.trust.record import Record

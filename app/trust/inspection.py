@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from tripod.app.conversation.folder_trust import ListedItem
+from tripod.app.conversation.model.folder_trust import ListedItem
 from tripod.app.masking import secret_values, without_keys
 from tripod.app.mcp.project_files import NAME, ProjectFile, in_full, project_files
 from tripod.app.trust.digests import combined, digest_of

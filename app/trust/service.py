@@ -8,7 +8,7 @@ from typing import TypeVar
 from tripod.app.agent.actors import Actor
 from tripod.app.agent.launch import Launcher
 from tripod.app.conversation.conversation import Conversation
-from tripod.app.conversation.folder_trust import ListedItem
+from tripod.app.conversation.model.folder_trust import ListedItem
 from tripod.app.masking import secret_values
 from tripod.app.safety.audit_log import AuditLog
 from tripod.app.trust.decisions import Decider

@@ -9,11 +9,11 @@ from tripod.app.agent.actors import TRIPOD
 from tripod.app.agent.environment import lasting_variables
 from tripod.app.agent.launch import Launcher
 from tripod.app.conversation.conversation import Conversation
-from tripod.app.conversation.dialogue import State
-from tripod.app.conversation.entries import Notice
 from tripod.app.conversation.environment import environment_of
-from tripod.app.conversation.folder_trust import FolderTrust, ListedItem
-from tripod.app.conversation.watching import Watcher
+from tripod.app.conversation.hooks import Watcher
+from tripod.app.conversation.model.entries import Notice
+from tripod.app.conversation.model.folder_trust import FolderTrust, ListedItem
+from tripod.app.conversation.model.states import State
 from tripod.app.mcp.project_files import project_files
 from tripod.app.safety.audit_log import AuditLog
 from tripod.app.trust.inspection import Inspection, Verdict, question_about

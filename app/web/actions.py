@@ -8,9 +8,9 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
-from tripod.app.conversation.entries import Message
-from tripod.app.conversation.held import HeldMessages
-from tripod.app.conversation.refusal import Refusal, require_local
+from tripod.app.conversation.core.held import HeldMessages
+from tripod.app.conversation.model.entries import Message
+from tripod.app.conversation.model.errors import Refusal, require_local
 from tripod.app.team.team import own_command
 from tripod.app.web.actors import actor_of
 from tripod.app.web.attachments import attached

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from tripod.app.conversation.dialogue import MID_TURN, State
-from tripod.app.conversation.entries import Message, read_body
-from tripod.app.conversation.status import Status
-from tripod.app.conversation.transitions import Delivery
+from tripod.app.conversation.model.entries import Message, read_body
+from tripod.app.conversation.model.states import MID_TURN, State
+from tripod.app.conversation.model.status import Status
+from tripod.app.conversation.model.transitions import Delivery
 from tripod.app.history.export_entries import entry_json
 from tripod.app.history.export_summary import summary_json
 from tripod.app.store import queries

@@ -9,7 +9,7 @@ from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
 from tripod.app.conversation.conversation import Conversation
-from tripod.app.conversation.options import in_category
+from tripod.app.conversation.model.options import in_category
 from tripod.app.safety.approver import Approver, lack_of_gate
 from tripod.app.settings.approvals import Approvals
 from tripod.app.web.actors import actor_of

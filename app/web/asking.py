@@ -13,9 +13,9 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from tripod.app.conversation.conversation import Conversation
-from tripod.app.conversation.dialogue import MID_TURN, State
-from tripod.app.conversation.entries import Message
-from tripod.app.conversation.refusal import Refusal
+from tripod.app.conversation.model.entries import Message
+from tripod.app.conversation.model.errors import Refusal
+from tripod.app.conversation.model.states import MID_TURN, State
 from tripod.app.history.export_summary import summary_json
 from tripod.app.roster.naming import agents_named
 from tripod.app.roster.roster import Standing

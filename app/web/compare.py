@@ -15,11 +15,10 @@ from starlette.routing import Route
 from tripod.app.compare.comparing import MOST_CONTENDERS, Entrant, has_worktree, is_busy
 from tripod.app.compare.standing import standing
 from tripod.app.conversation.conversation import Conversation
-from tripod.app.conversation.dialogue import refuse_if_too_long
-from tripod.app.conversation.entries import Message
-from tripod.app.conversation.options import Option, in_category
-from tripod.app.conversation.refusal import Refusal
-from tripod.app.conversation.status import Status
+from tripod.app.conversation.model.entries import Message
+from tripod.app.conversation.model.errors import Refusal, refuse_if_too_long
+from tripod.app.conversation.model.options import Option, in_category
+from tripod.app.conversation.model.status import Status
 from tripod.app.store import listing
 from tripod.app.store.snapshot import Snapshot
 from tripod.app.team.team import own_command
@@ -44,7 +43,7 @@ def _models(snapshot: Snapshot, leg: str) -> Option | None:
 
 def _message(form: dict[str, str]) -> Message:
     message = Message(text_in(form, "text").replace("\r\n", "\n"))
-    refuse_if_too_long(message)
+    refuse_if_too_long(message.text)
     return message
 
 

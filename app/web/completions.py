@@ -5,7 +5,7 @@ import asyncio
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
-from tripod.app.conversation.status import Status
+from tripod.app.conversation.model.status import Status
 from tripod.app.team.team import COMMANDS
 from tripod.app.web.panel import local_project, stored_conversation
 from tripod.app.web.render.templates import render

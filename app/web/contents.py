@@ -8,7 +8,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, Response
 
-from tripod.app.conversation.entries import Body, Message, Prose, Tool, read_body
+from tripod.app.conversation.model.entries import Body, Message, Prose, Tool, read_body
 from tripod.app.web.inputs import number_in
 from tripod.app.web.panel import panel_of
 from tripod.app.web.render.templates import render

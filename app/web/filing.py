@@ -10,7 +10,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
-from tripod.app.conversation.refusal import Refusal
+from tripod.app.conversation.model.errors import Refusal
 from tripod.app.store.purging import GRACE_HOURS, can_be_restored
 from tripod.app.web.inputs import form_of, text_in
 from tripod.app.web.panel import Panel, conversation_of, panel_of

@@ -7,7 +7,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
-from tripod.app.conversation.entries import Message, read_body
+from tripod.app.conversation.model.entries import Message, read_body
 from tripod.app.history.gaps import search_warning
 from tripod.app.store.search import earlier_prompts, search
 from tripod.app.store.snapshot import Snapshot

@@ -5,7 +5,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
-from tripod.app.conversation.entries import Message, read_body
+from tripod.app.conversation.model.entries import Message, read_body
 from tripod.app.history.brief import write_brief
 from tripod.app.history.carrying import Carrier
 from tripod.app.store.snapshot import Snapshot

@@ -10,8 +10,8 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from tripod.app.conversation.dialogue import AT_REST, State
-from tripod.app.conversation.status import Status
+from tripod.app.conversation.model.states import AT_REST, State
+from tripod.app.conversation.model.status import Status
 from tripod.app.store.schema import StoreError
 from tripod.app.store.snapshot import Snapshot
 from tripod.app.store.store import Store

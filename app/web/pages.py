@@ -8,7 +8,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 
-from tripod.app.conversation.status import Status
+from tripod.app.conversation.model.status import Status
 from tripod.app.store.purging import GRACE_HOURS, can_be_restored
 from tripod.app.store.rows import ConversationRow, EntryRow, Summary
 from tripod.app.store.snapshot import Snapshot

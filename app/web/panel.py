@@ -7,11 +7,11 @@ from pathlib import Path
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
+from tripod.app.agent.login import as_typed
 from tripod.app.compare.comparing import Comparing
 from tripod.app.conversation.conversation import Conversation
-from tripod.app.conversation.conversations import Conversations
-from tripod.app.conversation.notices import as_typed
-from tripod.app.conversation.refusal import require_local
+from tripod.app.conversation.model.errors import require_local
+from tripod.app.conversation.registry import Conversations
 from tripod.app.history.stored import StoredSessions
 from tripod.app.roster.roster import Roster, Standing
 from tripod.app.safety.safety import Safety

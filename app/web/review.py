@@ -10,7 +10,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
-from tripod.app.conversation.refusal import Refusal, require_local
+from tripod.app.conversation.model.errors import Refusal, require_local
 from tripod.app.safety.transactions import Transactions
 from tripod.app.safety.undoing import Scope, Undoing
 from tripod.app.web.actions import done

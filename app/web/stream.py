@@ -8,7 +8,7 @@ from sse_starlette import ServerSentEvent
 from starlette.requests import Request
 from starlette.responses import Response
 
-from tripod.app.conversation.status import Status
+from tripod.app.conversation.model.status import Status
 from tripod.app.store.bell import EVERYONE
 from tripod.app.store.rows import Summary
 from tripod.app.store.snapshot import Snapshot

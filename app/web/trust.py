@@ -8,7 +8,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from tripod.app.conversation.refusal import require_local
+from tripod.app.conversation.model.errors import require_local
 from tripod.app.trust.decisions import Decider
 from tripod.app.trust.inspection import Inspection
 from tripod.app.trust.watcher import TrustWatcher

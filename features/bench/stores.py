@@ -4,9 +4,9 @@ import random
 from contextlib import closing
 
 from features.support.shelf import Shelf
-from tripod.app.conversation.entries import Message, Prose
-from tripod.app.conversation.transcript import Transcript
-from tripod.app.conversation.transitions import Delivery
+from tripod.app.conversation.core.transcript import Transcript
+from tripod.app.conversation.model.entries import Message, Prose
+from tripod.app.conversation.model.transitions import Delivery
 
 _WORDS = [f"word{number}" for number in range(20_000)]
 

@@ -9,7 +9,7 @@ from pytest_bdd import given, step, then, when
 from features.steps.wording import words
 from features.support.remote import Remote
 from features.support.waiting import eventually_equal
-from tripod.app.conversation.status import Status
+from tripod.app.conversation.model.status import Status
 from tripod.app.store.opening import open_for_writing
 from tripod.app.store.rows import Changes, ConversationRow, Summary
 from tripod.app.store.writing import apply_changes

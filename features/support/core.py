@@ -2,11 +2,11 @@
 
 from features.support.traces import read_trace
 from tripod.app.agent.calls import Answer, Request
-from tripod.app.conversation.dialogue import Dialogue
-from tripod.app.conversation.entries import Message, read_body
-from tripod.app.conversation.notices import Login
-from tripod.app.conversation.status import Status
-from tripod.app.conversation.transcript import Transcript
+from tripod.app.agent.login import Login
+from tripod.app.conversation.core.state_machine import Dialogue
+from tripod.app.conversation.core.transcript import Transcript
+from tripod.app.conversation.model.entries import Message, read_body
+from tripod.app.conversation.model.status import Status
 from tripod.app.store.rows import Changes, Summary
 from tripod.legs import BUILT_IN
 from tripod.legs.plain import plain_leg

@@ -1,9 +1,9 @@
 """Puts past conversations straight into a store."""
 
-from tripod.app.conversation.entries import Message, Prose
-from tripod.app.conversation.status import Status
-from tripod.app.conversation.transcript import Transcript
-from tripod.app.conversation.transitions import Delivery
+from tripod.app.conversation.core.transcript import Transcript
+from tripod.app.conversation.model.entries import Message, Prose
+from tripod.app.conversation.model.status import Status
+from tripod.app.conversation.model.transitions import Delivery
 from tripod.app.store.opening import open_for_writing
 from tripod.app.store.rows import Changes, ConversationRow, Summary
 from tripod.app.store.snapshot import Snapshot

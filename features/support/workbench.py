@@ -13,11 +13,11 @@ from uuid import uuid4
 from features.support.core import LEGS, STEERS
 from tripod.app.agent.calls import Answer
 from tripod.app.agent.launch import Launcher
+from tripod.app.agent.login import Login
 from tripod.app.compare.comparing import Comparing
-from tripod.app.conversation.conversations import Conversations
-from tripod.app.conversation.entries import Message, read_body
-from tripod.app.conversation.keeper import Surroundings
-from tripod.app.conversation.notices import Login
+from tripod.app.conversation.model.entries import Message, read_body
+from tripod.app.conversation.registry import Conversations
+from tripod.app.conversation.services import Surroundings
 from tripod.app.roster.roster import Roster
 from tripod.app.safety.checkpointer import Checkpointer
 from tripod.app.safety.safety import Safety

@@ -7,7 +7,7 @@ import pytest
 from features.support.remote import Remote
 from features.support.repositories import make_repository, write
 from features.support.waiting import eventually_equal
-from tripod.app.conversation.seen_files import against
+from tripod.app.conversation.core.seen_files import against
 from tripod.legs import BUILT_IN
 from tripod.legs.claude import CLAUDE
 

@@ -9,7 +9,7 @@ import pytest
 from features.support.repositories import make_repository, write
 from features.support.waiting import PATIENCE_SECONDS
 from features.support.workbench import on_workbench
-from tripod.app.conversation.changes import Changed
+from tripod.app.conversation.model.changes import Changed
 from tripod.app.safety import attribution
 from tripod.app.safety.undoing import Scope
 from tripod.app.workspace.checkpoints.versions import FileChange

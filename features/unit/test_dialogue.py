@@ -4,7 +4,7 @@ import pytest
 
 from features.support.core import LEGS, Core
 from tripod.app.agent.calls import Answer, Notification, Reply
-from tripod.app.conversation.refusal import Refusal
+from tripod.app.conversation.model.errors import Refusal
 
 BANNER = {"_meta": {"piAcp": {"startupInfo": "pi v1\n"}}}
 QUEUED = "Queued message (position 1)."

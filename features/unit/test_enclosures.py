@@ -4,7 +4,7 @@ import pytest
 
 from features.support.core import Core
 from tripod.app.agent.calls import Answer
-from tripod.app.conversation.status import Carried
+from tripod.app.conversation.model.status import Carried
 
 
 def run(core, command):

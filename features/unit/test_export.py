@@ -7,7 +7,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from features.support.core import Core, replay
-from tripod.app.conversation.entries import Message
+from tripod.app.conversation.model.entries import Message
 from tripod.app.history.export import as_json, as_markdown
 from tripod.app.store.store import Store
 from tripod.app.web.exports import disposition

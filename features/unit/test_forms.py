@@ -1,7 +1,7 @@
 import pytest
 
-from tripod.app.conversation.forms import fill, read_form
-from tripod.app.conversation.refusal import Refusal
+from tripod.app.conversation.model.errors import Refusal
+from tripod.app.conversation.model.forms import fill, read_form
 
 PROPERTIES = {
     "name": {"type": "string", "title": "Name", "minLength": 2},

@@ -17,12 +17,13 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 from features.support.core import LEGS
 from features.support.dom import Page
 from features.support.simulation import SimulatedAgent
-from tripod.app.conversation import saver, turns
-from tripod.app.conversation.conversations import Conversations
-from tripod.app.conversation.entries import Message, read_body
-from tripod.app.conversation.held import HeldMessages
-from tripod.app.conversation.keeper import Surroundings
-from tripod.app.conversation.status import Status
+from tripod.app.conversation.core import turns
+from tripod.app.conversation.core.held import HeldMessages
+from tripod.app.conversation.model.entries import Message, read_body
+from tripod.app.conversation.model.status import Status
+from tripod.app.conversation.registry import Conversations
+from tripod.app.conversation.runtime import writer
+from tripod.app.conversation.services import Surroundings
 from tripod.app.history.stored import StoredSessions
 from tripod.app.safety.rules import Rules
 from tripod.app.settings.approvals import Approvals
@@ -273,7 +274,7 @@ class Interleaving(RuleBasedStateMachine):
 
 @pytest.mark.parametrize("leg", LEGS)
 def test_no_order_of_events_loses_or_doubles_a_message_or_leaves_a_page_wrong(leg, monkeypatch):
-    monkeypatch.setattr(saver, "_GATHER_STEPS", (0,))
+    monkeypatch.setattr(writer, "_GATHER_STEPS", (0,))
     monkeypatch.setattr(turns, "_TRAILING_SECONDS", 0)
     examples = settings(
         max_examples=EXAMPLES, stateful_step_count=30, suppress_health_check=list(HealthCheck)

@@ -11,7 +11,7 @@ import pytest
 from features.support.core import LEGS, Core
 from tripod.app.agent.handshake import opening_params
 from tripod.app.agent.launch import Launcher
-from tripod.app.conversation.equipment import Equipment
+from tripod.app.conversation.runtime.mcp_session import Equipment
 from tripod.app.mcp.project_files import project_files
 from tripod.app.mcp.supply import servers_for
 from tripod.app.settings.errors import SettingsError

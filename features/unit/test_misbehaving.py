@@ -16,11 +16,11 @@ from tripod.app.agent import family, framing
 from tripod.app.agent.calls import Notification
 from tripod.app.agent.launch import Launcher
 from tripod.app.agent.log import ROTATE_AT
-from tripod.app.conversation import keeper, opening
-from tripod.app.conversation.conversations import Conversations
-from tripod.app.conversation.dialogue import LONGEST_MESSAGE
-from tripod.app.conversation.entries import Message, read_body
-from tripod.app.conversation.refusal import Refusal
+from tripod.app.conversation.model.entries import Message, read_body
+from tripod.app.conversation.model.errors import LONGEST_MESSAGE, Refusal
+from tripod.app.conversation.registry import Conversations
+from tripod.app.conversation.runtime import supervisor
+from tripod.app.conversation.services import Surroundings
 from tripod.app.roster.roster import Roster
 from tripod.app.settings.settings import Settings
 from tripod.app.store.schema import StoreError
@@ -78,7 +78,7 @@ async def chatting(home):
     }
     store, roster = Store(home / "store.db"), Roster(legs, home, environment, lambda: None)
     conversations = Conversations(
-        store, keeper.Surroundings(roster, Launcher(home / "running", environment, TOKEN), Settings(), home)
+        store, Surroundings(roster, Launcher(home / "running", environment, TOKEN), Settings(), home)
     )
     chat, bystander = (Chat(home, store, conversations.draft(leg, home)) for leg in legs)
     try:
@@ -192,7 +192,7 @@ def test_no_answer_to_a_request_is_told_and_the_message_is_kept(play, monkeypatc
 
 
 def test_an_agent_that_stops_reading_and_ignores_every_signal_but_one_is_stopped(play, monkeypatch):
-    monkeypatch.setattr(keeper, "_CANCEL_SECONDS", 0)
+    monkeypatch.setattr(supervisor, "_CANCEL_SECONDS", 0)
 
     async def scene(chat):
         await chat.conversation.send("id", Message("deaf"))
@@ -232,7 +232,7 @@ def test_past_a_limit_comes_a_clear_refusal(play, monkeypatch):
         with pytest.raises(Refusal, match="1,000,000 characters"):
             await chat.ask("x" * (LONGEST_MESSAGE + 1))
         with monkeypatch.context() as patch:
-            patch.setattr(keeper, "MOST_AWAKE", 1)
+            patch.setattr(supervisor, "MOST_AWAKE", 1)
             await chat.ask("hello")
         assert "which is the limit" in (await chat.bodies("notice"))[-1].output
 

@@ -4,7 +4,7 @@ import pytest
 
 from features.support.core import Core
 from tripod.app.agent.calls import Answer
-from tripod.app.conversation import notices
+from tripod.app.conversation.model import notices
 from tripod.legs.model_errors import Cause, read_model_error
 
 ERROR = Answer(error={"code": -32603, "message": "Internal error: API Error: 529 Overloaded right now"})

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from features.support.core import Core
-from tripod.app.conversation.pieces import LONGEST_PART, grow
+from tripod.app.conversation.core.markdown_parts import LONGEST_PART, grow
 from tripod.app.store.rows import PartRow
 from tripod.app.web.render.templates import markdown
 

@@ -4,7 +4,7 @@ import pytest
 
 from features.support.core import Core
 from tripod.app.agent.calls import Answer
-from tripod.app.conversation.transitions import Delivery
+from tripod.app.conversation.model.transitions import Delivery
 from tripod.app.web.render.words import tool_subject, tool_verb
 
 

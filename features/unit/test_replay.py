@@ -4,10 +4,10 @@ import pytest
 
 from features.support.core import LEGS, Core
 from tripod.app.agent.calls import Answer
-from tripod.app.conversation import replay_rows
-from tripod.app.conversation.replay import split_turns
-from tripod.app.conversation.replay_diff import compare, read_known
-from tripod.app.conversation.transitions import Delivery
+from tripod.app.conversation.core import replay_rows
+from tripod.app.conversation.core.replay_diff import compare, read_known
+from tripod.app.conversation.model.replay import split_turns
+from tripod.app.conversation.model.transitions import Delivery
 from tripod.legs.history import chunk, text_block
 
 REPORT = "I ran a command in the project, and it exited with status 0:\n<shell>\n$ ls\na\n\nb\n</shell>"

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from features.support.core import Core
 from tripod.app.agent.calls import Answer
-from tripod.app.conversation.opening import Opening
+from tripod.app.conversation.runtime.session_setup import Opening
 from tripod.legs.leg import Programs
 
 

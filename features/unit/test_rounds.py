@@ -7,8 +7,8 @@ import pytest
 
 from features.support.core import MESSAGES, Core
 from tripod.app.agent.calls import Answer
-from tripod.app.conversation.entries import Message
-from tripod.app.conversation.refusal import Refusal
+from tripod.app.conversation.model.entries import Message
+from tripod.app.conversation.model.errors import Refusal
 from tripod.app.team.rounds import Rounds
 
 

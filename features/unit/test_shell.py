@@ -10,7 +10,7 @@ import pytest
 from features.support.core import Core
 from tripod.app.cli.main import main
 from tripod.app.cli.output import harmless, spelled_out
-from tripod.app.conversation.status import Status
+from tripod.app.conversation.model.status import Status
 from tripod.app.store.rows import Changes, ConversationRow, Summary
 from tripod.app.store.store import Store
 from tripod.app.web import lifetime

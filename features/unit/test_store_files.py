@@ -15,7 +15,7 @@ import pytest
 from features.support.server import TRIPOD
 from features.support.shelf import Shelf
 from tripod.app.cli.main import main
-from tripod.app.conversation.status import Status
+from tripod.app.conversation.model.status import Status
 from tripod.app.history.export import as_json
 from tripod.app.store import schema
 from tripod.app.store.opening import connect, open_for_writing

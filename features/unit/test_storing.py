@@ -7,9 +7,9 @@ from types import SimpleNamespace
 import pytest
 
 from features.support.core import LEGS, Core
-from tripod.app.conversation.entries import Message, read_body
-from tripod.app.conversation.recovery import recover
-from tripod.app.conversation.saver import Saver
+from tripod.app.conversation.model.entries import Message, read_body
+from tripod.app.conversation.runtime.recovery import recover
+from tripod.app.conversation.runtime.writer import Saver
 from tripod.app.store.schema import StoreError
 from tripod.app.store.store import Store
 from tripod.app.web.stream import View

@@ -14,7 +14,7 @@ from features.support.remote import Remote
 from features.support.repositories import git, make_repository, write
 from features.support.waiting import PATIENCE_SECONDS, eventually_equal
 from features.support.workbench import Chat, Killed, kill_after, on_workbench
-from tripod.app.conversation.refusal import Refusal
+from tripod.app.conversation.model.errors import Refusal
 from tripod.app.workspace.checkpoints import restoring
 from tripod.app.workspace.checkpoints.spelling import folded
 from tripod.app.workspace.checkpoints.versions import Versions

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tripod.app.conversation.entries import Message
-from tripod.app.conversation.transitions import (
+from tripod.app.conversation.model.entries import Message
+from tripod.app.conversation.model.transitions import (
     DELIVERY_MOVES,
     TURN_MOVES,
     Delivery,

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from features.support.folders import hooks, skill, supplies, write_files
 from features.support.repositories import git, make_repository
 from tripod.app.agent.actors import USER
-from tripod.app.conversation.refusal import Refusal
+from tripod.app.conversation.model.errors import Refusal
 from tripod.app.trust import reading
 from tripod.app.trust.decisions import Decider
 from tripod.app.trust.inspection import Inspection, question_about

@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from tripod.app.cli.problem import Problem
-from tripod.app.conversation.status import Command, Status
+from tripod.app.conversation.model.status import Command, Status
 from tripod.app.settings.settings import read_settings
 from tripod.app.web.completions import offered_commands
 from tripod.app.workspace.folders import folders_at

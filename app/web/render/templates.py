@@ -11,7 +11,7 @@ from itertools import groupby
 from markupsafe import Markup
 
 from tripod.app.budget import one_response
-from tripod.app.conversation.entries import read_body
+from tripod.app.conversation.model.entries import read_body
 from tripod.app.safety.approver import NAMES
 from tripod.app.store.rows import EntryRow, PartRow, Summary
 from tripod.app.web import assets

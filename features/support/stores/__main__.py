@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 from features.support.core import replay
 from features.support.shelf import Shelf
-from tripod.app.conversation.entries import Message
+from tripod.app.conversation.model.entries import Message
 from tripod.app.history.export import as_json
 from tripod.app.store.schema import FORMAT
 from tripod.app.store.writing import apply_changes

@@ -1,0 +1,341 @@
+"""One conversation as a state machine without I/O.
+
+The user's actions and the agent's frames go in. Changes to store and frames to send come out.
+"""
+
+from collections.abc import Callable, Mapping
+from copy import copy
+from dataclasses import replace
+from typing import cast
+
+from tripod.app.agent.actors import USER, Actor
+from tripod.app.agent.calls import Answer, Outgoing, Reply, Request, RequestId
+from tripod.app.agent.login import Login
+from tripod.app.conversation.core import wakeups
+from tripod.app.conversation.core.activity import Activity
+from tripod.app.conversation.core.context_rows import ContextRows
+from tripod.app.conversation.core.held import HeldMessages
+from tripod.app.conversation.core.outbox import Letter, Outbox
+from tripod.app.conversation.core.prompt_context import Enclosures
+from tripod.app.conversation.core.prompts import Prompts
+from tripod.app.conversation.core.questions import QUESTION_METHODS, Questions, Settle
+from tripod.app.conversation.core.shell_runs import ShellRuns
+from tripod.app.conversation.core.transcript import Entry, Transcript
+from tripod.app.conversation.core.turns import CompleteAnswer, Turns
+from tripod.app.conversation.core.updates import Updates
+from tripod.app.conversation.hooks import Watchers
+from tripod.app.conversation.model import notices
+from tripod.app.conversation.model.entries import Message, Notice, Question
+from tripod.app.conversation.model.errors import Refusal, refuse_if_too_long
+from tripod.app.conversation.model.options import in_category, read_options, with_current
+from tripod.app.conversation.model.outcomes import Outcome, as_unread
+from tripod.app.conversation.model.states import State
+from tripod.app.conversation.model.status import Status, title_from
+from tripod.app.conversation.model.transitions import Delivery
+from tripod.app.store.rows import Changes, ConversationRow, EntryRow, SessionRow, Summary
+from tripod.legs.leg import Ending, Leg, MidTurn
+from tripod.legs.wire import Json, object_at
+
+# Agents list their commands just after a session opens.
+_COMMANDS_SECONDS = 5
+# An agent is still writing to its own store when it answers. A turn in a terminal takes longer than this.
+_WRITING_SECONDS = 0.3
+_SILENCE_SHOWN_SECONDS = 20
+_SILENCE_AFTER_STOP_SECONDS = 2
+_PROSE_OUTSIDE_TURN_SECONDS = 5
+_UNPROMPTED_SILENCE_SECONDS = 120
+
+
+class Dialogue:
+    def __init__(self, leg: Leg, summary: Summary, status: Status, transcript: Transcript) -> None:
+        self.leg = leg
+        self.summary = summary
+        self.status = status
+        self.transcript = transcript
+        self.watchers = Watchers()
+        self.shell = ShellRuns(transcript, status, self.watchers)
+        self.outbox = Outbox(transcript, Enclosures(status, self.shell))
+        self.outgoing: list[Outgoing] = []
+        self.activity = Activity(leg, transcript, status, summary.project)
+        self.questions = Questions(leg, transcript, self.activity, self.outgoing.append, self.watchers)
+        self.watchers.append(context := ContextRows(leg, summary.id, transcript, status, self.activity))
+        self.updates = Updates(leg, transcript, status, self.activity, self.questions, context)
+        self.held = HeldMessages(status)
+        self.turns: Turns | None = None
+        self.is_paused: Callable[[], bool] = lambda: False
+        self.last_stirred = self.last_heard = transcript.now()
+        # The state while there is no open session.
+        self._dormant = State.ASLEEP
+        self._failure: Entry[Notice] | None = None
+        self._opened_at = 0.0
+        self._stored: tuple[Summary, Status] | None = None
+
+    @property
+    def state(self) -> State:
+        if not self.turns:
+            return self._dormant
+        if self.turns.stopping_since is not None:
+            return State.STOPPING
+        if self.questions:
+            return State.WAITING
+        return State.WORKING if self.turns.busy or self.outbox else State.IDLE
+
+    # What the user does
+
+    def accept(self, message_id: str, message: Message, *, hold: bool = False) -> None:
+        refuse_if_too_long(message.text)
+        if self.turns and (objection := self.turns.prompts.objection(message.text)):
+            raise Refusal(objection)
+        self.held.forget_removed()
+        if hold:
+            self.held.add(message_id, message)
+            self.mark(used=True)
+        else:
+            self._post(message_id, message)
+
+    def send_held_now(self, message_id: str) -> None:
+        self._post(message_id, self.held.take(message_id))
+
+    def _release_held(self) -> None:
+        """Decided from the present state alone, so that nothing from before a pause can send."""
+        if self.state is State.IDLE and not self.outbox and (due := self.held.due):
+            self.send_held_now(due.id)
+
+    @property
+    def has_work(self) -> bool:
+        return bool(self.outbox or self.held.due)
+
+    def answer(self, entry_id: int, fields: Mapping[str, str], actor: Actor = USER) -> None:
+        chosen = self.questions.answer(entry_id, fields, actor)
+        self.stir()
+        mode = in_category(self.status.options, "mode")
+        if mode and (value := self.leg.mode_after_choice(chosen.name)) in (known.id for known in mode.values):
+            self.outgoing.append(self.option_request(mode.id, value))
+
+    def accept_again(self, row: EntryRow) -> None:
+        letter = Entry.from_row(row)
+        if not isinstance(letter.body, Message) or letter.body.delivery is not Delivery.UNSENT:
+            raise Refusal("That message has been sent already.")
+        self.outbox.accept_again(cast(Letter, letter))
+        for watcher in self.watchers:
+            watcher.message_posted(replace(letter.body, round=None))
+        self._message_added(letter.body.text)
+
+    def stop(self) -> None:
+        self.held.pause()
+        self.outbox.give_back("Stop came before it was sent.")
+        if self.turns:
+            self.turns.stop()
+        self.questions.withdraw_all()
+        self.last_stirred = self.transcript.now()
+        for watcher in self.watchers:
+            watcher.stop_pressed()
+
+    def mark(self, *, used: bool = False, read: bool = False) -> None:
+        summary = replace(self.summary, used=self.summary.used or used)
+        self.summary = replace(summary, unread=False, outcome=Outcome.FINISHED) if read else summary
+
+    def mark_unread(self, outcome: Outcome) -> None:
+        self.summary = as_unread(self.summary, outcome)
+
+    def option_request(self, id: str, value: str) -> Request:
+        option = next((option for option in self.status.options if option.id == id), None)
+        if not option or value not in (known.id for known in option.values):
+            raise Refusal(f"{self.leg.name} does not offer {value} now.")
+
+        # An agent may announce the change before it answers.
+        saw_images = self.status.sees_images
+
+        def answered(answer: Answer) -> None:
+            if answer.error is None:
+                options = read_options(answer.result) or with_current(self.status.options, id, value)
+                self.status.change_options(options, lasting=self.turns is not None)
+                if self.turns and self.status.has_images and saw_images and not self.status.sees_images:
+                    self.transcript.notify(notices.images_unseen(self.status.model, "the ones above"))
+
+        return Request(
+            option.method, {"sessionId": self.updates.session_id} | option.setting(value), answered
+        )
+
+    # The life of a process
+
+    def starting(self) -> None:
+        self._dormant = State.STARTING
+        self.status.mid_turn, self.status.starting_since = self.leg.mid_turn, None
+        if self._failure:
+            self.transcript.close(self._failure)
+
+    def opened(self, session_id: str, answer: Json) -> None:
+        """Called at the moment that the reader sees the answer, since the prologue can be the next frame."""
+        self.updates.opened(session_id, self.leg.prologue(answer))
+        self.status.change_options(read_options(answer), lasting=False)
+
+    def note_synced(self, session_id: str, grace: float = 0) -> None:
+        """The transcript has all that the agent's own store has of this session."""
+        session = SessionRow(self.leg.id, session_id, self.summary.id, synced=self.transcript.now() + grace)
+        self.transcript.note_session(session)
+
+    def ready(
+        self,
+        handshake: Json,
+        login: Login,
+        complete_answer: CompleteAnswer = lambda then: then(Ending()),
+    ) -> None:
+        if not self.status.session_id:
+            self.status.wakeups, self.status.has_images = (), False
+        if self.leg.mid_turn is MidTurn.STEERS and not self.leg.steering.is_offered(handshake):
+            self.status.mid_turn = MidTurn.WAITS
+        self.turns = self.updates.turns = Turns(
+            self.leg,
+            self.updates.session_id,
+            login,
+            self.status,
+            self.transcript,
+            self.outbox,
+            self.activity,
+            self.questions,
+            send=self.outgoing.append,
+            prompts=Prompts(self.leg, handshake, self.status, self._commands_are_known, self.summary.project),
+            on_end=self._turn_ended,
+            watchers=self.watchers,
+            is_paused=self.is_paused,
+            complete_answer=complete_answer,
+        )
+        self.note_synced(self.updates.session_id, _WRITING_SECONDS)
+        self._failure, self._opened_at = None, self.transcript.now()
+        self.stir()
+        self.turns.deliver()
+
+    def ended(self, why: str = "", notice: Notice | None = None) -> None:
+        """The process is gone or going. `why` goes on messages in flight; an error notice is a failure."""
+        if self.turns:
+            if self.turns.busy:
+                self.mark_unread(Outcome.STOPPED if self.state is State.STOPPING else Outcome.INTERRUPTED)
+            self.turns.abandon(why)
+            if lost := wakeups.agent_ended(self.leg.name, self.status):
+                self.transcript.notify(lost)
+                self.mark_unread(Outcome.INTERRUPTED)
+        self.turns = None
+        self.updates.left_session()
+        self.questions.withdraw_all()
+        self.activity.settle()
+        self.activity.tools.forget()
+        self.outgoing.clear()
+        for watcher in self.watchers:
+            watcher.agent_ended()
+        self.status.silent_since = None
+        self._dormant = State.FAILED if notice and notice.severity == "error" else State.ASLEEP
+        if notice and self._dormant is State.FAILED:
+            self.held.pause()
+            self._show_failure(notice)
+            self.mark_unread(Outcome.FAILED)
+        elif notice:
+            self.transcript.notify(notice)
+
+    def tick(self) -> None:
+        quiet = self.transcript.now() - self.last_stirred
+        limit = {State.WORKING: _SILENCE_SHOWN_SECONDS, State.STOPPING: _SILENCE_AFTER_STOP_SECONDS}
+        silent = self.state in limit and quiet > limit[self.state]
+        self.status.silent_since = self.last_stirred if silent else None
+        if not self.turns:
+            return
+        self.status.silence_hint = self.turns.silence_hint if silent else ""
+        self.turns.tick()
+        if self.state is State.IDLE and wakeups.drop_past(self.status, self.transcript.now()):
+            self.stir()
+        if self.state is State.IDLE and quiet > _PROSE_OUTSIDE_TURN_SECONDS:
+            self.activity.finish_prose()
+        if quiet > _UNPROMPTED_SILENCE_SECONDS and not self.activity.tools.any_running_before(
+            self.transcript.last_position + 1
+        ):
+            self.turns.end_unprompted()
+
+    # What the agent sends
+
+    def notified(self, method: str, params: Json) -> None:
+        self.stir()
+        self.last_heard = self.last_stirred
+        if self.leg.history and (update := self.leg.history.translate(method, params)):
+            self.updates.take(update)
+        elif method == "session/update":
+            self.updates.take(object_at(params, "update"))
+        elif method == "$/cancel_request":
+            self.questions.withdraw(params.get("requestId"))
+
+    def asked(self, request_id: RequestId, method: str, params: Json) -> None:
+        self.stir()
+        if method not in QUESTION_METHODS:
+            self.outgoing.append(Reply(request_id, {} if method in self.leg.advisory_requests else None))
+            return
+        if self.turns:
+            self.turns.heard(may_begin_turn=False)
+        self.questions.ask(request_id, method, params)
+        if self.state is State.STOPPING:
+            self.questions.withdraw(request_id)
+
+    def ask_own(self, question: Callable[[], Question], tool_id: str, settle: Settle) -> Entry[Question]:
+        """A question that Tripod puts on the agent's behalf."""
+        self.stir()
+        if self.turns:
+            self.turns.heard(may_begin_turn=False)
+        entry = self.questions.ask_own(question, tool_id, settle)
+        if self.state is State.STOPPING:
+            self.questions.withdraw_entry(entry.id)
+        return entry
+
+    def stir(self) -> None:
+        self.last_stirred, self.status.silent_since = self.transcript.now(), None
+
+    # What comes out
+
+    def output_so_far(self, entry_id: int) -> str | None:
+        """Of a running command, whose entry holds only the two ends."""
+        return self.shell.output_so_far(entry_id) or self.activity.tools.output_so_far(entry_id)
+
+    def take_changes(self) -> Changes:
+        # Here, so that no page ever sees "idle" between a turn and the held message that follows it.
+        self._release_held()
+        changes = self.transcript.take_changes()
+        self.summary = replace(self.summary, title=self.status.title, state=self.state)
+        if (self.summary, self.status) != self._stored:
+            self._stored = (self.summary, copy(self.status))
+            changes.conversation = ConversationRow(self.summary, self.status.to_json())
+        return changes
+
+    def take_outgoing(self) -> list[Outgoing]:
+        """Send these only after storing the changes, so that a crash never sends a message twice."""
+        outgoing = self.outgoing.copy()
+        self.outgoing.clear()
+        return outgoing
+
+    def _post(self, message_id: str, message: Message) -> None:
+        self.outbox.accept(message_id, message)
+        names = (attachment.name for attachment in message.attachments)
+        self.status.title = self.status.title or title_from(message.text or ", ".join(names))
+        for watcher in self.watchers:
+            watcher.message_posted(message)
+        self._message_added(message.text)
+
+    def _commands_are_known(self) -> bool:
+        return self.updates.knows_commands or self.transcript.now() - self._opened_at > _COMMANDS_SECONDS
+
+    def _turn_ended(self, outcome: Outcome) -> None:
+        self.note_synced(self.status.session_id or self.updates.session_id, _WRITING_SECONDS)
+        if outcome is not Outcome.FINISHED:
+            self.held.pause()
+        self.mark_unread(outcome)
+
+    def _message_added(self, text: str) -> None:
+        self.summary = replace(self.summary, used=True, active=int(self.transcript.now() * 1000))
+        self.updates.user_said(text)
+        if self.state is State.IDLE:
+            self.stir()
+        if self.turns:
+            self.turns.deliver()
+
+    def _show_failure(self, notice: Notice) -> None:
+        if self._failure and self._failure.body == notice:
+            self.transcript.change(self._failure, notice, open=True)
+            self.transcript.move_to_end(self._failure)
+        else:
+            self._failure = self.transcript.add("notice", notice, open=True)

@@ -1,0 +1,181 @@
+"""Sorts each `session/update` into the agent's words, the adapter's words, tool calls and status."""
+
+import json
+from collections import deque
+
+from tripod.app.conversation.core.activity import Activity
+from tripod.app.conversation.core.context_rows import UPDATE_KINDS, ContextRows
+from tripod.app.conversation.core.questions import Questions
+from tripod.app.conversation.core.transcript import Entry, Transcript
+from tripod.app.conversation.core.turns import Turns
+from tripod.app.conversation.model.entries import Kind, Message, Notice, Prose, Severity
+from tripod.app.conversation.model.prompt_text import OPENINGS
+from tripod.app.conversation.model.status import Status, title_from
+from tripod.app.conversation.model.transitions import Delivery
+from tripod.legs.leg import Leg
+from tripod.legs.tools import describe_content, read_image, read_steps
+from tripod.legs.wire import Json, object_at, objects_at, text_at
+
+_SEVERITIES: dict[str, Severity] = {"warning": "warning", "error": "error"}
+_UNKNOWN_SHOWN = 2000
+_MESSAGES_REMEMBERED = 20
+
+
+class Updates:
+    def __init__(
+        self,
+        leg: Leg,
+        transcript: Transcript,
+        status: Status,
+        activity: Activity,
+        questions: Questions,
+        context: ContextRows,
+    ) -> None:
+        self._leg = leg
+        self._transcript = transcript
+        self._status = status
+        self._activity = activity
+        self._questions = questions
+        self._context = context
+        self.session_id = ""
+        self.turns: Turns | None = None
+        self.knows_commands = False
+        self._prologue = ""
+        # The latest interlude, and whether the model has been heard since.
+        self._interlude: Entry[Prose] | None = None
+        self._model_spoke = False
+        self._replay: list[Json] | None = None
+        self._said_by_user: deque[str] = deque(maxlen=_MESSAGES_REMEMBERED)
+        self._unknown_kinds: set[tuple[int, str]] = set()
+
+    def loading(self) -> list[Json]:
+        """Gives the list that gathers what a load replays before it answers, in place of the transcript."""
+        self._prologue, self._replay = "", []
+        return self._replay
+
+    def opened(self, session_id: str, prologue: str) -> None:
+        self.session_id, self._prologue, self._replay = session_id, prologue, None
+
+    def left_session(self) -> None:
+        self.opened("", "")
+        self.turns, self.knows_commands = None, False
+
+    def user_said(self, text: str) -> None:
+        self._said_by_user.append(text)
+
+    def take(self, update: Json) -> None:
+        kind = text_at(update, "sessionUpdate")
+        if self._status.take(self._leg, update, in_session=self.turns is not None):
+            if kind == "available_commands_update":
+                self.knows_commands = True
+                if self.turns:
+                    self.turns.deliver()
+            self._take_title(text_at(update, "title"))
+        elif self._replay is not None:
+            self._replay.append(update)
+        else:
+            self.take_content(update)
+        if self.turns and self._leg.ends_step and self._leg.ends_step(update):
+            self.turns.step_ended()
+
+    def take_content(self, update: Json) -> None:
+        match kind := text_at(update, "sessionUpdate"):
+            case "agent_message_chunk":
+                if not self._take_adapters_words(update):
+                    self._say("agent", update)
+            case "agent_thought_chunk":
+                self._say("thought", update)
+            case "user_message_chunk":
+                text = describe_content(object_at(update, "content"))
+                if not any(text.strip() in said for said in self._said_by_user):
+                    self._transcript.add("user", Message(text, Delivery.DELIVERED, "Added by the agent"))
+            case "tool_call" | "tool_call_update":
+                self._use_tool(text_at(update, "toolCallId"), update, is_announced=kind == "tool_call")
+            case "plan":
+                self._heard(may_begin_turn=False)
+                self._activity.plan(read_steps(objects_at(update, "entries")))
+            case "notice":
+                severity = _SEVERITIES.get(text_at(update, "severity"), "info")
+                hint = text_at(update, "description")
+                self._transcript.notify(Notice(text_at(update, "title"), severity, hint=hint))
+            case _ if kind in UPDATE_KINDS:
+                if self._context.take(update):
+                    self._heard(may_begin_turn=False)
+            case _:
+                self._take_unknown(kind, update)
+
+    def _use_tool(self, id: str, update: Json, is_announced: bool) -> None:
+        if is_announced or not self._activity.tools.knows(id):
+            self._heard(may_begin_turn=is_announced)
+        self._activity.use_tool(update)
+        self._questions.tool_changed(id)
+        if self.turns and (read := self._leg.read_wakeups):
+            self._status.wakeups = read(self._status.wakeups, self._activity.tools.known(id), update)
+        for watcher in self.turns.watchers if self.turns else ():
+            watcher.tool_changed(id, self._activity.tools.known(id))
+
+    def _take_adapters_words(self, update: Json) -> bool:
+        leg, text = self._leg, text_at(update, "content", "text")
+        if self._prologue and text == self._prologue:
+            self._prologue = ""
+        elif self.turns and (error := leg.model_error(update)):
+            self._retract_recovery()
+            self.turns.model_failed(error)
+        elif ending := leg.ending_in(update):
+            if self.turns:
+                self.turns.foresee(ending)
+        elif severity := leg.notice_severity(update):
+            self._transcript.notify(Notice(text, _SEVERITIES.get(severity, "info")))
+        elif self._is_interlude(text):
+            self._add_interlude(text)
+        else:
+            return False
+        return True
+
+    def _add_interlude(self, text: str) -> None:
+        nothing_came = self._interlude and self._interlude.position == self._transcript.last_position
+        self._interlude = self._transcript.add("interlude", Prose(text))
+        if nothing_came and not self._model_spoke:
+            self._retract_recovery()
+        self._model_spoke = False
+
+    def _retract_recovery(self) -> None:
+        entry = self._interlude
+        is_last = entry and entry.position == self._transcript.last_position
+        if entry and is_last and (text := self._leg.failed_interludes.get(entry.body.text)):
+            self._transcript.change(entry, Prose(text), open=False)
+
+    def _is_interlude(self, text: str) -> bool:
+        if self._leg.queue_interlude and self._leg.queue_interlude.fullmatch(text):
+            return bool(self.turns and self.turns.take_queue_interlude())
+        return bool(self._leg.interludes and self._leg.interludes.fullmatch(text))
+
+    def _say(self, kind: Kind, update: Json) -> None:
+        content = object_at(update, "content")
+        text = describe_content(content)
+        if text.strip():
+            self._heard(may_begin_turn=True)
+        if image := read_image(content):
+            self._activity.show(image)
+        else:
+            self._activity.say(kind, text, text_at(update, "messageId"))
+
+    def _heard(self, may_begin_turn: bool) -> None:
+        self._model_spoke = True
+        if self.turns:
+            self.turns.heard(may_begin_turn)
+
+    def _take_title(self, title: str) -> None:
+        # An agent that has no title of its own sends the latest prompt, which would rename on every turn.
+        opening = title_from(title).rstrip("….")
+        echoes = any(title_from(said).startswith(opening) for said in self._said_by_user)
+        if opening and not self._status.named and not echoes and not title.startswith(OPENINGS):
+            self._status.title = title_from(title)
+
+    def _take_unknown(self, kind: str, update: Json) -> None:
+        if (self._transcript.turn, kind) not in self._unknown_kinds:
+            self._unknown_kinds.add((self._transcript.turn, kind))
+            text = f"{self._leg.name} sent an update that Tripod cannot show ({kind or 'no kind'})."
+            self._transcript.notify(
+                Notice(text, output=json.dumps(update, ensure_ascii=False)[:_UNKNOWN_SHOWN])
+            )

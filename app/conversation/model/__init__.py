@@ -1,0 +1,1 @@
+"""What a conversation is made of. Public, and read-only outside `conversation`."""

@@ -1,0 +1,128 @@
+"""The conversations that have been acted on since Tripod started. Reading one needs only the store."""
+
+import asyncio
+import secrets
+import time
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from tripod.app.conversation.conversation import Conversation
+from tripod.app.conversation.core.state_machine import Dialogue
+from tripod.app.conversation.core.transcript import Transcript
+from tripod.app.conversation.model.states import State
+from tripod.app.conversation.model.status import Status
+from tripod.app.conversation.pauses import overlap
+from tripod.app.conversation.runtime.recovery import recover
+from tripod.app.conversation.services import Surroundings
+from tripod.app.store.rows import Changes, Summary
+from tripod.app.store.snapshot import Snapshot
+from tripod.app.store.store import Store
+from tripod.legs.leg import Leg
+from tripod.legs.plain import plain_leg
+
+
+class Conversations:
+    def __init__(self, store: Store, surroundings: Surroundings) -> None:
+        # Each is given a conversation as it is opened, to add its watchers.
+        self.outfitters: list[Callable[[Conversation], None]] = []
+        self._store = store
+        self._surroundings = surroundings
+        self._open: dict[str, Conversation] = {}
+        self._tasks: set[asyncio.Task[None]] = set()
+
+    async def recover(self) -> None:
+        def settle(snapshot: Snapshot) -> dict[str, Changes]:
+            rows = filter(None, (snapshot.conversation(summary.id) for summary in snapshot.unsettled()))
+            return {
+                row.summary.id: recover(snapshot, row, time.time(), self.leg_for(row.summary).history)
+                for row in rows
+            }
+
+        for id, changes in (await self._store.read(settle)).items():
+            await self._store.commit(id, changes)
+        await asyncio.to_thread(self._surroundings.launcher.sweep)
+
+    async def create(self, leg: Leg, project: Path) -> Conversation:
+        conversation = self.draft(leg, project)
+        await conversation.wake()
+        await conversation.seen()
+        return conversation
+
+    def draft(self, leg: Leg, project: Path) -> Conversation:
+        """A new conversation that is not stored until something is done with it."""
+        summary = Summary(
+            id=secrets.token_hex(6),
+            project=str(project),
+            leg=leg.id,
+            agent_name=leg.name,
+            mark=leg.mark,
+            title="",
+            state=State.ASLEEP,
+            unread=False,
+            used=False,
+            active=int(time.time() * 1000),
+        )
+        return self._keep(Dialogue(leg, summary, Status(), Transcript(time.time)))
+
+    async def none_starting(self, leg: Leg) -> None:
+        """Lets the agent that the user is waiting for go first."""
+        for conversation in list(self._open.values()):
+            if conversation.dialogue.leg.id == leg.id:
+                await conversation.started()
+
+    async def get(self, id: str) -> Conversation | None:
+        if id in self._open:
+            return self._open[id]
+        dialogue = await self._store.read(lambda snapshot: self._load(snapshot, id))
+        return self._open.get(id) or (self._keep(dialogue) if dialogue else None)
+
+    def in_folder(self, folder: Path) -> list[Conversation]:
+        """The open conversations whose project is this folder, inside it or around it."""
+        return [one for one in self._open.values() if overlap(Path(one.dialogue.summary.project), folder)]
+
+    @contextmanager
+    def pause_turns(self, folder: Path) -> Iterator[None]:
+        """Messages and `!commands` in the folder wait until this ends. What already runs is not stopped."""
+        try:
+            with self._surroundings.pauses.pause(folder):
+                yield
+        finally:
+            for conversation in self.in_folder(folder):
+                conversation.deliver_waiting()
+
+    def leg_for(self, summary: Summary) -> Leg:
+        """An agent that has left config.toml still has its conversations read."""
+        legs = (candidate.leg for candidate in self._surroundings.roster.candidates)
+        found = next((leg for leg in legs if leg.id == summary.leg), None)
+        return found or plain_leg(summary.leg, summary.agent_name, [summary.leg], {})
+
+    async def close(self) -> None:
+        await asyncio.gather(*(conversation.shut_down() for conversation in self._open.values()))
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+
+    def _load(self, snapshot: Snapshot, id: str) -> Dialogue | None:
+        if not (row := snapshot.conversation(id)):
+            return None
+        turn = snapshot.last_turn(id)
+        transcript = Transcript(time.time, snapshot.last_position(id), turn.number if turn else 0)
+        dialogue = Dialogue(self.leg_for(row.summary), row.summary, Status.from_json(row.details), transcript)
+        # These are what the store holds already.
+        dialogue.take_changes()
+        return dialogue
+
+    def _keep(self, dialogue: Dialogue) -> Conversation:
+        conversation = Conversation(dialogue, self._store, self._surroundings, self._spawn)
+        self._open[conversation.id] = conversation
+        for outfit in self.outfitters:
+            outfit(conversation)
+        return conversation
+
+    def _spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        return task

@@ -1,0 +1,1 @@
+"""The agent's process, the store and the clock. Private."""

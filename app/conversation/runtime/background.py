@@ -1,0 +1,119 @@
+"""Keeps the list of what a conversation's agent, and the user's own commands, have left running."""
+
+import asyncio
+
+from tripod.app.agent import tasks
+from tripod.app.agent.process import AgentProcess
+from tripod.app.conversation.core.state_machine import Dialogue
+from tripod.app.conversation.model.entries import Notice
+from tripod.app.conversation.model.errors import Refusal
+from tripod.app.conversation.model.states import State
+from tripod.app.conversation.runtime.writer import Saver
+from tripod.app.conversation.services import Spawn
+
+_RECHECK_SECONDS = 2
+
+
+class Background:
+    def __init__(self, dialogue: Dialogue, saver: Saver, spawn: Spawn) -> None:
+        self._dialogue = dialogue
+        self._saver = saver
+        self._spawn = spawn
+        self._agent: AgentProcess | None = None
+        # What the agent ran before its first turn is its own, such as a detached MCP server.
+        self._helpers: set[int] = set()
+        self._found: dict[AgentProcess, list[tasks.Task]] = {}
+        # The last turn whose leavings are all known.
+        self._accounted_for = 0
+        self._looking = asyncio.Lock()
+        self._watching: asyncio.Task[None] | None = None
+
+    @property
+    def under_agent(self) -> list[tasks.Task]:
+        return self._found.get(self._agent, []) if self._agent else []
+
+    async def agent_started(self, process: AgentProcess) -> None:
+        self._helpers = {task.pid for task in await process.background_tasks()}
+        self._agent, self._found[process] = process, []
+        self._accounted_for = self._dialogue.transcript.turn
+
+    def agent_ended(self) -> None:
+        if ended := self.under_agent:
+            commands = "\n".join(task.command for task in ended)
+            text = f"What {self._dialogue.leg.name} had left running ended with it."
+            self._dialogue.transcript.notify(Notice(text, "warning", output=commands))
+        if self._agent:
+            del self._found[self._agent]
+        self._agent = None
+        self._publish()
+
+    def adopt(self, shell: AgentProcess) -> None:
+        """A command that has exited is kept for as long as anything that it started runs."""
+        self._found[shell] = []
+        self._spawn(self.look())
+
+    async def look_if_overdue(self) -> None:
+        """A held or queued message starts the next turn with no idle moment before it."""
+        if self._overdue and not self._watching:
+            await self.look()
+
+    async def look(self) -> None:
+        async with self._looking:
+            for process in list(self._found):
+                quiet_at = self._quiet_at()
+                found = [task for task in await process.background_tasks() if task.pid not in self._helpers]
+                if process not in self._found:
+                    continue
+                if process is self._agent:
+                    found = self._left_by_tools(found, quiet_at)
+                self._found[process] = found
+                if process is not self._agent and not found:
+                    del self._found[process]
+                    await process.close()
+            self._publish()
+        if (self._dialogue.status.background or self._overdue) and not self._watching:
+            self._watching = self._spawn(self._look_later())
+
+    async def stop(self, pid: int) -> None:
+        if not (task := next((task for task in self._dialogue.status.background if task.pid == pid), None)):
+            raise Refusal("That process has ended already.")
+        await asyncio.to_thread(tasks.stop, task)
+        await self.look()
+
+    async def close(self) -> None:
+        async with self._looking:
+            shells, self._found = list(self._found), {}
+            await asyncio.gather(*(shell.close() for shell in shells))
+        self._publish()
+
+    @property
+    def _overdue(self) -> bool:
+        return self._agent is not None and self._accounted_for < self._dialogue.transcript.turn - 1
+
+    def _quiet_at(self) -> int | None:
+        """The transcript's position, unless a tool is running."""
+        position = self._dialogue.transcript.last_position
+        return None if self._dialogue.activity.tools.any_running_before(position + 1) else position
+
+    def _left_by_tools(self, found: list[tasks.Task], quiet_at: int | None) -> list[tasks.Task]:
+        dialogue = self._dialogue
+        if dialogue.leg.detaches_helpers:
+            found = [task for task in found if task.orphan]
+        if dialogue.state is State.IDLE:
+            self._accounted_for = dialogue.transcript.turn
+        elif quiet_at is not None and quiet_at == self._quiet_at():
+            self._accounted_for = dialogue.transcript.turn - 1
+        else:
+            # A new process that still has its parent may be the running tool itself.
+            known = {task.pid for task in self.under_agent}
+            return [task for task in found if task.orphan or task.pid in known]
+        return found
+
+    async def _look_later(self) -> None:
+        await asyncio.sleep(_RECHECK_SECONDS)
+        self._watching = None
+        await self.look()
+
+    def _publish(self) -> None:
+        self._dialogue.status.background = tuple(task for found in self._found.values() for task in found)
+        self._saver.soon()

@@ -1,0 +1,159 @@
+"""Gives a conversation's agent its MCP servers and Tripod's extension, and finds out what came of them."""
+
+import asyncio
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from tripod.app.agent.calls import RequestId
+from tripod.app.agent.handshake import opening_params, takes_transport
+from tripod.app.conversation.core.state_machine import Dialogue
+from tripod.app.conversation.model.entries import Notice
+from tripod.app.conversation.model.status import ExtensionState
+from tripod.app.conversation.runtime.writer import Saver
+from tripod.app.masking import ValueMasker
+from tripod.app.mcp.inquiry import Inquiry
+from tripod.app.mcp.standings import Standing, updated
+from tripod.app.mcp.supply import servers_for
+from tripod.legs.leg import Launch
+from tripod.legs.mcp import Attached, Finding, Report, Server, secrets_of
+from tripod.legs.wire import Json
+
+# Servers connect behind the open, and an agent gives up on a mute one after a minute at most.
+_EARLY_PAUSES = (0.5,) * 10 + (2,) * 35
+
+
+class Equipment:
+    """Stands between the link and the dialogue, to take the frames that are about servers."""
+
+    _launch: Launch
+
+    def __init__(self, dialogue: Dialogue, saver: Saver, configured: Iterable[Server]) -> None:
+        self._dialogue = dialogue
+        self._leg = dialogue.leg
+        self._status = dialogue.status
+        self._saver = saver
+        self._configured = tuple(configured)
+        self._project = Path(dialogue.summary.project)
+        self._inquiry: Inquiry | None = None
+        self._heard: list[Finding] = []
+        self._withheld: set[str] = set()
+        self._due = asyncio.Event()
+
+    async def prepare(self, launch: Launch) -> Launch:
+        servers, status = servers_for(launch, self._configured), self._status
+        status.extension, self._heard, self._withheld = ExtensionState.ABSENT, [], set()
+        status.servers = tuple(Standing(one.name, one.origin, dropped=one.dropped) for one in servers)
+        self._launch = replace(launch, extended=self._leg.extension is not None, servers=servers)
+        for server in servers:
+            if server.problem:
+                self._withhold([server], server.problem)
+        if self._leg.is_remote:
+            self._withhold(self._launch.servers, f"{self._leg.name} works on another machine.")
+        if not (self._leg.takes_servers or self._leg.extension):
+            self._withhold(self._launch.servers, self._needs_extension("is switched off in config.toml"))
+        return self._launch
+
+    def place(self, handshake: Json) -> Json:
+        """The parameters that open a session."""
+        if self._leg.takes_servers:
+            servers = (
+                one if takes_transport(handshake, one.transport) else one.stand_in or one
+                for one in self._launch.servers
+            )
+            self._launch = replace(self._launch, servers=tuple(servers))
+            for server in self._launch.servers:
+                if not takes_transport(handshake, server.transport):
+                    self._withhold([server], f"{self._leg.name} takes no {server.transport.upper()} servers.")
+        params = opening_params(self._leg, str(self._project), self._launch)
+        # The leg hands these over in its own way.
+        as_written = {server.name for server in self._launch.servers if server.entry}
+        return params | {"mcpServers": [one for one in params["mcpServers"] if one["name"] not in as_written]}
+
+    async def opened(self, pid: int) -> None:
+        source = self._leg.report_source(self._launch)
+        self._inquiry = Inquiry(source, pid) if source else None
+        report = await self._inquire()
+        if self._leg.extension:
+            self._take_extension(report)
+        self._take(report.findings)
+
+    async def follow(self) -> None:
+        """Runs for as long as the process does."""
+        pauses = iter(_EARLY_PAUSES if self._inquiry else ())
+        while True:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._due.wait(), next(pauses, None))
+            self._due.clear()
+            # Frames say that a server failed before they say why, so they wait for the inquiry.
+            heard, self._heard = self._heard, []
+            self._take((*heard, *(await self._inquire()).findings))
+
+    def look_soon(self) -> None:
+        self._due.set()
+
+    def tell_again(self) -> None:
+        names = {standing.name for standing in self._status.servers}
+        self._status.told = tuple(subject for subject in self._status.told if subject not in names)
+
+    def notified(self, method: str, params: Json) -> None:
+        if findings := self._leg.findings_in(method, params):
+            self._heard += findings
+            self._due.set()
+        # An adapter's own notification can say other things too, such as which session is running.
+        if not findings or method != "session/update":
+            self._dialogue.notified(method, params)
+
+    def asked(self, request_id: RequestId, method: str, params: Json) -> None:
+        self._dialogue.asked(request_id, method, params)
+
+    async def _inquire(self) -> Report:
+        inquiry = self._inquiry
+        return (
+            await asyncio.to_thread(lambda: self._leg.read_report(inquiry.fetch())) if inquiry else Report()
+        )
+
+    def _take_extension(self, report: Report) -> None:
+        self._status.extension = ExtensionState.LOADED if report.extension_loaded else ExtensionState.FAILED
+        if report.extension_loaded:
+            return
+        if not self._leg.takes_servers:
+            self._withhold(self._launch.servers, self._needs_extension("did not load"))
+        if problem := report.extension_problem:
+            missing = ", ".join(
+                lack.what for lack in self._leg.without_extension().lacks if lack not in self._leg.lacks
+            )
+            text = f"Tripod's extension did not load, so {self._leg.name} runs without it."
+            self._tell(problem, Notice(text, "warning", output=problem, hint=f"Missing: {missing}."))
+
+    def _needs_extension(self, state: str) -> str:
+        return f"{self._leg.name} takes MCP servers only through Tripod's extension, which {state}."
+
+    def _withhold(self, servers: Iterable[Server], reason: str) -> None:
+        names = [server.name for server in servers]
+        kept = tuple(server for server in self._launch.servers if server.name not in names)
+        self._launch = replace(self._launch, servers=kept)
+        self._withheld.update(names)
+        self._status.servers = updated(self._status.servers, (Finding(n, Attached.NO, reason) for n in names))
+
+    def _take(self, findings: Iterable[Finding]) -> None:
+        status, masker = self._status, ValueMasker.by_name(secrets_of(self._launch.servers))
+        before = (status.servers, status.told)
+        news = (one for one in findings if one.name not in self._withheld)
+        status.servers = updated(
+            status.servers, (replace(one, reason=masker.mask(one.reason)) for one in news)
+        )
+        for standing in status.servers:
+            if standing.attached is Attached.NO:
+                text = f"The MCP server “{standing.name}” did not attach."
+                self._tell(standing.name, Notice(text, "warning", output=standing.reason))
+            elif standing.attached is Attached.YES:
+                status.told = tuple(subject for subject in status.told if subject != standing.name)
+        if (status.servers, status.told) != before:
+            self._saver.soon()
+
+    def _tell(self, subject: str, notice: Notice) -> None:
+        if subject not in self._status.told:
+            self._status.told += (subject,)
+            self._dialogue.transcript.notify(notice)

@@ -1,0 +1,146 @@
+"""Brings a transcript in line with a session that went on, was compacted or was rewound outside Tripod."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+
+from tripod.app.agent.session_records import SessionRecords
+from tripod.app.conversation.core import replay_rows
+from tripod.app.conversation.core.replay_diff import Difference, compare, read_known
+from tripod.app.conversation.core.state_machine import Dialogue
+from tripod.app.conversation.model.replay import ReplayedTurn, split_turns
+from tripod.app.conversation.model.states import AT_REST, State
+from tripod.app.conversation.runtime.writer import Saver
+from tripod.app.store import queries
+from tripod.app.store.rows import EntryRow, SessionRow
+from tripod.app.store.snapshot import Snapshot
+from tripod.app.store.store import Store
+from tripod.legs.wire import Json
+
+_COMPARED = ("user", "agent", "tool", "compaction", "cleared", "rewind")
+
+
+class CatchingUp:
+    def __init__(
+        self,
+        dialogue: Dialogue,
+        saver: Saver,
+        store: Store,
+        end_agent: Callable[[], None],
+        environment: Callable[[], Mapping[str, str]] = dict,
+    ) -> None:
+        self._dialogue = dialogue
+        self._saver = saver
+        self._store = store
+        self._end_agent = end_agent
+        self._environment = environment
+        self.merging = asyncio.Lock()
+
+    @property
+    def records(self) -> SessionRecords:
+        return SessionRecords(self._dialogue.leg, self._environment(), self._dialogue.status.session_id)
+
+    async def session(self) -> SessionRow | None:
+        leg, id = self._dialogue.leg.id, self._dialogue.status.session_id
+        return await self._store.read(lambda snapshot: snapshot.session(leg, id))
+
+    async def is_behind(self) -> bool:
+        session = await self.session()
+        return bool(session and session.stale) and self._dialogue.state in AT_REST
+
+    @contextmanager
+    def shown(self) -> Iterator[None]:
+        """Tells the page of a load, and of why it failed."""
+        status = self._dialogue.status
+        status.loading, status.load_problem = True, ""
+        self._saver.soon()
+        try:
+            yield
+        except Exception as error:
+            status.load_problem = str(error)
+            raise
+        finally:
+            status.loading = False
+            self._saver.soon()
+
+    async def take(self, load: Callable[[str, str], Awaitable[list[Json]]]) -> None:
+        """`load` replays a session of a project in a process other than the conversation's own."""
+        dialogue = self._dialogue
+        before = (dialogue.status.session_id, dialogue.transcript.turn)
+        if dialogue.state not in AT_REST:
+            return
+        updates = await load(before[0], dialogue.summary.project)
+        async with self.merging:
+            difference = await self._compare(updates, surely_changed=True)
+            # A turn taken since the replay would look abandoned.
+            if dialogue.state not in AT_REST or before != (
+                dialogue.status.session_id,
+                dialogue.transcript.turn,
+            ):
+                return
+            if difference and dialogue.state is State.IDLE:
+                # Its process knows nothing of this.
+                self._end_agent()
+            await self._apply(difference)
+
+    async def take_on_waking(self, updates: list[Json], *, surely_changed: bool) -> None:
+        async with self.merging:
+            await self._apply(await self._compare(updates, surely_changed=surely_changed))
+
+    async def fold_summaries(self) -> None:
+        """Turns each answer that was really a compaction's summary into a compaction row."""
+        if (facts := self._dialogue.leg.history) and facts.summary_ids:
+            async with self.merging:
+                await self._fold_summaries(await self.records.read())
+
+    async def _fold_summaries(self, records: list[Json]) -> None:
+        def answers(snapshot: Snapshot) -> list[EntryRow]:
+            rows = (
+                row for id in ids for row in queries.entries_from_source(snapshot, dialogue.summary.id, id)
+            )
+            return [row for row in rows if row.kind == "agent" and not (row.removed or row.open)]
+
+        dialogue, facts = self._dialogue, self._dialogue.leg.history
+        if facts and facts.summary_ids and (ids := facts.summary_ids(records)):
+            await self._saver.now()
+            for row in await self._store.read(answers):
+                replay_rows.fold_summary(dialogue.transcript, row)
+            await self._saver.now()
+
+    async def _compare(self, updates: list[Json], *, surely_changed: bool) -> Difference:
+        def difference(snapshot: Snapshot) -> Difference:
+            rows = queries.entries_after(
+                snapshot, dialogue.summary.id, dialogue.status.session_start, *_COMPARED
+            )
+            return compare(
+                read_known(rows, facts),
+                split_turns(dialogue.leg, facts.correct(updates, records) if facts else updates),
+                is_whole=bool(records),
+                surely_changed=surely_changed,
+            )
+
+        dialogue, facts = self._dialogue, self._dialogue.leg.history
+        records = await self.records.read()
+        await self._fold_summaries(records)
+        await self._saver.now()
+        return await self._store.read(difference)
+
+    async def _apply(self, difference: Difference) -> None:
+        dialogue = self._dialogue
+        replay_rows.mark_changes(dialogue.transcript, difference)
+        continuation = [ReplayedTurn(updates=difference.continuation)] if difference.continuation else []
+        for turn in (turns := (*continuation, *difference.new)):
+            replay_rows.add_turn(dialogue, turn)
+            self._saver.soon()
+            await asyncio.sleep(0)
+        for letter in dialogue.outbox if difference else ():
+            dialogue.transcript.move_to_end(letter)
+        if turns:
+            dialogue.activity.tools.forget()
+        if turns and (session := await self.session()):
+            active = max(dialogue.summary.active, int(session.updated * 1000))
+            dialogue.summary = replace(dialogue.summary, active=active)
+        dialogue.status.load_problem = ""
+        dialogue.note_synced(dialogue.status.session_id)
+        await self._saver.now()

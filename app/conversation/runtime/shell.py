@@ -1,0 +1,86 @@
+"""Runs the user's own `!commands`."""
+
+import asyncio
+import codecs
+from pathlib import Path
+
+from tripod.app.agent.launch import LaunchError
+from tripod.app.agent.process import AgentProcess
+from tripod.app.conversation.core.state_machine import Dialogue
+from tripod.app.conversation.environment import environment_of
+from tripod.app.conversation.runtime.background import Background
+from tripod.app.conversation.runtime.writer import Saver
+from tripod.app.conversation.services import Spawn, Surroundings
+
+_READ_BYTES = 2**20
+_GATHER_SECONDS = 0.03
+_CANNOT_RUN = 126
+
+
+class Shell:
+    def __init__(
+        self,
+        dialogue: Dialogue,
+        saver: Saver,
+        surroundings: Surroundings,
+        background: Background,
+        spawn: Spawn,
+    ) -> None:
+        self._runs = dialogue.shell
+        self._watchers = dialogue.watchers
+        self._project = Path(dialogue.summary.project)
+        self._dialogue = dialogue
+        self._saver = saver
+        self._launcher = surroundings.launcher
+        self._pauses = surroundings.pauses
+        self._background = background
+        self._spawn = spawn
+        self._running: dict[int, tuple[asyncio.Event, asyncio.Task[None]]] = {}
+
+    def run(self, message_id: str, command: str, shell: str) -> None:
+        id, stopped = self._runs.begin(message_id, command), asyncio.Event()
+        self._running[id] = (stopped, self._spawn(self._run(id, command, shell, stopped)))
+
+    def stop(self, id: int | None = None) -> None:
+        for running, (stopped, _) in self._running.items():
+            if id in (None, running):
+                stopped.set()
+
+    async def close(self) -> None:
+        self.stop()
+        await asyncio.gather(*(task for _, task in self._running.values()))
+
+    async def _run(self, id: int, command: str, shell: str, stopped: asyncio.Event) -> None:
+        exit_code = None
+        try:
+            await self._pauses.wait(self._project)
+            for watcher in self._watchers:
+                watcher.user_command_began(id, command)
+            environment = environment_of(self._dialogue, self._launcher)
+            process = await self._launcher.start_shell(command, self._project, shell, environment)
+            reading, stopping = self._spawn(self._read(id, process)), asyncio.create_task(stopped.wait())
+            await asyncio.wait((reading, stopping), return_when=asyncio.FIRST_COMPLETED)
+            stopping.cancel()
+            if stopped.is_set():
+                await process.close(patient=False)
+                await reading
+            else:
+                exit_code = process.exit_status
+                self._background.adopt(process)
+        except LaunchError as error:
+            self._runs.printed(id, str(error))
+            exit_code = _CANNOT_RUN
+        finally:
+            del self._running[id]
+            self._runs.end(id, exit_code)
+            for watcher in self._watchers:
+                watcher.user_command_ended(id)
+            self._saver.soon()
+
+    async def _read(self, id: int, process: AgentProcess) -> None:
+        decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
+        while data := await process.stdout.read(_READ_BYTES):
+            self._runs.printed(id, decoder.decode(data))
+            self._saver.soon()
+            await asyncio.sleep(_GATHER_SECONDS)
+        await process.exited.wait()

@@ -1,0 +1,38 @@
+"""What all conversations share."""
+
+import asyncio
+from collections.abc import Callable, Coroutine
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from tripod.app.agent.launch import Launcher, LaunchError
+from tripod.app.conversation.pauses import Pauses
+from tripod.app.roster.roster import Roster
+from tripod.app.settings.settings import Settings
+from tripod.legs.leg import Leg, Programs
+
+Spawn = Callable[[Coroutine[Any, Any, None]], asyncio.Task[None]]
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    roster: Roster
+    launcher: Launcher
+    settings: Settings
+    home: Path
+    # The ids of the conversations whose agent is running.
+    awake: set[str] = field(default_factory=set)
+    pauses: Pauses = field(default_factory=Pauses)
+
+    async def programs_of(self, leg: Leg) -> Programs:
+        try:
+            candidate = await self.roster.settled(leg.id)
+        except KeyError:
+            raise LaunchError(f"config.toml no longer has [agents.{leg.id}].") from None
+        if not candidate.programs:
+            raise LaunchError(candidate.detail or f"{leg.binary} was not found.")
+        return candidate.programs
+
+    def attachments_of(self, conversation: str) -> Path:
+        return self.home / "attachments" / conversation
