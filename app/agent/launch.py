@@ -35,6 +35,10 @@ class Launcher:
         """That of the first project or conversation that has one, or else Tripod's."""
         return next((self.shells[one] for one in owners if one in self.shells), self.environment)
 
+    def share_environment(self, owner: str, other: str) -> None:
+        if owner in self.shells:
+            self.shells[other] = self.shells[owner]
+
     def new_launch(self, programs: Programs) -> Launch:
         """Until it is told otherwise, a launch trusts nothing in its folder."""
         return Launch(programs, self._new_scratch(), secrets.token_urlsafe(24), self.environment)

@@ -4,10 +4,12 @@ import asyncio
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from tripod.app.agent.launch import Launcher
 from tripod.app.cli.home import Home, own_command
+from tripod.app.cli.hook_order import hooks_for
 from tripod.app.cli.listening import Reach
 from tripod.app.compare.comparing import Comparing
 from tripod.app.conversation.registry import Conversations
@@ -55,12 +57,17 @@ async def assembled(service: Service, keys: Keys) -> AsyncIterator[Panel]:
         settings, home = service.settings, service.home
         surroundings = Surroundings(roster, launcher, settings, home.data)
         safety = Safety(
-            home.data, settings, service.agent_environment, service.legs, (home.config_file, home.installs)
+            home.data,
+            store,
+            settings,
+            service.agent_environment,
+            service.legs,
+            (home.config_file, home.installs),
         )
         safety.audit.add_secrets([keys.token])
         cleanup.callback(safety.close)
         conversations = Conversations(store, surroundings)
-        team = Team(Nursery(store, roster, conversations), keys.port, settings)
+        team = Team(Nursery(store, roster, conversations, safety), keys.port, settings)
         cleanup.push_async_callback(team.tools.close)
         comparing = Comparing(service.home.data, settings, store, conversations, safety)
         cleanup.push_async_callback(conversations.close)
@@ -70,13 +77,7 @@ async def assembled(service: Service, keys: Keys) -> AsyncIterator[Panel]:
         trust = TrustService(service.home.data, safety.audit, launcher)
         if not service.in_background:
             trust.use_environment(service.project, dict(service.agent_environment))
-        conversations.outfitters += (
-            stored.outfit,
-            safety.outfit,
-            team.outfit,
-            comparing.outfit,
-            trust.outfit,
-        )
+        conversations.hooks_for = partial(hooks_for, surroundings, safety, team, comparing, trust)
         await asyncio.gather(conversations.recover(), roster.refresh())
         await comparing.recover()
         cleanup.callback(asyncio.create_task(roster.watch()).cancel)

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 
 from tripod.app.compare.checking import Checker
@@ -15,9 +16,9 @@ from tripod.app.conversation.model.changes import Changed
 from tripod.app.conversation.model.entries import Notice
 from tripod.app.conversation.model.errors import Refusal, require_local
 from tripod.app.conversation.model.states import MID_TURN, State
+from tripod.app.conversation.model.status import Status
 from tripod.app.conversation.registry import Conversations
 from tripod.app.history.carrying import Carrier
-from tripod.app.safety.checkpointer import Checkpointer
 from tripod.app.safety.safety import Safety
 from tripod.app.safety.transactions import RolledBack, Transactions
 from tripod.app.safety.undoing import Scope, Undoing
@@ -43,21 +44,13 @@ class Entrant:
     approvals: Approvals | None = None
 
 
-def is_busy(conversation: Conversation) -> bool:
-    dialogue = conversation.dialogue
-    is_checking = dialogue.status.shell_running or dialogue.watchers.find(Checker).is_due
-    return (
-        is_checking or dialogue.state in MID_TURN or (dialogue.state is State.STARTING and dialogue.has_work)
-    )
-
-
 def has_worktree(conversation: Conversation) -> bool:
-    worktree = conversation.dialogue.status.worktree
+    worktree = conversation.status.worktree
     return worktree is not None and not worktree.removed
 
 
 def worktree_of(conversation: Conversation) -> Worktree:
-    if not (worktree := conversation.dialogue.status.worktree) or worktree.removed:
+    if not (worktree := conversation.status.worktree) or worktree.removed:
         raise Refusal("That conversation has no worktree now.")
     return worktree
 
@@ -73,10 +66,15 @@ class Comparing:
     _looking: defaultdict[str, asyncio.Lock] = field(default_factory=lambda: defaultdict(asyncio.Lock))
     _deciding: asyncio.Lock = field(default_factory=asyncio.Lock)
 
-    def outfit(self, conversation: Conversation) -> None:
-        conversation.dialogue.watchers.append(
-            Checker(conversation, self.settings.check, self.changes, self.store.bell)
+    def __post_init__(self) -> None:
+        self.checker_of = cache(
+            lambda conversation: Checker(conversation, self.settings.check, self.changes, self.store.bell)
         )
+
+    def is_busy(self, conversation: Conversation) -> bool:
+        is_checking = conversation.status.shell_running or self.checker_of(conversation).is_due
+        is_starting = conversation.state is State.STARTING and conversation.has_work
+        return is_checking or is_starting or conversation.state in MID_TURN
 
     async def recover(self) -> None:
         """Settles the undo, Keep or worktree that Tripod was in the middle of when it last stopped."""
@@ -109,11 +107,14 @@ class Comparing:
             raise Refusal(f"No worktree could be made. {error}.") from None
         comparison, begun = secrets.token_hex(6), []
         for entrant, worktree in zip(entrants, worktrees, strict=True):
-            begun.append(conversation := self.conversations.draft(entrant.leg, worktree.project))
-            dialogue, status = conversation.dialogue, conversation.dialogue.status
-            dialogue.summary = replace(dialogue.summary, comparison=comparison, used=True)
-            status.worktree, status.home, status.chosen = worktree, worktree.origin, entrant.chosen
-            status.approvals = entrant.approvals or self.safety.rules.default_for(str(project))
+            approvals = entrant.approvals or self.safety.rules.default_for(str(project))
+            status = Status(
+                worktree=worktree, home=worktree.origin, chosen=entrant.chosen, approvals=approvals
+            )
+            conversation = self.conversations.draft(
+                entrant.leg, worktree.project, status, comparison=comparison
+            )
+            begun.append(conversation)
             await conversation.wake()
             await asyncio.to_thread(worktree.mark_settled)
         return begun
@@ -126,7 +127,7 @@ class Comparing:
         worktree = worktree_of(conversation)
         edited: list[str] = []
         for dweller in await self._dwellers(conversation):
-            record = await Undoing(dweller, self.store, self.safety.vault).changes(Scope())
+            record = await Undoing(dweller, self.store, self.safety.checkpointers).changes(Scope())
             edited += (*(change.path for change in record.files), *record.uncovered)
         async with self._looking[conversation.id]:
             return await asyncio.to_thread(worktree.changes, edited)
@@ -148,7 +149,7 @@ class Comparing:
 
     @property
     def _transactions(self) -> Transactions:
-        return Transactions(self.store, self.conversations, self.safety.vault)
+        return Transactions(self.store, self.conversations, self.safety.checkpointers)
 
     async def _apply(self, chosen: Conversation, worktree: Worktree) -> tuple[Conversation, list[FileChange]]:
         project, transactions = Path(worktree.origin), self._transactions
@@ -170,8 +171,8 @@ class Comparing:
                     )
                 files = await transactions.prepare(snapshots, steps)
                 heir = await Carrier(self.store, self.conversations).move(chosen, project)
-                heir.dialogue.mark(used=True)
-                deed = f"You kept {chosen.dialogue.leg.name}'s work"
+                heir.mark(used=True)
+                deed = f"You kept {chosen.leg.name}'s work"
                 try:
                     await transactions.apply(heir, Changed(files, deed=deed, kept_from=chosen.id))
                 except (RolledBack, StoreError):
@@ -181,36 +182,34 @@ class Comparing:
 
     async def _conclude(self, chosen: Conversation, heir: Conversation, kept: list[FileChange]) -> None:
         """Clears away the worktrees that hold nothing more."""
-        status, comparison, left = chosen.dialogue.status, chosen.dialogue.summary.comparison, 0
-        status.worktree = replace(worktree_of(chosen), kept=True)
+        status, comparison, left = chosen.status, chosen.summary.comparison, 0
+        chosen.set_worktree(replace(worktree_of(chosen), kept=True))
         if (plan := status.plan) and plan.open_steps:
-            heir.dialogue.activity.plan(plan.steps, is_tripods=plan.is_tripods)
+            heir.set_plan(plan.steps, is_tripods=plan.is_tripods)
         for other in filter(has_worktree, await self.contenders(comparison)):
             with suppress(Refusal):
                 await self._remove(other, unless_more_than=kept if other is chosen else [])
-            if (worktree := other.dialogue.status.worktree) and worktree.branch:
-                heir.dialogue.transcript.notify(_commits_notice(other, worktree))
+            if (worktree := other.status.worktree) and worktree.branch:
+                heir.notify(_commits_notice(other, worktree))
             left += has_worktree(other)
         if left:
             text = (
                 f"{left} {'worktrees' if left > 1 else 'worktree'} may have work that is not in the project."
             )
-            heir.dialogue.transcript.notify(
-                Notice(text, link=comparison, link_text="Look, or discard", link_to="compare")
-            )
+            heir.notify(Notice(text, link=comparison, link_text="Look, or discard", link_to="compare"))
         await heir.save()
         await Carrier(self.store, self.conversations).announce(chosen, heir, "Kept, and carried on in")
 
     async def _dwellers(self, owner: Conversation) -> list[Conversation]:
         """Its forks and children work in the same folder."""
-        return await self._find(queries.in_project, owner.dialogue.summary.project)
+        return await self._find(queries.in_project, owner.summary.project)
 
     async def _find(self, query: Callable[[Snapshot, str], list[Summary]], value: str) -> list[Conversation]:
         found = await self.store.read(lambda snapshot: query(snapshot, value))
         return list(filter(None, [await self.conversations.get(summary.id) for summary in found]))
 
     async def _is_in_use(self, owner: Conversation) -> bool:
-        return any(map(is_busy, await self._dwellers(owner)))
+        return any(map(self.is_busy, await self._dwellers(owner)))
 
     async def _is_spare(self, conversation: Conversation, kept: list[FileChange]) -> bool:
         try:
@@ -223,8 +222,7 @@ class Comparing:
 
     async def _remove(self, conversation: Conversation, *, unless_more_than: list[FileChange] | None) -> bool:
         """Says whether it is gone."""
-        status = conversation.dialogue.status
-        if not (worktree := status.worktree) or worktree.removed:
+        if not (worktree := conversation.status.worktree) or worktree.removed:
             return True
         dwellers = await self._dwellers(conversation)
         if unless_more_than is not None and not await self._is_spare(conversation, unless_more_than):
@@ -232,7 +230,7 @@ class Comparing:
         for dweller in dwellers:
             await dweller.end_everything("Its worktree was removed first.", notices.STOPPED)
             await dweller.agent_gone()
-            await dweller.dialogue.watchers.find(Checkpointer).settled()
+            await self.safety.checkpointers.of(dweller).settled()
         async with self._looking.pop(conversation.id, asyncio.Lock()):
             try:
                 branch = await asyncio.to_thread(worktree.save_commits)
@@ -241,20 +239,18 @@ class Comparing:
             # Removing it may be how the user frees a full disk.
             with suppress(OSError):
                 await asyncio.to_thread(worktree.mark_unsettled)
-            status.worktree = worktree = replace(worktree, removed=True, branch=branch)
+            conversation.set_worktree(worktree := replace(worktree, removed=True, branch=branch))
             if branch:
-                conversation.dialogue.transcript.notify(_commits_notice(conversation, worktree))
+                conversation.notify(_commits_notice(conversation, worktree))
             # On record first, or what a crash left of it would pass for an agent's deletions.
             with suppress(StoreError):
                 await conversation.save()
             await asyncio.to_thread(worktree.remove)
         for dweller in dwellers:
-            dweller.dialogue.mark(read=True)
+            dweller.mark(read=True)
             await dweller.file_away(archived=True)
         return True
 
 
 def _commits_notice(owner: Conversation, worktree: Worktree) -> Notice:
-    return Notice(
-        f"The commits made in {owner.dialogue.leg.name}'s worktree are on the branch {worktree.branch}."
-    )
+    return Notice(f"The commits made in {owner.leg.name}'s worktree are on the branch {worktree.branch}.")

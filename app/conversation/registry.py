@@ -3,7 +3,7 @@
 import asyncio
 import secrets
 import time
-from collections.abc import Callable, Coroutine, Iterator
+from collections.abc import Callable, Coroutine, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -11,11 +11,14 @@ from typing import Any
 from tripod.app.conversation.conversation import Conversation
 from tripod.app.conversation.core.state_machine import Dialogue
 from tripod.app.conversation.core.transcript import Transcript
+from tripod.app.conversation.hooks import Hook
+from tripod.app.conversation.model.entries import Notice
 from tripod.app.conversation.model.states import State
 from tripod.app.conversation.model.status import Status
 from tripod.app.conversation.pauses import overlap
 from tripod.app.conversation.runtime.recovery import recover
 from tripod.app.conversation.services import Surroundings
+from tripod.app.settings.approvals import Approvals
 from tripod.app.store.rows import Changes, Summary
 from tripod.app.store.snapshot import Snapshot
 from tripod.app.store.store import Store
@@ -25,8 +28,8 @@ from tripod.legs.plain import plain_leg
 
 class Conversations:
     def __init__(self, store: Store, surroundings: Surroundings) -> None:
-        # Each is given a conversation as it is opened, to add its watchers.
-        self.outfitters: list[Callable[[Conversation], None]] = []
+        # Set once the capabilities, which need this object, have been made.
+        self.hooks_for: Callable[[Conversation], Iterable[Hook]] = lambda conversation: ()
         self._store = store
         self._surroundings = surroundings
         self._open: dict[str, Conversation] = {}
@@ -50,7 +53,9 @@ class Conversations:
         await conversation.seen()
         return conversation
 
-    def draft(self, leg: Leg, project: Path) -> Conversation:
+    def draft(
+        self, leg: Leg, project: Path, status: Status | None = None, *, parent: str = "", comparison: str = ""
+    ) -> Conversation:
         """A new conversation that is not stored until something is done with it."""
         summary = Summary(
             id=secrets.token_hex(6),
@@ -61,15 +66,47 @@ class Conversations:
             title="",
             state=State.ASLEEP,
             unread=False,
-            used=False,
+            used=bool(comparison),
+            parent=parent,
+            comparison=comparison,
             active=int(time.time() * 1000),
         )
-        return self._keep(Dialogue(leg, summary, Status(), Transcript(time.time)))
+        return self._keep(Dialogue(leg, summary, status or Status(), Transcript(time.time)))
+
+    def derive(
+        self,
+        source: Conversation,
+        leg: Leg,
+        relation: str,
+        *,
+        project: Path | None = None,
+        title: str = "",
+        approvals: Approvals | None = None,
+        as_child: bool = False,
+        continues_before: int = 0,
+    ) -> Conversation:
+        """A draft that opens with `relation` and a link to its source, and inherits what is not given.
+
+        With `continues_before`, it carries on the source's transcript from that position, with its options.
+        """
+        was, title = source.summary, title or source.summary.title
+        status = Status(
+            title=title,
+            named=bool(title),
+            approvals=approvals or source.status.approvals,
+            home="" if project else source.status.home,
+        )
+        if continues_before:
+            status.ancestor, status.chosen = (source.id, continues_before), source.status.chosen
+        derived = self.draft(leg, project or source.project, status, parent=source.id if as_child else "")
+        self._surroundings.launcher.share_environment(source.id, derived.id)
+        derived.notify(Notice(relation, link=source.id, link_text=f"{was.title} ({was.agent_name})"))
+        return derived
 
     async def none_starting(self, leg: Leg) -> None:
         """Lets the agent that the user is waiting for go first."""
         for conversation in list(self._open.values()):
-            if conversation.dialogue.leg.id == leg.id:
+            if conversation.leg.id == leg.id:
                 await conversation.started()
 
     async def get(self, id: str) -> Conversation | None:
@@ -80,7 +117,7 @@ class Conversations:
 
     def in_folder(self, folder: Path) -> list[Conversation]:
         """The open conversations whose project is this folder, inside it or around it."""
-        return [one for one in self._open.values() if overlap(Path(one.dialogue.summary.project), folder)]
+        return [one for one in self._open.values() if overlap(one.project, folder)]
 
     @contextmanager
     def pause_turns(self, folder: Path) -> Iterator[None]:
@@ -117,8 +154,7 @@ class Conversations:
     def _keep(self, dialogue: Dialogue) -> Conversation:
         conversation = Conversation(dialogue, self._store, self._surroundings, self._spawn)
         self._open[conversation.id] = conversation
-        for outfit in self.outfitters:
-            outfit(conversation)
+        conversation.add_hooks(self.hooks_for(conversation))
         return conversation
 
     def _spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:

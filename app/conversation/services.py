@@ -1,15 +1,17 @@
 """What all conversations share."""
 
 import asyncio
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from tripod.app.agent.launch import Launcher, LaunchError
+from tripod.app.conversation.model.status import Status
 from tripod.app.conversation.pauses import Pauses
 from tripod.app.roster.roster import Roster
 from tripod.app.settings.settings import Settings
+from tripod.app.store.rows import Summary
 from tripod.legs.leg import Leg, Programs
 
 Spawn = Callable[[Coroutine[Any, Any, None]], asyncio.Task[None]]
@@ -33,6 +35,10 @@ class Surroundings:
         if not candidate.programs:
             raise LaunchError(candidate.detail or f"{leg.binary} was not found.")
         return candidate.programs
+
+    def environment_of(self, summary: Summary, status: Status) -> Mapping[str, str]:
+        """That of the shell in which the conversation, its parent or its project was opened."""
+        return self.launcher.environment_for(summary.id, summary.parent, summary.project, status.home)
 
     def attachments_of(self, conversation: str) -> Path:
         return self.home / "attachments" / conversation

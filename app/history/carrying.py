@@ -6,14 +6,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tripod.app.conversation.conversation import Conversation
-from tripod.app.conversation.core.replay_rows import abandon
 from tripod.app.conversation.model.context_change import ContextChange
 from tripod.app.conversation.model.entries import Message, Notice, Prose, read_body
 from tripod.app.conversation.model.errors import Refusal
 from tripod.app.conversation.model.prompt_text import BRIEF_END
-from tripod.app.conversation.model.states import AT_REST
 from tripod.app.conversation.model.status import Carried
-from tripod.app.conversation.model.transitions import Delivery
 from tripod.app.conversation.registry import Conversations
 from tripod.app.history.ancestry import context_at
 from tripod.app.history.brief import write_brief
@@ -33,7 +30,7 @@ class Carrier:
     conversations: Conversations
 
     async def hand_over(self, source: Conversation, leg: Leg, brief: str) -> Conversation:
-        heir = self._begin(source, leg, "Handed over from")
+        heir = self.conversations.derive(source, leg, "Handed over from")
         transcript = await self._write_transcript(source, heir)
         message = Message(brief, attachments=(transcript,))
         await heir.send(secrets.token_hex(8), message)
@@ -45,14 +42,10 @@ class Carrier:
             raise Refusal("A fork starts from one of your own messages.")
         if not (text.strip() or original.attachments):
             raise Refusal("The message cannot be empty.")
-        heir = self._begin(source, source.dialogue.leg, "Forked from")
-        heir.dialogue.status.ancestor = (source.id, row.position)
-        heir.dialogue.status.carried = await self._carried_up_to(source, heir, row)
-        if not heir.dialogue.status.carried:
-            heir.dialogue.transcript.notify(
-                Notice("Nothing came before this message, so the session is fresh.")
-            )
-        heir.dialogue.status.chosen = source.dialogue.status.chosen
+        heir = self.conversations.derive(source, source.leg, "Forked from", continues_before=row.position)
+        heir.set_carried(carried := await self._carried_up_to(source, heir, row))
+        if not carried:
+            heir.notify(Notice("Nothing came before this message, so the session is fresh."))
         context = tuple(part for part in original.context if not part.endswith(BRIEF_END))
         message = Message(text, attachments=original.attachments, context=context)
         await heir.send(secrets.token_hex(8), message)
@@ -60,10 +53,10 @@ class Carrier:
 
     async def move(self, source: Conversation, project: Path) -> Conversation:
         """An agent's session belongs to its folder, so going on in another takes a new one."""
-        heir = self._begin(source, source.dialogue.leg, "Carried on from", project)
-        heir.dialogue.status.ancestor = (source.id, source.dialogue.transcript.last_position + 1)
-        heir.dialogue.status.carried = await self._carried(source, heir)
-        heir.dialogue.status.chosen = source.dialogue.status.chosen
+        heir = self.conversations.derive(
+            source, source.leg, "Carried on from", project=project, continues_before=source.last_position + 1
+        )
+        heir.set_carried(await self._carried(source, heir))
         return heir
 
     async def into_fresh_session(self, conversation: Conversation) -> None:
@@ -71,48 +64,19 @@ class Carrier:
 
     async def leave_out(self, conversation: Conversation, entry_id: int) -> None:
         """Goes on in a session that has all that came before this message, and nothing from it on."""
-        dialogue, status = conversation.dialogue, conversation.dialogue.status
-        async with conversation.catching_up.merging:
-            await conversation.save()
-            turn = dialogue.transcript.turn
-            row = await self.store.read(lambda snapshot: snapshot.entry(conversation.id, entry_id))
-            if not row or not isinstance(message := read_body(row), Message):
-                raise Refusal("There is no such message.")
-            if message.abandoned_at or row.position <= status.session_start:
-                return
-            later = await self.store.read(lambda snapshot: _messages_from(snapshot, conversation.id, row))
-            carried = await self._carried_up_to(conversation, conversation, row) if later else None
-            if dialogue.state not in AT_REST or turn != dialogue.transcript.turn:
-                raise Refusal("A message cannot be left out during a turn. Press Stop first.")
-            if later:
-                conversation.rest()
-                abandon(dialogue.transcript, later, "Left out.")
-                status.session_id, status.carried, status.usage = "", carried, None
-                status.overflowed_at = 0
-                await conversation.save()
+        await conversation.leave_out(
+            entry_id, lambda row: self._carried_up_to(conversation, conversation, row)
+        )
 
     async def announce(self, source: Conversation, heir: Conversation, looking_on: str) -> Conversation:
-        source.dialogue.transcript.notify(Notice(looking_on, link=heir.id, link_text="a new conversation"))
+        source.notify(Notice(looking_on, link=heir.id, link_text="a new conversation"))
         await source.save()
-        return heir
-
-    def _begin(
-        self, source: Conversation, leg: Leg, looking_back: str, project: Path | None = None
-    ) -> Conversation:
-        was = source.dialogue.summary
-        heir = self.conversations.draft(leg, project or Path(was.project))
-        heir.dialogue.status.title, heir.dialogue.status.named = was.title, bool(was.title)
-        heir.dialogue.status.approvals = source.dialogue.status.approvals
-        heir.dialogue.status.home = "" if project else source.dialogue.status.home
-        heir.dialogue.transcript.notify(
-            Notice(looking_back, link=was.id, link_text=f"{was.title} ({was.agent_name})")
-        )
         return heir
 
     async def _carried(
         self, source: Conversation, heir: Conversation, before: int | None = None
     ) -> Carried | None:
-        chat = source.dialogue.summary
+        chat = source.summary
         if not (brief := await self.store.read(lambda snapshot: write_brief(snapshot, chat, before))):
             return None
         transcript = await self._write_transcript(source, heir, before)
@@ -126,9 +90,7 @@ class Carrier:
             ended = (
                 body.previous_session for body in map(read_body, cleared) if isinstance(body, ContextChange)
             )
-            return next(ended, source.dialogue.status.session_id), _answer_before(
-                snapshot, source.id, message
-            )
+            return next(ended, source.status.session_id), _answer_before(snapshot, source.id, message)
 
         if not (carried := await self._carried(source, heir, message.position)):
             return None
@@ -161,15 +123,3 @@ def _answer_before(snapshot: Snapshot, conversation: str, message: EntryRow) -> 
     )
     whole = last and last.kind == "agent" and last.turn != message.turn and isinstance(read_body(last), Prose)
     return last.source_id if last and whole else ""
-
-
-def _messages_from(snapshot: Snapshot, conversation: str, first: EntryRow) -> list[EntryRow]:
-    """Those that the model has, or may have."""
-    rows = queries.entries_after(snapshot, conversation, first.position - 1, "user")
-    return [
-        row
-        for row in rows
-        if isinstance(message := read_body(row), Message)
-        and message.delivery in (Delivery.DELIVERED, Delivery.UNCERTAIN)
-        and not message.abandoned_at
-    ]

@@ -13,9 +13,7 @@ from tripod.app.conversation.model.errors import Refusal
 from tripod.app.conversation.registry import Conversations
 from tripod.app.conversation.services import Surroundings
 from tripod.app.history.errand import ErrandError, errand
-from tripod.app.history.freshness import Freshness
 from tripod.app.history.listing import Report, list_sessions, list_with
-from tripod.app.history.upkeep import Upkeep
 from tripod.app.store.store import Store
 from tripod.app.store.stored_sessions import stale_sessions
 from tripod.legs.leg import Leg
@@ -44,11 +42,6 @@ class StoredSessions:
         self._conversations = conversations
         self._reports: dict[tuple[str, str], tuple[Report, float]] = {}
         self._tasks: dict[object, asyncio.Task[None]] = {}
-
-    def outfit(self, conversation: Conversation) -> None:
-        conversation.dialogue.watchers.extend(
-            (Freshness(conversation, self._surroundings), Upkeep(conversation))
-        )
 
     def is_importing(self) -> bool:
         return "import" in self._tasks
@@ -105,16 +98,16 @@ class StoredSessions:
         await self._conversations.none_starting(leg)
         report = await list_sessions(self._store, self._surroundings, leg, project)
         self._reports[project, leg.id] = (report, time.time())
-        if watched and watched.dialogue.leg.id == leg.id:
+        if watched and watched.leg.id == leg.id:
             self._once(("catch up", watched.id), self._catch_up(watched))
 
     async def _catch_up(self, conversation: Conversation) -> None:
-        if not await conversation.catching_up.is_behind():
+        if not await conversation.is_behind():
             return
-        summary = conversation.dialogue.summary
-        with suppress(ErrandError), conversation.catching_up.shown():
-            async with errand(self._surroundings, conversation.dialogue.leg, summary.project) as agent:
-                await conversation.catching_up.take(agent.replay)
+        summary = conversation.summary
+        with suppress(ErrandError), conversation.loading():
+            async with errand(self._surroundings, conversation.leg, summary.project) as agent:
+                await conversation.catch_up(agent.replay)
 
     async def _import_all(self, progress: Import, project: str) -> None:
         self._store.bell.ring()
@@ -145,8 +138,8 @@ class StoredSessions:
                 async with errand(self._surroundings, leg, projects[0]) as agent:
                     while waiting:
                         conversation = await self._conversations.get(waiting.pop(0).conversation)
-                        if conversation and await conversation.catching_up.is_behind():
-                            await conversation.catching_up.take(agent.replay)
+                        if conversation and await conversation.is_behind():
+                            await conversation.catch_up(agent.replay)
                         progress.loaded += 1
                         self._store.bell.ring()
             except ErrandError as error:

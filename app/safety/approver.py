@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 
 from tripod.app.agent.actors import TRIPOD, Actor
 from tripod.app.conversation.conversation import Conversation
-from tripod.app.conversation.core.transcript import Entry
-from tripod.app.conversation.hooks import Watcher
+from tripod.app.conversation.hooks import LaunchHook, Observer
 from tripod.app.conversation.model.entries import Choice, Notice, Question, Severity
 from tripod.app.conversation.model.errors import Refusal
+from tripod.app.conversation.model.events import QuestionEntry
 from tripod.app.conversation.model.status import ExtensionState
 from tripod.app.safety.auditor import Auditor, Verdict
 from tripod.app.safety.doorway import Doorway
@@ -42,11 +42,9 @@ class Tools:
     guard: Guard
 
 
-class Approver(Watcher):
+class Approver(LaunchHook, Observer):
     def __init__(self, conversation: Conversation, tools: Tools) -> None:
         self._conversation = conversation
-        self._dialogue = conversation.dialogue
-        self._status = self._dialogue.status
         self._rules, self._doorway = tools.rules, tools.doorway
         self._auditor, self._guard = tools.auditor, tools.guard
         self._door: Door | None = None
@@ -59,22 +57,27 @@ class Approver(Watcher):
 
     @property
     def setting(self) -> Approvals:
-        return self._status.approvals or self._rules.default_for(self._conversation.home_project)
+        return self._rules.in_force(self._conversation.summary, self._conversation.status)
 
     @property
     def setting_for_others(self) -> Approvals:
         """The loosest that another agent may have when it works for this one."""
-        return Approvals.ASK if self._status.mode in self._dialogue.leg.careful_modes else self.setting
+        return (
+            Approvals.ASK
+            if self._conversation.status.mode in self._conversation.leg.careful_modes
+            else self.setting
+        )
 
     def choose(self, setting: Approvals, actor: Actor = TRIPOD) -> None:
-        if setting is not Approvals.AGENT and (lack := lack_of_gate(self._dialogue.leg)):
+        if setting is not Approvals.AGENT and (lack := lack_of_gate(self._conversation.leg)):
             raise Refusal(lack)
-        old, self._status.approvals = self.setting, setting
+        old = self.setting
+        self._conversation.set_approvals(setting)
         if setting is not old:
             told = f"changed approvals from “{NAMES[old]}” to “{NAMES[setting]}”"
             self.record_change("approvals", old, setting, actor, told)
-        if setting is not Approvals.AGENT and (not self._door or self._status.ungated):
-            if self._dialogue.turns and self._dialogue.turns.busy:
+        if setting is not Approvals.AGENT and (not self._door or self._conversation.status.ungated):
+            if self._conversation.is_in_turn:
                 self._tell(Notice(f"{NAMES[setting]} begins with the next turn."))
             self._conversation.renew_agent()
 
@@ -95,19 +98,20 @@ class Approver(Watcher):
         """`told` is the rest of the transcript's sentence, which begins with the actor."""
         self._auditor.setting_changed(name, old, new, actor)
         severity: Severity = "info" if actor.by in ("user", "tripod") else "warning"
-        self._dialogue.transcript.notify(Notice(f"{actor.description} {told}.", severity))
+        self._conversation.notify(Notice(f"{actor.description} {told}.", severity))
 
     async def before_launch(self, launch: Launch) -> Launch:
-        gate, self._status.approvals = self._dialogue.leg.gate, self.setting
+        gate = self._conversation.leg.gate
+        self._conversation.set_approvals(self.setting)
         if gate and (gate.always_loaded or self.setting is not Approvals.AGENT):
             self._hello.clear()
             self._door = await self._doorway.open_door(self._judge)
-        self._own_tools = self._dialogue.leg.names_for(launch.own_tools)
+        self._own_tools = self._conversation.leg.names_for(launch.own_tools)
         return replace(launch, door=self._door)
 
     async def session_opened(self) -> None:
-        leg, wanted = self._dialogue.leg, self.setting is not Approvals.AGENT
-        if self._door and wanted and self._status.extension is not ExtensionState.FAILED:
+        leg, wanted = self._conversation.leg, self.setting is not Approvals.AGENT
+        if self._door and wanted and self._conversation.status.extension is not ExtensionState.FAILED:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._hello.wait(), _HELLO_SECONDS)
         problem = lack_of_gate(leg)
@@ -121,7 +125,7 @@ class Approver(Watcher):
         self._door = None
         self._gated.clear()
 
-    def turn_began(self) -> None:
+    def turn_began(self, number: int) -> None:
         self._allowed.clear()
         self._told.clear()
 
@@ -133,9 +137,9 @@ class Approver(Watcher):
             and call.kind in ("edit", "execute")
             and id not in self._gated
         ):
-            self._set_ungated(f"{self._dialogue.leg.name} ran a tool without passing Tripod's hook.")
+            self._set_ungated(f"{self._conversation.leg.name} ran a tool without passing Tripod's hook.")
 
-    def question_opened(self, question: Entry[Question]) -> None:
+    def question_opened(self, question: QuestionEntry) -> None:
         """The agent's own rules may ask about the very call that the user has just allowed."""
         once = next((choice for choice in question.body.choices if choice.kind == "allow_once"), None)
         if (
@@ -143,18 +147,18 @@ class Approver(Watcher):
             and question.source_id in self._allowed
             and not (question.body.form or question.body.by_tripod)
         ):
-            question.removed = True
-            self._dialogue.questions.answer(question.id, {"choice": once.id})
+            self._conversation.answer_unseen(question.id, once)
 
     def _set_ungated(self, problem: str) -> None:
-        is_news, self._status.ungated = problem != self._status.ungated, problem
+        is_news = problem != self._conversation.status.ungated
+        self._conversation.set_ungated(problem)
         if problem and is_news and self.setting is not Approvals.AGENT:
-            name = self._dialogue.leg.name
+            name = self._conversation.leg.name
             text = f"{NAMES[self.setting]} is not in force, so {name} follows only its own rules."
             self._tell(Notice(text, "warning", hint=problem))
 
     async def _judge(self, asked: Json) -> str:
-        if asked.get("hello") or not (gate := self._dialogue.leg.gate):
+        if asked.get("hello") or not (gate := self._conversation.leg.gate):
             self._hello.set()
             return ""
         intent = gate.read(asked)
@@ -163,22 +167,19 @@ class Approver(Watcher):
             return ""
         await self._until_announced(intent.id)
         self._auditor.requested(intent.id, intent.call)
-        try:
-            if self.setting is not Approvals.AGENT and await self._guard.writes_only_notes(intent):
-                self._auditor.decided(intent.id, "allowed", TRIPOD, "The agent's own plan or memory")
-            elif self.setting is Approvals.GUARDED and intent.action is Action.EDIT:
-                return await self._guarded(intent)
-            elif self.setting is Approvals.ASK and (refusal := await self._ask(intent)):
-                return refusal
-            await self._guard.cover(intent)
-            return ""
-        finally:
-            self._conversation.follow_up()
+        if self.setting is not Approvals.AGENT and await self._guard.writes_only_notes(intent):
+            self._auditor.decided(intent.id, "allowed", TRIPOD, "The agent's own plan or memory")
+        elif self.setting is Approvals.GUARDED and intent.action is Action.EDIT:
+            return await self._guarded(intent)
+        elif self.setting is Approvals.ASK and (refusal := await self._ask(intent)):
+            return refusal
+        await self._guard.cover(intent)
+        return ""
 
     async def _until_announced(self, id: str) -> None:
         with suppress(TimeoutError):
             async with asyncio.timeout(_ANNOUNCEMENT_SECONDS):
-                while not self._dialogue.activity.tools.knows(id):
+                while not self._conversation.tool_call(id):
                     self._announced.clear()
                     await self._announced.wait()
 
@@ -200,12 +201,12 @@ class Approver(Watcher):
             )
             return ""
         always = Choice("always", f"Always allow {_ALWAYS[intent.action]} in this project", "allow_always")
-        call = replace(intent.call, parent=self._dialogue.activity.tools.known(intent.id).parent)
+        call = replace(intent.call, parent=(self._conversation.tool_call(intent.id) or ToolCall()).parent)
         question = Question(
             call, (_ONCE, always, _REJECT) if rule else (_ONCE, _REJECT), folder=rule.folder if rule else ""
         )
         try:
-            entry, _ = await self._conversation.put(question, intent.id)
+            entry, _ = await self._conversation.ask(question, intent.id)
         except asyncio.CancelledError:
             self._auditor.decided(intent.id, "withdrawn", TRIPOD, "The agent gave the call up")
             raise
@@ -227,7 +228,7 @@ class Approver(Watcher):
             return Rule(
                 intent.action,
                 intent.call.command,
-                "" if intent.folder == self._dialogue.summary.project else intent.folder,
+                "" if intent.folder == self._conversation.summary.project else intent.folder,
             )
         if intent.action is Action.TOOL:
             return Rule(intent.action, intent.call.name)
@@ -240,4 +241,4 @@ class Approver(Watcher):
     def _tell(self, notice: Notice) -> None:
         if notice not in self._told:
             self._told.add(notice)
-            self._dialogue.transcript.notify(notice)
+            self._conversation.notify(notice)

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from tripod.app.agent.actors import TRIPOD, Actor
-from tripod.app.conversation.core.state_machine import Dialogue
-from tripod.app.conversation.core.transcript import Entry
-from tripod.app.conversation.hooks import Watcher
-from tripod.app.conversation.model.entries import Question
+from tripod.app.conversation.hooks import LaunchHook, Observer
+from tripod.app.conversation.model.events import Place, QuestionEntry
+from tripod.app.conversation.view import ConversationView
 from tripod.app.safety.audit_log import AuditLog
 from tripod.legs.tools import RUNNING, ToolCall
 from tripod.legs.wire import Json
@@ -24,22 +23,23 @@ class _Request:
     ended: bool = False
 
 
-class Auditor(Watcher):
-    def __init__(self, dialogue: Dialogue, log: AuditLog) -> None:
-        self._dialogue = dialogue
+class Auditor(LaunchHook, Observer):
+    def __init__(self, conversation: ConversationView, log: AuditLog) -> None:
+        self._conversation = conversation
         self._log = log
         self._requests: dict[str, _Request] = {}
+        self._announced: set[str] = set()
         # The requests of the !commands that are running, by message. They outlast turns.
         self._commands: dict[str, str] = {}
         # The mode as last recorded, and who has just answered a question about it.
-        self._mode, self._mode_chooser = dialogue.status.mode, _AGENT
+        self._mode, self._mode_chooser = conversation.status.mode, _AGENT
 
     async def session_opened(self) -> None:
-        self._mode = self._dialogue.status.mode
+        self._mode = self._conversation.status.mode
 
     def _note_mode(self) -> None:
         """An agent also changes its mode by itself, or with the answer to a plan."""
-        if self._mode and (mode := self._dialogue.status.mode) != self._mode:
+        if self._mode and (mode := self._conversation.status.mode) != self._mode:
             self.setting_changed("mode", self._mode, mode, self._mode_chooser)
 
     def requested(self, tool_id: str, call: ToolCall) -> None:
@@ -60,13 +60,13 @@ class Auditor(Watcher):
         )
         return id
 
-    def user_command_sent(self, message_id: str, command: str, actor: Actor) -> None:
+    def command_sent(self, message_id: str, command: str, actor: Actor) -> None:
         """An agent's program can send one too, with the token, and no gate sees it."""
         call = ToolCall(kind="execute", name="!command", command=command)
         id = self._commands[message_id] = self._add_request(call)
         self._log.add("decision", id, reason="Run by Tripod", verdict="allowed", by=actor.by, via=actor.via)
 
-    def user_command_reported(self, message_id: str, call: ToolCall) -> None:
+    def command_ended(self, message_id: str, call: ToolCall) -> None:
         if id := self._commands.pop(message_id, ""):
             status = "unfinished" if call.status in RUNNING else call.status
             self._log.add("outcome", id, status=status, exit_code=call.exit_code)
@@ -77,7 +77,7 @@ class Auditor(Watcher):
         self._log.setting_changed(name, old, new, actor, **self._place())
 
     def _place(self) -> Json:
-        summary, status = self._dialogue.summary, self._dialogue.status
+        summary, status = self._conversation.summary, self._conversation.status
         return {
             "conversation": summary.id,
             "project": summary.project,
@@ -94,7 +94,7 @@ class Auditor(Watcher):
                 "decision", request.id, {"reason": reason}, verdict=verdict, by=actor.by, via=actor.via
             )
 
-    def answered(self, question: Entry[Question]) -> None:
+    def answered(self, question: QuestionEntry) -> None:
         if question.removed:
             self.decided(
                 _key(question), "allowed", TRIPOD, "The agent asked about what the user had just allowed"
@@ -105,11 +105,11 @@ class Auditor(Watcher):
         else:
             self.decided(_key(question), "withdrawn", TRIPOD, "It was not answered")
 
-    def question_opened(self, question: Entry[Question]) -> None:
+    def question_opened(self, question: QuestionEntry) -> None:
         if not (question.body.form or question.body.by_tripod):
             self.requested(_key(question), question.body.call)
 
-    def question_closed(self, question: Entry[Question]) -> None:
+    def question_closed(self, question: QuestionEntry, reply: Json) -> None:
         if not (question.body.form or question.body.by_tripod):
             self.answered(question)
         if question.body.call.kind == "switch_mode" and question.body.chosen:
@@ -117,22 +117,26 @@ class Auditor(Watcher):
 
     def tool_changed(self, id: str, call: ToolCall) -> None:
         self._note_mode()
+        self._announced.add(id)
         # Until then its arguments may still be arriving.
         if call.may_act and (call.status != "pending" or (call.command and call.arguments)):
             self.requested(id, call)
         if (request := self._requests.get(id)) and call.status not in RUNNING:
             self._end(id, request, call.status, call.exit_code)
 
-    def turn_ended(self, outcome: str) -> None:
+    def turn_ended(self, outcome: str, end: Place) -> None:
         self._note_mode()
         self._mode_chooser = _AGENT
-        tools = self._dialogue.activity.tools
+        self._end_all()
+
+    def _end_all(self) -> None:
         for id, request in self._requests.items():
-            self._end(id, request, "unfinished" if tools.knows(id) else "unreported")
+            self._end(id, request, "unfinished" if id in self._announced else "unreported")
         self._requests.clear()
+        self._announced.clear()
 
     def agent_ended(self) -> None:
-        self.turn_ended("interrupted")
+        self._end_all()
 
     def _end(self, tool_id: str, request: _Request, status: str, exit_code: int | None = None) -> None:
         if not request.decided:
@@ -144,5 +148,5 @@ class Auditor(Watcher):
             self._log.add("outcome", request.id, status=status, exit_code=exit_code)
 
 
-def _key(question: Entry[Question]) -> str:
+def _key(question: QuestionEntry) -> str:
     return question.source_id or f"question-{question.id}"

@@ -6,24 +6,26 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 from tripod.app.conversation.conversation import Conversation
-from tripod.app.conversation.core.transcript import Entry
-from tripod.app.conversation.hooks import Watcher
+from tripod.app.conversation.hooks import LaunchHook, Observer
 from tripod.app.conversation.model.changes import Changed, OpenCheckpoint
-from tripod.app.conversation.model.entries import Question
+from tripod.app.conversation.model.events import Place, QuestionEntry
 from tripod.app.safety.agent_notes import AgentNotes
 from tripod.app.safety.attribution import Evidence, attribute, attribute_afterwards
 from tripod.app.safety.shift import Act, Shift, may_act
 from tripod.app.safety.sighting import Lookout
 from tripod.app.safety.stored_turns import stored_acts
 from tripod.app.safety.vault import Vault
+from tripod.app.store.store import Store
 from tripod.app.workspace.checkpoints.snapshots import Snapshot, Snapshots
 from tripod.app.workspace.checkpoints.span import Span
 from tripod.app.workspace.checkpoints.versions import CheckpointError, Origin
 from tripod.legs.leg import Launch
 from tripod.legs.tools import RUNNING, ToolCall
+from tripod.legs.wire import Json
 
 SNAPSHOT_WAIT_SECONDS = 10
 _CLOSING_SECONDS = 3
@@ -45,6 +47,7 @@ class _Turn:
     children: list["_Turn"] = field(default_factory=list)
     is_recovered: bool = False
     retries: int = 0
+    shown: Changed | None = None
 
     @property
     def may_have_acted(self) -> bool:
@@ -65,47 +68,47 @@ class _Turn:
         return dict(earlier) | self.span.copies
 
 
-class Checkpointer(Watcher):
-    def __init__(self, conversation: Conversation, vault: Vault) -> None:
+class Checkpointer(LaunchHook, Observer):
+    def __init__(self, conversation: Conversation, vault: Vault, store: Store) -> None:
         self._conversation = conversation
-        self._dialogue = conversation.dialogue
-        self._project = Path(self._dialogue.summary.project)
+        self._store = store
+        self._project = self._conversation.project
         self._vault = vault
-        self.notes = AgentNotes(self._dialogue.leg.gate, self._project)
-        self.enabled = vault.enabled and not self._dialogue.leg.is_remote
+        self.notes = AgentNotes(self._conversation.leg.gate, self._project)
+        self.enabled = vault.enabled and not self._conversation.leg.is_remote
         self._turn: _Turn | None = None
         self._parent: Checkpointer | None = None
-        self._commands: dict[int, Shift] = {}
+        self._commands: dict[str, Shift] = {}
         self._finishing: set[asyncio.Task[None]] = set()
         # A turn whose last snapshot failed, as on a full disk, and is tried again.
-        self._unfinished: tuple[_Turn, Entry[Changed]] | None = None
+        self._unfinished: tuple[_Turn, Place] | None = None
         self._timer: asyncio.Task[None] | None = None
         self._own_tools: set[str] = set()
-        if left_open := self._dialogue.status.checkpoint:
+        if left_open := self._conversation.status.checkpoint:
             self._recover(left_open)
 
     async def before_launch(self, launch: Launch) -> Launch:
-        self._own_tools = self._dialogue.leg.names_for(launch.own_tools)
+        self._own_tools = self._conversation.leg.names_for(launch.own_tools)
         self.notes.locate(launch.inherited)
         if self.enabled:
             self._conversation.spawn(self._warm_up())
         return launch
 
-    def turn_began(self) -> None:
-        self._begun().number = self._dialogue.transcript.turn
+    def turn_began(self, number: int) -> None:
+        self._begun().number = number
 
     def tool_changed(self, id: str, call: ToolCall) -> None:
         if not (turn := self._turn):
             return
         if subagent := call.parent and turn.shift.acts.get(call.parent):
             subagent.is_itemised = True
-        if may_act(call, self._dialogue.leg) and call.name not in self._own_tools:
+        if may_act(call, self._conversation.leg) and call.name not in self._own_tools:
             self._note(turn, id, call)
         elif call.kind == "read" and call.status == "completed":
             # The agent may write what it read back, with someone else's change in it.
             turn.lookout.look_at(call.paths)
 
-    def question_closed(self, question: Entry[Question]) -> None:
+    def question_closed(self, question: QuestionEntry, reply: Json) -> None:
         """The call did nothing while it waited, and does nothing now unless it was allowed."""
         turn, chosen = self._turn, question.body.chosen
         # Any other dialog can come from a call that is under way.
@@ -115,27 +118,28 @@ class Checkpointer(Watcher):
             turn.lookout.look_at_files_of(act)
             turn.lookout.look_at_project()
 
-    def user_command_began(self, id: int, command: str) -> None:
+    def command_began(self, message_id: str, command: str) -> None:
         now = time.time()
         act = Act(self._project, ToolCall(kind="execute", command=command), now - _CLOCK_LAG_SECONDS, now)
-        self._commands[id] = shift = Shift(acts={"": act})
+        self._commands[message_id] = shift = Shift(acts={"": act})
         self._vault.join(self._project, shift)
 
-    def user_command_ended(self, id: int) -> None:
-        if shift := self._commands.pop(id, None):
+    def command_ended(self, message_id: str, call: ToolCall) -> None:
+        if shift := self._commands.pop(message_id, None):
             shift.acts[""].ended = time.time()
             self._vault.leave(shift)
 
-    def turn_ended(self, outcome: str) -> None:
+    def turn_ended(self, outcome: str, end: Place) -> None:
         if turn := self._turn:
             self._turn = None
             for act in turn.shift.acts.values():
                 # A command that Stop ended can write a little longer.
                 act.ended = min(act.ended, time.time() + _FRAME_LAG_SECONDS)
-            self._start_finishing(turn, self._dialogue.transcript.reserve("changes", Changed()))
+            self._start_finishing(turn, end)
 
     def agent_ended(self) -> None:
-        self.turn_ended("interrupted")
+        if self._turn:
+            self.turn_ended("interrupted", self._conversation.reserve_changes())
 
     @contextmanager
     def working_for(self, parent: "Checkpointer") -> Iterator[None]:
@@ -179,8 +183,8 @@ class Checkpointer(Watcher):
         """A subagent can work on between turns."""
         if not self._turn:
             self._retry()
-            leg = self._dialogue.leg
-            self._turn = turn = self._new_turn(Span(), self._dialogue.transcript.turn)
+            leg = self._conversation.leg
+            self._turn = turn = self._new_turn(Span(), self._conversation.turn)
             turn.shift.reports_every_tool = leg.reports_every_tool
             if self.enabled:
                 turn.opening = self._conversation.spawn(self._open(turn, set(self._finishing)))
@@ -204,7 +208,7 @@ class Checkpointer(Watcher):
             act = turn.shift.acts[id] = Act(self._project, ToolCall(), now - _FRAME_LAG_SECONDS, now)
             turn.lookout.look_at_project()
         known = (act.call.command, act.edited)
-        act.update(call, self._dialogue.leg)
+        act.update(call, self._conversation.leg)
         if (call.command, act.edited) != known and call.status in RUNNING and turn.opening:
             # It cannot start until the model has written all of it.
             if not act.is_gated:
@@ -227,17 +231,16 @@ class Checkpointer(Watcher):
 
     def _remember(self, turn: _Turn) -> None:
         if turn is self._turn and turn.may_have_acted:
-            self._dialogue.status.checkpoint = turn.stored()
+            self._conversation.set_checkpoint(turn.stored())
 
     def _recover(self, left_open: OpenCheckpoint) -> None:
         span = Span(Snapshot(*left_open.before) if left_open.before else None, copies=dict(left_open.copies))
-        turn = self._new_turn(span, left_open.turn or self._dialogue.transcript.turn)
+        turn = self._new_turn(span, left_open.turn or self._conversation.turn)
         turn.is_recovered = True
-        if id := left_open.entry:
-            entry = Entry(id, id, "changes", turn.number, "", False, Changed())
-        else:
-            entry = self._dialogue.transcript.reserve("changes", Changed())
-        self._start_finishing(turn, entry, is_shown=bool(id))
+        place = (
+            Place(left_open.entry, turn.number) if left_open.entry else self._conversation.reserve_changes()
+        )
+        self._start_finishing(turn, place, is_shown=bool(left_open.entry))
 
     async def _warm_up(self) -> None:
         async with self._vault.during(self._project) as snapshots:
@@ -255,33 +258,33 @@ class Checkpointer(Watcher):
         await asyncio.to_thread(turn.span.open, self._vault.of(self._project), turn.shift.began)
         self._remember(turn)
 
-    def _start_finishing(self, turn: _Turn, entry: Entry[Changed], *, is_shown: bool = False) -> None:
-        self._finishing.add(task := self._conversation.spawn(self._finish(turn, entry, is_shown)))
+    def _start_finishing(self, turn: _Turn, place: Place, *, is_shown: bool = False) -> None:
+        self._finishing.add(task := self._conversation.spawn(self._finish(turn, place, is_shown)))
         task.add_done_callback(self._finishing.discard)
 
-    async def _finish(self, turn: _Turn, entry: Entry[Changed], is_shown: bool) -> None:
+    async def _finish(self, turn: _Turn, place: Place, is_shown: bool) -> None:
         try:
             await asyncio.gather(self._conversation.agent_gone(), *filter(None, [turn.opening]))
             # The first turn says so if the project is not covered, even if it changed nothing.
             if not (turn.may_have_acted or (turn.number == 1 and turn.span.problem)):
                 return
             changed = await self._changes(turn)
-            entry.removed = changed == Changed(has_origins=True)
-            if changed != entry.body if is_shown else not entry.removed:
-                self._dialogue.transcript.change(entry, changed, open=False)
+            is_empty = changed == Changed(has_origins=True)
+            if changed != turn.shown if is_shown else not is_empty:
+                self._conversation.set_changes(place, changed, removed=is_empty)
+                turn.shown = changed
         finally:
             if not turn.span.can_retry:
                 self._vault.leave(turn.shift)
-        self._dialogue.status.checkpoint = turn.stored(entry.id) if turn.span.can_retry else None
+        self._conversation.set_checkpoint(turn.stored(place.id) if turn.span.can_retry else None)
         if turn.span.can_retry:
-            self._unfinished, turn.retries = (turn, entry), turn.retries + 1
+            self._unfinished, turn.retries = (turn, place), turn.retries + 1
             if not self._timer or self._timer.done():
                 self._timer = self._conversation.spawn(
                     self._retry_after(min(turn.retries, _LONGEST_RETRY_SECONDS))
                 )
         if self._turn:
             self._remember(self._turn)
-        self._conversation.follow_up()
 
     def _retry(self) -> None:
         if unfinished := self._unfinished:
@@ -297,10 +300,16 @@ class Checkpointer(Watcher):
         await self._vault.until_usable()
         turn.span.copies, evidence = turn.copies(), Evidence.of(turn.shift)
         if turn.is_recovered:
-            id, leg = self._conversation.id, self._dialogue.leg
-            acts = await self._conversation.read(lambda snapshot: stored_acts(snapshot, id, turn.number, leg))
+            id, leg = self._conversation.id, self._conversation.leg
+            acts = await self._store.read(lambda snapshot: stored_acts(snapshot, id, turn.number, leg))
             evidence.own.extend(acts)
         return await asyncio.to_thread(_changes, turn, evidence, self._vault.of(self._project))
+
+
+class Checkpointers:
+    def __init__(self, vault: Vault, store: Store) -> None:
+        self.vault = vault
+        self.of = cache(lambda conversation: Checkpointer(conversation, vault, store))
 
 
 def _changes(turn: _Turn, evidence: Evidence, snapshots: Snapshots) -> Changed:

@@ -8,8 +8,10 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from tripod.app.conversation.model.errors import Refusal
+from tripod.app.conversation.model.status import Status
 from tripod.app.private_files import write_private
 from tripod.app.settings.approvals import Approvals
+from tripod.app.store.rows import Summary
 from tripod.legs.gate import Action
 
 _log = logging.getLogger(__name__)
@@ -50,6 +52,9 @@ class Rules:
 
     def of(self, project: str) -> Choices:
         return self._by_project.get(project, Choices())
+
+    def in_force(self, summary: Summary, status: Status) -> Approvals:
+        return status.approvals or self.default_for(status.home or summary.project)
 
     def default_for(self, project: str) -> Approvals:
         # The file may have asked for more care than config.toml does.

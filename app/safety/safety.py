@@ -1,6 +1,7 @@
 """Puts the safety net under each conversation."""
 
 from collections.abc import Iterable, Mapping
+from functools import cache
 from pathlib import Path
 
 from tripod.app.conversation.conversation import Conversation
@@ -8,12 +9,13 @@ from tripod.app.masking import secret_values
 from tripod.app.safety.approver import Approver, Tools
 from tripod.app.safety.audit_log import AuditLog
 from tripod.app.safety.auditor import Auditor
-from tripod.app.safety.checkpointer import Checkpointer
+from tripod.app.safety.checkpointer import Checkpointers
 from tripod.app.safety.doorway import Doorway
 from tripod.app.safety.guard import Guard
 from tripod.app.safety.rules import Rules
 from tripod.app.safety.vault import Vault
 from tripod.app.settings.settings import Settings
+from tripod.app.store.store import Store
 from tripod.app.workspace.edit_policy import Bounds
 from tripod.legs import BUILT_IN
 from tripod.legs.leg import Leg
@@ -23,6 +25,7 @@ class Safety:
     def __init__(
         self,
         home: Path,
+        store: Store,
         settings: Settings,
         environment: Mapping[str, str],
         legs: Iterable[Leg],
@@ -30,6 +33,9 @@ class Safety:
     ) -> None:
         self.rules = Rules(home / "approvals.json", settings.approvals)
         self.vault = Vault(home, settings.checkpoints)
+        self.checkpointers = Checkpointers(self.vault, store)
+        self.auditor_of = cache(lambda conversation: Auditor(conversation, self.audit))
+        self.approver_of = cache(self._new_approver)
         self._doorway = Doorway()
         self.audit = AuditLog(home, (*secret_values(environment), *settings.secrets()))
         self._user_home = Path(environment.get("HOME") or Path.home())
@@ -40,14 +46,10 @@ class Safety:
             {*(name for leg in every_leg for name in leg.own_files), *filter(None, moved)}
         )
 
-    def outfit(self, conversation: Conversation) -> None:
-        dialogue = conversation.dialogue
-        bounds = Bounds(Path(dialogue.summary.project), self._user_home, self._tripods_own, self._agents_own)
-        auditor, checkpointer = Auditor(dialogue, self.audit), Checkpointer(conversation, self.vault)
-        approver = Approver(
-            conversation, Tools(self.rules, self._doorway, auditor, Guard(bounds, checkpointer))
-        )
-        dialogue.watchers += (auditor, checkpointer, approver)
+    def _new_approver(self, conversation: Conversation) -> Approver:
+        bounds = Bounds(conversation.project, self._user_home, self._tripods_own, self._agents_own)
+        guard = Guard(bounds, self.checkpointers.of(conversation))
+        return Approver(conversation, Tools(self.rules, self._doorway, self.auditor_of(conversation), guard))
 
     def close(self) -> None:
         self._doorway.close()

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import cast
 
 from tripod.app.conversation.conversation import Conversation
-from tripod.app.conversation.core.transcript import Entry
 from tripod.app.conversation.model.changes import Changed
-from tripod.app.conversation.model.entries import Notice
+from tripod.app.conversation.model.entries import Notice, read_body
 from tripod.app.conversation.model.errors import Refusal
+from tripod.app.conversation.model.events import Place
 from tripod.app.conversation.registry import Conversations
-from tripod.app.safety.checkpointer import Checkpointer
+from tripod.app.safety.checkpointer import Checkpointers
 from tripod.app.safety.vault import Vault
 from tripod.app.store.rows import EntryRow
 from tripod.app.store.schema import StoreError
@@ -36,7 +36,11 @@ class RolledBack(Refusal):
 class Transactions:
     store: Store
     conversations: Conversations
-    vault: Vault
+    checkpointers: Checkpointers
+
+    @property
+    def vault(self) -> Vault:
+        return self.checkpointers.vault
 
     @asynccontextmanager
     async def alone_in(self, project: Path) -> AsyncIterator[Snapshots]:
@@ -44,16 +48,14 @@ class Transactions:
         async with self.vault.writing:
             with self.conversations.pause_turns(project):
                 neighbours = self.conversations.in_folder(project)
-                for dialogue in (one.dialogue for one in neighbours if not one.dialogue.leg.is_remote):
-                    if dialogue.turns and dialogue.turns.busy:
+                for one in neighbours:
+                    if one.is_in_turn and not one.leg.is_remote:
                         raise Refusal(
-                            f"{dialogue.leg.name} is working in this folder, on “{dialogue.status.title}”."
+                            f"{one.leg.name} is working in this folder, on “{one.status.title}”."
                             " Stop that turn, or wait for it to end."
                         )
                 # A turn that has just ended must not take these writes for its own.
-                await asyncio.gather(
-                    *(one.dialogue.watchers.find(Checkpointer).settled() for one in neighbours)
-                )
+                await asyncio.gather(*(self.checkpointers.of(one).settled() for one in neighbours))
                 async with self.vault.during(project) as snapshots:
                     yield snapshots
 
@@ -69,18 +71,17 @@ class Transactions:
 
     async def apply(self, conversation: Conversation, changed: Changed) -> None:
         """Within `alone_in`. The entry can itself be undone."""
-        entry = conversation.dialogue.transcript.add("changes", changed, open=True)
+        conversation.set_changes(place := conversation.reserve_changes(), changed, open=True)
         try:
             await conversation.save()
         except StoreError:
-            entry.removed = True
-            conversation.dialogue.transcript.close(entry)
+            conversation.set_changes(place, changed, removed=True)
             raise
-        failure = await self._write(conversation, entry)
+        failure, is_unchanged = await self._write(conversation, place, changed)
         # The files are as the entry says, and the saver goes on trying.
         with suppress(StoreError):
             await conversation.save()
-        if failure and entry.removed:
+        if failure and is_unchanged:
             raise RolledBack(f"Nothing was changed. {failure}.")
         if failure:
             raise Refusal(f"It failed, and some files could not be put back. {failure}.")
@@ -91,43 +92,43 @@ class Transactions:
         for id, row in await self.store.read(_unfinished):
             if not (conversation := await self.conversations.get(id)):
                 continue
-            entry = cast(Entry[Changed], Entry.from_row(row))
+            changed = cast(Changed, read_body(row))
             # A drive may not be mounted yet. The entry stays open for the next start.
-            if not await asyncio.to_thread((project := Path(conversation.dialogue.summary.project)).is_dir):
+            if not await asyncio.to_thread(conversation.project.is_dir):
                 continue
-            async with self.alone_in(project):
-                failure = await self._write(conversation, entry)
-            what = "Keep" if entry.body.kept_from else "Undo"
+            async with self.alone_in(conversation.project):
+                failure, is_unchanged = await self._write(conversation, Place(row.id, row.turn), changed)
+            what = "Keep" if changed.kept_from else "Undo"
             if not failure:
                 notice = Notice(f"{what} was cut short when Tripod stopped, and has now been finished.")
-                finished.append((conversation, entry.body))
+                finished.append((conversation, changed))
             else:
-                outcome = "has been rolled back" if entry.removed else "could only partly be rolled back"
+                outcome = "has been rolled back" if is_unchanged else "could only partly be rolled back"
                 text = f"{what} was cut short when Tripod stopped, and {outcome}."
                 notice = Notice(text, "warning", hint=f"{failure}.")
-            conversation.dialogue.transcript.notify(notice)
-            conversation.dialogue.summary = replace(conversation.dialogue.summary, unread=True)
+            conversation.notify(notice)
+            conversation.mark_unread()
             await conversation.save()
         return finished
 
-    async def _write(self, conversation: Conversation, entry: Entry[Changed]) -> str:
-        """Closes the entry with the changes that stand, and gives the reason if it failed."""
-        dialogue, changed = conversation.dialogue, entry.body
-        versions = self.vault.of(Path(dialogue.summary.project)).versions
+    async def _write(self, conversation: Conversation, place: Place, changed: Changed) -> tuple[str, bool]:
+        """Closes the entry with the changes that stand. Gives why it failed, and whether none stands."""
+        versions = self.vault.of(conversation.project).versions
         standing, failure = await asyncio.to_thread(write_all, versions, changed.files)
-        entry.removed = not standing
         deed = "Left changed by a failure" if failure else changed.deed
-        dialogue.transcript.change(entry, replace(changed, files=tuple(standing), deed=deed), open=False)
+        conversation.set_changes(
+            place, replace(changed, files=tuple(standing), deed=deed), removed=not standing
+        )
         if standing:
             told = (
                 "The user applied your work to the project, where you now are. These files changed"
                 if changed.kept_from
                 else "The user undid changes to these files"
             )
-            dialogue.status.news += (
-                f"{told}, so read them again before you rely on them:\n{_listed(standing)}",
+            conversation.add_context(
+                f"{told}, so read them again before you rely on them:\n{_listed(standing)}"
             )
-        return failure
+        return failure, not standing
 
 
 def _unfinished(snapshot: Snapshot) -> list[tuple[str, EntryRow]]:

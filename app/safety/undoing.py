@@ -3,12 +3,11 @@
 import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from tripod.app.conversation.conversation import Conversation
 from tripod.app.conversation.model.changes import Changed
 from tripod.app.conversation.model.errors import Refusal
-from tripod.app.safety.checkpointer import Checkpointer
+from tripod.app.safety.checkpointer import Checkpointers
 from tripod.app.safety.stored_turns import with_origins
 from tripod.app.safety.transactions import Transactions
 from tripod.app.safety.vault import Vault
@@ -58,27 +57,31 @@ class Scope:
 class Undoing:
     conversation: Conversation
     store: Store
-    vault: Vault
+    checkpointers: Checkpointers
+
+    @property
+    def vault(self) -> Vault:
+        return self.checkpointers.vault
 
     async def changes(self, scope: Scope) -> Changed:
-        id, dialogue = self.conversation.id, self.conversation.dialogue
-        await dialogue.watchers.find(Checkpointer).settled()
+        id, leg = self.conversation.id, self.conversation.leg
+        await self.checkpointers.of(self.conversation).settled()
         await self.conversation.save()
-        versions = self.vault.of(self._project).versions
+        versions = self.vault.of(self.conversation.project).versions
 
         def read(snapshot: Snapshot) -> Changed:
             rows = scope.rows(snapshot, id)
-            return scope.as_one([with_origins(snapshot, id, row, dialogue.leg, versions) for row in rows])
+            return scope.as_one([with_origins(snapshot, id, row, leg, versions) for row in rows])
 
         return await self.store.read(read)
 
     async def plan(self, changed: Changed) -> list[Step]:
-        versions = self.vault.of(self._project).versions
+        versions = self.vault.of(self.conversation.project).versions
         return await asyncio.to_thread(plan_undo, versions, (*changed.files, *changed.others))
 
     async def undo(self, scope: Scope, listed: Mapping[str, str], transactions: Transactions) -> None:
         """`listed` has each chosen file's version as it was when the user was shown the plan."""
-        async with transactions.alone_in(self._project) as snapshots:
+        async with transactions.alone_in(self.conversation.project) as snapshots:
             changed = await self.changes(scope)
             steps = [step for step in await self.plan(changed) if step.path in listed and not step.obstacle]
             if stale := listed.keys() - {step.path for step in steps if step.now == listed[step.path]}:
@@ -96,7 +99,3 @@ class Undoing:
             )
             files = await transactions.prepare(snapshots, steps)
             await transactions.apply(self.conversation, Changed(files, deed=deed))
-
-    @property
-    def _project(self) -> Path:
-        return Path(self.conversation.dialogue.summary.project)

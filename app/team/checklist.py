@@ -1,7 +1,7 @@
 """The `checklist` tool. Tripod keeps the list, and reminds an agent that may have lost it."""
 
 from tripod.app.conversation.conversation import Conversation
-from tripod.app.conversation.hooks import Watcher
+from tripod.app.conversation.hooks import Observer
 from tripod.app.conversation.model.entries import Message, Plan
 from tripod.app.conversation.model.errors import Refusal
 from tripod.app.team.definitions import Checklist
@@ -19,10 +19,9 @@ def as_text(plan: Plan | None) -> str:
     )
 
 
-class Checklister(Watcher):
+class Checklister(Observer):
     def __init__(self, conversation: Conversation) -> None:
         self._conversation = conversation
-        self._status = conversation.dialogue.status
 
     async def use(self, given: Checklist) -> str:
         if unproven := next((item for item in given.items if item.done and not item.evidence), None):
@@ -32,13 +31,13 @@ class Checklister(Watcher):
                 Step(item.text, "completed" if item.done else "pending", item.evidence)
                 for item in given.items
             )
-            self._conversation.dialogue.activity.plan(tuple(steps), is_tripods=True)
+            self._conversation.set_plan(tuple(steps), is_tripods=True)
             await self._conversation.save()
-        return as_text(self._status.plan)
+        return as_text(self._conversation.status.plan)
 
     def message_posted(self, message: Message) -> None:
         """No agent says reliably that it has compacted, so an unfinished list goes with every message."""
-        status = self._status
-        status.news = tuple(news for news in status.news if not news.startswith(_REMINDER))
-        if status.plan and status.plan.is_tripods and status.plan.open_steps and not message.round:
-            status.news += (_REMINDER + as_text(status.plan),)
+        plan = self._conversation.status.plan
+        self._conversation.remove_context(_REMINDER)
+        if plan and plan.is_tripods and plan.open_steps and not message.round:
+            self._conversation.add_context(_REMINDER + as_text(plan))

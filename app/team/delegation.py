@@ -1,7 +1,8 @@
 """The `delegate` tool."""
 
+from collections.abc import Callable
+
 from tripod.app.conversation.conversation import Conversation
-from tripod.app.conversation.hooks import Watcher
 from tripod.app.conversation.model.errors import Refusal
 from tripod.app.roster.naming import agents_named
 from tripod.app.store import queries
@@ -14,8 +15,11 @@ DEEPEST, MOST_AT_ONCE, MOST_CHILDREN = 2, 3, 20
 _LONGEST_ANSWER = 40_000
 
 
-class Delegator(Watcher):
-    def __init__(self, conversation: Conversation, nursery: Nursery) -> None:
+class Delegator:
+    def __init__(
+        self, conversation: Conversation, nursery: Nursery, as_child: Callable[[Conversation], Child]
+    ) -> None:
+        self._as_child = as_child
         self._conversation = conversation
         self._nursery = nursery
         self._waiting_calls = 0
@@ -28,7 +32,7 @@ class Delegator(Watcher):
             child = await (
                 self._known_child(given.conversation) if given.conversation else self._new_child(given)
             )
-            await child.dialogue.watchers.find(Child).work_for(self._conversation, given.task)
+            await self._as_child(child).work_for(self._conversation, given.task)
         finally:
             self._waiting_calls -= 1
         answer, trouble = await self._nursery.store.read(lambda snapshot: last_answer(snapshot, child.id))
@@ -38,16 +42,12 @@ class Delegator(Watcher):
             filter(None, (answer, trouble, f'To follow up, give conversation="{child.id}".'))
         )
         if not answer:
-            raise Refusal(f"{child.dialogue.leg.name} gave no answer. {report}")
+            raise Refusal(f"{child.leg.name} gave no answer. {report}")
         return report
 
     async def _known_child(self, id: str) -> Conversation:
         child = await self._nursery.conversations.get(id)
-        if (
-            not child
-            or child.dialogue.summary.parent != self._conversation.id
-            or child.dialogue.summary.deleted
-        ):
+        if not child or child.summary.parent != self._conversation.id or child.summary.deleted:
             raise Refusal(f"This conversation has no child {id}.")
         return child
 
@@ -58,7 +58,7 @@ class Delegator(Watcher):
         if len(named) != 1:
             raise Refusal(f"agent must be one of: {', '.join(agents)}.")
         depth, above = 1, self._conversation
-        while parent := await nursery.conversations.get(above.dialogue.summary.parent):
+        while parent := await nursery.conversations.get(above.summary.parent):
             depth, above = depth + 1, parent
         if depth > DEEPEST:
             raise Refusal(f"Delegation goes only {DEEPEST} deep. Do this task yourself.")

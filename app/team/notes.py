@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import get_args
 
 from tripod.app.conversation.conversation import Conversation
-from tripod.app.conversation.hooks import Watcher
+from tripod.app.conversation.hooks import ContextProvider
 from tripod.app.conversation.model.entries import Notice
 from tripod.app.conversation.model.errors import Refusal
 from tripod.app.conversation.registry import Conversations
@@ -50,7 +50,7 @@ class Notebook:
         if not 0 < len(text := text.replace("\r\n", "\n").strip()) <= LONGEST_NOTE:
             raise Refusal(f"A note has from 1 to {LONGEST_NOTE:,} characters.")
         reader = await self.conversations.get(to) if to else None
-        if to and (not reader or reader.home_project != self.project or reader.dialogue.summary.deleted):
+        if to and (not reader or reader.home_project != self.project or reader.summary.deleted):
             raise Refusal(f"This project has no conversation {to}.")
         note = await self.store.write(
             lambda database: (
@@ -63,9 +63,7 @@ class Notebook:
             raise Refusal("That note has just been changed by someone else. Read it again.")
         if reader:
             tell(reader, note)
-            reader.dialogue.transcript.notify(
-                Notice(f"A note from {author} goes with your next message.", output=text)
-            )
+            reader.notify(Notice(f"A note from {author} goes with your next message.", output=text))
             await reader.save()
         return note
 
@@ -74,13 +72,12 @@ class Notebook:
 
 
 def tell(conversation: Conversation, note: Note) -> None:
-    conversation.dialogue.status.news += (f"A note for you from {note.author} ({note.kind}):\n{note.text}",)
+    conversation.add_context(f"A note for you from {note.author} ({note.kind}):\n{note.text}")
 
 
-class NoteTaker(Watcher):
+class NoteTaker(ContextProvider):
     def __init__(self, conversation: Conversation, store: Store, conversations: Conversations) -> None:
         self._conversation = conversation
-        self._status = conversation.dialogue.status
         self._store, self._conversations = store, conversations
         self._texts_seen: dict[int, str] = {}
 
@@ -91,10 +88,10 @@ class NoteTaker(Watcher):
     async def before_message(self) -> None:
         if self._is_new:
             if notes := await self.notebook.notes():
-                self._status.news += (
-                    f"This project's latest notes, for background:\n{_index(notes, _INDEXED)}",
+                self._conversation.add_context(
+                    f"This project's latest notes, for background:\n{_index(notes, _INDEXED)}"
                 )
-            self._status.briefed = True
+            self._conversation.mark_briefed()
 
     async def by_the_way(self, text: str) -> Notice:
         first, _, rest = text.partition(":")
@@ -107,7 +104,7 @@ class NoteTaker(Watcher):
         return Notice(f"Noted, as a {kind}: {note.text}")
 
     async def use(self, given: Notes) -> str:
-        notebook, summary = self.notebook, self._conversation.dialogue.summary
+        notebook, summary = self.notebook, self._conversation.summary
         known = await notebook.note(given.id) if given.id else None
         if known and self._texts_seen.get(known.id) != known.text:
             self._texts_seen[known.id] = known.text
@@ -129,7 +126,7 @@ class NoteTaker(Watcher):
 
     @property
     def _is_new(self) -> bool:
-        return not (self._status.briefed or self._status.remembers)
+        return not (self._conversation.status.briefed or self._conversation.status.remembers)
 
 
 def _index(notes: list[Note], most: int) -> str:

@@ -27,14 +27,14 @@ _ASKING = (
 
 async def ask_opinion(undoing: Undoing, nursery: Nursery, entry: int, leg: Leg) -> Conversation:
     source = undoing.conversation
-    chat = source.dialogue.summary
+    chat = source.summary
     if not (files := (await undoing.changes(Scope(entry))).files):
         raise Refusal("That turn has no diff to review.")
     diff = await asyncio.to_thread(_unified, undoing.vault.of(Path(chat.project)).versions, files)
     request = await nursery.store.read(lambda snapshot: _request(snapshot, chat.id, entry))
     context = (f"<request>\n{request}\n</request>", f"<diff>\n{diff}</diff>")
     child = nursery.child_of(source, leg, f"Second opinion on: {request}", f"{leg.name} was asked:")
-    await start_no_looser_than(child, source)
+    await start_no_looser_than(child, source, nursery.safety)
     await child.send(secrets.token_hex(8), Message(_ASKING.format(author=chat.agent_name), context=context))
     return child
 

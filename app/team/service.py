@@ -5,6 +5,7 @@ import importlib
 import secrets
 import sys
 from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
 
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -23,7 +24,10 @@ class ToolService:
         self._agents = agents
         self._toolboxes: dict[str, Toolbox] = {}
         self._running: asyncio.Task[None] | None = None
-        self._app: asyncio.Future[ASGIApp] = asyncio.Future()
+
+    @cached_property
+    def _app(self) -> asyncio.Future[ASGIApp]:
+        return asyncio.Future()
 
     def admit(self, toolbox: Toolbox) -> Server:
         self._running = self._running or asyncio.create_task(self._run())

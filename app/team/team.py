@@ -1,7 +1,7 @@
 """Gives each conversation its tools, and Tripod's own commands."""
 
 from collections.abc import Awaitable, Callable
-from functools import partial
+from functools import cache, partial
 
 from tripod.app.conversation.conversation import Conversation
 from tripod.app.conversation.model.entries import Notice
@@ -13,7 +13,7 @@ from tripod.app.team.notes import NoteTaker
 from tripod.app.team.nursery import Nursery
 from tripod.app.team.rounds import MOST_ROUNDS, Rounds
 from tripod.app.team.service import ToolService
-from tripod.app.team.toolbox import Toolbox
+from tripod.app.team.toolbox import Handlers, Toolbox
 from tripod.legs.leg import Command
 
 COMMANDS = (
@@ -27,28 +27,22 @@ class Team:
         self.nursery = nursery
         self.tools = ToolService(port, lambda: [leg.id for leg in nursery.agents()])
         self._settings = settings
+        store, conversations = nursery.store, nursery.conversations
+        self.notes_of = cache(lambda conversation: NoteTaker(conversation, store, conversations))
+        self.checklist_of = cache(Checklister)
+        self.rounds_of = cache(Rounds)
+        self.as_child = cache(lambda conversation: Child(conversation, nursery.safety, store.bell))
 
-    def outfit(self, conversation: Conversation) -> None:
-        nursery, watchers = self.nursery, conversation.dialogue.watchers
-        # In front, since the gate has to know which tools are Tripod's own.
-        watchers[:0] = (
-            [Toolbox(conversation, self.tools)]
-            if self._settings.tools and not conversation.dialogue.leg.is_remote
-            else []
-        )
-        watchers += (
-            NoteTaker(conversation, nursery.store, nursery.conversations),
-            Checklister(conversation),
-            Delegator(conversation, nursery),
-            Child(conversation, nursery.store.bell),
-            Rounds(conversation),
-        )
+    def new_toolbox(self, conversation: Conversation) -> Toolbox | None:
+        if not self._settings.tools or conversation.leg.is_remote:
+            return None
+        delegator = Delegator(conversation, self.nursery, self.as_child)
+        handlers = Handlers(self.checklist_of(conversation), self.notes_of(conversation), delegator)
+        return Toolbox(conversation, self.tools, handlers)
 
-
-def own_command(conversation: Conversation, text: str) -> Callable[[], Awaitable[Notice]] | None:
-    """Only for what the user has typed."""
-    word, rest = (*text.split(maxsplit=1), "", "")[:2]
-    watchers = conversation.dialogue.watchers
-    if word == "/btw":
-        return partial(watchers.find(NoteTaker).by_the_way, rest)
-    return partial(watchers.find(Rounds).arm, rest.strip()) if word == "/rounds" else None
+    def own_command(self, conversation: Conversation, text: str) -> Callable[[], Awaitable[Notice]] | None:
+        """Only for what the user has typed."""
+        word, rest = (*text.split(maxsplit=1), "", "")[:2]
+        if word == "/btw":
+            return partial(self.notes_of(conversation).by_the_way, rest)
+        return partial(self.rounds_of(conversation).arm, rest.strip()) if word == "/rounds" else None

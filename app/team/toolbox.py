@@ -1,17 +1,17 @@
 """Carries out one conversation's calls to Tripod's tools."""
 
 import asyncio
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 from pydantic import ValidationError
 
 from tripod.app.conversation.conversation import Conversation
-from tripod.app.conversation.hooks import Watcher
+from tripod.app.conversation.hooks import LaunchHook, Observer
 from tripod.app.conversation.model.entries import FORM_CHOICES, Question
 from tripod.app.conversation.model.errors import Refusal
+from tripod.app.conversation.model.events import Place
 from tripod.app.conversation.model.forms import read_form
-from tripod.app.conversation.runtime import recovery
 from tripod.app.team.checklist import Checklister
 from tripod.app.team.definitions import SERVER, TOOLS, AskUser, Checklist, Delegate, Notes
 from tripod.app.team.delegation import Delegator
@@ -28,8 +28,16 @@ class ToolServer(Protocol):
     def dismiss(self, toolbox: "Toolbox") -> None: ...
 
 
-class Toolbox(Watcher):
-    def __init__(self, conversation: Conversation, service: ToolServer) -> None:
+@dataclass(frozen=True)
+class Handlers:
+    checklist: Checklister
+    notes: NoteTaker
+    delegate: Delegator
+
+
+class Toolbox(LaunchHook, Observer):
+    def __init__(self, conversation: Conversation, service: ToolServer, handlers: Handlers) -> None:
+        self._handlers = handlers
         self._conversation = conversation
         self._service = service
         self._calls: set[asyncio.Task[str]] = set()
@@ -42,7 +50,7 @@ class Toolbox(Watcher):
         self._service.dismiss(self)
         self.stop_pressed()
 
-    def turn_ended(self, outcome: str) -> None:
+    def turn_ended(self, outcome: str, end: Place) -> None:
         self.stop_pressed()
 
     def stop_pressed(self) -> None:
@@ -52,10 +60,10 @@ class Toolbox(Watcher):
     def end_if_calling(self) -> None:
         if self._calls:
             conversation = self._conversation
-            conversation.spawn(conversation.end_everything(recovery.SHUT_DOWN, recovery.INTERRUPTED))
+            conversation.spawn(conversation.end_for_shutdown())
 
     def still_waiting(self) -> None:
-        self._conversation.dialogue.stir()
+        self._conversation.keep_awake()
 
     def call(self, name: str, given: Json) -> asyncio.Task[str]:
         self._calls.add(call := asyncio.create_task(self._carry_out(name, given)))
@@ -63,7 +71,6 @@ class Toolbox(Watcher):
         return call
 
     async def _carry_out(self, name: str, given: Json) -> str:
-        watchers = self._conversation.dialogue.watchers
         try:
             arguments = TOOLS[name].model_validate(given) if name in TOOLS else None
         except ValidationError as error:
@@ -74,11 +81,11 @@ class Toolbox(Watcher):
             case AskUser():
                 return await self._ask(arguments)
             case Checklist():
-                return await watchers.find(Checklister).use(arguments)
+                return await self._handlers.checklist.use(arguments)
             case Notes():
-                return await watchers.find(NoteTaker).use(arguments)
+                return await self._handlers.notes.use(arguments)
             case Delegate():
-                return await watchers.find(Delegator).use(arguments)
+                return await self._handlers.delegate.use(arguments)
         raise Refusal(f"There is no tool called {name}.")
 
     async def _ask(self, asked: AskUser) -> str:
@@ -88,7 +95,7 @@ class Toolbox(Watcher):
             "answer_own": {"title": "Or in your own words"},
         }
         form = read_form({"message": asked.question, "requestedSchema": {"properties": fields}})
-        _, reply = await self._conversation.put(Question(ToolCall(), FORM_CHOICES, form=form))
+        _, reply = await self._conversation.ask(Question(ToolCall(), FORM_CHOICES, form=form))
         if answer := ". ".join(filter(None, (text_at(reply, "content", key) for key in fields))):
             return f"The user answered: {answer}"
         return "The user did not answer."

@@ -24,20 +24,22 @@ class TrustService:
         self._record = Record(home)
         self._audit = audit
         self._launcher = launcher
-        self._conversations: list[Conversation] = []
+        self._watchers: dict[Conversation, TrustWatcher] = {}
 
-    def outfit(self, conversation: Conversation) -> None:
-        watcher = TrustWatcher(conversation, self._record, self._audit, self._launcher)
-        conversation.dialogue.watchers.append(watcher)
-        self._conversations.append(conversation)
-        # What was stored may be out of date.
-        if conversation.dialogue.status.trust.items:
-            conversation.spawn(watcher.refresh())
+    def watcher_of(self, conversation: Conversation) -> TrustWatcher:
+        if conversation not in self._watchers:
+            self._watchers[conversation] = TrustWatcher(
+                conversation, self._record, self._audit, self._launcher
+            )
+            # What was stored may be out of date.
+            if conversation.status.trust.items:
+                conversation.spawn(self._watchers[conversation].refresh())
+        return self._watchers[conversation]
 
     def use_environment(self, project: Path, environment: Mapping[str, str]) -> None:
         """For every conversation in the project."""
-        for conversation in self._conversations:
-            if str(project) in (conversation.dialogue.summary.project, conversation.dialogue.status.home):
+        for conversation in self._watchers:
+            if str(project) in (conversation.summary.project, conversation.status.home):
                 self._launcher.shells.pop(conversation.id, None)
         self._keep_environment(str(project), environment)
 
@@ -51,11 +53,11 @@ class TrustService:
     async def decide_in(
         self, conversation: Conversation, actor: Actor, decide: Callable[[Decider, Inspection], Result]
     ) -> Result:
-        decider = Decider(self._record, self._audit, actor, conversation.id, conversation.dialogue.leg.id)
-        watcher = conversation.dialogue.watchers.find(TrustWatcher)
+        decider = Decider(self._record, self._audit, actor, conversation.id, conversation.leg.id)
+        watcher = self.watcher_of(conversation)
         await watcher.refresh()
         result = await asyncio.to_thread(lambda: decide(decider, watcher.inspect()))
-        await self._apply(Path(conversation.dialogue.summary.project))
+        await self._apply(conversation.project)
         return result
 
     async def decide_for(self, project: Path, actor: Actor, *, revoke: bool) -> list[ListedItem]:
@@ -69,9 +71,9 @@ class TrustService:
         return items
 
     async def _apply(self, folder: Path) -> None:
-        for conversation in list(self._conversations):
-            summary, status = conversation.dialogue.summary, conversation.dialogue.status
+        for conversation in list(self._watchers):
+            summary, status = conversation.summary, conversation.status
             is_inside = any(Path(one).is_relative_to(folder) for one in (summary.project, status.home))
             if is_inside and status.trust.decided is not None and not summary.deleted:
-                await conversation.dialogue.watchers.find(TrustWatcher).apply()
+                await self.watcher_of(conversation).apply()
                 await conversation.save()

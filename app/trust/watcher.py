@@ -9,9 +9,9 @@ from tripod.app.agent.actors import TRIPOD
 from tripod.app.agent.environment import lasting_variables
 from tripod.app.agent.launch import Launcher
 from tripod.app.conversation.conversation import Conversation
-from tripod.app.conversation.environment import environment_of
-from tripod.app.conversation.hooks import Watcher
+from tripod.app.conversation.hooks import ContextProvider, LaunchHook, Observer
 from tripod.app.conversation.model.entries import Notice
+from tripod.app.conversation.model.events import Place
 from tripod.app.conversation.model.folder_trust import FolderTrust, ListedItem
 from tripod.app.conversation.model.states import State
 from tripod.app.mcp.project_files import project_files
@@ -26,12 +26,11 @@ _MOST_NAMED = 30
 _LONGEST_DEFINITION = 4000
 
 
-class TrustWatcher(Watcher):
+class TrustWatcher(ContextProvider, LaunchHook, Observer):
     def __init__(
         self, conversation: Conversation, record: Record, audit: AuditLog, launcher: Launcher
     ) -> None:
         self._conversation = conversation
-        self._dialogue = conversation.dialogue
         self._record = record
         self._audit = audit
         self._launcher = launcher
@@ -43,10 +42,10 @@ class TrustWatcher(Watcher):
         self.notice: Notice | None = None
 
     async def before_launch(self, launch: Launch) -> Launch:
-        if self._dialogue.leg.is_remote:
-            return replace(launch, inherited=self._environment)
+        if self._conversation.leg.is_remote:
+            return replace(launch, inherited=self._conversation.environment)
         async with self._looking:
-            environment = self._environment
+            environment = self._conversation.environment
             folder, verdict = await self._look()
             # An agent that is given a stand-in for the project reads the files above that.
             above = await asyncio.to_thread(project_files, launch.scratch)
@@ -68,56 +67,49 @@ class TrustWatcher(Watcher):
     async def before_message(self) -> None:
         await self.apply()
 
-    def turn_ended(self, outcome: str) -> None:
+    def turn_ended(self, outcome: str, end: Place) -> None:
         # It does not restart now, since what the turn has left running is not known yet.
         self._conversation.spawn(self.refresh())
 
     async def refresh(self) -> None:
-        if not self._dialogue.leg.is_remote:
+        if not self._conversation.leg.is_remote:
             async with self._looking:
                 await self._look()
 
     async def apply(self) -> None:
         """Also restarts the agent, if it would now start differently."""
-        if self._dialogue.leg.is_remote:
+        if self._conversation.leg.is_remote:
             return
         async with self._looking:
             _, verdict = await self._look()
-            wanted = _conditions(verdict, self._environment)
-            if self._launched in (None, wanted) or self._dialogue.state in (State.ASLEEP, State.FAILED):
+            wanted = _conditions(verdict, self._conversation.environment)
+            if self._launched in (None, wanted) or self._conversation.state in (State.ASLEEP, State.FAILED):
                 return
             if (obstacle := self._conversation.restart_agent()) and wanted != self._put_off:
                 self._put_off = wanted
-                name = self._dialogue.leg.name
+                name = self._conversation.leg.name
                 text = f"{name} keeps its earlier trust, settings and environment until it next starts."
-                self._dialogue.transcript.notify(Notice(text, hint=obstacle))
-                self._conversation.follow_up()
+                self._conversation.notify(Notice(text, hint=obstacle))
 
     def postpone(self) -> None:
-        status = self._dialogue.status
-        status.trust = replace(status.trust, postponed=True)
+        self._conversation.set_trust(replace(self._conversation.status.trust, postponed=True))
 
     def inspect(self) -> Inspection:
         """Blocks."""
-        home = self._dialogue.status.home
-        project = Path(self._dialogue.summary.project)
-        return Inspection(self._record, project, self._environment, Path(home) if home else None)
-
-    @property
-    def _environment(self) -> Mapping[str, str]:
-        return environment_of(self._dialogue, self._launcher)
+        home = self._conversation.status.home
+        project = self._conversation.project
+        return Inspection(self._record, project, self._conversation.environment, Path(home) if home else None)
 
     async def _look(self) -> tuple[Inspection, Verdict]:
         def look() -> tuple[Inspection, Verdict, list[ListedItem]]:
             folder = self.inspect()
-            verdict = folder.verdict(self._dialogue.leg)
+            verdict = folder.verdict(self._conversation.leg)
             return folder, verdict, folder.items(BUILT_IN) if verdict.items else []
 
         folder, verdict, items = await asyncio.to_thread(look)
-        status, decision = self._dialogue.status, folder.last_decision
-        before, told = status.trust, status.told
+        before, decision = self._conversation.status.trust, folder.last_decision
         question = question_about(items) if verdict.left_out else ""
-        status.trust = replace(
+        trust = replace(
             before,
             items=tuple(map(_shortened, items[:_MOST_LISTED])),
             unlisted=len(items[_MOST_LISTED:]),
@@ -125,49 +117,46 @@ class TrustWatcher(Watcher):
             postponed=before.postponed and question == before.question,
             decided=decision.time,
         )
+        self._conversation.set_trust(trust)
         if before.decided is not None and decision.time > before.decided:
-            self._dialogue.transcript.notify(Notice(decision.summary))
+            self._conversation.notify(Notice(decision.summary))
         elif before.items:
             self._note_other_change(before, items)
         self.notice = self._left_out(verdict)
         if self.notice and question != before.question:
-            self._dialogue.transcript.notify(self.notice)
+            self._conversation.notify(self.notice)
         for file in folder.mcp_files:
-            if file.problem and str(file.path) not in status.told:
-                status.told += (str(file.path),)
-                self._dialogue.transcript.notify(
-                    Notice(f"{file.path} is not used.", "warning", output=file.problem)
-                )
-        if (status.trust, status.told) != (before, told):
-            self._conversation.follow_up()
+            if file.problem:
+                notice = Notice(f"{file.path} is not used.", "warning", output=file.problem)
+                self._conversation.notify_once(str(file.path), notice)
         return folder, verdict
 
     def _note_other_change(self, before: FolderTrust, items: list[ListedItem]) -> None:
         """Trust also begins in an agent's own terminal, and ends when an item changes."""
-        asks = bool(self._dialogue.status.trust.question)
+        asks = bool(self._conversation.status.trust.question)
         waited = {item.digest for item in before.items if not item.trusted}
         if asks and not before.question:
             old, new, files = "trusted", "untrusted", {item.file for item in items if not item.trusted}
             text = "Something in this folder has changed, so it is no longer trusted."
         elif before.question and not asks and any(item.digest in waited for item in self._own(items)):
             old, new, files = "untrusted", "trusted", {item.file for item in items if item.digest in waited}
-            text = f"This folder was trusted elsewhere, such as in {self._dialogue.leg.name}'s terminal."
+            text = f"This folder was trusted elsewhere, such as in {self._conversation.leg.name}'s terminal."
         else:
             return
-        self._dialogue.transcript.notify(Notice(text))
-        summary = self._dialogue.summary
+        self._conversation.notify(Notice(text))
+        summary = self._conversation.summary
         where = {"conversation": summary.id, "agent": summary.leg, "paths": sorted(files)}
         self._audit.setting_changed("trust", old, new, TRIPOD, project=summary.project, **where)
 
     def _own(self, items: list[ListedItem]) -> list[ListedItem]:
-        return [item for item in items if item.agent in ("", self._dialogue.leg.name)]
+        return [item for item in items if item.agent in ("", self._conversation.leg.name)]
 
     def _left_out(self, verdict: Verdict) -> Notice | None:
         if not (items := verdict.left_out):
             return None
         lines = list(dict.fromkeys(f"{item.label[:200]} ({item.file})" for item in items))
         more = [f"and {len(lines) - _MOST_NAMED} more"] if len(lines) > _MOST_NAMED else []
-        text = f"{self._dialogue.leg.name} works without these until you trust this folder:"
+        text = f"{self._conversation.leg.name} works without these until you trust this folder:"
         return Notice(
             text,
             output="\n".join((*lines[:_MOST_NAMED], *more)),
@@ -175,13 +164,15 @@ class TrustWatcher(Watcher):
         )
 
     def _note_environment(self, environment: Mapping[str, str]) -> None:
-        status = self._dialogue.status
+        status = self._conversation.status
         if status.trust.own_environment and environment is self._launcher.environment:
-            text = f"Tripod restarted, so {self._dialogue.leg.name} no longer has your shell's environment."
+            text = (
+                f"Tripod restarted, so {self._conversation.leg.name} no longer has your shell's environment."
+            )
             hint = "To give it that again, run this in the project's shell."
-            self._dialogue.transcript.notify(Notice(text, command="tripod .", hint=hint))
+            self._conversation.notify(Notice(text, command="tripod .", hint=hint))
         is_own = lasting_variables(environment) != lasting_variables(self._launcher.environment)
-        status.trust = replace(status.trust, own_environment=is_own)
+        self._conversation.set_trust(replace(status.trust, own_environment=is_own))
 
 
 def _conditions(verdict: Verdict, environment: Mapping[str, str]) -> object:

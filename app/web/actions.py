@@ -1,17 +1,14 @@
 """The routes that act. None returns markup: pages learn what changed from the stream."""
 
 import re
-from collections.abc import Callable
 from urllib.parse import urlsplit
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
-from tripod.app.conversation.core.held import HeldMessages
 from tripod.app.conversation.model.entries import Message
 from tripod.app.conversation.model.errors import Refusal, require_local
-from tripod.app.team.team import own_command
 from tripod.app.web.actors import actor_of
 from tripod.app.web.attachments import attached
 from tripod.app.web.inputs import form_of, project_in, text_in
@@ -60,13 +57,13 @@ async def send(request: Request) -> Response:
     id, text = text_in(form, "id"), form.get("text", "")
     files = await attached(conversation, form.get("attachments", "").split())
     if not all(file.is_image for file in files):
-        require_local(conversation.dialogue.leg, "attaching anything but an image")
+        require_local(conversation.leg, "attaching anything but an image")
     if _SHELL_COMMAND.match(text):
-        require_local(conversation.dialogue.leg, "running a !command")
+        require_local(conversation.leg, "running a !command")
         if files or form.get("hold"):
             raise Refusal("A shell command runs at once, and takes no attachments.")
         await conversation.run_shell(id, text[1:].strip(), actor=await actor_of(request))
-    elif command := own_command(conversation, text):
+    elif command := panel_of(request).team.own_command(conversation, text):
         if files:
             raise Refusal(f"{text.split()[0]} takes no attachments.")
         await conversation.obey(id, command)
@@ -79,25 +76,28 @@ async def send(request: Request) -> Response:
 async def change_held(request: Request) -> Response:
     conversation, form = await conversation_of(request), await form_of(request)
     action, id = text_in(form, "change"), form.get("held", "")
-    changes: dict[str, Callable[[HeldMessages], object]] = {
-        "pause": HeldMessages.pause,
-        "resume": HeldMessages.resume,
-        "remove": lambda held: held.remove(id),
-        "dismiss": HeldMessages.forget_removed,
-        "up": lambda held: held.move(id, -1),
-        "down": lambda held: held.move(id, 1),
-        "edit": lambda held: held.edit(id, editing=True),
-        "cancel": lambda held: held.edit(id, editing=False),
-        "save": lambda held: held.edit(id, editing=False, text=form.get("text", "")),
-    }
-    if action == "send":
-        await conversation.send_held_now(id)
-    elif action == "restore":
-        await conversation.restore_held(id)
-    elif action in changes:
-        await conversation.change_held(changes[action])
-    else:
-        raise HTTPException(400, f"{action} is not something that can be done to a held message.")
+    match action:
+        case "send":
+            await conversation.send_held_now(id)
+        case "pause":
+            conversation.pause_held()
+            await conversation.save()
+        case "resume":
+            await conversation.resume_held()
+        case "remove":
+            await conversation.remove_held(id)
+        case "restore":
+            await conversation.restore_held(id)
+        case "dismiss":
+            await conversation.forget_removed_held()
+        case "up" | "down":
+            await conversation.move_held(id, -1 if action == "up" else 1)
+        case "edit" | "cancel":
+            await conversation.edit_held(id, editing=action == "edit")
+        case "save":
+            await conversation.edit_held(id, editing=False, text=form.get("text", ""))
+        case _:
+            raise HTTPException(400, f"{action} is not something that can be done to a held message.")
     return done()
 
 

@@ -25,7 +25,7 @@ async def control(request: Request) -> Response:
 async def choose(request: Request) -> Response:
     conversation, form = await conversation_of(request), await form_of(request)
     setting, actor = _setting(text_in(form, "approvals")), await actor_of(request)
-    conversation.dialogue.watchers.find(Approver).choose(setting, actor)
+    _approver(request, conversation).choose(setting, actor)
     await conversation.save()
     return await _drawn(request, conversation)
 
@@ -33,7 +33,7 @@ async def choose(request: Request) -> Response:
 async def set_default(request: Request) -> Response:
     conversation, chosen = await conversation_of(request), (await form_of(request)).get("approvals")
     default, actor = _setting(chosen) if chosen else None, await actor_of(request)
-    await conversation.dialogue.watchers.find(Approver).set_default(default, actor)
+    await _approver(request, conversation).set_default(default, actor)
     await conversation.save()
     return await _drawn(request, conversation)
 
@@ -43,7 +43,7 @@ async def revoke(request: Request) -> Response:
     rules, project = panel_of(request).safety.rules, conversation.home_project
     for rule in rules.of(project).always:
         if json.dumps(vars(rule)) == named:
-            await conversation.dialogue.watchers.find(Approver).revoke(rule, await actor_of(request))
+            await _approver(request, conversation).revoke(rule, await actor_of(request))
     await conversation.save()
     return await _drawn(request, conversation)
 
@@ -52,14 +52,21 @@ async def set_option(request: Request) -> Response:
     """An agent's mode decides what it asks about, so a change of mode is recorded as well."""
     conversation, form = await conversation_of(request), await form_of(request)
     option, value, actor = text_in(form, "option"), text_in(form, "value"), await actor_of(request)
-    dialogue = conversation.dialogue
-    old = dialogue.status.mode
+    old = conversation.status.mode
     await conversation.set_option(option, value)
-    if (mode := in_category(dialogue.status.options, "mode")) and mode.id == option and mode.current != old:
-        told = f"changed {dialogue.leg.name}'s mode to “{mode.current_name}”"
-        dialogue.watchers.find(Approver).record_change("mode", old, mode.current, actor, told)
+    if (
+        (mode := in_category(conversation.status.options, "mode"))
+        and mode.id == option
+        and mode.current != old
+    ):
+        told = f"changed {conversation.leg.name}'s mode to “{mode.current_name}”"
+        _approver(request, conversation).record_change("mode", old, mode.current, actor, told)
         await conversation.save()
     return Response(status_code=204)
+
+
+def _approver(request: Request, conversation: Conversation) -> Approver:
+    return panel_of(request).safety.approver_of(conversation)
 
 
 def _setting(text: str) -> Approvals:
@@ -70,16 +77,16 @@ def _setting(text: str) -> Approvals:
 
 
 async def _drawn(request: Request, conversation: Conversation) -> Response:
-    dialogue, rules = conversation.dialogue, panel_of(request).safety.rules
+    rules = panel_of(request).safety.rules
     choices = rules.of(conversation.home_project)
     markup = await asyncio.to_thread(
         render,
         "safety/approvals.html",
-        chat=dialogue.summary,
-        status=dialogue.status,
-        leg=dialogue.leg,
-        setting=dialogue.watchers.find(Approver).setting,
-        lack=lack_of_gate(dialogue.leg),
+        chat=conversation.summary,
+        status=conversation.status,
+        leg=conversation.leg,
+        setting=_approver(request, conversation).setting,
+        lack=lack_of_gate(conversation.leg),
         default=choices.default,
         overall_default=rules.overall_default,
         always={json.dumps(vars(rule)): rule for rule in choices.always},

@@ -20,7 +20,6 @@ from tripod.app.history.export_summary import summary_json
 from tripod.app.roster.naming import agents_named
 from tripod.app.roster.roster import Standing
 from tripod.app.store.bell import EVERYONE
-from tripod.app.trust.watcher import TrustWatcher
 from tripod.app.web.answer import Answer
 from tripod.app.web.environments import environment_in
 from tripod.app.web.events import event_response
@@ -50,12 +49,12 @@ async def ask(request: Request) -> Response:
         if form.get("conversation"):
             conversation = await _stored(panel, form["conversation"])
             # A shell in another folder has that folder's variables.
-            if form.get("project") != conversation.dialogue.summary.project:
+            if form.get("project") != conversation.summary.project:
                 environment = {}
         else:
             project = await project_in(form, panel.project)
             conversation = panel.conversations.draft(await _leg(panel, form.get("agent", "")), project)
-        folder = await asyncio.to_thread(_identity, conversation.dialogue.summary.project)
+        folder = await asyncio.to_thread(_identity, conversation.summary.project)
         revision = await panel.store.read(lambda snapshot: snapshot.revision)
         _make_ready(conversation, folder_is_new=asks.folders.get(conversation.id, folder) != folder)
         asks.folders[conversation.id] = folder
@@ -69,7 +68,7 @@ async def ask(request: Request) -> Response:
 
 async def _stored(panel: Panel, id: str) -> Conversation:
     conversation = await panel.conversations.get(id)
-    if not conversation or conversation.dialogue.summary.deleted:
+    if not conversation or conversation.summary.deleted:
         raise HTTPException(404, "There is no such conversation.")
     return conversation
 
@@ -102,24 +101,25 @@ def _identity(project: str) -> tuple[int, int]:
 
 
 def _make_ready(conversation: Conversation, folder_is_new: bool) -> None:
-    dialogue = conversation.dialogue
-    if dialogue.state is State.FAILED:
-        dialogue.outbox.give_back(_NOT_STARTED)
+    if conversation.state is State.FAILED:
+        conversation.give_back_waiting(_NOT_STARTED)
     # The answer would be mixed with another's, and Ctrl-C would stop a turn that is not this command's.
-    if dialogue.state in MID_TURN or dialogue.outbox:
-        raise Refusal(f"{dialogue.leg.name} is in the middle of a turn there. Try again when it has ended.")
+    if conversation.state in MID_TURN or conversation.has_waiting_messages:
+        raise Refusal(
+            f"{conversation.leg.name} is in the middle of a turn there. Try again when it has ended."
+        )
     # A process stays in a folder that has been deleted or moved, even once another has taken its name.
-    if folder_is_new and dialogue.state is State.IDLE:
+    if folder_is_new and conversation.state is State.IDLE:
         conversation.rest()
 
 
 async def _events(panel: Panel, conversation: Conversation, answer: Answer) -> AsyncIterator[ServerSentEvent]:
-    summary = conversation.dialogue.summary
+    summary = conversation.summary
     installing = (one for one in panel.roster.candidates if one.standing is Standing.INSTALLING)
     remark = next((one.detail for one in installing if one.leg.id == summary.leg), "")
     yield _event({"type": "start", "conversation": summary_json(summary), "remark": remark})
     # The transcript says this once, ahead of the message. Each command must say it again.
-    if notice := conversation.dialogue.watchers.find(TrustWatcher).notice:
+    if notice := panel.trust.watcher_of(conversation).notice:
         command = shlex.join(("trust", summary.project))
         told = replace(notice, hint=f"{notice.hint} To trust it, run: {panel.command} {command}".lstrip())
         yield _event({"type": "entry", "entry": {"id": 0, "kind": "notice", **asdict(told)}})
@@ -137,9 +137,9 @@ async def _events(panel: Panel, conversation: Conversation, answer: Answer) -> A
 
 async def _settle(conversation: Conversation) -> None:
     # A message that is reported as not sent must not leave later by itself.
-    if conversation.dialogue.state is State.FAILED:
-        conversation.dialogue.outbox.give_back(_NOT_STARTED)
-    if not conversation.dialogue.summary.deleted:
+    if conversation.state is State.FAILED:
+        conversation.give_back_waiting(_NOT_STARTED)
+    if not conversation.summary.deleted:
         await conversation.seen()
 
 

@@ -12,7 +12,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
-from tripod.app.compare.comparing import MOST_CONTENDERS, Entrant, has_worktree, is_busy
+from tripod.app.compare.comparing import MOST_CONTENDERS, Entrant, has_worktree
 from tripod.app.compare.standing import standing
 from tripod.app.conversation.conversation import Conversation
 from tripod.app.conversation.model.entries import Message
@@ -21,7 +21,6 @@ from tripod.app.conversation.model.options import Option, in_category
 from tripod.app.conversation.model.status import Status
 from tripod.app.store import listing
 from tripod.app.store.snapshot import Snapshot
-from tripod.app.team.team import own_command
 from tripod.app.web.actions import go_to, ready_leg
 from tripod.app.web.inputs import form_of, project_in, text_in
 from tripod.app.web.pages import frame
@@ -78,29 +77,30 @@ async def begin(request: Request) -> Response:
     begun = await panel.comparing.begin(await project_in(form, panel.project), entrants)
     for conversation in begun:
         await conversation.send(secrets.token_hex(8), message)
-    return go_to(f"/compare/{begun[0].dialogue.summary.comparison}")
+    return go_to(f"/compare/{begun[0].summary.comparison}")
 
 
 async def begin_alone(request: Request) -> Response:
     """In place of an empty conversation, and with what was chosen there."""
     panel, empty = panel_of(request), await conversation_of(request)
-    status = empty.dialogue.status
-    entrant = Entrant(ready_leg(panel, empty.dialogue.leg.id), status.chosen, status.approvals)
+    status = empty.status
+    entrant = Entrant(ready_leg(panel, empty.leg.id), status.chosen, status.approvals)
     (conversation,) = await panel.comparing.begin(Path(empty.home_project), [entrant])
     return go_to(f"/c/{conversation.id}")
 
 
 async def _column(request: Request, conversation: Conversation) -> Markup:
-    panel, dialogue, busy = panel_of(request), conversation.dialogue, is_busy(conversation)
-    if not (worktree := dialogue.status.worktree):
+    panel = panel_of(request)
+    busy = panel.comparing.is_busy(conversation)
+    if not (worktree := conversation.status.worktree):
         raise HTTPException(404, "That conversation has no worktree.")
     # The column also asks from a tab that nobody is looking at, so a failure stays unread.
-    if not dialogue.summary.outcome:
-        dialogue.mark(read=True)
+    if not conversation.summary.outcome:
+        conversation.mark(read=True)
     await conversation.save()
     values = {
-        "chat": dialogue.summary,
-        "status": dialogue.status,
+        "chat": conversation.summary,
+        "status": conversation.status,
         "busy": busy,
         "check": panel.settings.check,
     }
@@ -123,7 +123,7 @@ async def _column(request: Request, conversation: Conversation) -> Markup:
 
 async def column(request: Request) -> Response:
     conversation = await conversation_of(request)
-    if request.query_params.get("seen") == str(conversation.dialogue.summary.active):
+    if request.query_params.get("seen") == str(conversation.summary.active):
         return Response(status_code=204)
     return HTMLResponse(await _column(request, conversation))
 
@@ -133,8 +133,8 @@ async def comparison(request: Request) -> Response:
     columns = await asyncio.gather(*(_column(request, one) for one in contenders))
     values = {
         "columns": columns,
-        "first": contenders[0].dialogue.summary,
-        "living": [one.dialogue for one in contenders if has_worktree(one)],
+        "first": contenders[0].summary,
+        "living": [(one.summary, one.status.model) for one in contenders if has_worktree(one)],
         "message_id": secrets.token_hex(8),
         "recipient": request.query_params.get("to", ""),
     }
@@ -157,10 +157,10 @@ async def follow_up(request: Request) -> Response:
     id = hashlib.sha256(posted.encode(errors="replace")).hexdigest()[:16]
     for conversation in readers[:1] if message.text.startswith("/btw ") else readers:
         try:
-            command = own_command(conversation, message.text)
+            command = panel_of(request).team.own_command(conversation, message.text)
             await (conversation.obey(id, command) if command else conversation.send(id, message))
         except Refusal as refusal:
-            refusals.append(f"{conversation.dialogue.leg.name} did not get it: {refusal}")
+            refusals.append(f"{conversation.leg.name} did not get it: {refusal}")
     if refusals:
         raise Refusal(" ".join(refusals) + " The others did." * (len(refusals) < len(readers)))
     return go_to(f"/compare/{request.path_params['comparison']}?{urlencode({'to': form.get('to', '')})}")
@@ -181,7 +181,7 @@ async def discard_all(request: Request) -> Response:
 async def discard(request: Request) -> Response:
     conversation, form = await conversation_of(request), await form_of(request)
     await asyncio.shield(panel_of(request).comparing.discard(conversation, agreed=bool(form.get("agreed"))))
-    return go_to(f"/compare/{conversation.dialogue.summary.comparison}")
+    return go_to(f"/compare/{conversation.summary.comparison}")
 
 
 _POST = ["POST"]

@@ -28,7 +28,7 @@ async def whole_output(request: Request) -> Response:
     elif (
         isinstance(body, Tool) and body.ended is None and (conversation := await panel.conversations.get(id))
     ):
-        output = conversation.dialogue.output_so_far(entry)
+        output = conversation.output_so_far(entry)
         if output is None:
             # It has ended just now.
             await conversation.save()

@@ -37,27 +37,27 @@ async def file_away(request: Request) -> Response:
     if (action := text_in(form, "action")) == "restore":
         return await _restore(request)
     conversation = await conversation_of(request)
-    dialogue, onward = conversation.dialogue, ""
-    undo = {"action": _OPPOSITES.get(action, action), "title": dialogue.summary.title}
+    onward = ""
+    undo = {"action": _OPPOSITES.get(action, action), "title": conversation.summary.title}
     if action == "rename":
         await conversation.rename(form.get("title", ""))
     elif action in _MARKS:
         mark, value = _MARKS[action]
-        dialogue.mark(used=True)
+        conversation.mark(used=True)
         await conversation.file_away(**{mark: value})
     elif action == "delete":
         await conversation.file_away(deleted=time.time())
-        onward = await _onward(panel_of(request), dialogue.summary.project)
+        onward = await _onward(panel_of(request), conversation.summary.project)
     else:
         raise HTTPException(400, f"{action} is not something that can be done to a conversation.")
-    values = {"chat": dialogue.summary, "status": dialogue.status, "undo": undo, "onward": onward}
+    values = {"chat": conversation.summary, "status": conversation.status, "undo": undo, "onward": onward}
     return HTMLResponse(await asyncio.to_thread(render, "updates/filed.html", action=action, **values))
 
 
 async def _restore(request: Request) -> Response:
     if not (conversation := await panel_of(request).conversations.get(request.path_params["id"])):
         raise HTTPException(404, "There is no such conversation.")
-    if (summary := conversation.dialogue.summary).deleted and not can_be_restored(summary):
+    if (summary := conversation.summary).deleted and not can_be_restored(summary):
         raise Refusal(f"It was deleted more than {GRACE_HOURS} hours ago, and can no longer be restored.")
     await conversation.file_away(deleted=0)
     return Response(status_code=204)

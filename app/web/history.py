@@ -23,7 +23,7 @@ def _carrier(request: Request) -> Carrier:
 async def refresh(request: Request) -> Response:
     panel, form = panel_of(request), await form_of(request)
     watched = await panel.conversations.get(form.get("conversation", ""))
-    project = watched.dialogue.summary.project if watched else str(await project_in(form, panel.project))
+    project = watched.summary.project if watched else str(await project_in(form, panel.project))
     panel.stored.refresh(project, watched, again=bool(form.get("again")), asked=bool(form.get("asked")))
     return done()
 
@@ -40,7 +40,7 @@ async def cancel_import(request: Request) -> Response:
 
 
 async def handover_page(request: Request) -> Response:
-    chat = (await conversation_of(request)).dialogue.summary
+    chat = (await conversation_of(request)).summary
 
     def page(snapshot: Snapshot) -> str:
         brief = write_brief(snapshot, chat)
@@ -58,7 +58,7 @@ async def hand_over(request: Request) -> Response:
 
 
 async def fork_page(request: Request) -> Response:
-    chat, entry = (await conversation_of(request)).dialogue.summary, request.path_params["entry"]
+    chat, entry = (await conversation_of(request)).summary, request.path_params["entry"]
 
     def page(snapshot: Snapshot) -> str:
         if not (row := snapshot.entry(chat.id, entry)) or not isinstance(message := read_body(row), Message):

@@ -98,7 +98,7 @@ async def local_project(request: Request, needed_for: str) -> Path:
 
 async def conversation_of(request: Request) -> Conversation:
     if conversation := await panel_of(request).conversations.get(request.path_params["id"]):
-        if conversation.dialogue.summary.deleted:
+        if conversation.summary.deleted:
             raise HTTPException(410, "This conversation has been deleted.")
         return conversation
     raise HTTPException(404, "There is no such conversation.")

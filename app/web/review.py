@@ -42,13 +42,13 @@ def _chosen(form: Mapping[str, str]) -> dict[str, str]:
 
 async def _undoing(request: Request) -> Undoing:
     panel, conversation = panel_of(request), await conversation_of(request)
-    require_local(conversation.dialogue.leg, "reviewing and undoing")
-    return Undoing(conversation, panel.store, panel.safety.vault)
+    require_local(conversation.leg, "reviewing and undoing")
+    return Undoing(conversation, panel.store, panel.safety.checkpointers)
 
 
 async def review(request: Request) -> Response:
     undoing, scope = await _undoing(request), _scope(request.query_params)
-    chat, changed = undoing.conversation.dialogue.summary, await undoing.changes(scope)
+    chat, changed = undoing.conversation.summary, await undoing.changes(scope)
     versions = undoing.vault.of(Path(chat.project)).versions
 
     def draw() -> str:
@@ -75,7 +75,7 @@ async def review(request: Request) -> Response:
 async def undo_plan(request: Request) -> Response:
     undoing, scope = await _undoing(request), _scope(request.query_params)
     changed = await undoing.changes(scope)
-    values = {"chat": undoing.conversation.dialogue.summary, "steps": await undoing.plan(changed)}
+    values = {"chat": undoing.conversation.summary, "steps": await undoing.plan(changed)}
     return HTMLResponse(
         await asyncio.to_thread(render, "safety/undo.html", scope=scope, changed=changed, **values)
     )
@@ -83,7 +83,7 @@ async def undo_plan(request: Request) -> Response:
 
 async def undo(request: Request) -> Response:
     undoing, form = await _undoing(request), await form_of(request)
-    transactions = Transactions(undoing.store, panel_of(request).conversations, undoing.vault)
+    transactions = Transactions(undoing.store, panel_of(request).conversations, undoing.checkpointers)
     # Once begun, it has to be finished, even if the page goes away.
     await asyncio.shield(undoing.undo(_scope(form), _chosen(form), transactions))
     return done()
@@ -95,7 +95,7 @@ async def commit(request: Request) -> Response:
         raise Refusal("No file is chosen.")
     if not (message := form.get("message", "").replace("\r\n", "\n").strip()):
         raise Refusal("A commit needs a message.")
-    project = Path(conversation.dialogue.summary.project)
+    project = conversation.project
     try:
         command = await asyncio.to_thread(commit_command, project, paths, message, conversation.attachments)
     except OSError as error:

@@ -10,7 +10,7 @@ from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
 from tripod.app.safety.undoing import Undoing
-from tripod.app.team.notes import KINDS, USER, Notebook, NoteTaker
+from tripod.app.team.notes import KINDS, USER, Notebook
 from tripod.app.team.opinion import ask_opinion
 from tripod.app.team.service import PATH
 from tripod.app.web.actions import go_to, ready_leg
@@ -35,7 +35,7 @@ class _Tools:
 
 
 async def _notebook(request: Request) -> Notebook:
-    return (await conversation_of(request)).dialogue.watchers.find(NoteTaker).notebook
+    return panel_of(request).team.notes_of(await conversation_of(request)).notebook
 
 
 async def _drawn(request: Request, template: str, **values: object) -> Response:
@@ -71,7 +71,7 @@ async def change_note(request: Request) -> Response:
 
 
 async def reviewers(request: Request) -> Response:
-    own = (await conversation_of(request)).dialogue.leg.id
+    own = (await conversation_of(request)).leg.id
     agents = sorted(panel_of(request).team.nursery.agents(), key=lambda leg: leg.id == own)
     return await _drawn(request, "reviewers", agents=agents, entry=request.path_params["entry"])
 
@@ -79,7 +79,7 @@ async def reviewers(request: Request) -> Response:
 async def second_opinion(request: Request) -> Response:
     panel, conversation = panel_of(request), await conversation_of(request)
     leg = ready_leg(panel, text_in(await form_of(request), "agent"))
-    undoing = Undoing(conversation, panel.store, panel.safety.vault)
+    undoing = Undoing(conversation, panel.store, panel.safety.checkpointers)
     return go_to(
         f"/c/{(await ask_opinion(undoing, panel.team.nursery, request.path_params['entry'], leg)).id}"
     )

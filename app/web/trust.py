@@ -11,7 +11,6 @@ from starlette.routing import Route
 from tripod.app.conversation.model.errors import require_local
 from tripod.app.trust.decisions import Decider
 from tripod.app.trust.inspection import Inspection
-from tripod.app.trust.watcher import TrustWatcher
 from tripod.app.web.actions import done
 from tripod.app.web.actors import actor_of
 from tripod.app.web.inputs import form_of, project_in, text_in
@@ -36,7 +35,7 @@ async def trust_mcp_file(request: Request) -> Response:
 
 async def postpone(request: Request) -> Response:
     conversation = await conversation_of(request)
-    conversation.dialogue.watchers.find(TrustWatcher).postpone()
+    panel_of(request).trust.watcher_of(conversation).postpone()
     await conversation.save()
     return done()
 
@@ -50,7 +49,7 @@ async def from_command(request: Request) -> Response:
 
 async def _decide(request: Request, decide: Callable[[Decider, Inspection], object]) -> Response:
     conversation = await conversation_of(request)
-    require_local(conversation.dialogue.leg, "trusting a folder")
+    require_local(conversation.leg, "trusting a folder")
     await panel_of(request).trust.decide_in(conversation, await actor_of(request), decide)
     return done()
 

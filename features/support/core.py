@@ -1,12 +1,19 @@
 """Drives a Dialogue with no process and no server, and keeps what it would have stored and sent."""
 
+import asyncio
+from pathlib import Path
+
 from features.support.traces import read_trace
 from tripod.app.agent.calls import Answer, Request
+from tripod.app.agent.launch import Launcher
 from tripod.app.agent.login import Login
+from tripod.app.conversation.conversation import Conversation
 from tripod.app.conversation.core.state_machine import Dialogue
 from tripod.app.conversation.core.transcript import Transcript
 from tripod.app.conversation.model.entries import Message, read_body
 from tripod.app.conversation.model.status import Status
+from tripod.app.conversation.services import Surroundings
+from tripod.app.settings.settings import Settings
 from tripod.app.store.rows import Changes, Summary
 from tripod.legs import BUILT_IN
 from tripod.legs.plain import plain_leg
@@ -16,6 +23,11 @@ STEERS = {"_meta": {"steering": {"supported": True}}}
 MESSAGES = ("session/prompt", "_session/steering")
 
 
+def _spawn(work):
+    """The test takes the writer's place."""
+    return work.close() if work.__qualname__ == "Saver._run" else asyncio.create_task(work)
+
+
 class Core:
     def __init__(self, leg_id, project="/home/user/project"):
         self.time = 1000.0
@@ -23,6 +35,13 @@ class Core:
         self.dialogue = Dialogue(LEGS[leg_id], summary, Status(), Transcript(lambda: self.time))
         self.stored = Changes()
         self._sent = []
+        launcher = Launcher(Path(project), {"HOME": f"{project}/home"})
+        self.conversation = Conversation(
+            self.dialogue, None, Surroundings(None, launcher, Settings(), Path(project)), _spawn
+        )
+
+    def dispatch(self):
+        self.conversation._saver.soon()
 
     def open(self, answer=None, handshake=STEERS):
         self.dialogue.starting()
@@ -38,6 +57,7 @@ class Core:
 
     def update(self, kind, /, **fields):
         self.dialogue.notified("session/update", {"update": {"sessionUpdate": kind, **fields}})
+        self.dispatch()
 
     def say(self, *chunks, **fields):
         for text in chunks:
@@ -45,6 +65,7 @@ class Core:
 
     def answer(self, request, **result):
         request.on_answer(Answer(result or {"stopReason": "end_turn"}))
+        self.dispatch()
 
     def wait(self, seconds):
         self.time += seconds
@@ -52,10 +73,14 @@ class Core:
 
     @property
     def sent(self):
+        self.dispatch()
         self._sent += self.dialogue.take_outgoing()
         return self._sent
 
     def rows(self, *kinds):
+        self.dispatch()
+        self.dialogue.release_held()
+        self.dispatch()
         self.stored.absorb(self.dialogue.take_changes())
         rows = sorted(self.stored.entries.values(), key=lambda row: row.position)
         return [row for row in rows if not row.removed and (not kinds or row.kind in kinds)]

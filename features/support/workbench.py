@@ -6,7 +6,6 @@ import os
 import subprocess
 import time
 from contextlib import asynccontextmanager
-from dataclasses import replace
 from itertools import count
 from uuid import uuid4
 
@@ -19,7 +18,6 @@ from tripod.app.conversation.model.entries import Message, read_body
 from tripod.app.conversation.registry import Conversations
 from tripod.app.conversation.services import Surroundings
 from tripod.app.roster.roster import Roster
-from tripod.app.safety.checkpointer import Checkpointer
 from tripod.app.safety.safety import Safety
 from tripod.app.safety.transactions import Transactions
 from tripod.app.safety.undoing import Scope, Undoing
@@ -42,14 +40,14 @@ class Workbench:
         self.conversations = Conversations(
             self.store, Surroundings(self._roster, launcher, Settings(), self.home)
         )
-        safety = Safety(self.home, Settings(), {}, [], [])
-        self.vault, self._safety = safety.vault, safety
+        safety = Safety(self.home, self.store, Settings(), {}, [], [])
+        self.vault, self.checkpointers, self._safety = safety.vault, safety.checkpointers, safety
         self.comparing = Comparing(self.home, Settings(), self.store, self.conversations, safety)
-        self.transactions = Transactions(self.store, self.conversations, self.vault)
+        self.transactions = Transactions(self.store, self.conversations, self.checkpointers)
         self.conversations.leg_for = lambda summary: LEGS[summary.leg]
-        self.conversations.outfitters += (
-            lambda one: one.dialogue.watchers.append(Checkpointer(one, self.vault)),
-            self.comparing.outfit,
+        self.conversations.hooks_for = lambda one: (
+            self.checkpointers.of(one),
+            self.comparing.checker_of(one),
         )
         await self.conversations.recover()
         await self.comparing.recover()
@@ -72,8 +70,9 @@ class Workbench:
             await chat.conversation.save()
 
     async def chat(self, project=None, comparison=""):
-        conversation = self.conversations.draft(LEGS["claude"], project or self.project)
-        conversation.dialogue.summary = replace(conversation.dialogue.summary, comparison=comparison)
+        conversation = self.conversations.draft(
+            LEGS["claude"], project or self.project, comparison=comparison
+        )
         await conversation.save()
         return Chat(self, conversation)
 
@@ -114,21 +113,22 @@ class Chat:
 
     @property
     def checkpointer(self):
-        return self.conversation.dialogue.watchers.find(Checkpointer)
+        return self.bench.checkpointers.of(self.conversation)
 
     @property
     def undoing(self):
-        return Undoing(self.conversation, self.bench.store, self.bench.vault)
+        return Undoing(self.conversation, self.bench.store, self.bench.checkpointers)
 
     def post(self):
         """Gives the prompt, if it left."""
-        dialogue = self.conversation.dialogue
+        dialogue = self.conversation._dialogue
         if not dialogue.turns:
             dialogue.starting()
             dialogue.opened("session", {})
             dialogue.ready(STEERS, Login("agent login"))
         self.bench.next_tick()
         dialogue.accept(uuid4().hex, Message("Go"))
+        self.conversation._saver.soon()
         return next(iter(dialogue.take_outgoing()), None)
 
     async def begin(self):
@@ -137,6 +137,7 @@ class Chat:
 
     async def end(self):
         self.prompt.on_answer(Answer({"stopReason": "end_turn"}))
+        self.conversation._saver.soon()
         self.prompt = None
         await self.checkpointer.settled()
         await self.conversation.save()
@@ -161,9 +162,7 @@ class Chat:
         """It counts as running until the result is awaited."""
 
         def work():
-            subprocess.run(
-                command, shell=True, cwd=self.conversation.dialogue.summary.project, capture_output=True
-            )
+            subprocess.run(command, shell=True, cwd=self.conversation.project, capture_output=True)
 
         return await self.call("Bash", "execute", {"command": command}, work, gated)
 
@@ -212,7 +211,8 @@ class Chat:
 
     def _update(self, update, id, tool, **fields):
         frame = {"sessionUpdate": update, "toolCallId": id, "_meta": {"claudeCode": {"toolName": tool}}}
-        self.conversation.dialogue.notified("session/update", {"update": frame | fields})
+        self.conversation._dialogue.notified("session/update", {"update": frame | fields})
+        self.conversation._saver.soon()
 
 
 def on_workbench(test):

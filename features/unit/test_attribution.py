@@ -175,7 +175,7 @@ async def test_a_command_that_the_user_runs_in_another_conversation_is_not_this_
     await mine.begin()
     finish = await mine.start_command("true")
     await theirs.conversation.run_shell("id", "echo x > f")
-    await bench.store.bell.wait_while(lambda: theirs.conversation.dialogue.status.shell_running)
+    await bench.store.bell.wait_while(lambda: theirs.conversation.status.shell_running)
     await theirs.begin()
     await theirs.edit("g", None, "theirs")
     await theirs.end()

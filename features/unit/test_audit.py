@@ -161,7 +161,7 @@ def test_lines_that_a_full_disk_refused_are_written_once_it_has_room(tmp_path, c
 def test_two_calls_with_one_id_are_both_recorded(tmp_path):
     core = Core("plain").open()
     with closing(AuditLog(tmp_path)) as log:
-        core.dialogue.watchers.append(Auditor(core.dialogue, log))
+        core.conversation.add_hooks([Auditor(core.conversation, log)])
         core.send("Go")
         for command in ("ls", "rm a"):
             fields = {"toolCallId": "0", "kind": "execute", "rawInput": {"command": command}}

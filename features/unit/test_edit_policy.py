@@ -4,7 +4,6 @@ import asyncio
 import json
 import os
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
@@ -13,7 +12,6 @@ from features.support.programs import program
 from features.support.repositories import git, jj, make_repository, write
 from tripod.app.masking import Masker, secret_values
 from tripod.app.safety import checkpointer
-from tripod.app.safety.approver import Approver
 from tripod.app.safety.safety import Safety
 from tripod.app.settings.approvals import Approvals
 from tripod.app.settings.settings import Settings
@@ -36,17 +34,12 @@ def guarded_edit(project, path):
     async def edit():
         core, home = Core("claude", project), project.parent / "tripod"
         home.mkdir(exist_ok=True)
-        safety = Safety(home, Settings(approvals=Approvals.GUARDED), {"HOME": str(project.parent)}, (), ())
-        safety.outfit(
-            SimpleNamespace(
-                id="c",
-                home_project=core.dialogue.summary.project,
-                dialogue=core.dialogue,
-                spawn=asyncio.create_task,
-                follow_up=lambda: None,
-            )
+        safety = Safety(
+            home, None, Settings(approvals=Approvals.GUARDED), {"HOME": str(project.parent)}, (), ()
         )
-        launch = await core.dialogue.watchers.find(Approver).before_launch(Launch(None, home, ""))
+        approver = safety.approver_of(chat := core.conversation)
+        chat.add_hooks([safety.auditor_of(chat), safety.checkpointers.of(chat), approver])
+        launch = await approver.before_launch(Launch(None, home, ""))
         core.open().send("Go")
         core.update("tool_call", toolCallId="call", kind="edit")
         reader, writer = await asyncio.open_connection("127.0.0.1", launch.door.port)

@@ -4,6 +4,7 @@ import asyncio
 import os
 from concurrent.futures import Executor, Future
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import SimpleNamespace
@@ -17,18 +18,21 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 from features.support.core import LEGS
 from features.support.dom import Page
 from features.support.simulation import SimulatedAgent
+from tripod.app.cli.hook_order import hooks_for
+from tripod.app.compare.comparing import Comparing
 from tripod.app.conversation.core import turns
-from tripod.app.conversation.core.held import HeldMessages
 from tripod.app.conversation.model.entries import Message, read_body
 from tripod.app.conversation.model.status import Status
 from tripod.app.conversation.registry import Conversations
 from tripod.app.conversation.runtime import writer
 from tripod.app.conversation.services import Surroundings
 from tripod.app.history.stored import StoredSessions
-from tripod.app.safety.rules import Rules
-from tripod.app.settings.approvals import Approvals
+from tripod.app.safety.safety import Safety
 from tripod.app.settings.settings import Settings
 from tripod.app.store.store import Store
+from tripod.app.team.nursery import Nursery
+from tripod.app.team.team import Team
+from tripod.app.trust.service import TrustService
 from tripod.app.web.access import Keys
 from tripod.app.web.app import build_app
 from tripod.app.web.panel import Panel
@@ -88,18 +92,31 @@ class Interleaving(RuleBasedStateMachine):
 
         programs = Programs(Path("/agent"))
         roster = SimpleNamespace(
-            candidates=[SimpleNamespace(leg=self.leg, programs=programs)], settled=settled
+            candidates=[SimpleNamespace(leg=self.leg, programs=programs, standing=None)],
+            settled=settled,
+            searched=(),
         )
         self.store = Store(self.home / "store.db")
         launcher = SimpleNamespace(
             new_launch=lambda programs: Launch(programs, self.home, "secret"),
             carry_out=launch,
             sweep=lambda: None,
-            environment_for=lambda *owners: {},
+            environment=(environment := {"HOME": str(self.home)}),
+            environment_for=lambda *owners: environment,
         )
-        surroundings = Surroundings(roster, launcher, Settings(), self.home)
-        self.conversations = Conversations(self.store, surroundings)
-        stored = StoredSessions(self.store, surroundings, self.conversations)
+        # Snapshots and the tools' server need real processes and threads. Their hooks still run.
+        chosen = Settings(checkpoints=False, tools=False)
+        surroundings = Surroundings(roster, launcher, chosen, self.home)
+        self.conversations = conversations = Conversations(self.store, surroundings)
+        self.safety = safety = Safety(self.home, self.store, chosen, environment, (), ())
+        features = (
+            safety,
+            Team(Nursery(self.store, roster, conversations, safety), 1, chosen),
+            Comparing(self.home, chosen, self.store, conversations, safety),
+            TrustService(self.home, safety.audit, launcher),
+        )
+        conversations.hooks_for = partial(hooks_for, surroundings, *features)
+        stored = StoredSessions(self.store, surroundings, conversations)
         self.panel = Panel(
             self.home,
             self.home,
@@ -107,13 +124,10 @@ class Interleaving(RuleBasedStateMachine):
             Keys("token", 1),
             self.store,
             roster,
-            self.conversations,
+            conversations,
             stored,
-            SimpleNamespace(rules=Rules(self.home / "approvals.json", Approvals.AGENT)),
-            None,
-            None,
-            None,
-            Settings(),
+            *features,
+            chosen,
         )
         self.run(self.conversations.recover())
 
@@ -165,7 +179,7 @@ class Interleaving(RuleBasedStateMachine):
         for row, message in self.entries("user"):
             if message.delivery == "unsent":
                 self.run(self.chat.send_again(row.id))
-        self.run(self.chat.change_held(HeldMessages.resume))
+        self.run(self.chat.resume_held())
 
     @rule()
     def stop(self):
@@ -201,7 +215,7 @@ class Interleaving(RuleBasedStateMachine):
     @rule()
     def sleep(self):
         async def rest():
-            if self.chat.dialogue.state == "idle":
+            if self.chat.state == "idle":
                 self.chat.rest()
 
         self.run(rest())
@@ -226,6 +240,7 @@ class Interleaving(RuleBasedStateMachine):
                 task.cancel()
             self.loop.step(1)
         self.store.close()
+        self.safety.close()
 
     @rule()
     def reconnect(self):
@@ -273,10 +288,11 @@ class Interleaving(RuleBasedStateMachine):
 
 
 @pytest.mark.parametrize("leg", LEGS)
-def test_no_order_of_events_loses_or_doubles_a_message_or_leaves_a_page_wrong(leg, monkeypatch):
+def test_no_order_of_events_loses_or_doubles_a_message_or_leaves_a_page_wrong(leg, monkeypatch, caplog):
     monkeypatch.setattr(writer, "_GATHER_STEPS", (0,))
     monkeypatch.setattr(turns, "_TRAILING_SECONDS", 0)
     examples = settings(
         max_examples=EXAMPLES, stateful_step_count=30, suppress_health_check=list(HealthCheck)
     )
     run_state_machine_as_test(lambda: Interleaving(LEGS[leg]), settings=examples)
+    assert not caplog.records

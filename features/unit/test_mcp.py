@@ -3,7 +3,6 @@
 import asyncio
 import json
 import os
-from dataclasses import replace
 from unittest.mock import Mock
 
 import pytest
@@ -32,11 +31,11 @@ def list_in(folder, **servers):
 
 def open_with(leg_id, folder, *servers, journal=""):
     """Gives the core, its equipment, and the parameters that open its session."""
-    core = Core(leg_id)
-    core.dialogue.summary = replace(core.dialogue.summary, project=str(folder))
+    core = Core(leg_id, folder)
     equipment = Equipment(core.dialogue, Mock(), servers)
+    core.conversation.add_hooks([equipment])
     launcher = Launcher(folder, {"HOME": str(folder / "home")})
-    trust = TrustWatcher(Mock(dialogue=core.dialogue), Record(folder), Mock(), launcher)
+    trust = TrustWatcher(core.conversation, Record(folder), Mock(), launcher)
 
     async def start():
         launch = await equipment.prepare(await trust.before_launch(Launch(None, folder, "")))

@@ -19,7 +19,7 @@ from tripod.app.agent.log import ROTATE_AT
 from tripod.app.conversation.model.entries import Message, read_body
 from tripod.app.conversation.model.errors import LONGEST_MESSAGE, Refusal
 from tripod.app.conversation.registry import Conversations
-from tripod.app.conversation.runtime import supervisor
+from tripod.app.conversation.runtime import session_setup, supervisor
 from tripod.app.conversation.services import Surroundings
 from tripod.app.roster.roster import Roster
 from tripod.app.settings.settings import Settings
@@ -38,7 +38,7 @@ class Chat:
     async def until(self, *states):
         async with asyncio.timeout(PATIENCE_SECONDS):
             with self.store.bell.listening("everyone") as rung:
-                while self.conversation.dialogue.state not in states:
+                while self.conversation.state not in states:
                     await rung.wait()
                     rung.clear()
         await self.conversation.save()
@@ -88,9 +88,7 @@ async def chatting(home):
         await chat.check_usable()
         await bystander.check_usable()
         assert not await bystander.bodies("notice")
-        assert "could not draw" not in EntryRenderer(chat.conversation.dialogue.summary).nested(
-            await chat.rows(), []
-        )
+        assert "could not draw" not in EntryRenderer(chat.conversation.summary).nested(await chat.rows(), [])
     finally:
         await conversations.close()
         store.close()
@@ -183,7 +181,9 @@ def test_no_answer_to_a_request_is_told_and_the_message_is_kept(play, monkeypatc
             await chat.conversation.shut_down()
         chat.order({stage: "hang"})
         with monkeypatch.context() as patch:
-            patch.setattr(opening, "HANDSHAKE_SECONDS" if stage == "initialize" else "OPEN_SECONDS", 0.3)
+            patch.setattr(
+                session_setup, "HANDSHAKE_SECONDS" if stage == "initialize" else "OPEN_SECONDS", 0.3
+            )
             await chat.ask("kept")
         assert f"did not answer {stage}" in (await chat.bodies("notice"))[-1].text
         assert (await chat.bodies("user"))[-1].delivery == "waiting"
@@ -198,7 +198,7 @@ def test_an_agent_that_stops_reading_and_ignores_every_signal_but_one_is_stopped
         await chat.conversation.send("id", Message("deaf"))
         await chat.until("working")
         # More than a pipe holds.
-        chat.conversation.dialogue.outgoing.append(Notification("_fill", {"with": "x" * 2**20}))
+        chat.conversation._dialogue.outgoing.append(Notification("_fill", {"with": "x" * 2**20}))
         await chat.conversation.stop()
         await chat.until("asleep")
         assert "its process was ended" in (await chat.bodies("notice"))[-1].text

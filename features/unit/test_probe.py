@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from tripod.app.cli import settings
 from tripod.app.cli.main import main
+from tripod.app.settings import settings
 from tripod.legs import BUILT_IN, MidTurn
 from tripod.legs.pi import PI
 

@@ -1,7 +1,6 @@
 """`/rounds`, driven through the core."""
 
 import asyncio
-from types import SimpleNamespace
 
 import pytest
 
@@ -20,10 +19,11 @@ class Chat(Core):
         self.tick_off(0)
 
     def restart(self):
-        self.dialogue.watchers[:] = [Rounds(SimpleNamespace(dialogue=self.dialogue, follow_up=lambda: None))]
+        self._rounds = Rounds(self.conversation)
+        self.conversation._hooks.observers[:] = [self._rounds]
 
     def arm(self, text):
-        asyncio.run(self.dialogue.watchers[0].arm(str(text)))
+        asyncio.run(self._rounds.arm(str(text)))
 
     def tick_off(self, count):
         self.say("Working")

@@ -7,7 +7,9 @@ from types import SimpleNamespace
 import pytest
 
 from features.support.core import LEGS, Core
+from tripod.app.conversation.hooks import Hooks
 from tripod.app.conversation.model.entries import Message, read_body
+from tripod.app.conversation.runtime.dispatcher import Dispatcher
 from tripod.app.conversation.runtime.recovery import recover
 from tripod.app.conversation.runtime.writer import Saver
 from tripod.app.store.schema import StoreError
@@ -44,9 +46,11 @@ def test_a_message_leaves_only_once_it_is_on_record_but_stop_works_on_a_full_dis
     async def scenario():
         nonlocal full
         dialogue = Core("plain").open().dialogue
-        saver = Saver(dialogue, SimpleNamespace(commit=commit), asyncio.create_task)
-        saver.link = SimpleNamespace(send=lambda frame: events.append(frame.method))
+        link = SimpleNamespace(send=lambda frame: events.append(frame.method))
+        dispatcher = Dispatcher(dialogue, Hooks())
+        saver = Saver(dialogue, dispatcher, SimpleNamespace(commit=commit), asyncio.create_task, lambda: link)
         dialogue.accept("id", Message("Go"))
+        dispatcher.run()
         dialogue.stop()
         with pytest.raises(StoreError):
             await saver.now()
@@ -131,7 +135,7 @@ def test_text_is_gathered_for_longer_only_while_it_is_too_fast_to_read(
         return False
 
     core.send("Go")
-    saver = Saver(core.dialogue, store, asyncio.create_task)
+    saver = Saver(core.dialogue, None, store, asyncio.create_task, lambda: None)
     saver._is_hurried_within = wait
     asyncio.run(saver._gather_for_page())
     assert round(sum(waits) * 1000) == milliseconds

@@ -38,7 +38,7 @@ async def in_worktree(bench):
     make_repository(bench.project, OLD)
     worktree = create_worktree(bench.home, bench.project)
     chat = await bench.chat(worktree.project, comparison="one")
-    chat.conversation.dialogue.status.worktree = worktree
+    chat.conversation.set_worktree(worktree)
     return await after_a_turn(bench, chat), worktree
 
 
@@ -57,7 +57,7 @@ async def test_an_undo_that_a_crash_cuts_short_is_finished_and_can_be_undone(ben
     await bench.restart(chat)
     assert bench.files() == OLD
     assert "has now been finished" in (await notices(chat))[-1]
-    assert "sub/d (deleted)" in chat.conversation.dialogue.status.news[0]
+    assert "sub/d (deleted)" in chat.conversation.status.news[0]
     await chat.undo()
     assert bench.files() == NEW
 
@@ -116,7 +116,7 @@ async def test_a_message_waits_while_an_undo_writes(bench, monkeypatch):
     may_go_on.set()
     await undo
     assert prompts == [None, None]
-    assert all(one.conversation.dialogue.turns.busy for one in (chat, other))
+    assert all(one.conversation.is_in_turn for one in (chat, other))
 
 
 @pytest.mark.parametrize("full_from", ["the start", "the middle"])

@@ -108,6 +108,10 @@ def test_each_project_gets_its_own_shells_environment_and_none_is_stored(world):
 
     run_in(world, second, "ask", "@@say Hello", TEAM="one-off")
     assert last_launch() == ("one-off", False)
+    asked = Remote(world, address=f"/c/{json.loads(world.run('list', '--json').stdout)[0]['id']}")
+    fork = asked.act(f"entries/{asked.entries('user')[0]['id']}/fork", text="@@say Forked")
+    Remote(world, address=fork.headers["HX-Redirect"]).until("idle")
+    assert (len(world.recorded("launches")), last_launch()) == (2, ("one-off", False))
     first = Remote(world, "claude")
     first.turn("@@say Hello")
     assert last_launch() == (None, False)

@@ -5,8 +5,8 @@ import threading
 
 import pytest
 
-from tripod.app.cli.problem import Problem
 from tripod.app.conversation.model.status import Command, Status
+from tripod.app.settings.errors import SettingsError
 from tripod.app.settings.settings import read_settings
 from tripod.app.web.completions import offered_commands
 from tripod.app.workspace.folders import folders_at
@@ -190,5 +190,5 @@ def test_the_editor_is_a_name_or_an_address(project):
     assert address("") == "vscode://file/a%20b%23:3:1"
     assert address('editor = "mine://{path}?at={line}"') == "mine:///a%20b%23?at=3"
     for mistake in ("vim", "mine://{file}", "{path}"):
-        with pytest.raises(Problem, match="editor: give one of vscode"):
+        with pytest.raises(SettingsError, match="editor: give one of vscode"):
             address(f'editor = "{mistake}"')

@@ -2,9 +2,8 @@
 
 from tripod.app.conversation.core.activity import Activity
 from tripod.app.conversation.core.transcript import Entry, Transcript
-from tripod.app.conversation.hooks import Watcher
+from tripod.app.conversation.model import events
 from tripod.app.conversation.model.context_change import ContextChange
-from tripod.app.conversation.model.entries import Question
 from tripod.app.conversation.model.status import Status
 from tripod.app.store.rows import SessionRow
 from tripod.legs import history
@@ -25,7 +24,7 @@ def cleared(plan: str, previous_session: str = "") -> ContextChange:
     return ContextChange(text, plan, previous_session=previous_session)
 
 
-class ContextRows(Watcher):
+class ContextRows:
     def __init__(
         self, leg: Leg, conversation: str, transcript: Transcript, status: Status, activity: Activity
     ) -> None:
@@ -48,16 +47,15 @@ class ContextRows(Watcher):
             self._compact(update)
         return True
 
-    def question_closed(self, question: Entry[Question]) -> None:
-        if question.body.call.kind == "switch_mode":
-            self._plan = question.body.call.output
-
-    def turn_ended(self, outcome: str) -> None:
-        self._plan = ""
-        self._close()
-
-    def agent_ended(self) -> None:
-        self._close()
+    def follow(self, event: events.Event) -> None:
+        match event:
+            case events.QuestionClosed(question) if question.body.call.kind == "switch_mode":
+                self._plan = question.body.call.output
+            case events.TurnEnded():
+                self._plan = ""
+                self._close()
+            case events.AgentEnded():
+                self._close()
 
     def _close(self) -> None:
         if self._compaction and self._compaction.open:

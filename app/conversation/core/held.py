@@ -1,4 +1,4 @@
-"""Messages that the user has put in the outbox for after this turn."""
+"""Messages that the user has held for after this turn. They enter the outbox one at a time."""
 
 from dataclasses import replace
 
@@ -50,6 +50,11 @@ class HeldMessages:
         self._status.held = tuple(held for held, removed in rows if not removed)
         self._status.held_removed = tuple(
             RemovedHeld(held, row) for row, (held, removed) in enumerate(rows) if removed
+        )
+
+    def replace(self, id: str, message: Message) -> None:
+        self._status.held = tuple(
+            replace(one, message=message) if one.id == id else one for one in self._status.held
         )
 
     def move(self, id: str, places: int) -> None:

@@ -8,8 +8,7 @@ from tripod.app.agent.calls import Outgoing, Reply, RequestId
 from tripod.app.conversation.core import seen_files
 from tripod.app.conversation.core.activity import Activity
 from tripod.app.conversation.core.transcript import Entry, Transcript
-from tripod.app.conversation.hooks import Watchers
-from tripod.app.conversation.model import forms
+from tripod.app.conversation.model import events, forms
 from tripod.app.conversation.model.entries import FORM_CHOICES, Choice, Question
 from tripod.app.conversation.model.errors import Refusal
 from tripod.legs.leg import Leg
@@ -20,19 +19,17 @@ _PERMISSION, _ELICITATION = QUESTION_METHODS = ("session/request_permission", "e
 _KINDS = ("allow_once", "allow_always", "reject_once", "reject_always")
 
 
-# Given the reply in ACP's shape, also when the question is withdrawn.
-Settle = Callable[[Json], None]
-
-
 @dataclass(frozen=True)
 class _Asked:
     # None for a question of Tripod's own.
     request_id: RequestId | None
     call: Callable[[], ToolCall]
     entry: Entry[Question]
-    settle: Settle
     # What the files that it would change hold now; None until one has been read, or if it cannot be.
     files: dict[str, str | None] = field(default_factory=dict)
+
+    def for_event(self) -> events.QuestionEntry:
+        return events.QuestionEntry(self.entry.id, self.entry.source_id, self.entry.body, self.entry.removed)
 
 
 class Questions:
@@ -42,13 +39,13 @@ class Questions:
         transcript: Transcript,
         activity: Activity,
         send: Callable[[Outgoing], None],
-        watchers: Watchers,
+        emit: Callable[[events.Event], None],
     ) -> None:
         self._leg = leg
         self._transcript = transcript
         self._activity = activity
         self._send = send
-        self._watchers = watchers
+        self._emit = emit
         self._open: dict[int, _Asked] = {}
 
     def __bool__(self) -> bool:
@@ -70,20 +67,26 @@ class Questions:
             self._send(Reply(request_id, {"action": "decline"}))
             return
         entry = self._add(question, text_at(about, "toolCallId"))
-        self._open_up(
-            _Asked(
-                request_id,
-                lambda: self._call(about),
-                entry,
-                lambda reply: self._send(Reply(request_id, reply)),
-            )
-        )
+        self._open_up(_Asked(request_id, lambda: self._call(about), entry))
 
-    def ask_own(self, question: Callable[[], Question], tool_id: str, settle: Settle) -> Entry[Question]:
-        """`question` is read again when that tool call changes."""
-        entry = self._add(replace(question(), by_tripod=True), tool_id)
-        self._open_up(_Asked(None, lambda: question().call, entry, settle))
-        return entry
+    def ask_own(self, question: Question, tool_id: str) -> int:
+        entry = self._add(replace(question, by_tripod=True), tool_id)
+        self._open_up(_Asked(None, lambda: question.call, entry))
+        return entry.id
+
+    def get(self, entry_id: int) -> Question | None:
+        """None once it is closed."""
+        return asked.entry.body if (asked := self._open.get(entry_id)) else None
+
+    def set_call(self, entry_id: int, call: ToolCall) -> None:
+        if asked := self._open.get(entry_id):
+            self._open[entry_id] = asked = replace(asked, call=lambda: call)
+            self._redraw(asked)
+
+    def answer_unseen(self, entry_id: int, choice: Choice) -> None:
+        if asked := self._open.get(entry_id):
+            asked.entry.removed = True
+            self.answer(entry_id, {"choice": choice.id})
 
     def close_as(self, entry_id: int, answered: Question, reply: Json) -> None:
         """With the answer that was given to a copy of it."""
@@ -155,15 +158,14 @@ class Questions:
 
     def _open_up(self, asked: _Asked) -> None:
         self._open[asked.entry.id] = asked
-        for watcher in self._watchers:
-            watcher.question_opened(asked.entry)
+        self._emit(events.QuestionOpened(asked.for_event()))
 
     def _close(self, asked: _Asked, question: Question, reply: Json) -> None:
         del self._open[asked.entry.id]
         self._transcript.change(asked.entry, question, open=False)
-        asked.settle(reply)
-        for watcher in self._watchers:
-            watcher.question_closed(asked.entry)
+        if asked.request_id is not None:
+            self._send(Reply(asked.request_id, reply))
+        self._emit(events.QuestionClosed(asked.for_event(), reply))
 
     def _call(self, about: Json) -> ToolCall:
         return self._leg.read_tool(self._activity.tools.known(text_at(about, "toolCallId")), about)

@@ -1,10 +1,11 @@
 """The user's own `!commands` as entries, and as reports for the agent."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from tripod.app.conversation.core.tool_calls import show_call
 from tripod.app.conversation.core.transcript import Entry, Transcript
-from tripod.app.conversation.hooks import Watchers
+from tripod.app.conversation.model import events
 from tripod.app.conversation.model.entries import Tool
 from tripod.app.conversation.model.prompt_text import REPORT_OPENING
 from tripod.app.conversation.model.status import ShellOutput, Status
@@ -16,9 +17,9 @@ _LONGEST_OUTPUT = 4_000_000
 
 
 class ShellRuns:
-    def __init__(self, transcript: Transcript, status: Status, watchers: Watchers) -> None:
+    def __init__(self, transcript: Transcript, status: Status, emit: Callable[[events.Event], None]) -> None:
         self._transcript = transcript
-        self._watchers = watchers
+        self._emit = emit
         self._status = status
         self._running: dict[int, tuple[Entry[Tool], ToolCall]] = {}
 
@@ -29,6 +30,10 @@ class ShellRuns:
         self._running[entry.id] = (entry, call)
         self._status.shell_running = True
         return entry.id
+
+    def started(self, id: int) -> None:
+        entry, call = self._running[id]
+        self._emit(events.CommandBegan(entry.source_id, call.command))
 
     def printed(self, id: int, text: str) -> None:
         entry, call = self._running[id]
@@ -44,8 +49,7 @@ class ShellRuns:
         if exit_code is not None:
             call = replace(call, exit_code=exit_code, status="failed" if exit_code else "completed")
         show_call(self._transcript, entry, call, running=False)
-        for watcher in self._watchers:
-            watcher.user_command_reported(entry.source_id, call)
+        self._emit(events.CommandEnded(entry.source_id, call))
         outcome = "I stopped it" if exit_code is None else f"it exited with status {exit_code}"
         self._status.shell_output += (ShellOutput(call.command, _report(call, outcome)),)
         self._status.shell_running = bool(self._running)

@@ -1,6 +1,6 @@
 """One conversation as a state machine without I/O.
 
-The user's actions and the agent's frames go in. Changes to store and frames to send come out.
+The user's actions and the agent's frames go in. Events, changes to store and frames to send come out.
 """
 
 from collections.abc import Callable, Mapping
@@ -18,13 +18,12 @@ from tripod.app.conversation.core.held import HeldMessages
 from tripod.app.conversation.core.outbox import Letter, Outbox
 from tripod.app.conversation.core.prompt_context import Enclosures
 from tripod.app.conversation.core.prompts import Prompts
-from tripod.app.conversation.core.questions import QUESTION_METHODS, Questions, Settle
+from tripod.app.conversation.core.questions import QUESTION_METHODS, Questions
 from tripod.app.conversation.core.shell_runs import ShellRuns
 from tripod.app.conversation.core.transcript import Entry, Transcript
 from tripod.app.conversation.core.turns import CompleteAnswer, Turns
 from tripod.app.conversation.core.updates import Updates
-from tripod.app.conversation.hooks import Watchers
-from tripod.app.conversation.model import notices
+from tripod.app.conversation.model import events, notices
 from tripod.app.conversation.model.entries import Message, Notice, Question
 from tripod.app.conversation.model.errors import Refusal, refuse_if_too_long
 from tripod.app.conversation.model.options import in_category, read_options, with_current
@@ -52,14 +51,14 @@ class Dialogue:
         self.summary = summary
         self.status = status
         self.transcript = transcript
-        self.watchers = Watchers()
-        self.shell = ShellRuns(transcript, status, self.watchers)
+        self._events: list[events.Event] = []
+        self.shell = ShellRuns(transcript, status, self.emit)
         self.outbox = Outbox(transcript, Enclosures(status, self.shell))
         self.outgoing: list[Outgoing] = []
         self.activity = Activity(leg, transcript, status, summary.project)
-        self.questions = Questions(leg, transcript, self.activity, self.outgoing.append, self.watchers)
-        self.watchers.append(context := ContextRows(leg, summary.id, transcript, status, self.activity))
-        self.updates = Updates(leg, transcript, status, self.activity, self.questions, context)
+        self.questions = Questions(leg, transcript, self.activity, self.outgoing.append, self.emit)
+        self._context = ContextRows(leg, summary.id, transcript, status, self.activity)
+        self.updates = Updates(leg, transcript, status, self.activity, self.questions, self._context)
         self.held = HeldMessages(status)
         self.turns: Turns | None = None
         self.is_paused: Callable[[], bool] = lambda: False
@@ -96,7 +95,7 @@ class Dialogue:
     def send_held_now(self, message_id: str) -> None:
         self._post(message_id, self.held.take(message_id))
 
-    def _release_held(self) -> None:
+    def release_held(self) -> None:
         """Decided from the present state alone, so that nothing from before a pause can send."""
         if self.state is State.IDLE and not self.outbox and (due := self.held.due):
             self.send_held_now(due.id)
@@ -117,8 +116,7 @@ class Dialogue:
         if not isinstance(letter.body, Message) or letter.body.delivery is not Delivery.UNSENT:
             raise Refusal("That message has been sent already.")
         self.outbox.accept_again(cast(Letter, letter))
-        for watcher in self.watchers:
-            watcher.message_posted(replace(letter.body, round=None))
+        self.emit(events.MessagePosted(replace(letter.body, round=None)))
         self._message_added(letter.body.text)
 
     def stop(self) -> None:
@@ -128,8 +126,7 @@ class Dialogue:
             self.turns.stop()
         self.questions.withdraw_all()
         self.last_stirred = self.transcript.now()
-        for watcher in self.watchers:
-            watcher.stop_pressed()
+        self.emit(events.StopPressed())
 
     def mark(self, *, used: bool = False, read: bool = False) -> None:
         summary = replace(self.summary, used=self.summary.used or used)
@@ -197,7 +194,7 @@ class Dialogue:
             send=self.outgoing.append,
             prompts=Prompts(self.leg, handshake, self.status, self._commands_are_known, self.summary.project),
             on_end=self._turn_ended,
-            watchers=self.watchers,
+            emit=self.emit,
             is_paused=self.is_paused,
             complete_answer=complete_answer,
         )
@@ -221,8 +218,7 @@ class Dialogue:
         self.activity.settle()
         self.activity.tools.forget()
         self.outgoing.clear()
-        for watcher in self.watchers:
-            watcher.agent_ended()
+        self.emit(events.AgentEnded())
         self.status.silent_since = None
         self._dormant = State.FAILED if notice and notice.severity == "error" else State.ASLEEP
         if notice and self._dormant is State.FAILED:
@@ -253,6 +249,11 @@ class Dialogue:
     # What the agent sends
 
     def notified(self, method: str, params: Json) -> None:
+        if findings := self.leg.findings_in(method, params):
+            self.emit(events.ServersReported(tuple(findings)))
+            # An adapter's own notification can say other things too, such as which session is running.
+            if method == "session/update":
+                return
         self.stir()
         self.last_heard = self.last_stirred
         if self.leg.history and (update := self.leg.history.translate(method, params)):
@@ -273,15 +274,15 @@ class Dialogue:
         if self.state is State.STOPPING:
             self.questions.withdraw(request_id)
 
-    def ask_own(self, question: Callable[[], Question], tool_id: str, settle: Settle) -> Entry[Question]:
+    def ask_own(self, question: Question, tool_id: str) -> int:
         """A question that Tripod puts on the agent's behalf."""
         self.stir()
         if self.turns:
             self.turns.heard(may_begin_turn=False)
-        entry = self.questions.ask_own(question, tool_id, settle)
+        entry_id = self.questions.ask_own(question, tool_id)
         if self.state is State.STOPPING:
-            self.questions.withdraw_entry(entry.id)
-        return entry
+            self.questions.withdraw_entry(entry_id)
+        return entry_id
 
     def stir(self) -> None:
         self.last_stirred, self.status.silent_since = self.transcript.now(), None
@@ -292,9 +293,18 @@ class Dialogue:
         """Of a running command, whose entry holds only the two ends."""
         return self.shell.output_so_far(entry_id) or self.activity.tools.output_so_far(entry_id)
 
+    def emit(self, event: events.Event) -> None:
+        self._context.follow(event)
+        self._events.append(event)
+
+    def take_events(self) -> list[events.Event]:
+        """Call it until it is empty. A new message leaves only then, so that observers can add to it."""
+        if not self._events and self.turns:
+            self.turns.deliver()
+        taken, self._events = self._events, []
+        return taken
+
     def take_changes(self) -> Changes:
-        # Here, so that no page ever sees "idle" between a turn and the held message that follows it.
-        self._release_held()
         changes = self.transcript.take_changes()
         self.summary = replace(self.summary, title=self.status.title, state=self.state)
         if (self.summary, self.status) != self._stored:
@@ -312,8 +322,7 @@ class Dialogue:
         self.outbox.accept(message_id, message)
         names = (attachment.name for attachment in message.attachments)
         self.status.title = self.status.title or title_from(message.text or ", ".join(names))
-        for watcher in self.watchers:
-            watcher.message_posted(message)
+        self.emit(events.MessagePosted(message))
         self._message_added(message.text)
 
     def _commands_are_known(self) -> bool:
@@ -330,8 +339,6 @@ class Dialogue:
         self.updates.user_said(text)
         if self.state is State.IDLE:
             self.stir()
-        if self.turns:
-            self.turns.deliver()
 
     def _show_failure(self, notice: Notice) -> None:
         if self._failure and self._failure.body == notice:

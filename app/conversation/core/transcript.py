@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Generic, TypeVar
 
 from tripod.app.conversation.core import markdown_parts
+from tripod.app.conversation.model.changes import Changed
 from tripod.app.conversation.model.entries import (
     Body,
     Kind,
@@ -14,6 +15,7 @@ from tripod.app.conversation.model.entries import (
     searchable_text,
     write_body,
 )
+from tripod.app.conversation.model.events import Place
 from tripod.app.store.rows import Changes, EntryRow, PartRow, SessionRow, TurnRow
 from tripod.legs.tools import Image
 
@@ -76,10 +78,14 @@ class Transcript:
         self.change(entry, body, open=open)
         return entry
 
-    def reserve(self, kind: Kind, body: Shape) -> Entry[Shape]:
-        """Keeps a place for an entry, which is shown only once it is changed."""
-        self.last_position = id = self.last_position + 1
-        return Entry(id, id, kind, self.turn, "", False, body)
+    def reserve(self) -> Place:
+        """Nothing is shown there until `set_changes`."""
+        self.last_position += 1
+        return Place(self.last_position, self.turn)
+
+    def set_changes(self, place: Place, changed: Changed, *, open: bool, removed: bool) -> None:
+        entry = Entry(place.id, place.id, "changes", place.turn, "", open, changed, removed=removed)
+        self.change(entry, changed, open=open)
 
     def keep_images(self, entry: Entry[Shape], images: Iterable[Image]) -> None:
         for number, image in enumerate(images):

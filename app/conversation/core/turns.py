@@ -33,8 +33,7 @@ from tripod.app.conversation.core.outbox import Letter, Outbox
 from tripod.app.conversation.core.prompts import Prompts
 from tripod.app.conversation.core.questions import Questions
 from tripod.app.conversation.core.transcript import Transcript
-from tripod.app.conversation.hooks import Watchers
-from tripod.app.conversation.model import notices
+from tripod.app.conversation.model import events, notices
 from tripod.app.conversation.model.entries import Notice
 from tripod.app.conversation.model.outcomes import Outcome
 from tripod.app.conversation.model.status import Status
@@ -92,7 +91,7 @@ class Turns:
     send: Callable[[Outgoing], None]
     prompts: Prompts
     on_end: Callable[[Outcome], None]
-    watchers: Watchers
+    emit: Callable[[events.Event], None]
     is_paused: Callable[[], bool]
     complete_answer: CompleteAnswer
 
@@ -223,8 +222,7 @@ class Turns:
             self.activity.end_prose("interrupted")
             if turn.row:
                 self.transcript.end_turn(turn.row, "interrupted")
-            for watcher in self.watchers:
-                watcher.turn_ended("interrupted")
+            self.emit(events.TurnEnded("interrupted", self.transcript.reserve()))
         for turn in self._turns:
             turn.move_to(TurnState.ENDED)
         self._turns, self._steering, self.spent = [], None, True
@@ -269,8 +267,7 @@ class Turns:
             # A message that waited goes back next to the answer that it is about to get.
             if self.activity.last_position > letter.position:
                 self.transcript.move_to_end(letter)
-        for watcher in self.watchers:
-            watcher.turn_began()
+        self.emit(events.TurnBegan(turn.row.number))
 
     def _steer(self) -> None:
         steering = self._steering = _Steering(self.outbox.take(), self.transcript.now())
@@ -393,8 +390,7 @@ class Turns:
         self._last_stopped = self.transcript.now() if outcome == "cancelled" else -math.inf
         if notice and not (self._turns and notice is notices.STOPPED):
             self.transcript.notify(notice)
-        for watcher in self.watchers:
-            watcher.turn_ended(outcome)
+        self.emit(events.TurnEnded(outcome, self.transcript.reserve()))
         if self._turns:
             self._begin(self._turns[0])
         else:

@@ -8,6 +8,7 @@ from tripod.app.conversation.core.context_rows import UPDATE_KINDS, ContextRows
 from tripod.app.conversation.core.questions import Questions
 from tripod.app.conversation.core.transcript import Entry, Transcript
 from tripod.app.conversation.core.turns import Turns
+from tripod.app.conversation.model import events
 from tripod.app.conversation.model.entries import Kind, Message, Notice, Prose, Severity
 from tripod.app.conversation.model.prompt_text import OPENINGS
 from tripod.app.conversation.model.status import Status, title_from
@@ -111,8 +112,8 @@ class Updates:
         self._questions.tool_changed(id)
         if self.turns and (read := self._leg.read_wakeups):
             self._status.wakeups = read(self._status.wakeups, self._activity.tools.known(id), update)
-        for watcher in self.turns.watchers if self.turns else ():
-            watcher.tool_changed(id, self._activity.tools.known(id))
+        if self.turns:
+            self.turns.emit(events.ToolChanged(id, self._activity.tools.known(id)))
 
     def _take_adapters_words(self, update: Json) -> bool:
         leg, text = self._leg, text_at(update, "content", "text")

@@ -1,6 +1,6 @@
 """What is known about a conversation apart from its transcript."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import FrozenInstanceError, dataclass, field, replace
 from enum import StrEnum
 
 from tripod.app.agent.tasks import Task
@@ -140,6 +140,12 @@ class Status:
     def to_json(self) -> str:
         return codec(Status).dump_json(self).decode()
 
+    def read_only(self) -> "Status":
+        """A snapshot that raises when it is assigned to."""
+        snapshot = object.__new__(_ReadOnlyStatus)
+        vars(snapshot).update(vars(self))
+        return snapshot
+
     @property
     def model(self) -> str:
         option = in_category(self.options, "model")
@@ -213,6 +219,11 @@ class Status:
         if isinstance(cost, int | float):
             usage = replace(usage, cost=float(cost), currency=text_at(update, "cost", "currency"))
         self.usage = usage
+
+
+class _ReadOnlyStatus(Status):
+    def __setattr__(self, name: str, value: object) -> None:
+        raise FrozenInstanceError(f"Only a Conversation's methods can change {name}")
 
 
 def title_from(text: str) -> str:

@@ -6,9 +6,9 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from tripod.app.agent.calls import RequestId
 from tripod.app.agent.handshake import opening_params, takes_transport
 from tripod.app.conversation.core.state_machine import Dialogue
+from tripod.app.conversation.hooks import Observer
 from tripod.app.conversation.model.entries import Notice
 from tripod.app.conversation.model.status import ExtensionState
 from tripod.app.conversation.runtime.writer import Saver
@@ -24,9 +24,7 @@ from tripod.legs.wire import Json
 _EARLY_PAUSES = (0.5,) * 10 + (2,) * 35
 
 
-class Equipment:
-    """Stands between the link and the dialogue, to take the frames that are about servers."""
-
+class Equipment(Observer):
     _launch: Launch
 
     def __init__(self, dialogue: Dialogue, saver: Saver, configured: Iterable[Server]) -> None:
@@ -97,16 +95,9 @@ class Equipment:
         names = {standing.name for standing in self._status.servers}
         self._status.told = tuple(subject for subject in self._status.told if subject not in names)
 
-    def notified(self, method: str, params: Json) -> None:
-        if findings := self._leg.findings_in(method, params):
-            self._heard += findings
-            self._due.set()
-        # An adapter's own notification can say other things too, such as which session is running.
-        if not findings or method != "session/update":
-            self._dialogue.notified(method, params)
-
-    def asked(self, request_id: RequestId, method: str, params: Json) -> None:
-        self._dialogue.asked(request_id, method, params)
+    def servers_reported(self, findings: tuple[Finding, ...]) -> None:
+        self._heard += findings
+        self._due.set()
 
     async def _inquire(self) -> Report:
         inquiry = self._inquiry

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,7 +12,6 @@ from tripod.app.agent.handshake import (
     PROTOCOL_VERSION,
     can,
     greeting,
-    updated_at,
 )
 from tripod.app.agent.link import Link, NoAnswer
 from tripod.app.agent.login import Login, how_to_log_in
@@ -22,9 +20,9 @@ from tripod.app.conversation.model import notices
 from tripod.app.conversation.model.entries import Notice
 from tripod.app.conversation.model.errors import Refusal
 from tripod.app.conversation.model.status import Carried
-from tripod.app.conversation.runtime.session_sync import CatchingUp
+from tripod.app.conversation.runtime.session_sync import CatchingUp, last_change
 from tripod.legs.leg import Programs
-from tripod.legs.wire import Json, integer_at, object_at, objects_at, text_at
+from tripod.legs.wire import Json, integer_at, object_at, text_at
 
 _RESUMING = ("session/resume", "session/load")
 _OPTION_SECONDS = 15
@@ -192,17 +190,6 @@ class Opening:
         except NoAnswer as silence:
             text = f"{self._leg.name} {silence}."
             raise Failure(Notice(text, "error", offers_fresh_session=method in _RESUMING)) from None
-
-
-async def last_change(link: Link, handshake: Json, project: str, session_id: str, seconds: int) -> float:
-    """When the agent says that the session last changed, or 0."""
-    with suppress(NoAnswer):
-        if can(handshake, "list"):
-            listed = objects_at(
-                (await link.request("session/list", {"cwd": project}, seconds)).result, "sessions"
-            )
-            return next((updated_at(one) for one in listed if one.get("sessionId") == session_id), 0)
-    return 0
 
 
 async def set_option(dialogue: Dialogue, link: Link, id: str, value: str) -> None:

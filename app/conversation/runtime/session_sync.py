@@ -1,24 +1,33 @@
 """Brings a transcript in line with a session that went on, was compacted or was rewound outside Tripod."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 
+from tripod.app.agent.handshake import can, updated_at
+from tripod.app.agent.link import Link, NoAnswer
 from tripod.app.agent.session_records import SessionRecords
 from tripod.app.conversation.core import replay_rows
 from tripod.app.conversation.core.replay_diff import Difference, compare, read_known
 from tripod.app.conversation.core.state_machine import Dialogue
+from tripod.app.conversation.model.entries import Message, read_body
+from tripod.app.conversation.model.errors import Refusal
 from tripod.app.conversation.model.replay import ReplayedTurn, split_turns
 from tripod.app.conversation.model.states import AT_REST, State
+from tripod.app.conversation.model.status import Carried
+from tripod.app.conversation.model.transitions import Delivery
 from tripod.app.conversation.runtime.writer import Saver
 from tripod.app.store import queries
 from tripod.app.store.rows import EntryRow, SessionRow
 from tripod.app.store.snapshot import Snapshot
 from tripod.app.store.store import Store
-from tripod.legs.wire import Json
+from tripod.legs.wire import Json, objects_at
 
 _COMPARED = ("user", "agent", "tool", "compaction", "cleared", "rewind")
+_OWN_WRITING_SECONDS = 0.7
+_LIST_SECONDS = 2
 
 
 class CatchingUp:
@@ -48,6 +57,41 @@ class CatchingUp:
     async def is_behind(self) -> bool:
         session = await self.session()
         return bool(session and session.stale) and self._dialogue.state in AT_REST
+
+    async def has_changed_elsewhere(self, link: Link | None) -> bool:
+        """For an agent that is awake. Raises LinkEnded."""
+        dialogue, turns, session = self._dialogue, self._dialogue.turns, await self.session()
+        if not (link and turns and session):
+            return False
+        own_last_write = max(session.synced, dialogue.last_heard) + _OWN_WRITING_SECONDS
+        if time.time() < own_last_write:
+            return False
+        project = dialogue.leg.remote_folder or dialogue.summary.project
+        # A listing may count only messages, and so miss a compaction.
+        changed = await self.records.modified() or await last_change(
+            link, turns.prompts.handshake, project, session.id, _LIST_SECONDS
+        )
+        return changed > own_last_write
+
+    async def leave_out(self, entry_id: int, carry: Callable[[EntryRow], Awaitable[Carried | None]]) -> None:
+        dialogue, status, id = self._dialogue, self._dialogue.status, self._dialogue.summary.id
+        async with self.merging:
+            await self._saver.now()
+            turn = dialogue.transcript.turn
+            row = await self._store.read(lambda snapshot: snapshot.entry(id, entry_id))
+            if not row or not isinstance(message := read_body(row), Message):
+                raise Refusal("There is no such message.")
+            if message.abandoned_at or row.position <= status.session_start:
+                return
+            later = await self._store.read(lambda snapshot: _messages_from(snapshot, id, row))
+            carried = await carry(row) if later else None
+            if dialogue.state not in AT_REST or turn != dialogue.transcript.turn:
+                raise Refusal("A message cannot be left out during a turn. Press Stop first.")
+            if later:
+                self._end_agent()
+                replay_rows.abandon(dialogue.transcript, later, "Left out.")
+                status.session_id, status.carried, status.usage, status.overflowed_at = "", carried, None, 0
+                await self._saver.now()
 
     @contextmanager
     def shown(self) -> Iterator[None]:
@@ -144,3 +188,26 @@ class CatchingUp:
         dialogue.status.load_problem = ""
         dialogue.note_synced(dialogue.status.session_id)
         await self._saver.now()
+
+
+async def last_change(link: Link, handshake: Json, project: str, session_id: str, seconds: int) -> float:
+    """When the agent says that the session last changed, or 0."""
+    with suppress(NoAnswer):
+        if can(handshake, "list"):
+            listed = objects_at(
+                (await link.request("session/list", {"cwd": project}, seconds)).result, "sessions"
+            )
+            return next((updated_at(one) for one in listed if one.get("sessionId") == session_id), 0)
+    return 0
+
+
+def _messages_from(snapshot: Snapshot, conversation: str, first: EntryRow) -> list[EntryRow]:
+    """Those that the model has, or may have."""
+    rows = queries.entries_after(snapshot, conversation, first.position - 1, "user")
+    return [
+        row
+        for row in rows
+        if isinstance(message := read_body(row), Message)
+        and message.delivery in (Delivery.DELIVERED, Delivery.UNCERTAIN)
+        and not message.abandoned_at
+    ]

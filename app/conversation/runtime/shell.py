@@ -7,7 +7,6 @@ from pathlib import Path
 from tripod.app.agent.launch import LaunchError
 from tripod.app.agent.process import AgentProcess
 from tripod.app.conversation.core.state_machine import Dialogue
-from tripod.app.conversation.environment import environment_of
 from tripod.app.conversation.runtime.background import Background
 from tripod.app.conversation.runtime.writer import Saver
 from tripod.app.conversation.services import Spawn, Surroundings
@@ -27,11 +26,10 @@ class Shell:
         spawn: Spawn,
     ) -> None:
         self._runs = dialogue.shell
-        self._watchers = dialogue.watchers
         self._project = Path(dialogue.summary.project)
         self._dialogue = dialogue
         self._saver = saver
-        self._launcher = surroundings.launcher
+        self._surroundings = surroundings
         self._pauses = surroundings.pauses
         self._background = background
         self._spawn = spawn
@@ -54,10 +52,12 @@ class Shell:
         exit_code = None
         try:
             await self._pauses.wait(self._project)
-            for watcher in self._watchers:
-                watcher.user_command_began(id, command)
-            environment = environment_of(self._dialogue, self._launcher)
-            process = await self._launcher.start_shell(command, self._project, shell, environment)
+            self._runs.started(id)
+            self._saver.soon()
+            environment = self._surroundings.environment_of(self._dialogue.summary, self._dialogue.status)
+            process = await self._surroundings.launcher.start_shell(
+                command, self._project, shell, environment
+            )
             reading, stopping = self._spawn(self._read(id, process)), asyncio.create_task(stopped.wait())
             await asyncio.wait((reading, stopping), return_when=asyncio.FIRST_COMPLETED)
             stopping.cancel()
@@ -73,8 +73,6 @@ class Shell:
         finally:
             del self._running[id]
             self._runs.end(id, exit_code)
-            for watcher in self._watchers:
-                watcher.user_command_ended(id)
             self._saver.soon()
 
     async def _read(self, id: int, process: AgentProcess) -> None:

@@ -12,9 +12,11 @@ from tripod.app.agent.launch import LaunchError
 from tripod.app.agent.link import Link, LinkEnded
 from tripod.app.agent.ward import Ward
 from tripod.app.conversation.core.state_machine import Dialogue
+from tripod.app.conversation.hooks import Hooks
 from tripod.app.conversation.model.entries import Notice
 from tripod.app.conversation.model.states import MID_TURN, State
 from tripod.app.conversation.runtime.background import Background
+from tripod.app.conversation.runtime.dispatcher import Dispatcher
 from tripod.app.conversation.runtime.mcp_session import Equipment
 from tripod.app.conversation.runtime.session_setup import Failure, Opening
 from tripod.app.conversation.runtime.session_sync import CatchingUp
@@ -35,20 +37,25 @@ class Keeper:
     def __init__(
         self,
         dialogue: Dialogue,
-        saver: Saver,
+        hooks: Hooks,
         store: Store,
-        background: Background,
         surroundings: Surroundings,
         spawn: Spawn,
     ) -> None:
-        places = (dialogue.summary.project, dialogue.status.home)
+        self.link: Link | None = None
+        self.saver = Saver(dialogue, Dispatcher(dialogue, hooks), store, spawn, lambda: self.link)
+        self.background = Background(dialogue, self.saver, spawn)
         self.catching_up = CatchingUp(
-            dialogue, saver, store, self.end, lambda: surroundings.launcher.environment_for(*places)
+            dialogue,
+            self.saver,
+            store,
+            self.end,
+            lambda: surroundings.environment_of(dialogue.summary, dialogue.status),
         )
-        self.equipment = Equipment(dialogue, saver, surroundings.settings.mcp_servers())
-        self._background = background
+        self.equipment = Equipment(dialogue, self.saver, surroundings.settings.mcp_servers())
+        hooks.add([self.equipment])
+        self._hooks = hooks
         self._dialogue = dialogue
-        self._saver = saver
         self._surroundings = surroundings
         self._spawn = spawn
         self._life: asyncio.Task[None] | None = None
@@ -56,16 +63,12 @@ class Keeper:
         self._closing: asyncio.Task[None] | None = None
         self._started = asyncio.Event()
 
-    @property
-    def link(self) -> Link | None:
-        return self._saver.link
-
     def wake(self) -> None:
         if self._dialogue.state in (State.ASLEEP, State.FAILED):
             self._dialogue.starting()
             self._started = asyncio.Event()
             self._life = self._spawn(self._live())
-            self._saver.soon()
+            self.saver.soon()
 
     async def awake(self) -> Link | None:
         """Wake the agent, and wait until it has started or failed to."""
@@ -84,19 +87,19 @@ class Keeper:
         if link := self.link:
             link.detach()
         self._closing = self._spawn(_close(link, self._life, self._closing))
-        self._life = self._saver.link = None
+        self._life = self.link = None
         self._surroundings.awake.discard(self._dialogue.summary.id)
-        self._background.agent_ended()
+        self.background.agent_ended()
         self._dialogue.ended(why, notice)
         self._started.set()
-        self._saver.soon()
+        self.saver.soon()
 
     def restart(self) -> str:
         """Gives the reason instead, if that would cut work short."""
         name = self._dialogue.leg.name
         if self._dialogue.state in MID_TURN:
             return f"{name} cannot restart during a turn."
-        if self._background.under_agent:
+        if self.background.under_agent:
             return f"Restarting {name} would end what it has left running."
         if self.link and any(not wakeup.is_restored for wakeup in self._dialogue.status.wakeups):
             return f"Restarting {name} would cancel what it has scheduled."
@@ -148,7 +151,7 @@ class Keeper:
     def _slow_start_shown(self) -> Iterator[None]:
         def show(since: float) -> None:
             self._dialogue.status.starting_since = since
-            self._saver.soon()
+            self.saver.soon()
 
         timer = asyncio.get_running_loop().call_later(
             _SLOW_START_SECONDS, show, self._dialogue.transcript.now()
@@ -175,31 +178,32 @@ class Keeper:
         programs = await self._surroundings.programs_of(leg)
         launcher = self._surroundings.launcher
         launch = launcher.new_launch(programs)
-        for watcher in dialogue.watchers:
-            launch = await watcher.before_launch(launch)
+        for hook in self._hooks.launch_hooks:
+            launch = await hook.before_launch(launch)
         launch = await self.equipment.prepare(launch)
         process = await launcher.carry_out(leg, launch, Path(dialogue.summary.project))
-        process.batch_seconds = self._saver.batch_seconds
-        link = self._saver.link = Link(process, self.equipment, after_frame=self.follow_up)
+        process.batch_seconds = self.saver.batch_seconds
+        link = self.link = Link(process, dialogue, after_frame=self.follow_up)
         await link.connect()
         attachments = self._surroundings.attachments_of(dialogue.summary.id)
         opening = Opening(dialogue, link, programs, attachments, self.catching_up)
         handshake, login = await opening.run(self.equipment.place, launch.first_options)
         await self.equipment.opened(process.pid)
-        for watcher in dialogue.watchers:
-            await watcher.session_opened()
-        await self._background.agent_started(process)
+        for hook in self._hooks.launch_hooks:
+            await hook.session_opened()
+        await self.background.agent_started(process)
         self._ward = await Ward.find(process.pid, leg.binary) if leg.adapter else None
         side_channel = SideChannel(dialogue, launch, process.pid, self._spawn, self.follow_up)
         dialogue.status.abilities = await side_channel.abilities()
         async with self.catching_up.merging:
             dialogue.ready(handshake, login, side_channel.complete_answer)
         self._started.set()
-        self._saver.soon()
+        self.saver.soon()
         return link
 
     def follow_up(self) -> None:
-        """Does what a change to the dialogue calls for."""
+        """Does what a step calls for, and has it stored."""
+        self.saver.soon()
         turns = self._dialogue.turns
         if turns and turns.spent and not turns.busy:
             self.end()
@@ -207,13 +211,12 @@ class Keeper:
                 self.wake()
         for path in () if self._dialogue.leg.is_remote else self._dialogue.questions.take_files_to_read():
             self._spawn(self._read_for_question(path))
-        self._saver.soon()
 
     async def _read_for_question(self, path: str) -> None:
         text = await asyncio.to_thread(_text_of, Path(self._dialogue.summary.project, path))
         if text is not None:
             self._dialogue.questions.file_read(path, text)
-            self._saver.soon()
+            self.saver.soon()
 
     async def _watch(self, link: Link) -> None:
         dialogue, now = self._dialogue, self._dialogue.transcript.now
@@ -224,7 +227,7 @@ class Keeper:
                 raise LinkEnded
             except TimeoutError:
                 dialogue.tick()
-                self._saver.soon()
+                self.saver.soon()
             if dialogue.turns and dialogue.turns.spent and not dialogue.turns.busy:
                 return self.end()
             if self._ward and await self._ward.is_gone():
@@ -235,14 +238,14 @@ class Keeper:
             if dialogue.state is State.IDLE and (dialogue.last_stirred != looked_after or self._drowsy()):
                 looked_after = dialogue.last_stirred
                 self.equipment.look_soon()
-                await self._background.look()
+                await self.background.look()
                 if self._drowsy():
                     return self.end()
-            await self._background.look_if_overdue()
+            await self.background.look_if_overdue()
 
     def _drowsy(self) -> bool:
         quiet = self._dialogue.transcript.now() - self._dialogue.last_stirred
-        at_rest = self._dialogue.state is State.IDLE and not self._background.under_agent
+        at_rest = self._dialogue.state is State.IDLE and not self.background.under_agent
         return (
             at_rest and not self._dialogue.status.wakeups and quiet > self._surroundings.settings.sleep_after
         )

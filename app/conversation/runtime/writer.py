@@ -1,12 +1,14 @@
 """Stores a dialogue's changes, and only then lets its frames go to the agent."""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import suppress
 
 from tripod.app.agent.calls import Outgoing, Request
 from tripod.app.agent.link import Link
 from tripod.app.conversation.core.state_machine import Dialogue
 from tripod.app.conversation.model.states import State
+from tripod.app.conversation.runtime.dispatcher import Dispatcher
 from tripod.app.conversation.runtime.prompt_files import with_files
 from tripod.app.conversation.services import Spawn
 from tripod.app.store.rows import Changes
@@ -23,8 +25,16 @@ _RETRY_SECONDS = 1.0
 
 
 class Saver:
-    def __init__(self, dialogue: Dialogue, store: Store, spawn: Spawn) -> None:
-        self.link: Link | None = None
+    def __init__(
+        self,
+        dialogue: Dialogue,
+        dispatcher: Dispatcher,
+        store: Store,
+        spawn: Spawn,
+        link: Callable[[], Link | None],
+    ) -> None:
+        self._link = link
+        self._dispatcher = dispatcher
         self._dialogue = dialogue
         self._store = store
         self._spawn = spawn
@@ -48,6 +58,7 @@ class Saver:
 
     def soon(self) -> None:
         """The first change after a pause is stored at once; later ones are gathered."""
+        self._dispatcher.run()
         self._wanted = True
         if self._dialogue.outgoing or self._dialogue.state != self._dialogue.summary.state:
             self._hurry.set()
@@ -97,9 +108,13 @@ class Saver:
         return self._hurry.is_set()
 
     async def _save(self) -> tuple[bool, StoreError | None]:
+        # Here, so that no page ever sees "idle" between a turn and the held message that follows it.
+        self._dispatcher.run()
+        self._dialogue.release_held()
+        self._dispatcher.run()
         self._unstored.absorb(self._dialogue.take_changes())
         outgoing = self._dialogue.take_outgoing()
-        if link := self.link:
+        if link := self._link():
             self._unsent += ((link, frame) for frame in outgoing)
         changes, error = self._unstored, None
         try:
