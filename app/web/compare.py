@@ -62,6 +62,7 @@ async def offer(request: Request) -> Response:
             "compare/offer.html",
             **frame(request, snapshot, str(project)),
             offered=offered,
+            check=panel.settings.check,
             most=MOST_CONTENDERS,
         )
 

@@ -1,4 +1,4 @@
-"""The routes that read. The cookie alone admits them, so none has an effect."""
+"""The routes that read. The cookie alone admits them, so none changes a conversation or a file."""
 
 from pathlib import Path
 from urllib.parse import quote, urlencode
@@ -77,9 +77,7 @@ async def conversation(request: Request) -> Response:
         return render(
             "conversation.html",
             **frame(request, snapshot, status.home or row.summary.project),
-            chat=row.summary,
-            status=status,
-            leg=panel.conversations.leg_for(row.summary),
+            **panel.conversation_values(row.summary, status),
             entries=_drawn(snapshot, row.summary, stretch),
             older=stretch.older,
         )
@@ -139,8 +137,7 @@ def _summary(request: Request, snapshot: Snapshot) -> Summary:
 
 def frame(request: Request, snapshot: Snapshot, project: str) -> dict[str, object]:
     return {
-        "panel": panel_of(request),
-        "project": project,
+        **panel_of(request).page_values(project),
         "revision": snapshot.revision,
         **sidebar_values(request, snapshot),
     }

@@ -11,6 +11,7 @@ from tripod.app.agent.login import as_typed
 from tripod.app.compare.comparing import Comparing
 from tripod.app.conversation.conversation import Conversation
 from tripod.app.conversation.model.errors import require_local
+from tripod.app.conversation.model.status import Status
 from tripod.app.conversation.registry import Conversations
 from tripod.app.history.stored import StoredSessions
 from tripod.app.roster.roster import Roster, Standing
@@ -61,7 +62,34 @@ class Panel:
     def programs_of(self, leg_id: str) -> Programs | None:
         return next((one.programs for one in self.roster.candidates if one.leg.id == leg_id), None)
 
-    def terminal_command(self, chat: Summary, session_id: str) -> str:
+    def page_values(self, project: str) -> dict[str, object]:
+        """What every page's templates are given."""
+        return {
+            "project": project,
+            "tripod_command": self.command,
+            "config_file": self.config_file,
+            "guide": self.guide,
+            "warnings": self.warnings,
+            "candidates": self.roster.candidates,
+            "searched": self.roster.searched,
+            "has_sole_agent": self.sole_leg() is not None,
+            "store_problem": self.store.problem,
+            "reports": self.stored.reports(project),
+            "progress": self.stored.latest_import,
+        }
+
+    def conversation_values(self, chat: Summary, status: Status) -> dict[str, object]:
+        """Blocks."""
+        return {
+            "chat": chat,
+            "status": status,
+            "leg": self.conversations.leg_for(chat),
+            "approvals": self.safety.rules.in_force(chat, status),
+            "can_start": self.programs_of(chat.leg) is not None,
+            "terminal_command": self._terminal_command(chat, status.session_id),
+        }
+
+    def _terminal_command(self, chat: Summary, session_id: str) -> str:
         """What continues the conversation in the agent's own terminal; empty if there is nothing. Blocks."""
         arguments = self.conversations.leg_for(chat).resume_arguments
         if not (session_id and arguments and (programs := self.programs_of(chat.leg))):

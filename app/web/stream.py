@@ -38,21 +38,21 @@ class View:
     def catch_up(self, snapshot: Snapshot) -> str:
         since, self.revision = self.revision, snapshot.revision
         listed, self.listed = since if self.listed is None else self.listed, None
-        pieces = self._conversation(snapshot, since) if self.conversation else self._chooser()
-        pieces += (self._region(name, project=self.project) for name in ("stored", "storage"))
+        values = self.panel.page_values(self.project)
+        pieces = (
+            self._conversation(snapshot, since) if self.conversation else [self._region("roster", values)]
+        )
+        pieces += (self._region(name, values) for name in ("stored", "storage"))
         if summaries := snapshot.summaries_since(listed):
             pieces.append(render("updates/conversations.html", recent=summaries))
         return "".join(pieces)
 
-    def _chooser(self) -> list[Markup]:
-        return [self._region("roster", project=self.project)]
-
     def _conversation(self, snapshot: Snapshot, since: int) -> list[Markup]:
         id, pieces = self.conversation, []
         if row := snapshot.conversation(id, since):
-            self._chat, leg = row.summary, self.panel.conversations.leg_for(row.summary)
-            status = Status.from_json(row.details)
-            pieces += [self._region(name, chat=row.summary, status=status, leg=leg) for name in _REGIONS]
+            self._chat = row.summary
+            values = self.panel.conversation_values(row.summary, Status.from_json(row.details))
+            pieces += [self._region(name, values) for name in _REGIONS]
         elif not self._chat and (row := snapshot.conversation(id)):
             self._chat = row.summary
         rows = snapshot.entries_since(id, since)
@@ -64,8 +64,8 @@ class View:
             pieces.insert(0, render("updates/transcript.html", entries=entries, grown=parts_by_entry(grown)))
         return pieces
 
-    def _region(self, name: str, **values: object) -> Markup:
-        markup = render(f"regions/{name}.html", panel=self.panel, **values)
+    def _region(self, name: str, values: dict[str, object]) -> Markup:
+        markup = render(f"regions/{name}.html", **values)
         if self._regions.get(name) == markup:
             return Markup()
         self._regions[name] = markup
