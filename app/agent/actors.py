@@ -11,7 +11,7 @@ from typing import Literal
 
 import psutil
 
-from tripod.app.agent import family
+from tripod.app.agent import process_tree
 
 Decider = Literal["user", "program", "unknown", "rule", "guard", "agent", "tripod"]
 
@@ -37,7 +37,7 @@ USER, TRIPOD = Actor(), Actor("tripod")
 
 def launched_process_connects(running: Path, client_port: int, server_port: int) -> bool:
     """Whether a process of any launch in `running` holds that TCP connection."""
-    for process in family.of_all_launches(running):
+    for process in process_tree.of_all_launches(running):
         with suppress(psutil.Error, OSError):
             for socket in process.net_connections("tcp"):
                 ends = (socket.laddr and socket.laddr.port, socket.raddr and socket.raddr.port)
@@ -47,5 +47,5 @@ def launched_process_connects(running: Path, client_port: int, server_port: int)
 
 
 def actor_of_this_command(running: Path) -> Actor:
-    launched = any(process.pid == os.getpid() for process in family.of_all_launches(running))
+    launched = any(process.pid == os.getpid() for process in process_tree.of_all_launches(running))
     return Actor("program" if launched else "user", "terminal")

@@ -13,7 +13,7 @@ _ESCAPED_SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _FRAME_START = re.compile(rb'\{\s*"(jsonrpc|id|method)"')
 _DEEPEST_FRAME = 200
-_FRAMES_BETWEEN_BREATHS = 50
+_FRAMES_BETWEEN_YIELDS = 50
 _LONG_LINE = 2**20
 _DECODER = json.JSONDecoder(strict=False)
 
@@ -97,7 +97,7 @@ class LineTransport:
     async def _read_line(self) -> bytes:
         # Reading from a full buffer never yields, so a flood would starve every other conversation.
         self._lines_read += 1
-        if self._lines_read % _FRAMES_BETWEEN_BREATHS == 0:
+        if self._lines_read % _FRAMES_BETWEEN_YIELDS == 0:
             await asyncio.sleep(0)
         stdout = self._process.stdout
         pieces: list[bytes] = []
@@ -107,7 +107,9 @@ class LineTransport:
             except asyncio.LimitOverrunError as overrun:
                 pieces.append(await stdout.readexactly(overrun.consumed))
                 if sum(map(len, pieces)) > LARGEST_FRAME_MEGABYTES * 2**20:
-                    self._process.offence = f"sent a line of over {LARGEST_FRAME_MEGABYTES} MB, and was ended"
+                    self._process.protocol_error = (
+                        f"sent a line of over {LARGEST_FRAME_MEGABYTES} MB, and was ended"
+                    )
                     return b""
             except asyncio.IncompleteReadError as ending:
                 return b"".join((*pieces, ending.partial))

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import quote
 
-from tripod.app.agent import family
+from tripod.app.agent import process_tree
 from tripod.app.agent.environment import users_environment
 from tripod.app.agent.log import AgentLog
 from tripod.app.agent.process import AgentProcess
@@ -82,9 +82,9 @@ class Launcher:
             **plan.defaults,
             **users_environment(inherited, project),
             # If an agent started this Tripod, its marks must find these processes too.
-            **{name: "1" for name in self.environment if name.startswith(family.mark_variable(""))},
+            **{name: "1" for name in self.environment if name.startswith(process_tree.mark_variable(""))},
             **plan.environment,
-            family.mark_variable(scratch.name): "1",
+            process_tree.mark_variable(scratch.name): "1",
         }
         masked = {**environment, **(unlogged or {}), "TRIPOD_TOKEN": self.token}
         log = AgentLog(log_file, masked) if log_file else None
@@ -110,7 +110,7 @@ class Launcher:
     def sweep(self) -> None:
         """End what an earlier Tripod left behind when it was killed. Blocks."""
         for scratch in self.running.glob("*"):
-            family.end(scratch.name, leader=family.Leader.recorded_in(scratch))
+            process_tree.end(scratch.name, leader=process_tree.Leader.recorded_in(scratch))
             shutil.rmtree(scratch, ignore_errors=True)
 
 

@@ -4,7 +4,7 @@ import shlex
 import shutil
 from dataclasses import dataclass
 
-from tripod.app.agent.calls import AUTHENTICATION_REQUIRED, Answer
+from tripod.app.agent.jsonrpc import AUTHENTICATION_REQUIRED, Answer
 from tripod.legs.leg import Leg, Programs
 from tripod.legs.wire import Json, objects_at, text_at, value_at
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import cast
 
-from tripod.app.agent import family, tasks
+from tripod.app.agent import process_tree, tasks
 from tripod.app.agent.log import AgentLog
 
 _STDIN, _STDOUT = 0, 1
@@ -26,7 +26,7 @@ class AgentProcess(asyncio.SubprocessProtocol):
 
     def __init__(self, command: Sequence[str], scratch: Path, log: AgentLog | None = None) -> None:
         # Set when Tripod gives up on the process; it stands in for how the process ended.
-        self.offence = ""
+        self.protocol_error = ""
         # How long a trickle of output may be left in the pipe. A batch is read for a fraction of the work.
         self.batch_seconds: Callable[[], float] = lambda: 0
         self._output: asyncio.ReadTransport | None = None
@@ -36,8 +36,8 @@ class AgentProcess(asyncio.SubprocessProtocol):
         self.exited = asyncio.Event()
         self._scratch = scratch
         self._transport: asyncio.SubprocessTransport | None = None
-        self._leader: family.Leader | None = None
-        self._last_words = b""
+        self._leader: process_tree.Leader | None = None
+        self._last_output = b""
         self._stdout_ended = False
 
     async def start(self, folder: Path, environment: Mapping[str, str]) -> None:
@@ -45,7 +45,7 @@ class AgentProcess(asyncio.SubprocessProtocol):
         await asyncio.get_running_loop().subprocess_exec(
             lambda: self, *self.command, cwd=folder, env=environment, start_new_session=True
         )
-        self._leader = await asyncio.to_thread(family.Leader.record, self.pid, self._scratch)
+        self._leader = await asyncio.to_thread(process_tree.Leader.record, self.pid, self._scratch)
 
     def write(self, data: bytes) -> None:
         if (stdin := self._stdin()) and not stdin.is_closing():
@@ -53,19 +53,19 @@ class AgentProcess(asyncio.SubprocessProtocol):
 
     def note(self, output: bytes) -> None:
         """Keep output that is not protocol, to show if the process fails."""
-        self._last_words = (self._last_words + output[-_KEPT_BYTES:])[-_KEPT_BYTES:]
+        self._last_output = (self._last_output + output[-_KEPT_BYTES:])[-_KEPT_BYTES:]
         if self._log:
             self._log.write(output)
 
-    def last_words(self) -> str:
-        text = _TERMINAL_ESCAPE.sub("", self._last_words.decode(errors="replace"))
+    def last_output(self) -> str:
+        text = _TERMINAL_ESCAPE.sub("", self._last_output.decode(errors="replace"))
         text = self._log.without_secrets(text) if self._log else text
         return "\n".join(text.strip().splitlines()[-_KEPT_LINES:])
 
     def ending(self) -> str:
         """How it ended, as the rest of a sentence."""
-        if self.offence or (status := self.exit_status) is None:
-            return self.offence or "closed its output"
+        if self.protocol_error or (status := self.exit_status) is None:
+            return self.protocol_error or "closed its output"
         if status >= 0:
             return f"exited with status {status}"
         name = next((known.name for known in signal.Signals if known == -status), f"signal {-status}")
@@ -92,12 +92,12 @@ class AgentProcess(asyncio.SubprocessProtocol):
         """Close stdin, which lets an agent end its own tools, then signal whatever is left."""
         mark = self._scratch.name
         if self._transport:
-            known = await asyncio.to_thread(family.members, mark, self._leader)
+            known = await asyncio.to_thread(process_tree.members, mark, self._leader)
             if stdin := self._stdin():
                 stdin.close()
             if patient:
                 await self.wait_for_exit()
-            await asyncio.to_thread(family.end, mark, known, self._leader)
+            await asyncio.to_thread(process_tree.end, mark, known, self._leader)
             await self.wait_for_exit()
             self._transport.close()
         if self._log:

@@ -8,7 +8,7 @@ from pathlib import PurePath
 
 import psutil
 
-from tripod.app.agent import family
+from tripod.app.agent import process_tree
 
 _SHELLS = ("sh", "bash", "dash", "zsh", "fish")
 _LONGEST_COMMAND = 300
@@ -25,9 +25,9 @@ class Task:
     orphan: bool = False
 
 
-def left_running(mark: str, leader: family.Leader) -> list[Task]:
+def left_running(mark: str, leader: process_tree.Leader) -> list[Task]:
     """An agent's own helpers, such as MCP servers, stay in its session and under it. Tasks do not."""
-    members = family.members(mark, leader)
+    members = process_tree.members(mark, leader)
     pids = {process.pid for process in members}
     parents: dict[psutil.Process, int] = {}
     for process in members:
@@ -50,7 +50,7 @@ def stop(task: Task) -> None:
                 return [root, *root.children(recursive=True)]
         return []
 
-    family.end_all(tree)
+    process_tree.end_all(tree)
 
 
 def _describe(root: psutil.Process, orphan: bool) -> Task:

@@ -11,7 +11,7 @@ from tripod.app.cli.home import Home
 from tripod.app.cli.output import tell
 from tripod.app.cli.piped import piped_text
 from tripod.app.cli.problem import Problem
-from tripod.app.cli.turn import Turn
+from tripod.app.cli.turn import AskedTurn
 
 _TRIES = 3
 
@@ -34,7 +34,7 @@ def ask(home: Home, wish: Wish) -> int:
     form["environment"] = shell_environment()
     for _ in range(_TRIES):
         client = reach(home, project)
-        with suppress(Gone), Turn(client, wish.as_json) as turn:
+        with suppress(Gone), AskedTurn(client, wish.as_json) as turn:
             return turn.follow(client.events("/api/ask", conversation=conversation, **form))
     raise Gone
 
@@ -43,8 +43,8 @@ def _conversation(home: Home, wish: Wish, project: str) -> str:
     """Empty for a new one."""
     if not wish.continues and wish.resumes is None:
         return ""
-    with stored(home) as snapshot:
-        found = listed(snapshot, wish.agent)
+    with stored(home) as db:
+        found = listed(db, wish.agent)
     summary = latest(found, project) if wish.resumes is None else named(found, wish.resumes, project)
     if summary.project != project:
         tell(f"tripod: That conversation works in {summary.project}, and not in this folder.")

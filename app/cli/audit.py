@@ -55,9 +55,9 @@ def audit(home: Home, filters: Filters, limit: int | None, as_json: bool) -> int
 def _add_main_projects(home: Home, requests: list[Json]) -> None:
     """An older Tripod recorded only a worktree's own folder. The store knows whose worktree it was."""
     mains = dict.fromkeys((text_at(request, "conversation") for request in requests), "")
-    with suppress(StoreError), read_only(home.data / "store.db") as snapshot:
+    with suppress(StoreError), read_only(home.data / "store.db") as db:
         for id in mains:
-            if row := snapshot and snapshot.conversation(id):
+            if row := db and db.conversation(id):
                 mains[id] = text_at(object_in(row.details), "home")
     for request in requests:
         request["main_project"] = mains[text_at(request, "conversation")] or request.get("project")

@@ -9,19 +9,19 @@ from tripod.app.cli.problem import Problem
 from tripod.app.roster.naming import agents_named
 from tripod.app.store import queries
 from tripod.app.store.read_only import read_only
+from tripod.app.store.read_transaction import ReadTransaction
 from tripod.app.store.rows import Summary
 from tripod.app.store.schema import StoreError
-from tripod.app.store.snapshot import Snapshot
 from tripod.legs import BUILT_IN
 
 _MOST_NAMED = 10
 
 
 @contextmanager
-def stored(home: Home) -> Iterator[Snapshot | None]:
+def stored(home: Home) -> Iterator[ReadTransaction | None]:
     try:
-        with read_only(home.data / "store.db") as snapshot:
-            yield snapshot
+        with read_only(home.data / "store.db") as db:
+            yield db
     except StoreError as error:
         raise Problem(str(error)) from None
 
@@ -39,9 +39,9 @@ def folder(path: str = ".") -> str:
         raise Problem(f"Cannot use the folder {path}: {error}") from None
 
 
-def listed(snapshot: Snapshot | None, agent: str = "", project: str = "") -> list[Summary]:
+def listed(db: ReadTransaction | None, agent: str = "", project: str = "") -> list[Summary]:
     """The latest first."""
-    found = queries.used_conversations(snapshot) if snapshot else []
+    found = queries.used_conversations(db) if db else []
     leg = leg_named(found, agent)
     return [one for one in found if leg in ("", one.leg) and project in ("", one.project)]
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlencode
 
-from tripod.app.agent.family import mark_variable
+from tripod.app.agent.process_tree import mark_variable
 from tripod.app.cli.problem import Problem
 
 # A stream speaks every five seconds.

@@ -6,10 +6,10 @@ import subprocess
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tripod.app.cli.assembly import Service
+from tripod.app.cli.bootstrap import ServerConfig
 from tripod.app.cli.home import Home
 from tripod.app.cli.install import ProgressLines
-from tripod.app.cli.listening import Reach
+from tripod.app.cli.listening import ListenOptions
 from tripod.app.cli.problem import Problem
 from tripod.app.cli.serve import serve
 from tripod.app.demo.model import ScriptedModel
@@ -36,7 +36,7 @@ def demo(installs: Path, port: int | None, open_browser: bool) -> int:
             except (OSError, subprocess.CalledProcessError) as error:
                 raise Problem(f"The demo needs git, which failed: {error}") from None
             serve(
-                Service(
+                ServerConfig(
                     Home(root / "tripod" / "config.toml", root / "tripod", installs),
                     project,
                     BUILT_IN,
@@ -44,7 +44,7 @@ def demo(installs: Path, port: int | None, open_browser: bool) -> int:
                     search_environment=search_environment,
                     agent_environment=environment,
                     # Not the usual port, where the demo's cookie would replace the real one.
-                    reach=Reach(port or 0),
+                    reach=ListenOptions(port or 0),
                     open_browser=open_browser,
                     guide=GUIDE,
                 )

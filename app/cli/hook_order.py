@@ -1,29 +1,29 @@
 """Every hook that a conversation has, in the order in which they are called."""
 
-from tripod.app.compare.comparing import Comparing
+from tripod.app.compare.comparisons import Comparisons
 from tripod.app.conversation.conversation import Conversation
 from tripod.app.conversation.hooks import Hook
-from tripod.app.conversation.services import Surroundings
-from tripod.app.history.freshness import Freshness
-from tripod.app.history.upkeep import Upkeep
+from tripod.app.conversation.services import AgentServices
+from tripod.app.history.session_check import SessionCheck
+from tripod.app.history.session_maintenance import SessionMaintenance
 from tripod.app.safety.safety import Safety
 from tripod.app.team.team import Team
 from tripod.app.trust.service import TrustService
 
 
 def hooks_for(
-    surroundings: Surroundings,
+    services: AgentServices,
     safety: Safety,
     team: Team,
-    comparing: Comparing,
+    comparisons: Comparisons,
     trust: TrustService,
     conversation: Conversation,
 ) -> list[Hook]:
     hooks: list[Hook | None] = [
         # Before the approver and the checkpointer, which have to know which tools are Tripod's own.
         team.new_toolbox(conversation),
-        Freshness(conversation, surroundings),
-        Upkeep(conversation),
+        SessionCheck(conversation, services),
+        SessionMaintenance(conversation),
         safety.auditor_of(conversation),
         safety.checkpointers.of(conversation),
         # Before the child, so that a question which it answers is not copied to the parent.
@@ -32,7 +32,7 @@ def hooks_for(
         team.checklist_of(conversation),
         team.as_child(conversation),
         team.rounds_of(conversation),
-        comparing.checker_of(conversation),
+        comparisons.checker_of(conversation),
         trust.watcher_of(conversation),
     ]
     return list(filter(None, hooks))

@@ -18,7 +18,7 @@ _SCHEME_PORTS = {"http": 80, "https": 443}
 
 
 @dataclass(frozen=True)
-class Name:
+class HostName:
     """What a browser has in its address bar."""
 
     scheme: str
@@ -27,13 +27,13 @@ class Name:
     port: int | None
 
     @staticmethod
-    def parse(text: str) -> "Name":
+    def parse(text: str) -> "HostName":
         if not (match := _NAME.fullmatch(text.lower())):
             raise ArgumentTypeError(
                 f"{text} is not a name like desk.local, 192.168.1.5:8000 or https://tripod.example.com"
             )
         scheme, host, port = match.groups()
-        return Name(scheme or "http", host, int(port) if port else _SCHEME_PORTS.get(scheme))
+        return HostName(scheme or "http", host, int(port) if port else _SCHEME_PORTS.get(scheme))
 
     def origin(self, own_port: int) -> str:
         port = self.port or own_port
@@ -41,10 +41,10 @@ class Name:
 
 
 @dataclass(frozen=True)
-class Reach:
+class ListenOptions:
     port: int | None = None
     host: str = ""
-    names: tuple[Name, ...] = ()
+    names: tuple[HostName, ...] = ()
 
     def __post_init__(self) -> None:
         if self.is_open and not self.names:
@@ -73,7 +73,9 @@ def _listen(host: str, port: int | None) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listener = socket.create_server(
-            (host, USUAL_PORT if port is None else port), family=family, dualstack_ipv6=host == "::"
+            (host, USUAL_PORT if port is None else port),
+            family=family,
+            dualstack_ipv6=host == "::",
         )
     except (OSError, ValueError, TypeError) as error:
         if getattr(error, "errno", 0) not in (errno.EADDRINUSE, errno.EACCES):

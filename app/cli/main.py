@@ -10,7 +10,7 @@ from pathlib import Path
 
 from tripod.app.cli import shell_commands, tuning
 from tripod.app.cli.home import Home
-from tripod.app.cli.listening import Name, Reach
+from tripod.app.cli.listening import HostName, ListenOptions
 from tripod.app.cli.output import OutputLost, tell
 from tripod.app.cli.problem import Problem
 from tripod.app.settings.errors import SettingsError
@@ -68,7 +68,7 @@ def _serve(words: list[str]) -> int:
     parser.add_argument("--host", default="", metavar="ADDRESS", help="serve other devices on this address")
     parser.add_argument(
         "--allow-host",
-        type=Name.parse,
+        type=HostName.parse,
         action="append",
         default=[],
         metavar="NAME",
@@ -79,16 +79,20 @@ def _serve(words: list[str]) -> int:
     project = Path(given.project).expanduser()
     if not project.is_dir():
         raise Problem(f"{project} is not a folder. See tripod --help.")
-    return _serve_project(project, Reach(given.port, given.host, tuple(given.allow_host)), not given.no_open)
+    return _serve_project(
+        project, ListenOptions(given.port, given.host, tuple(given.allow_host)), not given.no_open
+    )
 
 
 def serve_in_background(words: list[str]) -> int:
-    return _serve_project(Path(words[0]), Reach(), open_browser=False, in_background=True)
+    return _serve_project(Path(words[0]), ListenOptions(), open_browser=False, in_background=True)
 
 
-def _serve_project(project: Path, reach: Reach, open_browser: bool, in_background: bool = False) -> int:
+def _serve_project(
+    project: Path, reach: ListenOptions, open_browser: bool, in_background: bool = False
+) -> int:
     with tuning.loading():
-        from tripod.app.cli.assembly import Service
+        from tripod.app.cli.bootstrap import ServerConfig
         from tripod.app.cli.serve import serve
         from tripod.app.roster.plugins import load_plugins
         from tripod.app.settings.settings import read_settings
@@ -98,7 +102,7 @@ def _serve_project(project: Path, reach: Reach, open_browser: bool, in_backgroun
     for _, problem in plugins.problems:
         tell(f"tripod: {problem}")
     serve(
-        Service(
+        ServerConfig(
             home,
             project.resolve(),
             settings.legs(plugins.legs),

@@ -18,8 +18,8 @@ from tripod.app.demo.model import ScriptedModel
 from tripod.app.demo.scripted_home import scripted_environment
 from tripod.app.private_files import write_private
 from tripod.app.probe.facts import Fact
+from tripod.app.probe.probed_agent import ProbeError
 from tripod.app.probe.probing import PROMPTS, Probe
-from tripod.app.probe.subject import ProbeError
 from tripod.app.roster.naming import agents_named
 from tripod.app.roster.plugins import load_plugins
 from tripod.app.roster.roster import Roster

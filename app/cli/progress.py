@@ -35,7 +35,7 @@ class Progress:
         self._pieces.append(text)
         self._print(text)
 
-    def take(self, entry: Json) -> None:
+    def handle(self, entry: Json) -> None:
         match entry["kind"]:
             case "tool":
                 self._tool(entry)

@@ -10,7 +10,7 @@ from tripod.app.cli.problem import Problem
 from tripod.legs.wire import Json
 
 
-class Questions:
+class TerminalQuestions:
     def __init__(self, client: Client, conversation: Json, keyboard: Keyboard | None) -> None:
         self._client = client
         self._conversation = conversation
@@ -20,7 +20,7 @@ class Questions:
         self._shown: Json | None = None
         self.prompting = False
 
-    def take(self, question: Json) -> None:
+    def handle(self, question: Json) -> None:
         if question["open"]:
             self._open[question["id"]] = question
         else:

@@ -11,8 +11,8 @@ from tripod.app.store.rows import Summary
 
 
 def list_conversations(home: Home, agent: str, project: str, limit: int | None, as_json: bool) -> int:
-    with stored(home) as snapshot:
-        found = listed(snapshot, agent, project)[:limit]
+    with stored(home) as db:
+        found = listed(db, agent, project)[:limit]
     if as_json:
         write_json(list(map(summary_json, found)))
     elif found:
@@ -26,10 +26,10 @@ def search(home: Home, text: str, agent: str, project: str, limit: int, as_json:
     from tripod.app.history.gaps import search_warning
     from tripod.app.store.search import search
 
-    with stored(home) as snapshot:
-        leg = agent and leg_named(listed(snapshot), agent)
-        hits = search(snapshot, text, leg=leg, project=project, limit=limit) if snapshot else []
-        if snapshot and (warning := search_warning(snapshot, leg, project)):
+    with stored(home) as db:
+        leg = agent and leg_named(listed(db), agent)
+        hits = search(db, text, leg=leg, project=project, limit=limit) if db else []
+        if db and (warning := search_warning(db, leg, project)):
             tell(f"tripod: {warning}")
     if as_json:
         write_json(
@@ -57,13 +57,13 @@ def export(home: Home, name: str, as_json: bool) -> int:
     from tripod.app.history import export
     from tripod.app.history.gaps import export_warning
 
-    with stored(home) as snapshot:
-        summary = named(listed(snapshot), name)
-        assert snapshot
-        text = (export.as_json if as_json else export.as_markdown)(snapshot, summary.id)
-        if summary.imported and not snapshot.last_position(summary.id):
+    with stored(home) as db:
+        summary = named(listed(db), name)
+        assert db
+        text = (export.as_json if as_json else export.as_markdown)(db, summary.id)
+        if summary.imported and not db.last_position(summary.id):
             tell(f"tripod: This is stored by {summary.agent_name}, and is empty until you open it in Tripod.")
-        elif warning := export_warning(snapshot, summary):
+        elif warning := export_warning(db, summary):
             tell(f"tripod: {warning}")
     (write_json_text if as_json else write)(text)
     return 0

@@ -12,9 +12,9 @@ from urllib.parse import urlencode
 
 import uvicorn
 
-from tripod.app.cli.assembly import Service, assembled
+from tripod.app.cli.bootstrap import ServerConfig, running_app
 from tripod.app.cli.client import Client, Gone, shell_environment
-from tripod.app.cli.listening import Reach
+from tripod.app.cli.listening import ListenOptions
 from tripod.app.cli.owner import Ownership, unusable
 from tripod.app.cli.problem import Problem
 from tripod.app.store.schema import StoreError
@@ -23,44 +23,44 @@ from tripod.app.web.app import build_app
 from tripod.app.web.lifetime import Lifetime
 
 
-def serve(service: Service) -> None:
-    ownership = Ownership(service.home)
+def serve(config: ServerConfig) -> None:
+    ownership = Ownership(config.home)
     try:
         running_port = ownership.claim()
-        token = service.home.token()
+        token = config.home.token()
     except OSError as error:
-        raise unusable(service.home, error) from None
+        raise unusable(config.home, error) from None
     if running_port:
         try:
-            if not service.in_background:
-                _join(service, Client(running_port, token))
+            if not config.in_background:
+                _join(config, Client(running_port, token))
         except Gone:
-            serve(service)
+            serve(config)
         return
-    with service.reach.listening() as listeners:
+    with config.reach.listening() as listeners:
         port = listeners[0].getsockname()[1]
-        keys = Keys(token, port, tuple(name.origin(port) for name in service.reach.names))
+        keys = Keys(token, port, tuple(name.origin(port) for name in config.reach.names))
         try:
             ownership.announce(port)
         except OSError as error:
-            raise unusable(service.home, error) from None
+            raise unusable(config.home, error) from None
         try:
-            asyncio.run(_run(service, keys, listeners))
+            asyncio.run(_run(config, keys, listeners))
         except StoreError as error:
             raise Problem(str(error)) from None
 
 
-def _join(service: Service, running: Client) -> None:
-    if service.reach.names:
+def _join(config: ServerConfig, running: Client) -> None:
+    if config.reach.names:
         raise Problem(f"Tripod is already running, on port {running.port}. End it to change whom it serves.")
-    answer = running.post("/api/stay", project=str(service.project), environment=shell_environment())
+    answer = running.post("/api/stay", project=str(config.project), environment=shell_environment())
     process = answer["background_process"]
     print(f"Tripod is already running, on port {running.port}.", file=sys.stderr)
     given = "get" if answer.get("took_environment") else "do not get"
-    print(f"Agents in {service.project} {given} this shell's environment.", file=sys.stderr)
+    print(f"Agents in {config.project} {given} this shell's environment.", file=sys.stderr)
     if process:
         print(f"tripod ask started it, and it now stays. To stop it: kill {process}", file=sys.stderr)
-    _present(running.port, {"token": running.token, "project": str(service.project)}, service.open_browser)
+    _present(running.port, {"token": running.token, "project": str(config.project)}, config.open_browser)
 
 
 def _present(port: int, query: dict[str, str], open_browser: bool) -> None:
@@ -73,7 +73,7 @@ def _present(port: int, query: dict[str, str], open_browser: bool) -> None:
         opening.join(timeout=2 if "project" in query else 0)
 
 
-def _present_elsewhere(keys: Keys, reach: Reach) -> None:
+def _present_elsewhere(keys: Keys, reach: ListenOptions) -> None:
     for origin in keys.other_origins:
         print(f"{origin}/?{urlencode({'token': keys.token})}", flush=True)
     if reach.is_open:
@@ -88,11 +88,11 @@ class _Server(uvicorn.Server):
         yield
 
 
-async def _run(service: Service, keys: Keys, listeners: list[socket.socket]) -> None:
-    async with assembled(service, keys) as panel, AsyncExitStack() as cleanup:
-        lifetime = Lifetime(build_app(panel), panel.store, service.in_background)
+async def _run(config: ServerConfig, keys: Keys, listeners: list[socket.socket]) -> None:
+    async with running_app(config, keys) as context, AsyncExitStack() as cleanup:
+        lifetime = Lifetime(build_app(context), context.store, config.in_background)
         # No access log: the first address holds the token. A stalled reader would hang a graceful exit.
-        config = uvicorn.Config(
+        options = uvicorn.Config(
             lifetime,
             lifespan="off",
             ws="none",
@@ -101,22 +101,22 @@ async def _run(service: Service, keys: Keys, listeners: list[socket.socket]) -> 
             proxy_headers=False,
             timeout_graceful_shutdown=1,
         )
-        server = _Server(config)
+        server = _Server(options)
 
         def stop() -> None:
-            server.should_exit = panel.closing = True
-            panel.store.bell.ring()
-            panel.team.tools.end_callers()
+            server.should_exit = context.closing = True
+            context.store.notifier.notify()
+            context.team.tools.end_callers()
 
         for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             # Under nohup, a hang-up is meant to be ignored.
             if ending is not signal.SIGHUP or signal.getsignal(ending) is not signal.SIG_IGN:
                 asyncio.get_running_loop().add_signal_handler(ending, stop)
-        if service.in_background:
-            waiting = lifetime.end_when_idle(service.settings.sleep_after, panel.stored.is_importing, stop)
+        if config.in_background:
+            waiting = lifetime.end_when_idle(config.settings.sleep_after, context.stored.is_importing, stop)
             cleanup.callback(asyncio.create_task(waiting).cancel)
         else:
-            _present(keys.port, {"token": keys.token}, service.open_browser)
-            _present_elsewhere(keys, service.reach)
-            print(f"Serving {service.project}. Ctrl-C stops Tripod and its agents.", file=sys.stderr)
+            _present(keys.port, {"token": keys.token}, config.open_browser)
+            _present_elsewhere(keys, config.reach)
+            print(f"Serving {config.project}. Ctrl-C stops Tripod and its agents.", file=sys.stderr)
         await server.serve(listeners)

@@ -15,7 +15,7 @@ from tripod.app.conversation.model.folder_trust import ListedItem
 from tripod.app.safety.audit_log import AuditLog
 from tripod.app.trust.decisions import Decider
 from tripod.app.trust.inspection import Inspection
-from tripod.app.trust.record import Record
+from tripod.app.trust.store import TrustStore
 
 _TRIES = 3
 
@@ -57,7 +57,7 @@ def _decide(home: Home, project: Path, revoke: bool) -> list[ListedItem]:
 
 
 def _decide_here(home: Home, project: Path, revoke: bool) -> list[ListedItem]:
-    record = Record(home.data)
+    record = TrustStore(home.data)
     with closing(AuditLog(home.data)) as audit:
         decider = Decider(record, audit, actor_of_this_command(home.data / "running"))
         folder = Inspection(record, project, os.environ)

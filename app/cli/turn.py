@@ -11,13 +11,13 @@ from tripod.app.cli.keyboard import Keyboard
 from tripod.app.cli.output import OutputLost, tell, write_json
 from tripod.app.cli.problem import Problem
 from tripod.app.cli.progress import Progress
-from tripod.app.cli.questions import Questions
+from tripod.app.cli.questions import TerminalQuestions
 from tripod.legs.wire import Json
 
 _TICK_SECONDS = 0.05
 
 
-class Turn:
+class AskedTurn:
     """While it is entered, a signal stops the turn, and a second one stops waiting for that."""
 
     def __init__(self, client: Client, as_json: bool) -> None:
@@ -26,13 +26,13 @@ class Turn:
         self._progress = Progress(prints_answer=not as_json)
         self._events: SimpleQueue[Json] = SimpleQueue()
         self._conversation: Json = {}
-        self._questions: Questions | None = None
+        self._questions: TerminalQuestions | None = None
         self._signal = 0
         self._handlers = {
             one: signal.getsignal(one) for one in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
         }
 
-    def __enter__(self) -> "Turn":
+    def __enter__(self) -> "AskedTurn":
         for ending, handler in self._handlers.items():
             # Under nohup, a hang-up is meant to be ignored.
             if ending is not signal.SIGHUP or handler is not signal.SIG_IGN:
@@ -82,17 +82,17 @@ class Turn:
             with suppress(Empty):
                 if (event := self._events.get(timeout=_TICK_SECONDS))["type"] == "end":
                     return event
-                self._take(event)
+                self._handle(event)
             if self._questions and self._questions.prompting:
                 self._questions.listen()
             else:
                 self._progress.tick()
 
-    def _take(self, event: Json) -> None:
+    def _handle(self, event: Json) -> None:
         match event["type"]:
             case "start":
                 self._conversation = event["conversation"]
-                self._questions = Questions(self._client, self._conversation, Keyboard.find())
+                self._questions = TerminalQuestions(self._client, self._conversation, Keyboard.find())
                 if event["remark"]:
                     tell(event["remark"])
                 if self._signal:
@@ -101,9 +101,9 @@ class Turn:
                 self._progress.say(event["entry"], event["text"])
             case "entry" if event["entry"]["kind"] == "question" and self._questions:
                 self._progress.make_room()
-                self._questions.take(event["entry"])
+                self._questions.handle(event["entry"])
             case "entry":
-                self._progress.take(event["entry"])
+                self._progress.handle(event["entry"])
 
     def _interrupted(self, number: int, frame: object) -> None:
         if self._signal:

@@ -10,7 +10,7 @@ from tripod.app.conversation.hooks import Observer
 from tripod.app.conversation.model.errors import Refusal
 from tripod.app.conversation.model.events import Place
 from tripod.app.conversation.model.states import State
-from tripod.app.store.bell import Bell
+from tripod.app.store.notifier import Notifier
 from tripod.app.store.schema import StoreError
 from tripod.app.workspace.checkpoints.versions import CheckpointError, FileChange
 
@@ -20,9 +20,9 @@ Look = Callable[[Conversation], Awaitable[tuple[list[FileChange], list[str]]]]
 
 
 class Checker(Observer):
-    def __init__(self, conversation: Conversation, command: str, look: Look, bell: Bell) -> None:
+    def __init__(self, conversation: Conversation, command: str, look: Look, notifier: Notifier) -> None:
         self._conversation = conversation
-        self._command, self._look, self._bell = command, look, bell
+        self._command, self._look, self._notifier = command, look, notifier
         self._checks = self._turns = 0
 
     @property
@@ -50,7 +50,7 @@ class Checker(Observer):
         if conversation.state is not State.IDLE or turns != self._turns:
             return
         await conversation.run_shell(ID_PREFIX + secrets.token_hex(8), self._command)
-        await self._bell.wait_while(lambda: conversation.status.shell_running)
+        await self._notifier.wait_while(lambda: conversation.status.shell_running)
         changes, _ = await self._look(conversation)
         # Once another turn has begun, there is no telling who wrote what.
         if turns == self._turns and (worktree := conversation.status.worktree):

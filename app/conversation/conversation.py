@@ -11,8 +11,8 @@ from dataclasses import replace
 from typing import Any
 
 from tripod.app.agent.actors import TRIPOD, USER, Actor
-from tripod.app.agent.link import LinkEnded
-from tripod.app.conversation.core.state_machine import Dialogue
+from tripod.app.agent.connection import ConnectionEnded
+from tripod.app.conversation.core.state_machine import ConversationState
 from tripod.app.conversation.hooks import Hook, Hooks
 from tripod.app.conversation.model import events, notices
 from tripod.app.conversation.model.changes import Changed, OpenCheckpoint
@@ -27,8 +27,8 @@ from tripod.app.conversation.runtime import recovery
 from tripod.app.conversation.runtime.own_questions import OnClose, OwnQuestions
 from tripod.app.conversation.runtime.session_setup import set_option
 from tripod.app.conversation.runtime.shell import Shell
-from tripod.app.conversation.runtime.supervisor import Keeper
-from tripod.app.conversation.services import Spawn, Surroundings
+from tripod.app.conversation.runtime.supervisor import Supervisor
+from tripod.app.conversation.services import AgentServices, Spawn
 from tripod.app.conversation.view import ConversationView
 from tripod.app.settings.approvals import Approvals
 from tripod.app.store.rows import EntryRow
@@ -40,18 +40,20 @@ from tripod.legs.wire import Json
 
 
 class Conversation(ConversationView):
-    def __init__(self, dialogue: Dialogue, store: Store, surroundings: Surroundings, spawn: Spawn) -> None:
-        super().__init__(dialogue, surroundings)
+    def __init__(
+        self, machine: ConversationState, store: Store, services: AgentServices, spawn: Spawn
+    ) -> None:
+        super().__init__(machine, services)
         # Runs a task that is cancelled when Tripod shuts down.
         self.spawn = spawn
         self._store = store
-        dialogue.is_paused = lambda: surroundings.pauses.covers(self.project)
+        machine.is_paused = lambda: services.pauses.covers(self.project)
         self._hooks, self._own_questions = Hooks(), OwnQuestions()
         self._hooks.add([self._own_questions])
-        self._keeper = Keeper(dialogue, self._hooks, store, surroundings, spawn)
-        self._saver, self._background = self._keeper.saver, self._keeper.background
-        self._catching_up = self._keeper.catching_up
-        self._shell = Shell(dialogue, self._saver, surroundings, self._background, spawn)
+        self._supervisor = Supervisor(machine, self._hooks, store, services, spawn)
+        self._writer, self._background = self._supervisor.writer, self._supervisor.background
+        self._session_sync = self._supervisor.session_sync
+        self._shell = Shell(machine, self._writer, services, self._background, spawn)
         # Held from looking a message up in the store until the store shows what was done with it.
         self._sending = asyncio.Lock()
 
@@ -61,74 +63,74 @@ class Conversation(ConversationView):
     # What the user does
 
     async def send(self, message_id: str, message: Message, *, hold: bool = False) -> None:
-        if (worktree := self._dialogue.status.worktree) and worktree.removed:
+        if (worktree := self._machine.status.worktree) and worktree.removed:
             raise Refusal("Its worktree has been removed, so it can only be read. Start a new chat.")
         async with self._sending:
             if await self._is_new(message_id):
                 for provider in self._hooks.context_providers:
                     await provider.before_message()
-                self._dialogue.accept(message_id, message, hold=hold)
-                await self._get_on()
+                self._machine.accept(message_id, message, hold=hold)
+                await self._wake_and_save()
 
-    async def obey(self, message_id: str, command: Callable[[], Awaitable[Notice]]) -> None:
+    async def run_own_command(self, message_id: str, command: Callable[[], Awaitable[Notice]]) -> None:
         """Carries out one of Tripod's own commands, once however often it is posted."""
         async with self._sending:
             if await self._is_new(message_id):
-                self._dialogue.transcript.add("notice", await command(), source_id=message_id)
-                self._dialogue.mark(used=True)
-                await self._get_on()
+                self._machine.transcript.add("notice", await command(), source_id=message_id)
+                self._machine.mark(used=True)
+                await self._wake_and_save()
 
     async def run_shell(self, message_id: str, command: str, shell: str = "", actor: Actor = TRIPOD) -> None:
         async with self._sending:
             if await self._is_new(message_id):
-                self._dialogue.emit(events.CommandSent(message_id, command, actor))
+                self._machine.emit(events.CommandSent(message_id, command, actor))
                 self._shell.run(message_id, command, shell)
-                self._dialogue.mark(used=True)
-                await self._saver.now()
+                self._machine.mark(used=True)
+                await self._writer.now()
 
     async def stop_shell(self, entry_id: int) -> None:
         self._shell.stop(entry_id)
 
     async def drop_shell_output(self) -> None:
-        self._dialogue.status.shell_output = ()
-        await self._saver.now()
+        self._machine.status.shell_output = ()
+        await self._writer.now()
 
     async def stop_task(self, pid: int) -> None:
         await self._background.stop(pid)
 
     async def resume_held(self) -> None:
-        self._dialogue.held.resume()
-        await self._get_on()
+        self._machine.held.resume()
+        await self._wake_and_save()
 
     async def remove_held(self, message_id: str) -> None:
-        self._dialogue.held.remove(message_id)
-        await self._get_on()
+        self._machine.held.remove(message_id)
+        await self._wake_and_save()
 
     async def forget_removed_held(self) -> None:
-        self._dialogue.held.forget_removed()
-        await self._get_on()
+        self._machine.held.forget_removed()
+        await self._wake_and_save()
 
     async def move_held(self, message_id: str, places: int) -> None:
-        self._dialogue.held.move(message_id, places)
-        await self._get_on()
+        self._machine.held.move(message_id, places)
+        await self._wake_and_save()
 
     async def edit_held(self, message_id: str, *, editing: bool, text: str | None = None) -> None:
-        self._dialogue.held.edit(message_id, editing=editing, text=text)
-        await self._get_on()
+        self._machine.held.edit(message_id, editing=editing, text=text)
+        await self._wake_and_save()
 
     async def restore_held(self, message_id: str) -> None:
-        self._dialogue.held.restore(message_id)
+        self._machine.held.restore(message_id)
         # Putting it back is no order to send it.
-        if self._dialogue.state not in MID_TURN:
-            self._dialogue.held.pause()
-        await self._saver.now()
+        if self._machine.state not in MID_TURN:
+            self._machine.held.pause()
+        await self._writer.now()
 
     async def retry_turn(self, notice_id: int) -> None:
         """Sends a failed turn's message again, or has the agent go on if it had begun."""
-        row = await self._store.read(lambda snapshot: snapshot.entry(self.id, notice_id))
+        row = await self._store.read(lambda db: db.entry(self.id, notice_id))
         if not row or not isinstance(notice := read_body(row), Notice) or not notice.offers_retry:
             raise Refusal("There is no failed turn there.")
-        asked = await self._store.read(lambda snapshot: snapshot.entry(self.id, notice.retries))
+        asked = await self._store.read(lambda db: db.entry(self.id, notice.retries))
         if not asked or not isinstance(message := read_body(asked), Message):
             await self.send(f"retry-{notice_id}", Message("Continue"))
         elif message.delivery is Delivery.UNSENT:
@@ -137,122 +139,122 @@ class Conversation(ConversationView):
             await self.send(f"retry-{notice_id}", Message(message.text, attachments=message.attachments))
 
     async def send_held_now(self, message_id: str) -> None:
-        self._dialogue.send_held_now(message_id)
-        await self._get_on()
+        self._machine.send_held_now(message_id)
+        await self._wake_and_save()
 
     async def send_again(self, entry_id: int) -> None:
         async with self._sending:
-            await self._saver.now()
-            row = await self._store.read(lambda snapshot: snapshot.entry(self.id, entry_id))
+            await self._writer.now()
+            row = await self._store.read(lambda db: db.entry(self.id, entry_id))
             if not row:
                 raise Refusal("There is no such message.")
-            self._dialogue.accept_again(row)
-            await self._get_on()
+            self._machine.accept_again(row)
+            await self._wake_and_save()
 
     async def stop(self) -> None:
         # Beside a turn, the user's own command is ended from its row.
-        if not (self._dialogue.state in MID_TURN or self._dialogue.outbox):
+        if not (self._machine.state in MID_TURN or self._machine.outbox):
             self._shell.stop()
-        self._dialogue.stop()
-        if self._dialogue.state is State.STARTING:
-            self._keeper.end()
-        await self._saver.now()
+        self._machine.stop()
+        if self._machine.state is State.STARTING:
+            self._supervisor.end()
+        await self._writer.now()
 
     async def answer(self, entry_id: int, typed: Mapping[str, str], actor: Actor = USER) -> None:
-        self._dialogue.answer(entry_id, typed, actor)
-        await self._saver.now()
+        self._machine.answer(entry_id, typed, actor)
+        await self._writer.now()
 
     async def set_option(self, id: str, value: str) -> None:
         try:
-            if not (link := await self._keeper.awake()):
-                raise LinkEnded
-            await set_option(self._dialogue, link, id, value)
-        except LinkEnded:
-            raise Refusal(f"{self._dialogue.leg.name} is not running.") from None
-        await self._saver.now()
+            if not (connection := await self._supervisor.awake()):
+                raise ConnectionEnded
+            await set_option(self._machine, connection, id, value)
+        except ConnectionEnded:
+            raise Refusal(f"{self._machine.leg.name} is not running.") from None
+        await self._writer.now()
 
     async def wake(self, *, typing: bool = False) -> None:
-        self._dialogue.mark(used=typing)
+        self._machine.mark(used=typing)
         if typing:
-            self._dialogue.emit(events.UserTyped())
-        if self._dialogue.state is State.ASLEEP:
-            self._keeper.wake()
-        elif self._dialogue.state is State.IDLE:
-            self._dialogue.stir()
-        await self._saver.now()
+            self._machine.emit(events.UserTyped())
+        if self._machine.state is State.ASLEEP:
+            self._supervisor.wake()
+        elif self._machine.state is State.IDLE:
+            self._machine.note_activity()
+        await self._writer.now()
 
-    def rest_if_unused(self) -> None:
-        if not self._dialogue.summary.used and self._dialogue.state in (State.STARTING, State.IDLE):
-            self._keeper.end()
+    def sleep_if_unused(self) -> None:
+        if not self._machine.summary.used and self._machine.state in (State.STARTING, State.IDLE):
+            self._supervisor.end()
 
     def deliver_waiting(self) -> None:
         """For when a pause of its folder has ended."""
-        self._saver.soon()
+        self._writer.soon()
 
     async def started(self) -> None:
-        await self._keeper.started()
+        await self._supervisor.started()
 
     async def save(self) -> None:
-        await self._saver.now()
+        await self._writer.now()
 
-    def rest(self) -> None:
-        self._keeper.end()
+    def sleep(self) -> None:
+        self._supervisor.end()
 
     async def retry(self, *, fresh_session: bool = False, carried: Carried | None = None) -> None:
-        if self._dialogue.state is not State.FAILED:
-            raise Refusal(f"{self._dialogue.leg.name} has been started already.")
+        if self._machine.state is not State.FAILED:
+            raise Refusal(f"{self._machine.leg.name} has been started already.")
         if fresh_session:
-            self._dialogue.status.session_id, self._dialogue.status.carried = "", carried
-        self._keeper.wake()
-        await self._saver.now()
+            self._machine.status.session_id, self._machine.status.carried = "", carried
+        self._supervisor.wake()
+        await self._writer.now()
 
     async def check_servers(self) -> None:
-        if obstacle := self._keeper.restart():
+        if obstacle := self._supervisor.restart():
             raise Refusal(obstacle)
-        self._keeper.equipment.tell_again()
-        await self._saver.now()
+        self._supervisor.mcp_session.tell_again()
+        await self._writer.now()
 
     async def rename(self, title: str) -> None:
-        self._dialogue.status.title, self._dialogue.status.named = title_from(title), True
-        self._dialogue.mark(used=True)
-        await self._saver.now()
+        self._machine.status.title, self._machine.status.named = title_from(title), True
+        self._machine.mark(used=True)
+        await self._writer.now()
 
-    async def file_away(self, **marks: Any) -> None:
+    async def update_marks(self, **marks: Any) -> None:
         """Sets the summary's `pinned`, `archived` or `deleted`. Deleting ends all that it runs."""
-        if marks.get("deleted") and (worktree := self._dialogue.status.worktree) and not worktree.removed:
+        if marks.get("deleted") and (worktree := self._machine.status.worktree) and not worktree.removed:
             raise Refusal("Keep or discard its worktree first.")
-        self._dialogue.summary = replace(self._dialogue.summary, **marks)
+        self._machine.summary = replace(self._machine.summary, **marks)
         # An unread one would stay in the list.
-        self._dialogue.mark(read=bool(marks.get("archived")))
-        if self._dialogue.summary.deleted:
+        self._machine.mark(read=bool(marks.get("archived")))
+        if self._machine.summary.deleted:
             await self.end_everything("The conversation was deleted first.", notices.STOPPED)
-        await self._saver.now()
+        await self._writer.now()
 
     async def seen(self) -> None:
-        self._dialogue.mark(read=True)
-        await self._saver.now()
+        self._machine.mark(read=True)
+        await self._writer.now()
         await self._store.remember_open(self.home_project, self.id)
 
     async def shut_down(self) -> None:
         await self.end_for_shutdown()
         with suppress(StoreError):
-            await self._saver.now()
+            await self._writer.now()
         await asyncio.gather(*(observer.close() for observer in self._hooks.observers))
         with suppress(StoreError):
-            await self._saver.now()
-        await self._keeper.gone()
+            await self._writer.now()
+        await self._supervisor.gone()
 
     async def end_for_shutdown(self) -> None:
         await self.end_everything(recovery.SHUT_DOWN, recovery.INTERRUPTED)
 
     async def end_everything(self, why: str, if_mid_turn: Notice) -> None:
-        state = self._dialogue.state
-        self._dialogue.held.pause()
+        state = self._machine.state
+        self._machine.held.pause()
         if state not in (State.ASLEEP, State.FAILED):
-            if self._dialogue.outbox:
-                self._dialogue.mark_unread(Outcome.INTERRUPTED)
-            self._dialogue.outbox.give_back(why)
-            self._keeper.end(why, if_mid_turn if state in MID_TURN else None)
+            if self._machine.outbox:
+                self._machine.mark_unread(Outcome.INTERRUPTED)
+            self._machine.outbox.give_back(why)
+            self._supervisor.end(why, if_mid_turn if state in MID_TURN else None)
         await self._shell.close()
         await self._background.close()
 
@@ -260,53 +262,53 @@ class Conversation(ConversationView):
 
     def restart_agent(self) -> str:
         """Gives the reason instead, if that would cut work short."""
-        return self._keeper.restart()
+        return self._supervisor.restart()
 
     def renew_agent(self) -> None:
         """The next turn is taken by a new process."""
-        self._keeper.renew()
+        self._supervisor.renew()
 
     async def agent_gone(self) -> None:
         """Waits for a process that is being ended."""
-        await self._keeper.gone()
+        await self._supervisor.gone()
 
     def keep_awake(self) -> None:
-        self._dialogue.stir()
-        self._saver.soon()
+        self._machine.note_activity()
+        self._writer.soon()
 
     def stop_turn(self) -> None:
-        self._dialogue.stop()
-        self._keeper.follow_up()
+        self._machine.stop()
+        self._supervisor.follow_up()
 
     async def is_behind(self) -> bool:
         """Whether a listing has shown that the session went on elsewhere."""
-        return await self._catching_up.is_behind()
+        return await self._session_sync.is_behind()
 
     async def has_changed_elsewhere(self) -> bool:
-        with suppress(LinkEnded):
-            return await self._catching_up.has_changed_elsewhere(self._keeper.link)
+        with suppress(ConnectionEnded):
+            return await self._session_sync.has_changed_elsewhere(self._supervisor.connection)
         return False
 
     def loading(self) -> AbstractContextManager[None]:
         """Tells the page of a load, and of why it failed."""
-        return self._catching_up.shown()
+        return self._session_sync.shown()
 
     async def catch_up(self, load: Callable[[str, str], Awaitable[list[Json]]]) -> None:
         """`load` replays a session of a project, in a process other than the conversation's own."""
-        await self._catching_up.take(load)
+        await self._session_sync.merge(load)
 
     async def fold_summaries(self) -> None:
-        await self._catching_up.fold_summaries()
+        await self._session_sync.fold_summaries()
 
     async def repair_session(self) -> None:
         """Once its process has gone, makes sure that the agent will resume the newest branch."""
-        records = self._catching_up.records
-        await self._keeper.gone()
+        records = self._session_sync.records
+        await self._supervisor.gone()
         await records.repair()
 
     async def leave_out(self, entry_id: int, carry: Callable[[EntryRow], Awaitable[Carried | None]]) -> None:
         """Goes on in a new session. `carry` gives what that is told of all before this message."""
-        await self._catching_up.leave_out(entry_id, carry)
+        await self._session_sync.leave_out(entry_id, carry)
 
     # Tripod's own questions
 
@@ -319,126 +321,126 @@ class Conversation(ConversationView):
         try:
             return await asyncio.shield(closed)
         finally:
-            self._dialogue.questions.withdraw_entry(entry_id)
-            self._keeper.follow_up()
+            self._machine.questions.withdraw_entry(entry_id)
+            self._supervisor.follow_up()
 
     def add_question(self, question: Question, tool_id: str, on_close: OnClose) -> int:
-        entry_id = self._dialogue.ask_own(question, tool_id)
+        entry_id = self._machine.ask_own(question, tool_id)
         self._own_questions.waiting[entry_id] = on_close
-        self._keeper.follow_up()
+        self._supervisor.follow_up()
         return entry_id
 
     def update_question(self, entry_id: int, call: ToolCall) -> None:
-        self._dialogue.questions.set_call(entry_id, call)
-        self._keeper.follow_up()
+        self._machine.questions.set_call(entry_id, call)
+        self._supervisor.follow_up()
 
     def close_question(self, entry_id: int, answered: Question, reply: Json) -> None:
         """With the answer that was given to a copy of it."""
-        self._dialogue.questions.close_as(entry_id, answered, reply)
-        self._keeper.follow_up()
+        self._machine.questions.close_as(entry_id, answered, reply)
+        self._supervisor.follow_up()
 
     def answer_unseen(self, entry_id: int, choice: Choice) -> None:
         """The question is never shown."""
-        self._dialogue.questions.answer_unseen(entry_id, choice)
-        self._keeper.follow_up()
+        self._machine.questions.answer_unseen(entry_id, choice)
+        self._supervisor.follow_up()
 
     # What capabilities show, and keep with the conversation
 
     def notify(self, notice: Notice) -> None:
-        self._dialogue.transcript.notify(notice)
-        self._saver.soon()
+        self._machine.transcript.notify(notice)
+        self._writer.soon()
 
     def notify_once(self, subject: str, notice: Notice) -> None:
-        if subject not in self._dialogue.status.told:
-            self._dialogue.status.told += (subject,)
+        if subject not in self._machine.status.told:
+            self._machine.status.told += (subject,)
             self.notify(notice)
 
     def add_context(self, text: str) -> None:
         """It goes to the agent with the next message."""
-        self._dialogue.status.news += (text,)
-        self._saver.soon()
+        self._machine.status.news += (text,)
+        self._writer.soon()
 
     def remove_context(self, opening: str) -> None:
-        status = self._dialogue.status
+        status = self._machine.status
         status.news = tuple(text for text in status.news if not text.startswith(opening))
-        self._saver.soon()
+        self._writer.soon()
 
     def set_plan(self, steps: tuple[Step, ...], *, is_tripods: bool) -> None:
-        self._dialogue.activity.plan(steps, is_tripods=is_tripods)
-        self._saver.soon()
+        self._machine.activity.plan(steps, is_tripods=is_tripods)
+        self._writer.soon()
 
     def reserve_changes(self) -> events.Place:
-        return self._dialogue.transcript.reserve()
+        return self._machine.transcript.reserve()
 
     def set_changes(
         self, place: events.Place, changed: Changed, *, open: bool = False, removed: bool = False
     ) -> None:
-        self._dialogue.transcript.set_changes(place, changed, open=open, removed=removed)
-        self._saver.soon()
+        self._machine.transcript.set_changes(place, changed, open=open, removed=removed)
+        self._writer.soon()
 
     def hold(self, message_id: str, message: Message) -> None:
-        self._dialogue.held.add(message_id, message)
-        self._saver.soon()
+        self._machine.held.add(message_id, message)
+        self._writer.soon()
 
     def replace_held(self, message_id: str, message: Message) -> None:
-        self._dialogue.held.replace(message_id, message)
-        self._saver.soon()
+        self._machine.held.replace(message_id, message)
+        self._writer.soon()
 
     def drop_held(self, message_id: str) -> None:
-        self._dialogue.held.take(message_id)
-        self._saver.soon()
+        self._machine.held.pop(message_id)
+        self._writer.soon()
 
     def pause_held(self) -> None:
-        self._dialogue.held.pause()
-        self._saver.soon()
+        self._machine.held.pause()
+        self._writer.soon()
 
     def give_back_waiting(self, reason: str) -> None:
-        self._dialogue.outbox.give_back(reason)
-        self._saver.soon()
+        self._machine.outbox.give_back(reason)
+        self._writer.soon()
 
     def mark(self, *, used: bool = False, read: bool = False) -> None:
-        self._dialogue.mark(used=used, read=read)
-        self._saver.soon()
+        self._machine.mark(used=used, read=read)
+        self._writer.soon()
 
     def mark_unread(self) -> None:
-        self._dialogue.mark_unread(Outcome.FINISHED)
-        self._saver.soon()
+        self._machine.mark_unread(Outcome.FINISHED)
+        self._writer.soon()
 
     def set_approvals(self, approvals: Approvals) -> None:
-        self._dialogue.status.approvals = approvals
-        self._saver.soon()
+        self._machine.status.approvals = approvals
+        self._writer.soon()
 
     def set_ungated(self, reason: str) -> None:
-        self._dialogue.status.ungated = reason
-        self._saver.soon()
+        self._machine.status.ungated = reason
+        self._writer.soon()
 
     def set_checkpoint(self, checkpoint: OpenCheckpoint | None) -> None:
-        self._dialogue.status.checkpoint = checkpoint
-        self._saver.soon()
+        self._machine.status.checkpoint = checkpoint
+        self._writer.soon()
 
     def set_trust(self, trust: FolderTrust) -> None:
-        self._dialogue.status.trust = trust
-        self._saver.soon()
+        self._machine.status.trust = trust
+        self._writer.soon()
 
     def set_worktree(self, worktree: Worktree) -> None:
-        self._dialogue.status.worktree = worktree
-        self._saver.soon()
+        self._machine.status.worktree = worktree
+        self._writer.soon()
 
     def set_carried(self, carried: Carried | None) -> None:
-        self._dialogue.status.carried = carried
-        self._saver.soon()
+        self._machine.status.carried = carried
+        self._writer.soon()
 
     def mark_briefed(self) -> None:
-        self._dialogue.status.briefed = True
-        self._saver.soon()
+        self._machine.status.briefed = True
+        self._writer.soon()
 
     async def _is_new(self, message_id: str) -> bool:
-        if message_id in self._dialogue.held:
+        if message_id in self._machine.held:
             return False
-        await self._saver.now()
-        return not await self._store.read(lambda snapshot: snapshot.has_message(self.id, message_id))
+        await self._writer.now()
+        return not await self._store.read(lambda db: db.has_message(self.id, message_id))
 
-    async def _get_on(self) -> None:
-        if self._dialogue.has_work:
-            self._keeper.wake()
-        await self._saver.now()
+    async def _wake_and_save(self) -> None:
+        if self._machine.has_work:
+            self._supervisor.wake()
+        await self._writer.now()

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from tripod.app.conversation.conversation import Conversation
-from tripod.app.conversation.core.state_machine import Dialogue
+from tripod.app.conversation.core.state_machine import ConversationState
 from tripod.app.conversation.core.transcript import Transcript
 from tripod.app.conversation.hooks import Hook
 from tripod.app.conversation.model.entries import Notice
@@ -17,35 +17,35 @@ from tripod.app.conversation.model.states import State
 from tripod.app.conversation.model.status import Status
 from tripod.app.conversation.pauses import overlap
 from tripod.app.conversation.runtime.recovery import recover
-from tripod.app.conversation.services import Surroundings
+from tripod.app.conversation.services import AgentServices
 from tripod.app.settings.approvals import Approvals
+from tripod.app.store.read_transaction import ReadTransaction
 from tripod.app.store.rows import Changes, Summary
-from tripod.app.store.snapshot import Snapshot
 from tripod.app.store.store import Store
 from tripod.legs.leg import Leg
 from tripod.legs.plain import plain_leg
 
 
 class Conversations:
-    def __init__(self, store: Store, surroundings: Surroundings) -> None:
+    def __init__(self, store: Store, services: AgentServices) -> None:
         # Set once the capabilities, which need this object, have been made.
         self.hooks_for: Callable[[Conversation], Iterable[Hook]] = lambda conversation: ()
         self._store = store
-        self._surroundings = surroundings
+        self._services = services
         self._open: dict[str, Conversation] = {}
         self._tasks: set[asyncio.Task[None]] = set()
 
     async def recover(self) -> None:
-        def settle(snapshot: Snapshot) -> dict[str, Changes]:
-            rows = filter(None, (snapshot.conversation(summary.id) for summary in snapshot.unsettled()))
+        def settle(db: ReadTransaction) -> dict[str, Changes]:
+            rows = filter(None, (db.conversation(summary.id) for summary in db.unsettled()))
             return {
-                row.summary.id: recover(snapshot, row, time.time(), self.leg_for(row.summary).history)
+                row.summary.id: recover(db, row, time.time(), self.leg_for(row.summary).history)
                 for row in rows
             }
 
         for id, changes in (await self._store.read(settle)).items():
             await self._store.commit(id, changes)
-        await asyncio.to_thread(self._surroundings.launcher.sweep)
+        await asyncio.to_thread(self._services.launcher.sweep)
 
     async def create(self, leg: Leg, project: Path) -> Conversation:
         conversation = self.draft(leg, project)
@@ -71,7 +71,7 @@ class Conversations:
             comparison=comparison,
             active=int(time.time() * 1000),
         )
-        return self._keep(Dialogue(leg, summary, status or Status(), Transcript(time.time)))
+        return self._keep(ConversationState(leg, summary, status or Status(), Transcript(time.time)))
 
     def derive(
         self,
@@ -99,7 +99,7 @@ class Conversations:
         if continues_before:
             status.ancestor, status.chosen = (source.id, continues_before), source.status.chosen
         derived = self.draft(leg, project or source.project, status, parent=source.id if as_child else "")
-        self._surroundings.launcher.share_environment(source.id, derived.id)
+        self._services.launcher.share_environment(source.id, derived.id)
         derived.notify(Notice(relation, link=source.id, link_text=f"{was.title} ({was.agent_name})"))
         return derived
 
@@ -112,8 +112,8 @@ class Conversations:
     async def get(self, id: str) -> Conversation | None:
         if id in self._open:
             return self._open[id]
-        dialogue = await self._store.read(lambda snapshot: self._load(snapshot, id))
-        return self._open.get(id) or (self._keep(dialogue) if dialogue else None)
+        machine = await self._store.read(lambda db: self._load(db, id))
+        return self._open.get(id) or (self._keep(machine) if machine else None)
 
     def in_folder(self, folder: Path) -> list[Conversation]:
         """The open conversations whose project is this folder, inside it or around it."""
@@ -123,7 +123,7 @@ class Conversations:
     def pause_turns(self, folder: Path) -> Iterator[None]:
         """Messages and `!commands` in the folder wait until this ends. What already runs is not stopped."""
         try:
-            with self._surroundings.pauses.pause(folder):
+            with self._services.pauses.pause(folder):
                 yield
         finally:
             for conversation in self.in_folder(folder):
@@ -131,7 +131,7 @@ class Conversations:
 
     def leg_for(self, summary: Summary) -> Leg:
         """An agent that has left config.toml still has its conversations read."""
-        legs = (candidate.leg for candidate in self._surroundings.roster.candidates)
+        legs = (candidate.leg for candidate in self._services.roster.candidates)
         found = next((leg for leg in legs if leg.id == summary.leg), None)
         return found or plain_leg(summary.leg, summary.agent_name, [summary.leg], {})
 
@@ -141,18 +141,20 @@ class Conversations:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
-    def _load(self, snapshot: Snapshot, id: str) -> Dialogue | None:
-        if not (row := snapshot.conversation(id)):
+    def _load(self, db: ReadTransaction, id: str) -> ConversationState | None:
+        if not (row := db.conversation(id)):
             return None
-        turn = snapshot.last_turn(id)
-        transcript = Transcript(time.time, snapshot.last_position(id), turn.number if turn else 0)
-        dialogue = Dialogue(self.leg_for(row.summary), row.summary, Status.from_json(row.details), transcript)
+        turn = db.last_turn(id)
+        transcript = Transcript(time.time, db.last_position(id), turn.number if turn else 0)
+        machine = ConversationState(
+            self.leg_for(row.summary), row.summary, Status.from_json(row.details), transcript
+        )
         # These are what the store holds already.
-        dialogue.take_changes()
-        return dialogue
+        machine.drain_changes()
+        return machine
 
-    def _keep(self, dialogue: Dialogue) -> Conversation:
-        conversation = Conversation(dialogue, self._store, self._surroundings, self._spawn)
+    def _keep(self, machine: ConversationState) -> Conversation:
+        conversation = Conversation(machine, self._store, self._services, self._spawn)
         self._open[conversation.id] = conversation
         conversation.add_hooks(self.hooks_for(conversation))
         return conversation

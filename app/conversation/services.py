@@ -18,7 +18,7 @@ Spawn = Callable[[Coroutine[Any, Any, None]], asyncio.Task[None]]
 
 
 @dataclass(frozen=True)
-class Surroundings:
+class AgentServices:
     roster: Roster
     launcher: Launcher
     settings: Settings

@@ -3,75 +3,75 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from tripod.app.conversation.core.state_machine import Dialogue
+from tripod.app.conversation.core.state_machine import ConversationState
 from tripod.app.conversation.model.entries import Question
 from tripod.app.conversation.model.states import State
 from tripod.app.conversation.model.status import Status
-from tripod.app.conversation.services import Surroundings
+from tripod.app.conversation.services import AgentServices
 from tripod.app.store.rows import Summary
 from tripod.legs.tools import ToolCall
 
 
 class ConversationView:
-    def __init__(self, dialogue: Dialogue, surroundings: Surroundings) -> None:
-        self.id = dialogue.summary.id
-        self.leg = dialogue.leg
-        self.project = Path(dialogue.summary.project)
-        self.attachments = surroundings.attachments_of(self.id)
-        self._dialogue = dialogue
-        self._surroundings = surroundings
+    def __init__(self, machine: ConversationState, services: AgentServices) -> None:
+        self.id = machine.summary.id
+        self.leg = machine.leg
+        self.project = Path(machine.summary.project)
+        self.attachments = services.attachments_of(self.id)
+        self._machine = machine
+        self._services = services
 
     @property
     def summary(self) -> Summary:
-        return self._dialogue.summary
+        return self._machine.summary
 
     @property
     def status(self) -> Status:
         """As it is now. Read it again to see a later change."""
-        return self._dialogue.status.read_only()
+        return self._machine.status.read_only()
 
     @property
     def state(self) -> State:
-        return self._dialogue.state
+        return self._machine.state
 
     @property
     def home_project(self) -> str:
         """For a worktree, the project that it is a copy of."""
-        return self._dialogue.status.home or self.summary.project
+        return self._machine.status.home or self.summary.project
 
     @property
     def environment(self) -> Mapping[str, str]:
-        return self._surroundings.environment_of(self.summary, self._dialogue.status)
+        return self._services.environment_of(self.summary, self._machine.status)
 
     @property
     def turn(self) -> int:
         """The number of the latest."""
-        return self._dialogue.transcript.turn
+        return self._machine.transcript.turn
 
     @property
     def last_position(self) -> int:
-        return self._dialogue.transcript.last_position
+        return self._machine.transcript.last_position
 
     @property
     def is_in_turn(self) -> bool:
-        return bool(self._dialogue.turns and self._dialogue.turns.busy)
+        return bool(self._machine.turns and self._machine.turns.busy)
 
     @property
     def has_waiting_messages(self) -> bool:
-        return bool(self._dialogue.outbox)
+        return bool(self._machine.outbox)
 
     @property
     def has_work(self) -> bool:
         """Whether a message is waiting, or a held one is due."""
-        return self._dialogue.has_work
+        return self._machine.has_work
 
     def tool_call(self, id: str) -> ToolCall | None:
-        tools = self._dialogue.activity.tools
+        tools = self._machine.activity.tools
         return tools.known(id) if tools.knows(id) else None
 
     def open_question(self, entry_id: int) -> Question | None:
-        return self._dialogue.questions.get(entry_id)
+        return self._machine.questions.get(entry_id)
 
     def output_so_far(self, entry_id: int) -> str | None:
         """Of a running command, whose entry holds only the two ends."""
-        return self._dialogue.output_so_far(entry_id)
+        return self._machine.output_so_far(entry_id)

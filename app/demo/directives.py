@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from tripod.app.demo.calls import edit_file, read_file, run_command, write_file
 from tripod.app.demo.request import ModelRequest
-from tripod.app.demo.steps import Call, CutOff, Fail, Hold, Say, Step, Think
+from tripod.app.demo.steps import Call, CutOff, Fail, Hold, Say, ScriptStep, Think
 
 _TOOL_DIRECTIVES = ("tool", "run", "read", "write", "edit")
 _NAMES = "|".join(("say", "think", "words", "hold", "silent", "error", "cut", *_TOOL_DIRECTIVES))
@@ -15,7 +15,7 @@ _DIRECTIVE = re.compile(rf"@@({_NAMES})\b ?(.*?)(?= ?@@(?:{_NAMES})\b|\Z)", re.D
 _QUOTED_RESULT_LENGTH = 200
 
 
-def follow_directives(request: ModelRequest) -> Sequence[Step]:
+def follow_directives(request: ModelRequest) -> Sequence[ScriptStep]:
     results = request.tool_results
     # Only a tool's result carries an older message's script on; otherwise a new message replaces it.
     for remark in reversed(request.remarks if results else request.remarks[-1:]):
@@ -41,7 +41,7 @@ def _split_into_replies(text: str) -> list[list[tuple[str, str]]]:
     return [reply for reply in replies if reply]
 
 
-def _steps(request: ModelRequest, name: str, rest: str) -> list[Step]:
+def _steps(request: ModelRequest, name: str, rest: str) -> list[ScriptStep]:
     match name:
         case "say":
             return [Say(_unescaped(rest))]

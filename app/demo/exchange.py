@@ -12,12 +12,12 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from tripod.app.demo.gates import Gates
-from tripod.app.demo.reply import Reply, error_body
+from tripod.app.demo.reply import ModelReply, error_body
 from tripod.app.demo.request import ModelRequest
-from tripod.app.demo.steps import Call, CutOff, Fail, Hold, Pause, Say, Step, Think
+from tripod.app.demo.steps import Call, CutOff, Fail, Hold, Pause, Say, ScriptStep, Think
 from tripod.legs.wire import Json
 
-Script = Callable[[ModelRequest], Sequence[Step]]
+Script = Callable[[ModelRequest], Sequence[ScriptStep]]
 
 _WORD = re.compile(r"\S+\s*|\s+")
 
@@ -49,12 +49,12 @@ class Exchange(BaseHTTPRequestHandler):
         else:
             self._refuse(Fail(404, "not found"))
 
-    def _play(self, body: Json, steps: Sequence[Step]) -> None:
+    def _play(self, body: Json, steps: Sequence[ScriptStep]) -> None:
         first_output = next((step for step in steps if not isinstance(step, Hold | Pause)), None)
         streams = bool(body.get("stream")) and not isinstance(first_output, Fail)
         if streams:
             self._send_head(200, "text/event-stream")
-        reply = Reply(body, self._send_event if streams else lambda event: None)
+        reply = ModelReply(body, self._send_event if streams else lambda event: None)
         for step in steps:
             match step:
                 case Say() | Think():

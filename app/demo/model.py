@@ -10,7 +10,7 @@ from tripod.app.demo.directives import follow_directives
 from tripod.app.demo.exchange import Exchange, Script
 from tripod.app.demo.gates import Gates
 from tripod.app.demo.request import ModelRequest
-from tripod.app.demo.steps import Fail, Step
+from tripod.app.demo.steps import Fail, ScriptStep
 from tripod.app.demo.titles import give_title
 
 _SHUTDOWN_POLL_SECONDS = 0.02
@@ -50,7 +50,7 @@ class ScriptedModel:
     def release(self, gate: str) -> None:
         self._gates.release(gate)
 
-    def _answer(self, request: ModelRequest) -> Sequence[Step]:
+    def _answer(self, request: ModelRequest) -> Sequence[ScriptStep]:
         self.requests.append(request)
         try:
             return [give_title(request)] if self.wants_title(request) else self.script(request)

@@ -20,7 +20,7 @@ def error_body(failure: Fail) -> Json:
     return {"type": "error", "error": {"type": kind, "message": failure.message}}
 
 
-class Reply:
+class ModelReply:
     def __init__(self, request: Json, emit: Callable[[Json], None]) -> None:
         self._emit = emit
         # Grows as a real context does, but too slowly to make an agent compact it.

@@ -50,4 +50,4 @@ class Pause:
     seconds: float
 
 
-Step = Say | Think | Call | Fail | CutOff | Hold | Pause
+ScriptStep = Say | Think | Call | Fail | CutOff | Hold | Pause

@@ -7,8 +7,8 @@ from tripod.app.demo import project
 from tripod.app.demo.calls import edit_file, read_file, run_command
 from tripod.app.demo.directives import follow_directives, without_directives
 from tripod.app.demo.request import ModelRequest
-from tripod.app.demo.steps import Say, Step, Think
-from tripod.app.web.panel import Guide, Suggestion
+from tripod.app.demo.steps import Say, ScriptStep, Think
+from tripod.app.web.context import Guide, Suggestion
 
 _STREAM = "What is this project?"
 _RUN = "Run the tests."
@@ -54,7 +54,7 @@ class Tour:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
-    def __call__(self, request: ModelRequest) -> Sequence[Step]:
+    def __call__(self, request: ModelRequest) -> Sequence[ScriptStep]:
         latest = request.remarks[-1]
         if without_directives(latest.text) != latest.text:
             return follow_directives(request)
@@ -65,9 +65,9 @@ class Tour:
         replies = self._replies(request, stop)
         return replies[min(latest.replies, len(replies) - 1)]
 
-    def _replies(self, request: ModelRequest, stop: str) -> list[list[Step]]:
+    def _replies(self, request: ModelRequest, stop: str) -> list[list[ScriptStep]]:
         source, test = str(self._folder / project.SOURCE), run_command(request, project.TEST_COMMAND)
-        replies: dict[str, list[list[Step]]] = {
+        replies: dict[str, list[list[ScriptStep]]] = {
             _STREAM: [[Think("A small project. A table will show it best.", _PACE), Say(_OVERVIEW, _PACE)]],
             _RUN: [
                 [Say("Running them now.", _PACE), test],

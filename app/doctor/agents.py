@@ -14,7 +14,7 @@ from tripod.app.doctor.check import Check, Obstacle
 from tripod.app.doctor.starting import why_it_cannot_start
 from tripod.app.roster import pins
 from tripod.app.roster.nodes import Nodes, parse_version
-from tripod.app.roster.survey import Finding, Surveyor
+from tripod.app.roster.survey import Discovery, Surveyor
 from tripod.legs import SMALLEST
 from tripod.legs.leg import Leg, Programs
 
@@ -49,7 +49,7 @@ class AgentDoctor:
         elif all(obstacles) and obstacles[0]:
             yield Check("Agents", "error", "None can take a turn.", obstacles[0].fix)
 
-    def _examined(self, nodes: Nodes, finding: Finding) -> list[Check]:
+    def _examined(self, nodes: Nodes, finding: Discovery) -> list[Check]:
         try:
             return list(self._agent(finding, nodes))
         # A leg can come from any package.
@@ -70,7 +70,7 @@ class AgentDoctor:
         found = f"None is {pins.MINIMUM_NODE} or newer. Tripod installs one when an adapter needs it."
         return Check("Node", "warning", found, self._install(SMALLEST))
 
-    def _pin(self, finding: Finding) -> Check:
+    def _pin(self, finding: Discovery) -> Check:
         adapter = finding.leg.adapter
         assert adapter
         subject, override = f"{finding.leg.name}: adapter", self.environment.get(adapter.override_variable)
@@ -88,7 +88,7 @@ class AgentDoctor:
             subject, "warning", f"{pin} is not installed, or has no Node.", self._install(finding.leg)
         )
 
-    def _agent(self, finding: Finding, nodes: Nodes) -> Iterator[Check]:
+    def _agent(self, finding: Discovery, nodes: Nodes) -> Iterator[Check]:
         leg = finding.leg
         if not finding.found:
             fix = self._find(leg) if leg.package else self.edit_settings

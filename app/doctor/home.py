@@ -76,10 +76,10 @@ def _make_usable(path: Path, *, is_right_kind: bool) -> str:
 
 def _store(file: Path, tripod: str) -> Check:
     try:
-        with read_only(file) as snapshot:
-            if not snapshot:
+        with read_only(file) as db:
+            if not db:
                 return Check("Store", "ok", "Nothing is stored yet")
-            verdict, count = queries.integrity(snapshot), queries.count_conversations(snapshot)
+            verdict, count = queries.integrity(db), queries.count_conversations(db)
     except OlderStore as error:
         return Check("Store", "warning", str(error), tripod)
     except NewerStore as error:

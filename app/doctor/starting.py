@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tripod.app.agent.handshake import can, greeting, opening_params
 from tripod.app.agent.launch import Launcher, LaunchError
-from tripod.app.history.errand import Errand, ErrandError
+from tripod.app.history.session_reader import SessionReader, SessionReadError
 from tripod.legs.leg import Leg, Programs
 from tripod.legs.wire import text_at
 
@@ -23,24 +23,24 @@ def why_it_cannot_start(leg: Leg, programs: Programs, environment: Mapping[str, 
         (project := Path(folder, "project")).mkdir()
         try:
             asyncio.run(_start(Launcher(Path(folder, "running"), environment), leg, programs, project))
-        except (ErrandError, LaunchError) as error:
+        except (SessionReadError, LaunchError) as error:
             return str(error) or "It gave no reason."
     return ""
 
 
 async def _start(launcher: Launcher, leg: Leg, programs: Programs, project: Path) -> None:
-    agent = Errand(leg, await launcher.start(leg, programs, project))
+    agent = SessionReader(leg, await launcher.start(leg, programs, project))
     try:
-        await agent.link.connect()
+        await agent.connection.connect()
         handshake = await agent.ask("initialize", greeting(leg), _START_SECONDS)
         # Such an agent would keep the empty session among the user's own.
         if leg.blank_title:
             return
         session = await agent.ask("session/new", opening_params(leg, str(project)), _START_SECONDS)
         if can(handshake, "delete"):
-            with suppress(ErrandError):
+            with suppress(SessionReadError):
                 await agent.ask(
                     "session/delete", {"sessionId": text_at(session, "sessionId")}, _DELETE_SECONDS
                 )
     finally:
-        await agent.link.close()
+        await agent.connection.close()

@@ -4,27 +4,27 @@ from collections.abc import Iterable, Iterator
 
 from tripod.app.conversation.model.entries import Message, read_body
 from tripod.app.conversation.model.status import Status
+from tripod.app.store.read_transaction import ReadTransaction
 from tripod.app.store.rows import EntryRow
-from tripod.app.store.snapshot import Snapshot
 
 _ALL = 2**62
 
 
-def lineage(snapshot: Snapshot, id: str, before: int | None) -> list[tuple[str, int | None]]:
+def lineage(db: ReadTransaction, id: str, before: int | None) -> list[tuple[str, int | None]]:
     """Oldest first, each conversation with the position at which its part ends."""
     stretches: list[tuple[str, int | None]] = []
     part: tuple[str, int | None] | None = (id, before)
-    while part and (row := snapshot.conversation(part[0])):
+    while part and (row := db.conversation(part[0])):
         stretches.insert(0, part)
         part = Status.from_json(row.details).ancestor
     return stretches
 
 
-def context_at(snapshot: Snapshot, id: str, before: int | None) -> dict[str, list[EntryRow]]:
+def context_at(db: ReadTransaction, id: str, before: int | None) -> dict[str, list[EntryRow]]:
     """By conversation, oldest first: the top-level entries that are neither cleared nor abandoned."""
     parts: dict[str, list[EntryRow]] = {}
-    for conversation, end in lineage(snapshot, id, before):
-        for row, abandoned_at in with_abandonment(snapshot.newest_entries(conversation, _ALL, end)):
+    for conversation, end in lineage(db, id, before):
+        for row, abandoned_at in with_abandonment(db.newest_entries(conversation, _ALL, end)):
             if row.kind == "cleared":
                 parts.clear()
             # A fork from an abandoned message takes up that branch.

@@ -8,8 +8,8 @@ from tripod.app.conversation.model.context_change import ContextChange
 from tripod.app.conversation.model.entries import Body, Changed, Message, Notice, Plan, Prose, Tool, read_body
 from tripod.app.conversation.model.prompt_text import BRIEF_OPENING
 from tripod.app.history.ancestry import context_at
+from tripod.app.store.read_transaction import ReadTransaction
 from tripod.app.store.rows import EntryRow, Summary
-from tripod.app.store.snapshot import Snapshot
 from tripod.app.text import two_ends
 
 _WHOLE = 4000
@@ -23,10 +23,10 @@ class _Turn:
     bodies: list[Body] = field(default_factory=list)
 
 
-def write_brief(snapshot: Snapshot, chat: Summary, before: int | None = None) -> str:
+def write_brief(db: ReadTransaction, chat: Summary, before: int | None = None) -> str:
     """Empty when the user has said nothing yet."""
     turns: list[_Turn] = []
-    for id, row in _rows(snapshot, chat.id, before):
+    for id, row in _rows(db, chat.id, before):
         body = read_body(row)
         if isinstance(body, Message):
             turns.append(
@@ -36,14 +36,14 @@ def write_brief(snapshot: Snapshot, chat: Summary, before: int | None = None) ->
             if row.kind == "cleared" and body.summary:
                 turns.append(_Turn(f"Implement this plan:\n\n{body.summary}"))
         elif turns and row.kind not in ("thought", "interlude"):
-            growing = "".join(part.text for part in snapshot.parts_of(id, [row]))
+            growing = "".join(part.text for part in db.parts_of(id, [row]))
             turns[-1].bodies.append(Prose(growing) if growing else body)
     return "\n\n".join(_sections(chat, turns)) if turns else ""
 
 
-def _rows(snapshot: Snapshot, conversation: str, before: int | None) -> Iterator[tuple[str, EntryRow]]:
-    for id, rows in context_at(snapshot, conversation, before).items():
-        yield from ((id, row) for row in snapshot.with_children(id, rows))
+def _rows(db: ReadTransaction, conversation: str, before: int | None) -> Iterator[tuple[str, EntryRow]]:
+    for id, rows in context_at(db, conversation, before).items():
+        yield from ((id, row) for row in db.with_children(id, rows))
 
 
 def _sections(chat: Summary, turns: list[_Turn]) -> Iterator[str]:

@@ -8,25 +8,25 @@ from tripod.app.history.export_entries import entry_json, message_json
 from tripod.app.history.export_summary import summary_json, timestamp
 from tripod.app.history.gaps import export_warning
 from tripod.app.store import queries
+from tripod.app.store.export_queries import images_of, turns_of
+from tripod.app.store.read_transaction import ReadTransaction
 from tripod.app.store.rows import EntryRow
-from tripod.app.store.snapshot import Snapshot
-from tripod.app.store.whole import images_of, turns_of
 from tripod.legs.wire import Json
 
 VERSION = 1
 
 
-def document(snapshot: Snapshot, id: str, before: int | None = None, *, image_data: bool = True) -> Json:
-    if not (row := snapshot.conversation(id)):
+def document(db: ReadTransaction, id: str, before: int | None = None, *, image_data: bool = True) -> Json:
+    if not (row := db.conversation(id)):
         raise KeyError(id)
     summary, status = row.summary, Status.from_json(row.details)
-    rows = queries.entries_after(snapshot, id, -1)
+    rows = queries.entries_after(db, id, -1)
     under: dict[int, list[EntryRow]] = defaultdict(list)
     for entry in rows:
         if entry.parent or before is None or entry.position < before:
             under[entry.parent].append(entry)
     abandoned = {entry.id for entry, abandoned_at in with_abandonment(rows) if abandoned_at}
-    images = images_of(snapshot, id, with_data=image_data)
+    images = images_of(db, id, with_data=image_data)
 
     def entries_under(parent: int) -> list[Json]:
         entries = []
@@ -41,14 +41,14 @@ def document(snapshot: Snapshot, id: str, before: int | None = None, *, image_da
                 "images": pictures,
                 "children": entries_under(entry.id),
             }
-            entries.append(entry_json(snapshot, id, entry) | nested)
+            entries.append(entry_json(db, id, entry) | nested)
         return entries
 
     return {
         "format": "tripod-conversation",
         "version": VERSION,
         "conversation": summary_json(summary) | {"model": status.model, "session": status.session_id},
-        "note": export_warning(snapshot, summary),
+        "note": export_warning(db, summary),
         "turns": [
             {
                 "number": turn.number,
@@ -56,7 +56,7 @@ def document(snapshot: Snapshot, id: str, before: int | None = None, *, image_da
                 "ended": timestamp(turn.ended),
                 "outcome": turn.outcome,
             }
-            for turn in turns_of(snapshot, id)
+            for turn in turns_of(db, id)
         ],
         "entries": entries_under(0),
         "held": [message_json(held.message) for held in status.held if before is None],

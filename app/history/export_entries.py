@@ -18,21 +18,21 @@ from tripod.app.conversation.model.entries import (
 )
 from tripod.app.conversation.model.forms import Field, Form
 from tripod.app.history.export_summary import timestamp
+from tripod.app.store.read_transaction import ReadTransaction
 from tripod.app.store.rows import EntryRow
-from tripod.app.store.snapshot import Snapshot
 from tripod.legs.tools import Change, ToolCall
 from tripod.legs.wire import Json
 
 
-def entry_json(snapshot: Snapshot, conversation: str, row: EntryRow) -> Json:
+def entry_json(db: ReadTransaction, conversation: str, row: EntryRow) -> Json:
     """Without its images, or what is nested in it."""
     body = read_body(row)
     entry = {"id": row.id, "kind": row.kind, "turn": row.turn, "open": bool(row.open), **_body(body)}
     if isinstance(body, Prose) and row.open:
-        entry["text"] = "".join(part.text for part in snapshot.parts_of(conversation, [row]))
+        entry["text"] = "".join(part.text for part in db.parts_of(conversation, [row]))
     elif isinstance(body, Tool) and body.trimmed:
         # The store has only the two ends of the output of a call that has not ended.
-        whole = snapshot.bulk(conversation, row.id)
+        whole = db.bulk(conversation, row.id)
         entry |= {"output": whole or body.call.output, "output_complete": whole is not None}
     return entry
 

@@ -11,8 +11,8 @@ from tripod.app.agent.handshake import can, updated_at
 from tripod.app.agent.session_records import SessionRecords
 from tripod.app.conversation.model.prompt_text import ALL_OPENINGS
 from tripod.app.conversation.model.status import Status, title_from
-from tripod.app.conversation.services import Surroundings
-from tripod.app.history.errand import MOST_PAGES, Errand, ErrandError, errand
+from tripod.app.conversation.services import AgentServices
+from tripod.app.history.session_reader import MOST_PAGES, SessionReader, SessionReadError, open_reader
 from tripod.app.store.rows import ConversationRow, SessionRow, Summary
 from tripod.app.store.store import Store
 from tripod.app.store.stored_sessions import mark_synced, record_listed, stale_sessions
@@ -21,39 +21,39 @@ from tripod.legs.wire import Json, text_at
 
 
 @dataclass(frozen=True)
-class Report:
+class ListingReport:
     leg: Leg
     outcome: Literal["listing", "listed", "cut", "unable", "failed"]
     count: int = 0
     reason: str = ""
 
 
-async def list_sessions(store: Store, surroundings: Surroundings, leg: Leg, project: str) -> Report:
+async def list_sessions(store: Store, services: AgentServices, leg: Leg, project: str) -> ListingReport:
     try:
-        async with errand(surroundings, leg, project) as agent:
+        async with open_reader(services, leg, project) as agent:
             report = await list_with(agent, store, leg, project)
-    except ErrandError as error:
-        return Report(leg, "failed", reason=str(error))
-    await _clear_false_changes(store, surroundings, leg)
+    except SessionReadError as error:
+        return ListingReport(leg, "failed", reason=str(error))
+    await _clear_false_changes(store, services, leg)
     return report
 
 
-async def _clear_false_changes(store: Store, surroundings: Surroundings, leg: Leg) -> None:
+async def _clear_false_changes(store: Store, services: AgentServices, leg: Leg) -> None:
     """A session is not behind just because its agent wrote a title, or a last line as it went to sleep."""
     if not (leg.history and (last_message_time := leg.history.last_message_time)):
         return
     unchanged = []
-    for session in await store.read(lambda snapshot: stale_sessions(snapshot, leg.id)):
-        records = SessionRecords(leg, surroundings.launcher.environment, session.id)
+    for session in await store.read(lambda db: stale_sessions(db, leg.id)):
+        records = SessionRecords(leg, services.launcher.environment, session.id)
         if session.synced and 0 < last_message_time(await records.read()) <= session.synced:
             unchanged.append(session)
     await store.write(lambda database: mark_synced(database, unchanged))
 
 
-async def list_with(agent: Errand, store: Store, leg: Leg, project: str | None) -> Report:
+async def list_with(agent: SessionReader, store: Store, leg: Leg, project: str | None) -> ListingReport:
     """Each page is stored as it comes, so a failure keeps those before it."""
     if leg.is_remote or not can(agent.handshake, "list"):
-        return Report(leg, "unable")
+        return ListingReport(leg, "unable")
     seen: set[str] = set()
     pages = blank = 0
     async for page in agent.pages(project):
@@ -64,14 +64,14 @@ async def list_with(agent: Errand, store: Store, leg: Leg, project: str | None) 
         blank += len(fresh) - len(worthwhile)
         await _record(store, leg, worthwhile, project)
     cut = pages == MOST_PAGES or (leg.list_cap is not None and len(seen) >= leg.list_cap)
-    return Report(leg, "cut", len(seen)) if cut else Report(leg, "listed", len(seen) - blank)
+    return ListingReport(leg, "cut", len(seen)) if cut else ListingReport(leg, "listed", len(seen) - blank)
 
 
 async def _record(store: Store, leg: Leg, items: list[Json], project: str | None) -> None:
     placed = [(item, folder) for item in items if (folder := text_at(item, "cwd") or project)]
     rows = await asyncio.to_thread(lambda: [_rows(leg, item, folder) for item, folder in placed])
     await store.write(lambda database: record_listed(database, rows))
-    store.bell.ring()
+    store.notifier.notify()
 
 
 def _is_blank(leg: Leg, item: Json) -> bool:

@@ -8,19 +8,19 @@ from contextlib import asynccontextmanager, closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from tripod.app.agent.calls import Answer
 from tripod.app.agent.handshake import can, greeting, opening_params
+from tripod.app.agent.jsonrpc import Answer
 from tripod.app.agent.launch import Launcher
 from tripod.app.agent.login import how_to_log_in
 from tripod.app.conversation.model.notices import refused
 from tripod.app.conversation.model.options import in_category, read_options
 from tripod.app.conversation.model.replay import split_turns
 from tripod.app.demo.model import ScriptedModel
-from tripod.app.history.errand import pages_of
+from tripod.app.history.session_reader import pages_of
 from tripod.app.probe import facts
 from tripod.app.probe.facts import Fact
-from tripod.app.probe.subject import TURN_SECONDS, ProbeError, Subject
-from tripod.app.safety.doorway import Doorway
+from tripod.app.probe.probed_agent import TURN_SECONDS, ProbedAgent, ProbeError
+from tripod.app.safety.gate_server import GateServer
 from tripod.legs.gate import Action, Door
 from tripod.legs.leg import Leg, MidTurn, Programs
 from tripod.legs.mcp import Server
@@ -55,8 +55,8 @@ class Probe:
 
     async def run(self, *, may_prompt: bool) -> None:
         """Raises ProbeError or LaunchError; what was found until then stays."""
-        with closing(Doorway()) as doorway:
-            door = await doorway.open_door(self._judge) if self.leg.gate else None
+        with closing(GateServer()) as gate_server:
+            door = await gate_server.register(self._judge) if self.leg.gate else None
             async with self._started(door) as agent:
                 await self._open(agent)
                 if may_prompt:
@@ -82,16 +82,16 @@ class Probe:
         return opening_params(self.leg, str(self.project))
 
     @asynccontextmanager
-    async def _started(self, door: Door | None = None) -> AsyncIterator[Subject]:
+    async def _started(self, door: Door | None = None) -> AsyncIterator[ProbedAgent]:
         launch = replace(self.launcher.new_launch(self.programs), extended=bool(door), door=door)
-        agent = Subject(await self.launcher.carry_out(self.leg, launch, self.project), self.recording)
+        agent = ProbedAgent(await self.launcher.carry_out(self.leg, launch, self.project), self.recording)
         self._opening = opening_params(self.leg, str(self.project), launch)
         try:
-            await agent.link.connect()
+            await agent.connection.connect()
             self._handshake = self._result(await agent.request("initialize", greeting(self.leg)), "start")
             yield agent
         finally:
-            await agent.link.close()
+            await agent.connection.close()
 
     def _result(self, answer: Answer, doing: str) -> Json:
         if answer.error is not None:
@@ -111,7 +111,7 @@ class Probe:
             self._found["Gate"] = (facts.HOOKED, "")
         return ""
 
-    async def _open(self, agent: Subject) -> None:
+    async def _open(self, agent: ProbedAgent) -> None:
         server = Server("probe", "", command=(sys.executable, "-c", _TOUCH, str(self._server_mark)))
         since = agent.mark
         opened = await agent.request("session/new", self._opening | {"mcpServers": [server.for_acp()]})
@@ -125,7 +125,7 @@ class Probe:
         known = facts.ANNOUNCED if said == [self.leg.prologue(answer)] else facts.UNANNOUNCED
         self._found["Prologue"] = (known if said else facts.NO_PROLOGUE, "".join(said))
 
-    async def _permissions(self, agent: Subject) -> None:
+    async def _permissions(self, agent: ProbedAgent) -> None:
         since = agent.mark
         text = self._worded(
             "Create the file probe.txt, holding one word.", "@@write probe.txt word @@say Done."
@@ -139,7 +139,7 @@ class Probe:
             self._found.setdefault("Gate", ("lets an edit by", ""))
 
     async def _begin_long_turn(
-        self, agent: Subject, gate: str, on_answer: Callable[[Answer], None] | None = None
+        self, agent: ProbedAgent, gate: str, on_answer: Callable[[Answer], None] | None = None
     ) -> asyncio.Task[Answer] | None:
         since = agent.mark
         turn = agent.prompt(self._worded(_LONG_ANSWER, f"@@words 30 0.05 @@hold {gate} @@say on."), on_answer)
@@ -149,7 +149,7 @@ class Probe:
             return None
         return turn
 
-    async def _mid_turn(self, agent: Subject) -> None:
+    async def _mid_turn(self, agent: ProbedAgent) -> None:
         said_by_then: list[str] = []
         since = agent.mark
         if not (
@@ -180,7 +180,7 @@ class Probe:
             found += ", without the leg's interlude"
         self._found["Mid-turn message"] = (found, "")
 
-    async def _cancel(self, agent: Subject) -> None:
+    async def _cancel(self, agent: ProbedAgent) -> None:
         if turn := await self._begin_long_turn(agent, "never"):
             agent.cancel()
             if await agent.until(turn.done, _CANCEL_SECONDS):
@@ -190,7 +190,7 @@ class Probe:
                 self._found["Cancel"] = ("is ignored", "")
                 turn.cancel()
 
-    async def _replay(self, agent: Subject) -> None:
+    async def _replay(self, agent: ProbedAgent) -> None:
         since, found = agent.mark, "cannot load a session"
         if (
             can(self._handshake, "load")
@@ -201,12 +201,12 @@ class Probe:
             found = facts.REPLAYS if is_whole else "loads without replaying it all"
         self._found["Replay"] = (found, "")
 
-    async def _add_sessions(self, agent: Subject) -> None:
+    async def _add_sessions(self, agent: ProbedAgent) -> None:
         if self.home and not await asyncio.to_thread(_multiply, self.home, agent.session["sessionId"]):
             for _ in range(_SESSIONS - 1):
                 await agent.request("session/new", self._place)
 
-    async def _paging(self, agent: Subject) -> None:
+    async def _paging(self, agent: ProbedAgent) -> None:
         if not can(self._handshake, "list"):
             self._found["List paging"] = ("cannot list sessions", "")
             return

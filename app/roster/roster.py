@@ -10,13 +10,13 @@ from pathlib import Path
 from tripod.app.roster.failures import InstallError
 from tripod.app.roster.installs import install_adapters, install_node
 from tripod.app.roster.nodes import Node
-from tripod.app.roster.survey import Finding, Need, Surveyor
+from tripod.app.roster.survey import Discovery, Need, Surveyor
 from tripod.legs.leg import Leg, Programs
 
 WATCH_SECONDS = 2.0
 
 
-class Standing(Enum):
+class Availability(Enum):
     READY = "ready"
     INSTALLING = "installing"
     NO_AGENT = "no-agent"
@@ -26,7 +26,7 @@ class Standing(Enum):
 @dataclass(frozen=True)
 class Candidate:
     leg: Leg
-    standing: Standing
+    availability: Availability
     programs: Programs | None = None
     found: Path | None = None
     # True too for a leg that needs none.
@@ -46,7 +46,7 @@ class Roster:
         self._surveyor = Surveyor(legs, self._cache, environment)
         self._surveying = asyncio.Lock()
         self._changed = asyncio.Event()
-        self._findings = tuple(Finding(leg, adapter_ready=leg.adapter is None) for leg in legs)
+        self._findings = tuple(Discovery(leg, adapter_ready=leg.adapter is None) for leg in legs)
         self._installs: dict[Need, asyncio.Task[None]] = {}
         self._progress: dict[Need, str] = {}
         self._failures: dict[Need, str] = {}
@@ -68,7 +68,7 @@ class Roster:
         """Look again, and wait for any install that this leg needs."""
         place = {candidate.leg.id: index for index, candidate in enumerate(self.candidates)}[leg_id]
         await self.refresh()
-        while self.candidates[place].standing is Standing.INSTALLING:
+        while self.candidates[place].availability is Availability.INSTALLING:
             await self._changed.wait()
         return self.candidates[place]
 
@@ -130,18 +130,18 @@ class Roster:
             self._changed.clear()
             self._on_change()
 
-    def _candidate(self, finding: Finding) -> Candidate:
+    def _candidate(self, finding: Discovery) -> Candidate:
         candidate = partial(Candidate, finding.leg, found=finding.found, adapter_ready=finding.adapter_ready)
         if finding.programs:
-            return candidate(Standing.READY, finding.programs)
+            return candidate(Availability.READY, finding.programs)
         if finding.found is None:
-            return candidate(Standing.NO_AGENT, detail=finding.problem)
+            return candidate(Availability.NO_AGENT, detail=finding.problem)
         if finding.need is None:
-            return candidate(Standing.NO_ADAPTER, detail=finding.problem)
+            return candidate(Availability.NO_ADAPTER, detail=finding.problem)
         if finding.need in self._installs:
-            return candidate(Standing.INSTALLING, detail=self._progress[finding.need])
+            return candidate(Availability.INSTALLING, detail=self._progress[finding.need])
         if failure := self._failures.get(finding.need):
-            return candidate(Standing.NO_ADAPTER, detail=failure, can_retry=True)
+            return candidate(Availability.NO_ADAPTER, detail=failure, can_retry=True)
         return candidate(
-            Standing.NO_ADAPTER, detail=f"Tripod stopped before installing {finding.need.value}."
+            Availability.NO_ADAPTER, detail=f"Tripod stopped before installing {finding.need.value}."
         )

@@ -18,7 +18,7 @@ class Need(Enum):
 
 
 @dataclass(frozen=True)
-class Finding:
+class Discovery:
     leg: Leg
     found: Path | None = None
     adapter_ready: bool = False
@@ -37,25 +37,25 @@ class Surveyor:
         self._environment = environment
         self.nodes = Nodes(cache, environment)
 
-    def survey(self) -> tuple[tuple[Path, ...], tuple[Finding, ...]]:
+    def survey(self) -> tuple[tuple[Path, ...], tuple[Discovery, ...]]:
         searched = agent_folders(self._legs, self._cache, self._environment)
         return searched, tuple(self._examine(leg, searched) for leg in self._legs)
 
-    def _examine(self, leg: Leg, searched: Sequence[Path]) -> Finding:
+    def _examine(self, leg: Leg, searched: Sequence[Path]) -> Discovery:
         places = self._places(leg, searched)
         found = first_executable(places)
         adapter = self._adapter_command(leg.adapter, found) if leg.adapter else ()
         ready = adapter is not None
         if found is None:
-            return Finding(leg, None, ready, problem=_why_not_found(leg.binary, places))
+            return Discovery(leg, None, ready, problem=_why_not_found(leg.binary, places))
         if adapter is None:
             assert leg.adapter
             return self._without_adapter(leg, leg.adapter, found)
         if not leg.package or not self.nodes.path_cannot_run(found, leg.package):
-            return Finding(leg, found, ready, Programs(found, None, adapter))
+            return Discovery(leg, found, ready, Programs(found, None, adapter))
         if node := next(self.nodes.suitable(found), None):
-            return Finding(leg, found, ready, Programs(found, node.program, adapter))
-        return Finding(leg, found, ready, need=Need.NODE)
+            return Discovery(leg, found, ready, Programs(found, node.program, adapter))
+        return Discovery(leg, found, ready, need=Need.NODE)
 
     def _places(self, leg: Leg, searched: Sequence[Path]) -> list[Path]:
         if "/" in leg.binary:
@@ -74,17 +74,17 @@ class Surveyor:
         node = next(self.nodes.suitable(agent), None) if is_file(script) else None
         return (str(node.program), str(script)) if node else None
 
-    def _without_adapter(self, leg: Leg, adapter: Adapter, found: Path) -> Finding:
+    def _without_adapter(self, leg: Leg, adapter: Adapter, found: Path) -> Discovery:
         if self._is_off(adapter):
-            return Finding(
+            return Discovery(
                 leg, found, problem=f"{adapter.override_variable} is empty, which switches it off."
             )
         if override := self._override(adapter):
             fault = "is not executable" if is_file(override) else "is not a file"
             problem = f"{adapter.override_variable} names {override}, which {fault}."
-            return Finding(leg, found, problem=problem)
+            return Discovery(leg, found, problem=problem)
         installer = self.nodes.with_npm(found)
-        return Finding(leg, found, need=Need.ADAPTERS if installer else Need.NODE, installer=installer)
+        return Discovery(leg, found, need=Need.ADAPTERS if installer else Need.NODE, installer=installer)
 
     def _is_off(self, adapter: Adapter) -> bool:
         return self._environment.get(adapter.override_variable) == ""

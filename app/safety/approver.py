@@ -12,8 +12,8 @@ from tripod.app.conversation.model.errors import Refusal
 from tripod.app.conversation.model.events import QuestionEntry
 from tripod.app.conversation.model.status import ExtensionState
 from tripod.app.safety.auditor import Auditor, Verdict
-from tripod.app.safety.doorway import Doorway
-from tripod.app.safety.guard import Guard
+from tripod.app.safety.gate_server import GateServer
+from tripod.app.safety.guarded_edits import GuardedEdits
 from tripod.app.safety.rules import Rule, Rules
 from tripod.app.settings.approvals import Approvals
 from tripod.app.workspace.edit_policy import Forbidden
@@ -35,17 +35,17 @@ def lack_of_gate(leg: Leg) -> str:
 
 
 @dataclass(frozen=True)
-class Tools:
+class ApproverParts:
     rules: Rules
-    doorway: Doorway
+    gate_server: GateServer
     auditor: Auditor
-    guard: Guard
+    guard: GuardedEdits
 
 
 class Approver(LaunchHook, Observer):
-    def __init__(self, conversation: Conversation, tools: Tools) -> None:
+    def __init__(self, conversation: Conversation, tools: ApproverParts) -> None:
         self._conversation = conversation
-        self._rules, self._doorway = tools.rules, tools.doorway
+        self._rules, self._gate_server = tools.rules, tools.gate_server
         self._auditor, self._guard = tools.auditor, tools.guard
         self._door: Door | None = None
         self._own_tools: set[str] = set()
@@ -105,7 +105,7 @@ class Approver(LaunchHook, Observer):
         self._conversation.set_approvals(self.setting)
         if gate and (gate.always_loaded or self.setting is not Approvals.AGENT):
             self._hello.clear()
-            self._door = await self._doorway.open_door(self._judge)
+            self._door = await self._gate_server.register(self._judge)
         self._own_tools = self._conversation.leg.names_for(launch.own_tools)
         return replace(launch, door=self._door)
 
@@ -121,7 +121,7 @@ class Approver(LaunchHook, Observer):
 
     def agent_ended(self) -> None:
         if self._door:
-            self._doorway.shut_door(self._door)
+            self._gate_server.unregister(self._door)
         self._door = None
         self._gated.clear()
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from tripod.app.safety.replaying import EMPTY, UNKNOWN, Replay, Replayed, content_of
-from tripod.app.safety.shift import Act, Shift, Sighting
+from tripod.app.safety.work_period import Observation, Operation, WorkPeriod
 from tripod.app.workspace.checkpoints.snapshots import Snapshots
 from tripod.app.workspace.checkpoints.versions import ABSENT, FileChange, Origin, Versions
 
@@ -20,21 +20,26 @@ _NOT_ONLY_EDITS = "The turn changed it, but that does not explain all that is in
 
 @dataclass(frozen=True)
 class Evidence:
-    own: list[Act]
+    own: list[Operation]
     # Other conversations', and the user's own commands.
-    others: list[Act]
-    sightings: list[Sighting]
+    others: list[Operation]
+    observations: list[Observation]
     reports_every_tool: bool
 
     @staticmethod
-    def of(shift: Shift) -> "Evidence":
+    def of(period: WorkPeriod) -> "Evidence":
         """A copy, which another thread can read."""
-        own = list(shift.with_children())
-        others = (act for other in shift.alongside if other not in own for act in other.acts.values())
+        own = list(period.with_children())
+        others = (
+            operation
+            for other in period.alongside
+            if other not in own
+            for operation in other.operations.values()
+        )
         return Evidence(
-            [copy(act) for one in own for act in one.acts.values()],
-            [copy(act) for act in others if act.ended >= shift.began],
-            [seen for one in own for seen in one.sightings],
+            [copy(operation) for one in own for operation in one.operations.values()],
+            [copy(operation) for operation in others if operation.ended >= period.began],
+            [seen for one in own for seen in one.observations],
             all(one.reports_every_tool for one in own),
         )
 
@@ -44,31 +49,35 @@ def attribute(
 ) -> list[FileChange]:
     """`listed` has the files that were there as the turn began."""
     before = {change.path: change.old for change in changes}
-    last = (Sighting(one.path, one.new, snapshots.changed_by(one.path)) for one in changes)
-    sightings: defaultdict[str, list[Sighting]] = defaultdict(list)
+    last = (Observation(one.path, one.new, snapshots.changed_by(one.path)) for one in changes)
+    observations: defaultdict[str, list[Observation]] = defaultdict(list)
     moments: defaultdict[str, list[float]] = defaultdict(list)
-    for seen in (*evidence.sightings, *last):
+    for seen in (*evidence.observations, *last):
         if content_of(seen.version) not in (EMPTY, ABSENT):
             moments[seen.path].append(seen.changed)
         # The first sight of a version is the nearest to when it came.
-        if not any(_is_same(earlier, seen, evidence.own) for earlier in sightings[seen.path][-1:]):
-            sightings[seen.path].append(seen)
-    own = Replay(snapshots.versions, before, listed, sightings=sightings).run(evidence.own)
+        if not any(_is_same(earlier, seen, evidence.own) for earlier in observations[seen.path][-1:]):
+            observations[seen.path].append(seen)
+    own = Replay(snapshots.versions, before, listed, observations=observations).run(evidence.own)
     others = Replay(snapshots.versions, before, listed).run(evidence.others)
-    judge = _Judge(evidence, own, others, sightings, moments)
+    judge = _Judge(evidence, own, others, observations, moments)
     return [_with_origin(change, own.get(change.path), *judge.origin_of(change)) for change in changes]
 
 
 def attribute_afterwards(
-    versions: Versions, changes: Sequence[FileChange], acts: Sequence[Act], origin: Origin, doubt: str
+    versions: Versions,
+    changes: Sequence[FileChange],
+    operations: Sequence[Operation],
+    origin: Origin,
+    doubt: str,
 ) -> list[FileChange]:
     """For a turn of which only the stored calls are known. What they do not explain gets this origin."""
     before = {change.path: change.old for change in changes}
-    own = Replay(versions, before, trusts_overwrites=False).run(acts)
+    own = Replay(versions, before, trusts_overwrites=False).run(operations)
 
     def attributed(change: FileChange) -> FileChange:
         file = own.get(change.path)
-        if file and file.acts and content_of(change.new) in file.history:
+        if file and file.operations and content_of(change.new) in file.history:
             return _with_origin(change, file, Origin.OWN, "")
         return _with_origin(change, file, origin, change.doubt or doubt)
 
@@ -85,7 +94,7 @@ class _Judge:
     evidence: Evidence
     own: dict[str, Replayed]
     others: dict[str, Replayed]
-    sightings: defaultdict[str, list[Sighting]]
+    observations: defaultdict[str, list[Observation]]
     # When each file was seen to be written, even with what it held already.
     moments: defaultdict[str, list[float]]
 
@@ -94,22 +103,22 @@ class _Judge:
         file = self.own.get(path) or Replayed([], {content_of(change.old)})
         strays = [seen for one in (path, *file.sources) for seen in self._strays(one, change)]
         is_clean = not strays and all(map(self._has_few_versions, (path, *file.sources)))
-        if file.acts and is_clean and content_of(change.new) in file.history:
+        if file.operations and is_clean and content_of(change.new) in file.history:
             return Origin.OWN, ""
-        not_own = Origin.UNSURE if file.acts else Origin.OTHER
-        if (theirs := self.others.get(path)) and theirs.acts:
+        not_own = Origin.UNSURE if file.operations else Origin.OTHER
+        if (theirs := self.others.get(path)) and theirs.operations:
             return not_own, "Another conversation, or a command of yours, changed it during the turn"
-        last = self.sightings[path][-1]
+        last = self.observations[path][-1]
         if is_clean and self._is_unknown_write(file, last) and self._has_few_writes(path, file):
             return Origin.OWN, ""
         moments = [seen.changed for seen in (*strays, last)]
-        commands = [act for act in self.evidence.own if act.is_command]
-        if all(_any_ran_at([*commands, *file.acts], moment) for moment in moments) and any(
-            act.began <= last.changed for act in commands
+        commands = [operation for operation in self.evidence.own if operation.is_command]
+        if all(_any_ran_at([*commands, *file.operations], moment) for moment in moments) and any(
+            operation.began <= last.changed for operation in commands
         ):
             is_shared = any(_any_ran_at(self.evidence.others, moment) for moment in moments)
             return Origin.COMMAND, "Something else was running here at the same time" * is_shared
-        if file.acts:
+        if file.operations:
             return Origin.UNSURE, _NOT_ONLY_EDITS
         if not self.evidence.reports_every_tool:
             return Origin.UNSURE, "No call explains it, but this agent may not report every call"
@@ -117,7 +126,7 @@ class _Judge:
 
     def _has_few_versions(self, path: str) -> bool:
         """`sed -i` leaves one version, however long the rest of its command runs."""
-        seen, file = {content_of(one.version) for one in self.sightings[path]}, self.own.get(path)
+        seen, file = {content_of(one.version) for one in self.observations[path]}, self.own.get(path)
         return file is not None and len(seen - {*file.history, EMPTY}) <= file.most_unknown
 
     def _has_few_writes(self, path: str, file: Replayed) -> bool:
@@ -125,12 +134,12 @@ class _Judge:
         pauses = (
             later - earlier > _ONE_WRITE_SECONDS for earlier, later in pairwise(sorted(self.moments[path]))
         )
-        return file.most_unknown == math.inf or sum(pauses) < len(file.acts)
+        return file.most_unknown == math.inf or sum(pauses) < len(file.operations)
 
-    def _strays(self, path: str, change: FileChange) -> list[Sighting]:
+    def _strays(self, path: str, change: FileChange) -> list[Observation]:
         """The versions seen on the way that the turn's calls cannot have left."""
         file = self.own.get(path) or Replayed([], {content_of(change.old)})
-        seen = self.sightings[path]
+        seen = self.observations[path]
         return [
             one
             for one, after in zip(seen, (*seen[1:], None), strict=False)
@@ -141,23 +150,26 @@ class _Judge:
         ]
 
     @staticmethod
-    def _is_unknown_write(file: Replayed, seen: Sighting, after: Sighting | None = None) -> bool:
+    def _is_unknown_write(file: Replayed, seen: Observation, after: Observation | None = None) -> bool:
         """Whether it comes from a call that plainly writes the file, and does not say what."""
         if UNKNOWN not in file.history or not seen.version:
             return False
-        running = [act for act in file.acts if act.ran_at(seen.changed)]
+        running = [operation for operation in file.operations if operation.ran_at(seen.changed)]
         if not after:
             return bool(running) and not {UNKNOWN, content_of(seen.version)}.isdisjoint(file.contents)
         # It is not the work of a call that was announced later, and then went on to change it.
-        went_on = {act for act in file.acts if act.ran_at(after.changed)}
-        return any(act.heard <= seen.changed or went_on != {act} for act in running)
+        went_on = {operation for operation in file.operations if operation.ran_at(after.changed)}
+        return any(operation.heard <= seen.changed or went_on != {operation} for operation in running)
 
 
-def _is_same(earlier: Sighting, later: Sighting, acts: Sequence[Act]) -> bool:
+def _is_same(earlier: Observation, later: Observation, operations: Sequence[Operation]) -> bool:
     """False when a call wrote the same again, which shows that the earlier one is not that call's work."""
-    rewritten = (act.began <= earlier.changed < act.heard <= later.changed <= act.ended for act in acts)
+    rewritten = (
+        operation.began <= earlier.changed < operation.heard <= later.changed <= operation.ended
+        for operation in operations
+    )
     return earlier.version == later.version and not (later.version and any(rewritten))
 
 
-def _any_ran_at(acts: Sequence[Act], moment: float) -> bool:
-    return any(act.ran_at(moment) for act in acts)
+def _any_ran_at(operations: Sequence[Operation], moment: float) -> bool:
+    return any(operation.ran_at(moment) for operation in operations)

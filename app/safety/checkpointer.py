@@ -15,10 +15,10 @@ from tripod.app.conversation.model.changes import Changed, OpenCheckpoint
 from tripod.app.conversation.model.events import Place, QuestionEntry
 from tripod.app.safety.agent_notes import AgentNotes
 from tripod.app.safety.attribution import Evidence, attribute, attribute_afterwards
-from tripod.app.safety.shift import Act, Shift, may_act
-from tripod.app.safety.sighting import Lookout
+from tripod.app.safety.file_watcher import FileWatcher
+from tripod.app.safety.snapshot_registry import SnapshotRegistry
 from tripod.app.safety.stored_turns import stored_acts
-from tripod.app.safety.vault import Vault
+from tripod.app.safety.work_period import Operation, WorkPeriod, may_act
 from tripod.app.store.store import Store
 from tripod.app.workspace.checkpoints.snapshots import Snapshot, Snapshots
 from tripod.app.workspace.checkpoints.span import Span
@@ -37,9 +37,9 @@ _UNWATCHED = "Tripod was not running when the turn ended"
 
 @dataclass
 class _Turn:
-    shift: Shift
+    period: WorkPeriod
     span: Span
-    lookout: Lookout
+    file_watcher: FileWatcher
     number: int
     notes: AgentNotes
     opening: asyncio.Task[None] | None = None
@@ -52,7 +52,9 @@ class _Turn:
     @property
     def may_have_acted(self) -> bool:
         return (
-            bool(self.shift.acts or self.children) or self.is_recovered or not self.shift.reports_every_tool
+            bool(self.period.operations or self.children)
+            or self.is_recovered
+            or not self.period.reports_every_tool
         )
 
     def stored(self, entry: int = 0) -> OpenCheckpoint:
@@ -69,16 +71,16 @@ class _Turn:
 
 
 class Checkpointer(LaunchHook, Observer):
-    def __init__(self, conversation: Conversation, vault: Vault, store: Store) -> None:
+    def __init__(self, conversation: Conversation, snapshot_registry: SnapshotRegistry, store: Store) -> None:
         self._conversation = conversation
         self._store = store
         self._project = self._conversation.project
-        self._vault = vault
+        self._snapshot_registry = snapshot_registry
         self.notes = AgentNotes(self._conversation.leg.gate, self._project)
-        self.enabled = vault.enabled and not self._conversation.leg.is_remote
+        self.enabled = snapshot_registry.enabled and not self._conversation.leg.is_remote
         self._turn: _Turn | None = None
         self._parent: Checkpointer | None = None
-        self._commands: dict[str, Shift] = {}
+        self._commands: dict[str, WorkPeriod] = {}
         self._finishing: set[asyncio.Task[None]] = set()
         # A turn whose last snapshot failed, as on a full disk, and is tried again.
         self._unfinished: tuple[_Turn, Place] | None = None
@@ -100,41 +102,43 @@ class Checkpointer(LaunchHook, Observer):
     def tool_changed(self, id: str, call: ToolCall) -> None:
         if not (turn := self._turn):
             return
-        if subagent := call.parent and turn.shift.acts.get(call.parent):
+        if subagent := call.parent and turn.period.operations.get(call.parent):
             subagent.is_itemised = True
         if may_act(call, self._conversation.leg) and call.name not in self._own_tools:
             self._note(turn, id, call)
         elif call.kind == "read" and call.status == "completed":
             # The agent may write what it read back, with someone else's change in it.
-            turn.lookout.look_at(call.paths)
+            turn.file_watcher.look_at(call.paths)
 
     def question_closed(self, question: QuestionEntry, reply: Json) -> None:
         """The call did nothing while it waited, and does nothing now unless it was allowed."""
         turn, chosen = self._turn, question.body.chosen
         # Any other dialog can come from a call that is under way.
-        if turn and not question.body.form and (act := turn.shift.acts.get(question.source_id)):
-            self._let_start(act)
-            act.ended = act.ended if chosen and chosen.kind.startswith("allow") else 0
-            turn.lookout.look_at_files_of(act)
-            turn.lookout.look_at_project()
+        if turn and not question.body.form and (operation := turn.period.operations.get(question.source_id)):
+            self._let_start(operation)
+            operation.ended = operation.ended if chosen and chosen.kind.startswith("allow") else 0
+            turn.file_watcher.look_at_files_of(operation)
+            turn.file_watcher.look_at_project()
 
     def command_began(self, message_id: str, command: str) -> None:
         now = time.time()
-        act = Act(self._project, ToolCall(kind="execute", command=command), now - _CLOCK_LAG_SECONDS, now)
-        self._commands[message_id] = shift = Shift(acts={"": act})
-        self._vault.join(self._project, shift)
+        operation = Operation(
+            self._project, ToolCall(kind="execute", command=command), now - _CLOCK_LAG_SECONDS, now
+        )
+        self._commands[message_id] = period = WorkPeriod(operations={"": operation})
+        self._snapshot_registry.join(self._project, period)
 
     def command_ended(self, message_id: str, call: ToolCall) -> None:
-        if shift := self._commands.pop(message_id, None):
-            shift.acts[""].ended = time.time()
-            self._vault.leave(shift)
+        if period := self._commands.pop(message_id, None):
+            period.operations[""].ended = time.time()
+            self._snapshot_registry.leave(period)
 
     def turn_ended(self, outcome: str, end: Place) -> None:
         if turn := self._turn:
             self._turn = None
-            for act in turn.shift.acts.values():
+            for operation in turn.period.operations.values():
                 # A command that Stop ended can write a little longer.
-                act.ended = min(act.ended, time.time() + _FRAME_LAG_SECONDS)
+                operation.ended = min(operation.ended, time.time() + _FRAME_LAG_SECONDS)
             self._start_finishing(turn, end)
 
     def agent_ended(self) -> None:
@@ -161,20 +165,24 @@ class Checkpointer(LaunchHook, Observer):
     async def before_acting(self, id: str, call: ToolCall) -> str:
         """Waits for the turn's snapshot, and gives the reason if there is none."""
         turn = self._begun()
-        act = turn.shift.acts.get(id)
-        if not act or act.call.status not in RUNNING or not (act.call.command or act.edited):
-            act = self._note(turn, id, call)
+        operation = turn.period.operations.get(id)
+        if (
+            not operation
+            or operation.call.status not in RUNNING
+            or not (operation.call.command or operation.edited)
+        ):
+            operation = self._note(turn, id, call)
         if not turn.opening:
             return "Checkpoints are switched off"
         await asyncio.wait((turn.opening,), timeout=SNAPSHOT_WAIT_SECONDS)
-        await asyncio.shield(turn.lookout.look_at_files_of(act))
-        self._let_start(act)
+        await asyncio.shield(turn.file_watcher.look_at_files_of(operation))
+        self._let_start(operation)
         return turn.span.problem if turn.opening.done() else "The checkpoint is taking too long"
 
     async def protect(self, id: str, files: list[str], *, copy_all: bool) -> bool:
         """Says whether a copy was needed. Raises CheckpointError."""
-        turn, snapshots = self._begun(), self._vault.of(self._project)
-        await self._vault.until_usable()
+        turn, snapshots = self._begun(), self._snapshot_registry.of(self._project)
+        await self._snapshot_registry.until_usable()
         copied = await asyncio.to_thread(turn.span.save_copies, snapshots, files, of_all=copy_all)
         self._remember(turn)
         return copied
@@ -185,49 +193,57 @@ class Checkpointer(LaunchHook, Observer):
             self._retry()
             leg = self._conversation.leg
             self._turn = turn = self._new_turn(Span(), self._conversation.turn)
-            turn.shift.reports_every_tool = leg.reports_every_tool
+            turn.period.reports_every_tool = leg.reports_every_tool
             if self.enabled:
                 turn.opening = self._conversation.spawn(self._open(turn, set(self._finishing)))
             if (parent := self._parent) and (parents_turn := parent._turn):
                 parents_turn.children.append(turn)
-                parents_turn.shift.children.append(turn.shift)
+                parents_turn.period.children.append(turn.period)
                 parent._remember(parents_turn)
         return self._turn
 
     def _new_turn(self, span: Span, number: int) -> _Turn:
-        self._vault.join(self._project, shift := Shift(self._conversation.id))
-        lookout = Lookout(self._vault.of(self._project), shift, span, self._conversation.spawn)
-        return _Turn(shift, span, lookout, number, self.notes)
+        self._snapshot_registry.join(self._project, period := WorkPeriod(self._conversation.id))
+        file_watcher = FileWatcher(
+            self._snapshot_registry.of(self._project), period, span, self._conversation.spawn
+        )
+        return _Turn(period, span, file_watcher, number, self.notes)
 
-    def _note(self, turn: _Turn, id: str, call: ToolCall) -> Act:
+    def _note(self, turn: _Turn, id: str, call: ToolCall) -> Operation:
         now = time.time()
-        if (act := turn.shift.acts.get(id)) and act.call.status not in RUNNING and call.status in RUNNING:
+        if (
+            (operation := turn.period.operations.get(id))
+            and operation.call.status not in RUNNING
+            and call.status in RUNNING
+        ):
             # Some models give every call the same id.
-            turn.shift.acts[f"{id} {len(turn.shift.acts)}"], act = act, None
-        if not act:
-            act = turn.shift.acts[id] = Act(self._project, ToolCall(), now - _FRAME_LAG_SECONDS, now)
-            turn.lookout.look_at_project()
-        known = (act.call.command, act.edited)
-        act.update(call, self._conversation.leg)
-        if (call.command, act.edited) != known and call.status in RUNNING and turn.opening:
+            turn.period.operations[f"{id} {len(turn.period.operations)}"], operation = operation, None
+        if not operation:
+            operation = turn.period.operations[id] = Operation(
+                self._project, ToolCall(), now - _FRAME_LAG_SECONDS, now
+            )
+            turn.file_watcher.look_at_project()
+        known = (operation.call.command, operation.edited)
+        operation.update(call, self._conversation.leg)
+        if (call.command, operation.edited) != known and call.status in RUNNING and turn.opening:
             # It cannot start until the model has written all of it.
-            if not act.is_gated:
-                act.began, act.heard = now - _FRAME_LAG_SECONDS, now
-            turn.lookout.look_at_files_of(act)
-            turn.lookout.follow(act)
-        if call.status not in RUNNING and not call.detached and now < act.ended:
-            act.ended = now
+            if not operation.is_gated:
+                operation.began, operation.heard = now - _FRAME_LAG_SECONDS, now
+            turn.file_watcher.look_at_files_of(operation)
+            turn.file_watcher.follow(operation)
+        if call.status not in RUNNING and not call.detached and now < operation.ended:
+            operation.ended = now
             if turn.opening:
-                turn.lookout.look_at_files_of(act)
-            if act.is_command:
-                turn.lookout.look_at_project()
+                turn.file_watcher.look_at_files_of(operation)
+            if operation.is_command:
+                turn.file_watcher.look_at_project()
         self._remember(turn)
-        return act
+        return operation
 
     @staticmethod
-    def _let_start(act: Act) -> None:
-        act.heard, act.is_gated = time.time(), True
-        act.began = act.heard - _CLOCK_LAG_SECONDS
+    def _let_start(operation: Operation) -> None:
+        operation.heard, operation.is_gated = time.time(), True
+        operation.began = operation.heard - _CLOCK_LAG_SECONDS
 
     def _remember(self, turn: _Turn) -> None:
         if turn is self._turn and turn.may_have_acted:
@@ -243,7 +259,7 @@ class Checkpointer(LaunchHook, Observer):
         self._start_finishing(turn, place, is_shown=bool(left_open.entry))
 
     async def _warm_up(self) -> None:
-        async with self._vault.during(self._project) as snapshots:
+        async with self._snapshot_registry.during(self._project) as snapshots:
             with suppress(CheckpointError):
                 if not snapshots.latest:
                     await asyncio.to_thread(snapshots.take)
@@ -252,10 +268,10 @@ class Checkpointer(LaunchHook, Observer):
         if earlier:
             await asyncio.wait(earlier)
         if self._unfinished:
-            self._vault.leave(self._unfinished[0].shift)
+            self._snapshot_registry.leave(self._unfinished[0].period)
             self._unfinished = None
-        await self._vault.until_usable()
-        await asyncio.to_thread(turn.span.open, self._vault.of(self._project), turn.shift.began)
+        await self._snapshot_registry.until_usable()
+        await asyncio.to_thread(turn.span.open, self._snapshot_registry.of(self._project), turn.period.began)
         self._remember(turn)
 
     def _start_finishing(self, turn: _Turn, place: Place, *, is_shown: bool = False) -> None:
@@ -275,7 +291,7 @@ class Checkpointer(LaunchHook, Observer):
                 turn.shown = changed
         finally:
             if not turn.span.can_retry:
-                self._vault.leave(turn.shift)
+                self._snapshot_registry.leave(turn.period)
         self._conversation.set_checkpoint(turn.stored(place.id) if turn.span.can_retry else None)
         if turn.span.can_retry:
             self._unfinished, turn.retries = (turn, place), turn.retries + 1
@@ -296,28 +312,37 @@ class Checkpointer(LaunchHook, Observer):
         self._retry()
 
     async def _changes(self, turn: _Turn) -> Changed:
-        await asyncio.gather(turn.lookout.settled(), *(child.lookout.settled() for child in turn.children))
-        await self._vault.until_usable()
-        turn.span.copies, evidence = turn.copies(), Evidence.of(turn.shift)
+        await asyncio.gather(
+            turn.file_watcher.settled(), *(child.file_watcher.settled() for child in turn.children)
+        )
+        await self._snapshot_registry.until_usable()
+        turn.span.copies, evidence = turn.copies(), Evidence.of(turn.period)
         if turn.is_recovered:
             id, leg = self._conversation.id, self._conversation.leg
-            acts = await self._store.read(lambda snapshot: stored_acts(snapshot, id, turn.number, leg))
-            evidence.own.extend(acts)
-        return await asyncio.to_thread(_changes, turn, evidence, self._vault.of(self._project))
+            operations = await self._store.read(lambda db: stored_acts(db, id, turn.number, leg))
+            evidence.own.extend(operations)
+        return await asyncio.to_thread(_changes, turn, evidence, self._snapshot_registry.of(self._project))
 
 
 class Checkpointers:
-    def __init__(self, vault: Vault, store: Store) -> None:
-        self.vault = vault
-        self.of = cache(lambda conversation: Checkpointer(conversation, vault, store))
+    def __init__(self, snapshot_registry: SnapshotRegistry, store: Store) -> None:
+        self.snapshot_registry = snapshot_registry
+        self.of = cache(lambda conversation: Checkpointer(conversation, snapshot_registry, store))
 
 
 def _changes(turn: _Turn, evidence: Evidence, snapshots: Snapshots) -> Changed:
     project, span = snapshots.project, turn.span
-    paths = (path for act in evidence.own if act.call.status == "completed" for path in act.edited)
+    paths = (
+        path
+        for operation in evidence.own
+        if operation.call.status == "completed"
+        for path in operation.edited
+    )
     edited = (Path(os.path.realpath(project / path)) for path in paths)
     named = [str(file.relative_to(project) if file.is_relative_to(project) else file) for file in edited]
-    writes = (write for act in evidence.own for write in act.writes() if act.surely_made(write))
+    writes = (
+        write for operation in evidence.own for write in operation.writes() if operation.surely_made(write)
+    )
     written = (Path(os.path.realpath(one.destination or one.path)) for one in writes if one.action != "chmod")
     named += (
         str(file.relative_to(project)) for file in written if file.is_relative_to(project) and file.is_file()

@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 
 from tripod.app.safety.edit_results import loose_result, results_of, stripped
-from tripod.app.safety.shift import Act, Sighting
+from tripod.app.safety.work_period import Observation, Operation
 from tripod.app.workspace.checkpoints.spelling import folded
 from tripod.app.workspace.checkpoints.versions import ABSENT, CheckpointError, Versions, object_id
 from tripod.app.workspace.command_writes import Write
@@ -30,13 +30,13 @@ class Replayed:
     contents: list[str]
     # Every content that it may have had on the way.
     history: set[str]
-    acts: list[Act] = field(default_factory=list)
+    operations: list[Operation] = field(default_factory=list)
     # The files that were moved or copied here, and whether one came from where no snapshot reaches.
     sources: set[str] = field(default_factory=set)
     has_uncovered_source: bool = False
     # How many versions the calls can have left without saying what is in them.
     most_unknown: float = 0
-    last_unknown: Act | None = None
+    last_unknown: Operation | None = None
 
 
 @dataclass
@@ -48,7 +48,7 @@ class Replay:
     listed: Collection[str] = ()
     # False when nothing else would show that an edit overwrote, and perhaps copied, someone's change.
     trusts_overwrites: bool = True
-    sightings: Mapping[str, Sequence[Sighting]] = field(default_factory=dict)
+    observations: Mapping[str, Sequence[Observation]] = field(default_factory=dict)
     files: dict[str, Replayed] = field(default_factory=dict)
     # Each one's source and target, and how many calls had written the source by then.
     _uncovered_copies: list[tuple[str, str, int]] = field(default_factory=list)
@@ -57,34 +57,36 @@ class Replay:
     def __post_init__(self) -> None:
         self._by_folded = {folded(path): path for path in self.before}
 
-    def run(self, acts: Iterable[Act]) -> dict[str, Replayed]:
-        for act in sorted(acts, key=lambda act: (act.ended, act.heard)):
-            if act.was_refused:
+    def run(self, operations: Iterable[Operation]) -> dict[str, Replayed]:
+        for operation in sorted(operations, key=lambda operation: (operation.ended, operation.heard)):
+            if operation.was_refused:
                 continue
-            if act.is_edit and act.call.status != "failed":
-                self._edit(act)
-            for write in act.writes():
-                self._transfer(act, write) if write.destination else self._write(act, write)
+            if operation.is_edit and operation.call.status != "failed":
+                self._edit(operation)
+            for write in operation.writes():
+                self._transfer(operation, write) if write.destination else self._write(operation, write)
         for source, target, writes in self._uncovered_copies:
             # The copy may now be all that is left of it.
-            self.files[target].has_uncovered_source |= len(self.files[source].acts) > writes
+            self.files[target].has_uncovered_source |= len(self.files[source].operations) > writes
         return self.files
 
-    def _edit(self, act: Act) -> None:
-        keys = {path: self._key(str(act.project / path), follows_link=True) for path in act.edited}
+    def _edit(self, operation: Operation) -> None:
+        keys = {
+            path: self._key(str(operation.project / path), follows_link=True) for path in operation.edited
+        }
         for key in set(keys.values()):
             requested, reported = (
                 [change for change in changes if keys[change.path] == key]
-                for changes in (act.requested, act.call.changes)
+                for changes in (operation.requested, operation.call.changes)
             )
             # What was seen may already have this edit in it.
-            is_sure = not self._fill_in(key, act) and act.call.status == "completed"
+            is_sure = not self._fill_in(key, operation) and operation.call.status == "completed"
             edited = [
                 result
                 for content in self._file(key).contents
                 for result in self._edited(content, requested, reported)
             ]
-            self._record(key, act, edited, is_sure=is_sure)
+            self._record(key, operation, edited, is_sure=is_sure)
 
     def _edited(self, content: str, requested: Sequence[Change], reported: Sequence[Change]) -> list[str]:
         if not reported:
@@ -107,7 +109,7 @@ class Replay:
         # An agent can match what it was asked to replace loosely.
         return results or ([] if loose_result(text, reported) is None else [UNKNOWN])
 
-    def _write(self, act: Act, write: Write) -> None:
+    def _write(self, operation: Operation, write: Write) -> None:
         is_about_name = write.action == "remove"
         key = self._key(write.path, follows_link=not is_about_name)
         if write.is_glob or write.action in ("remove", "chmod"):
@@ -115,12 +117,12 @@ class Replay:
         else:
             keys = [key]
         for key in keys:
-            self._fill_in(key, act)
+            self._fill_in(key, operation)
             pairs = ((content, self._written(content, write)) for content in self._file(key).contents)
             written = [
-                new for old, new in pairs if (act.surely_made(write) if new == UNKNOWN else new != old)
+                new for old, new in pairs if (operation.surely_made(write) if new == UNKNOWN else new != old)
             ]
-            self._record(key, act, written, is_sure=False)
+            self._record(key, operation, written, is_sure=False)
             if write.is_streamed:
                 self.files[key].most_unknown = math.inf
 
@@ -137,7 +139,7 @@ class Replay:
         start = self._text(content) if write.action == "append" else ""
         return UNKNOWN if start is None or write.text is None else self._put(start + write.text)
 
-    def _transfer(self, act: Act, write: Write) -> None:
+    def _transfer(self, operation: Operation, write: Write) -> None:
         start, end = self._key(write.path), self._key(write.destination)
         found = list(_matching(start, write.is_glob, {*self.listed, *self.before, *self.files}))
         for source, root in found or ([] if write.is_glob else [(start, start)]):
@@ -147,27 +149,29 @@ class Replay:
             target = nested if goes_in else str(PurePosixPath(end, inner))
             if target == source or (write.action == "copy" and found[1:] and target not in self.before):
                 continue
-            self._fill_in(source, act)
+            self._fill_in(source, operation)
             moved, file = self._file(source), self._file(target)
             contents = [content for content in moved.contents if content]
             if write.action == "copy" and not (contents or os.path.lexists(self.versions.project / source)):
                 continue
             file.sources |= {source, *moved.sources} - {target}
             file.has_uncovered_source |= moved.has_uncovered_source
-            file.acts += [one for one in moved.acts if one not in file.acts]
-            self._record(target, act, contents or [UNKNOWN] * act.surely_made(write), is_sure=False)
+            file.operations += [one for one in moved.operations if one not in file.operations]
+            self._record(
+                target, operation, contents or [UNKNOWN] * operation.surely_made(write), is_sure=False
+            )
             if not contents:
-                self._uncovered_copies.append((source, target, len(moved.acts)))
+                self._uncovered_copies.append((source, target, len(moved.operations)))
             if write.action == "move":
                 file.has_uncovered_source |= not contents
-                self._record(source, act, [ABSENT], is_sure=False)
+                self._record(source, operation, [ABSENT], is_sure=False)
 
-    def _fill_in(self, key: str, act: Act) -> bool:
+    def _fill_in(self, key: str, operation: Operation) -> bool:
         """Goes on from what an earlier call was seen to leave, so that a later save does not pass for it."""
         file = self._file(key)
-        if UNKNOWN not in file.contents or not (writer := file.last_unknown) or writer is act:
+        if UNKNOWN not in file.contents or not (writer := file.last_unknown) or writer is operation:
             return False
-        seen = [one for one in self.sightings.get(key, ()) if one.version and writer.ran_at(one.changed)]
+        seen = [one for one in self.observations.get(key, ()) if one.version and writer.ran_at(one.changed)]
         self._data |= {content_of(one.version): one.data for one in seen if one.data is not None}
         left = [content_of(one.version) for one in reversed(seen)]
         # A file is empty for a moment as it is written.
@@ -175,14 +179,14 @@ class Replay:
             file.contents = left + [content for content in file.contents if content != UNKNOWN]
         return bool(left)
 
-    def _record(self, key: str, act: Act, contents: list[str], *, is_sure: bool) -> None:
+    def _record(self, key: str, operation: Operation, contents: list[str], *, is_sure: bool) -> None:
         file = self._file(key)
         earlier = [] if is_sure else [content for content in file.contents if content != UNKNOWN]
         file.contents = list(dict.fromkeys(contents + earlier))[:_MOST_CONTENTS]
         file.history.update(contents)
         if UNKNOWN in contents:
-            file.most_unknown, file.last_unknown = file.most_unknown + 1, act
-        file.acts.append(act)
+            file.most_unknown, file.last_unknown = file.most_unknown + 1, operation
+        file.operations.append(operation)
 
     def _file(self, key: str) -> Replayed:
         if key not in self.files:

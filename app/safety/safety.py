@@ -6,14 +6,14 @@ from pathlib import Path
 
 from tripod.app.conversation.conversation import Conversation
 from tripod.app.masking import secret_values
-from tripod.app.safety.approver import Approver, Tools
+from tripod.app.safety.approver import Approver, ApproverParts
 from tripod.app.safety.audit_log import AuditLog
 from tripod.app.safety.auditor import Auditor
 from tripod.app.safety.checkpointer import Checkpointers
-from tripod.app.safety.doorway import Doorway
-from tripod.app.safety.guard import Guard
+from tripod.app.safety.gate_server import GateServer
+from tripod.app.safety.guarded_edits import GuardedEdits
 from tripod.app.safety.rules import Rules
-from tripod.app.safety.vault import Vault
+from tripod.app.safety.snapshot_registry import SnapshotRegistry
 from tripod.app.settings.settings import Settings
 from tripod.app.store.store import Store
 from tripod.app.workspace.edit_policy import Bounds
@@ -32,11 +32,11 @@ class Safety:
         own_files: Iterable[Path],
     ) -> None:
         self.rules = Rules(home / "approvals.json", settings.approvals)
-        self.vault = Vault(home, settings.checkpoints)
-        self.checkpointers = Checkpointers(self.vault, store)
+        self.snapshot_registry = SnapshotRegistry(home, settings.checkpoints)
+        self.checkpointers = Checkpointers(self.snapshot_registry, store)
         self.auditor_of = cache(lambda conversation: Auditor(conversation, self.audit))
         self.approver_of = cache(self._new_approver)
-        self._doorway = Doorway()
+        self._gate_server = GateServer()
         self.audit = AuditLog(home, (*secret_values(environment), *settings.secrets()))
         self._user_home = Path(environment.get("HOME") or Path.home())
         self._tripods_own = [path.resolve() for path in (home, *own_files)]
@@ -48,10 +48,12 @@ class Safety:
 
     def _new_approver(self, conversation: Conversation) -> Approver:
         bounds = Bounds(conversation.project, self._user_home, self._tripods_own, self._agents_own)
-        guard = Guard(bounds, self.checkpointers.of(conversation))
-        return Approver(conversation, Tools(self.rules, self._doorway, self.auditor_of(conversation), guard))
+        guard = GuardedEdits(bounds, self.checkpointers.of(conversation))
+        return Approver(
+            conversation, ApproverParts(self.rules, self._gate_server, self.auditor_of(conversation), guard)
+        )
 
     def close(self) -> None:
-        self._doorway.close()
-        self.vault.close()
+        self._gate_server.close()
+        self.snapshot_registry.close()
         self.audit.close()

@@ -14,13 +14,13 @@ from tripod.app.conversation.model.errors import Refusal
 from tripod.app.conversation.model.events import Place
 from tripod.app.conversation.registry import Conversations
 from tripod.app.safety.checkpointer import Checkpointers
-from tripod.app.safety.vault import Vault
+from tripod.app.safety.snapshot_registry import SnapshotRegistry
+from tripod.app.store.read_transaction import ReadTransaction
 from tripod.app.store.rows import EntryRow
 from tripod.app.store.schema import StoreError
-from tripod.app.store.snapshot import Snapshot
 from tripod.app.store.store import Store
 from tripod.app.workspace.checkpoints.pruning import keep
-from tripod.app.workspace.checkpoints.restoring import Step, prepare, write_all
+from tripod.app.workspace.checkpoints.restoring import RestoreStep, prepare, write_all
 from tripod.app.workspace.checkpoints.snapshots import Snapshots
 from tripod.app.workspace.checkpoints.texts import counted
 from tripod.app.workspace.checkpoints.versions import CheckpointError, FileChange
@@ -39,13 +39,13 @@ class Transactions:
     checkpointers: Checkpointers
 
     @property
-    def vault(self) -> Vault:
-        return self.checkpointers.vault
+    def snapshot_registry(self) -> SnapshotRegistry:
+        return self.checkpointers.snapshot_registry
 
     @asynccontextmanager
     async def alone_in(self, project: Path) -> AsyncIterator[Snapshots]:
         """Refuses beside a turn in the folder, and keeps new ones waiting."""
-        async with self.vault.writing:
+        async with self.snapshot_registry.writing:
             with self.conversations.pause_turns(project):
                 neighbours = self.conversations.in_folder(project)
                 for one in neighbours:
@@ -56,10 +56,10 @@ class Transactions:
                         )
                 # A turn that has just ended must not take these writes for its own.
                 await asyncio.gather(*(self.checkpointers.of(one).settled() for one in neighbours))
-                async with self.vault.during(project) as snapshots:
+                async with self.snapshot_registry.during(project) as snapshots:
                     yield snapshots
 
-    async def prepare(self, snapshots: Snapshots, steps: Sequence[Step]) -> tuple[FileChange, ...]:
+    async def prepare(self, snapshots: Snapshots, steps: Sequence[RestoreStep]) -> tuple[FileChange, ...]:
         def saved() -> tuple[FileChange, ...]:
             keep(snapshots.folder, changes := prepare(snapshots.versions, steps))
             return tuple(counted(snapshots.versions, change) for change in changes)
@@ -113,7 +113,7 @@ class Transactions:
 
     async def _write(self, conversation: Conversation, place: Place, changed: Changed) -> tuple[str, bool]:
         """Closes the entry with the changes that stand. Gives why it failed, and whether none stands."""
-        versions = self.vault.of(conversation.project).versions
+        versions = self.snapshot_registry.of(conversation.project).versions
         standing, failure = await asyncio.to_thread(write_all, versions, changed.files)
         deed = "Left changed by a failure" if failure else changed.deed
         conversation.set_changes(
@@ -131,10 +131,8 @@ class Transactions:
         return failure, not standing
 
 
-def _unfinished(snapshot: Snapshot) -> list[tuple[str, EntryRow]]:
-    rows = (
-        (summary.id, row) for summary in snapshot.unsettled() for row in snapshot.open_entries(summary.id)
-    )
+def _unfinished(db: ReadTransaction) -> list[tuple[str, EntryRow]]:
+    rows = ((summary.id, row) for summary in db.unsettled() for row in db.open_entries(summary.id))
     return [(id, row) for id, row in rows if row.kind == "changes"]
 
 

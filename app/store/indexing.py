@@ -5,9 +5,9 @@ from contextlib import suppress
 from hashlib import blake2s
 from sqlite3 import Connection
 
-from tripod.app.store.folding import for_index, humps
+from tripod.app.store.normalize import for_index, humps
+from tripod.app.store.read_transaction import ReadTransaction
 from tripod.app.store.rows import EntryRow, Indexed
-from tripod.app.store.snapshot import Snapshot
 
 # Every conversation waits while the one writer indexes a text.
 _LONGEST_INDEXED = 4_000_000
@@ -52,11 +52,11 @@ def reindex_some_calls(database: Connection, after: int, text_of: Callable[[Entr
         "WHERE search MATCH ? AND search.rowid > ? ORDER BY search.rowid LIMIT ?",
         (f'tags: "{tag("kind", "tool")}" NOT tags: "{_WITH_EDITS}"', after, _CALLS_A_BATCH),
     ).fetchall()
-    snapshot, last, letters = Snapshot(database), None, 0
+    db, last, letters = ReadTransaction(database), None, 0
     for key, conversation, id in calls:
         if letters > _LETTERS_A_BATCH:
             break
-        last, row = key, snapshot.entry(conversation, id)
+        last, row = key, db.entry(conversation, id)
         assert row
         letters += len(row.body)
         # One that cannot be read keeps the index that it has.

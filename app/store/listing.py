@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from tripod.app.store.read_transaction import ReadTransaction
 from tripod.app.store.rows import Summary
-from tripod.app.store.snapshot import Snapshot
 
 # The `active` and `id` of the last one listed; many can have the same time.
 Cursor = tuple[int, str]
@@ -19,7 +19,7 @@ class Group:
 
 
 def listed(
-    snapshot: Snapshot,
+    db: ReadTransaction,
     limit: int,
     after: Cursor = START,
     *,
@@ -29,7 +29,7 @@ def listed(
 ) -> list[Summary]:
     filters = {column: value for column, value in (("leg", leg), ("project", project)) if value}
     where = "".join(f"{column} = ? AND " for column in filters)
-    return snapshot.summaries(
+    return db.summaries(
         f"{where}archived = ? AND (active, id) < (?, ?) AND NOT deleted "
         "ORDER BY active DESC, id DESC LIMIT ?",
         *filters.values(),
@@ -39,25 +39,25 @@ def listed(
     )
 
 
-def pinned(snapshot: Snapshot) -> list[Summary]:
-    return snapshot.summaries("pinned AND NOT deleted")
+def pinned(db: ReadTransaction) -> list[Summary]:
+    return db.summaries("pinned AND NOT deleted")
 
 
-def projects(snapshot: Snapshot) -> list[Group]:
-    return _groups(snapshot, "project", "project")
+def projects(db: ReadTransaction) -> list[Group]:
+    return _groups(db, "project", "project")
 
 
-def agents(snapshot: Snapshot) -> list[Group]:
-    return _groups(snapshot, "leg", "agent_name")
+def agents(db: ReadTransaction) -> list[Group]:
+    return _groups(db, "leg", "agent_name")
 
 
-def _groups(snapshot: Snapshot, key: str, name: str) -> list[Group]:
+def _groups(db: ReadTransaction, key: str, name: str) -> list[Group]:
     """Leaps along the index from one key to the next, where GROUP BY would read every conversation."""
     latest = (
         f"SELECT rowid FROM conversations WHERE {key} = found AND archived = ? "
         "AND (used OR imported) AND NOT deleted ORDER BY active DESC LIMIT 1"
     )
-    rows = snapshot.database.execute(
+    rows = db.database.execute(
         f"""WITH RECURSIVE keys (found) AS (
             SELECT min({key}) FROM conversations
             UNION ALL

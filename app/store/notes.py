@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass
 from sqlite3 import Connection
 
-from tripod.app.store.snapshot import Snapshot
+from tripod.app.store.read_transaction import ReadTransaction
 
 
 @dataclass(frozen=True)
@@ -17,11 +17,9 @@ class Note:
     changed: float
 
 
-def notes_of(snapshot: Snapshot, project: str) -> list[Note]:
+def notes_of(db: ReadTransaction, project: str) -> list[Note]:
     """The latest first."""
-    rows = snapshot.database.execute(
-        "SELECT * FROM notes WHERE project = ? ORDER BY changed DESC", (project,)
-    )
+    rows = db.database.execute("SELECT * FROM notes WHERE project = ? ORDER BY changed DESC", (project,))
     return [Note(*row) for row in rows]
 
 

@@ -7,8 +7,8 @@ from contextlib import closing
 from pathlib import Path
 
 from tripod.app.store import schema
-from tripod.app.store.folding import for_index, humps
 from tripod.app.store.library import sqlite_problem
+from tripod.app.store.normalize import for_index, humps
 from tripod.app.store.schema import NewerStore, StoreError
 
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)

@@ -35,9 +35,7 @@ async def purge(store: Store, attachments: Path) -> None:
     """What cannot be removed now is left for the next time."""
     cutoff = time.time() - GRACE_HOURS * 3600 - _ROUND_SECONDS
     with suppress(StoreError):
-        for summary in await store.read(
-            lambda snapshot: snapshot.summaries("deleted AND deleted < ?", cutoff)
-        ):
+        for summary in await store.read(lambda db: db.summaries("deleted AND deleted < ?", cutoff)):
             try:
                 await _purge_one(store, summary.id, attachments / summary.id)
             except (OSError, StoreError) as error:
@@ -47,7 +45,7 @@ async def purge(store: Store, attachments: Path) -> None:
 async def _purge_one(store: Store, id: str, attachments: Path) -> None:
     with suppress(FileNotFoundError):
         await asyncio.to_thread(shutil.rmtree, attachments)
-    while await store.read(lambda snapshot: snapshot.conversation(id)):
+    while await store.read(lambda db: db.conversation(id)):
         await store.write(partial(_remove_some, id))
 
 

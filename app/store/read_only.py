@@ -6,11 +6,11 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from tripod.app.store.opening import explained, format_of
-from tripod.app.store.snapshot import Snapshot
+from tripod.app.store.read_transaction import ReadTransaction
 
 
 @contextmanager
-def read_only(path: Path) -> Iterator[Snapshot | None]:
+def read_only(path: Path) -> Iterator[ReadTransaction | None]:
     """None if nothing has been stored yet."""
     try:
         if not path.exists():
@@ -19,7 +19,7 @@ def read_only(path: Path) -> Iterator[Snapshot | None]:
         with closing(_connect(path)) as database:
             database.execute("BEGIN")
             found = format_of(database, path)
-            yield Snapshot(database, found) if found else None
+            yield ReadTransaction(database, found) if found else None
     except (sqlite3.Error, PermissionError) as error:
         raise explained(error, "read", path) from error
 

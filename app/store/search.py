@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from tripod.app.store.indexing import tag
 from tripod.app.store.query import Query
+from tripod.app.store.read_transaction import ReadTransaction
 from tripod.app.store.rows import Summary
-from tripod.app.store.snapshot import Snapshot
 
 # Read for each hit that is wanted, so that one long conversation does not crowd out the rest.
 _MATCHES_A_HIT = 40
@@ -31,15 +31,15 @@ class _Match(NamedTuple):
     kind: str
 
 
-def search(snapshot: Snapshot, text: str, *, leg: str = "", project: str = "", limit: int = 50) -> list[Hit]:
+def search(db: ReadTransaction, text: str, *, leg: str = "", project: str = "", limit: int = 50) -> list[Hit]:
     """A conversation's hits are together. Those with a matching title lead, and then the most recent."""
     if not (query := Query.typed(text)) or limit < 1:
         return []
-    titles = _titles(snapshot, query, leg, project, limit)
-    matches = _in_turns(_matches(snapshot, query, limit, leg=leg, project=project))
+    titles = _titles(db, query, leg, project, limit)
+    matches = _in_turns(_matches(db, query, limit, leg=leg, project=project))
     # Neither kind takes more than half of the room while the other has a use for it.
     titles = titles[: max(limit - len(matches), (limit + 1) // 2)]
-    hits = titles + [_hit(snapshot, query, match) for match in matches[: limit - len(titles)]]
+    hits = titles + [_hit(db, query, match) for match in matches[: limit - len(titles)]]
     titled = {hit.conversation.id for hit in titles}
     return sorted(
         hits,
@@ -47,21 +47,21 @@ def search(snapshot: Snapshot, text: str, *, leg: str = "", project: str = "", l
     )
 
 
-def earlier_prompts(snapshot: Snapshot, text: str, limit: int = 30) -> list[Hit]:
+def earlier_prompts(db: ReadTransaction, text: str, limit: int = 30) -> list[Hit]:
     """The user's own messages, newest first and each wording once. With no text, the latest."""
     query = Query.typed(text)
     if text.strip() and not query:
         return []
     distinct: dict[str, _Match] = {}
-    for match in sorted(_matches(snapshot, query, limit, kind="user"), reverse=True):
-        distinct.setdefault(_text(snapshot, match), match)
+    for match in sorted(_matches(db, query, limit, kind="user"), reverse=True):
+        distinct.setdefault(_text(db, match), match)
         if len(distinct) == limit:
             break
-    return [_hit(snapshot, query, match) for match in distinct.values()]
+    return [_hit(db, query, match) for match in distinct.values()]
 
 
-def _titles(snapshot: Snapshot, query: Query, leg: str, project: str, limit: int) -> list[Hit]:
-    found = snapshot.summaries(
+def _titles(db: ReadTransaction, query: Query, leg: str, project: str, limit: int) -> list[Hit]:
+    found = db.summaries(
         "rowid IN (SELECT rowid FROM titles WHERE titles MATCH ?) AND NOT deleted "
         "AND ? IN ('', leg) AND ? IN ('', project) ORDER BY active DESC LIMIT ?",
         query.expression(unfinished=True),
@@ -72,13 +72,13 @@ def _titles(snapshot: Snapshot, query: Query, leg: str, project: str, limit: int
     return [Hit(summary, 0, "title", *query.snippet(summary.title)) for summary in found]
 
 
-def _matches(snapshot: Snapshot, query: Query, wanted: int, **filters: str) -> list[_Match]:
+def _matches(db: ReadTransaction, query: Query, wanted: int, **filters: str) -> list[_Match]:
     """Whole words first: SQLite streams those, but gathers every match of a word's beginning."""
     tags = [f'tags: "{tag(name, value)}"' for name, value in filters.items() if value]
     matches: list[_Match] = []
     for unfinished in (False, True):
         words = [query.expression(unfinished=unfinished)] if query else []
-        rows = snapshot.database.execute(
+        rows = db.database.execute(
             """SELECT key, conversation, entries.id, kind FROM search
             CROSS JOIN entries ON key = search.rowid
             CROSS JOIN conversations ON conversations.id = conversation
@@ -102,13 +102,13 @@ def _in_turns(matches: list[_Match]) -> list[_Match]:
     return sorted(matches, key=turn)
 
 
-def _text(snapshot: Snapshot, match: _Match) -> str:
-    text: str = snapshot.database.execute(
+def _text(db: ReadTransaction, match: _Match) -> str:
+    text: str = db.database.execute(
         "SELECT coalesce(original, words) FROM search WHERE rowid = ?", (match.key,)
     ).fetchone()[0]
     return text
 
 
-def _hit(snapshot: Snapshot, query: Query, match: _Match) -> Hit:
-    (summary,) = snapshot.summaries("id = ?", match.conversation)
-    return Hit(summary, match.entry, match.kind, *query.snippet(_text(snapshot, match)))
+def _hit(db: ReadTransaction, query: Query, match: _Match) -> Hit:
+    (summary,) = db.summaries("id = ?", match.conversation)
+    return Hit(summary, match.entry, match.kind, *query.snippet(_text(db, match)))

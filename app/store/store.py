@@ -10,13 +10,13 @@ from queue import LifoQueue
 from typing import TypeVar
 
 from tripod.app.store import writing
-from tripod.app.store.bell import EVERYONE, Bell
 from tripod.app.store.indexing import indexed
+from tripod.app.store.notifier import EVERYONE, Notifier
 from tripod.app.store.opening import connect, explained, open_for_writing
 from tripod.app.store.packing import PACKED_FROM, packed
+from tripod.app.store.read_transaction import ReadTransaction
 from tripod.app.store.rows import Changes
 from tripod.app.store.schema import StoreError
-from tripod.app.store.snapshot import Snapshot
 
 Result = TypeVar("Result")
 # Pages are rendered on these threads, so there are enough that a few slow ones leave some free.
@@ -27,7 +27,7 @@ _log = logging.getLogger(__name__)
 
 class Store:
     def __init__(self, path: Path) -> None:
-        self.bell = Bell()
+        self.notifier = Notifier()
         # Why the last write failed, until one succeeds.
         self.problem = ""
         self._path = path
@@ -39,7 +39,7 @@ class Store:
         for _ in range(_READERS):
             self._idle.put(connect(path))
 
-    async def read(self, query: Callable[[Snapshot], Result]) -> Result:
+    async def read(self, query: Callable[[ReadTransaction], Result]) -> Result:
         return await asyncio.get_running_loop().run_in_executor(self._readers, self._read, query)
 
     async def commit(self, conversation: str, changes: Changes) -> None:
@@ -50,7 +50,7 @@ class Store:
             if isinstance(words, str) and len(words) >= _FOLDED_APART_FROM:
                 changes.searchable[entry] = await asyncio.to_thread(indexed, words)
         await self.write(lambda database: writing.apply_changes(database, conversation, changes))
-        self.bell.ring(EVERYONE if changes.conversation else conversation)
+        self.notifier.notify(EVERYONE if changes.conversation else conversation)
 
     async def remember_open(self, project: str, conversation: str) -> None:
         await self.write(lambda database: writing.remember_open(database, project, conversation))
@@ -62,11 +62,11 @@ class Store:
             self._idle.get().close()
         self._database.close()
 
-    def _read(self, query: Callable[[Snapshot], Result]) -> Result:
+    def _read(self, query: Callable[[ReadTransaction], Result]) -> Result:
         database = self._idle.get()
         try:
             database.execute("BEGIN")
-            return query(Snapshot(database))
+            return query(ReadTransaction(database))
         except sqlite3.Error as error:
             raise explained(error, "read", self._path) from error
         finally:
@@ -96,4 +96,4 @@ class Store:
         if problem != self.problem:
             self.problem = problem
             _log.error("%s", problem or "The store can be written again.")
-            self.bell.ring()
+            self.notifier.notify()

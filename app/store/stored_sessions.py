@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from sqlite3 import Connection
 
+from tripod.app.store.read_transaction import ReadTransaction
 from tripod.app.store.rows import Changes, ConversationRow, SessionRow, Summary
-from tripod.app.store.snapshot import Snapshot
 from tripod.app.store.writing import apply_changes
 
 
@@ -20,8 +20,8 @@ def record_listed(database: Connection, listed: Iterable[tuple[SessionRow, Conve
             )
 
 
-def stale_sessions(snapshot: Snapshot, leg: str) -> list[SessionRow]:
-    rows = snapshot.database.execute(
+def stale_sessions(db: ReadTransaction, leg: str) -> list[SessionRow]:
+    rows = db.database.execute(
         """SELECT sessions.* FROM sessions JOIN conversations ON conversations.id = conversation
         WHERE sessions.leg = ? AND NOT deleted AND (NOT synced OR updated > synced) ORDER BY active DESC""",
         (leg,),
@@ -29,9 +29,9 @@ def stale_sessions(snapshot: Snapshot, leg: str) -> list[SessionRow]:
     return [SessionRow(*row) for row in rows]
 
 
-def with_stale_session(snapshot: Snapshot, leg: str, project: str) -> list[Summary]:
+def with_stale_session(db: ReadTransaction, leg: str, project: str) -> list[Summary]:
     """The conversations that may be behind. An empty `leg` or `project` stands for any."""
-    return snapshot.summaries(
+    return db.summaries(
         """id IN (SELECT conversation FROM sessions WHERE NOT synced OR updated > synced)
         AND NOT deleted AND ? IN ('', leg) AND ? IN ('', project)""",
         leg,

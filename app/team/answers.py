@@ -2,22 +2,20 @@
 
 from tripod.app.conversation.model.entries import Message, Notice, Prose, read_body
 from tripod.app.store import queries
-from tripod.app.store.snapshot import Snapshot
+from tripod.app.store.read_transaction import ReadTransaction
 
 
-def last_answer(snapshot: Snapshot, conversation: str) -> tuple[str, str]:
+def last_answer(db: ReadTransaction, conversation: str) -> tuple[str, str]:
     """Its words since the last message, and what Tripod had to say of trouble since then."""
-    asked = queries.last_message(snapshot, conversation)
+    asked = queries.last_message(db, conversation)
     rows = queries.entries_after(
-        snapshot, conversation, asked.position - 1 if asked else 0, "user", "agent", "notice"
+        db, conversation, asked.position - 1 if asked else 0, "user", "agent", "notice"
     )
     words, trouble = [], []
     for row in (row for row in rows if not row.parent):
         match body := read_body(row):
             case Prose():
-                words.append(
-                    body.text or "".join(part.text for part in snapshot.parts_of(conversation, [row]))
-                )
+                words.append(body.text or "".join(part.text for part in db.parts_of(conversation, [row])))
             case Notice() if body.severity != "info":
                 trouble.append(" ".join(filter(None, (body.text, body.output, body.command))))
             case Message() if body.delivery == "unsent":

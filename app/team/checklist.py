@@ -19,7 +19,7 @@ def as_text(plan: Plan | None) -> str:
     )
 
 
-class Checklister(Observer):
+class ChecklistTool(Observer):
     def __init__(self, conversation: Conversation) -> None:
         self._conversation = conversation
 

@@ -11,17 +11,17 @@ from tripod.app.conversation.model.errors import Refusal
 from tripod.app.conversation.model.events import QuestionEntry
 from tripod.app.conversation.model.states import MID_TURN, State
 from tripod.app.safety.safety import Safety
-from tripod.app.store.bell import Bell
-from tripod.app.team.nursery import start_no_looser_than
+from tripod.app.store.notifier import Notifier
+from tripod.app.team.child_conversations import start_no_looser_than
 from tripod.legs.tools import ToolCall
 from tripod.legs.wire import Json
 
 
 class Child(Observer):
-    def __init__(self, conversation: Conversation, safety: Safety, bell: Bell) -> None:
+    def __init__(self, conversation: Conversation, safety: Safety, notifier: Notifier) -> None:
         self._conversation = conversation
         self._safety = safety
-        self._bell = bell
+        self._notifier = notifier
         # The parent, while that waits.
         self._parent: Conversation | None = None
         # By each open question: the conversation that shows a copy of it, and the copy's entry there.
@@ -36,7 +36,7 @@ class Child(Observer):
             await start_no_looser_than(conversation, parent, self._safety)
             with checkpointers.of(conversation).working_for(checkpointers.of(parent)):
                 await conversation.send(secrets.token_hex(8), Message(task))
-                await self._bell.wait_while(lambda: conversation.state in (State.STARTING, *MID_TURN))
+                await self._notifier.wait_while(lambda: conversation.state in (State.STARTING, *MID_TURN))
             conversation.mark(read=True)
             await conversation.save()
         except asyncio.CancelledError:

@@ -28,7 +28,7 @@ class Notebook:
     conversations: Conversations
 
     async def notes(self) -> list[Note]:
-        return await self.store.read(lambda snapshot: notes_of(snapshot, self.project))
+        return await self.store.read(lambda db: notes_of(db, self.project))
 
     async def note(self, id: int) -> Note:
         if found := next((note for note in await self.notes() if note.id == id), None):
@@ -37,9 +37,7 @@ class Notebook:
 
     async def neighbours(self, of: str) -> list[Summary]:
         """The conversations that a note is likeliest to be for."""
-        recent = await self.store.read(
-            lambda snapshot: listing.listed(snapshot, _LISTED, project=self.project)
-        )
+        recent = await self.store.read(lambda db: listing.listed(db, _LISTED, project=self.project))
         return [one for one in recent if one.used and not one.imported and one.id != of][:_NEIGHBOURS]
 
     async def write(
@@ -75,7 +73,7 @@ def tell(conversation: Conversation, note: Note) -> None:
     conversation.add_context(f"A note for you from {note.author} ({note.kind}):\n{note.text}")
 
 
-class NoteTaker(ContextProvider):
+class NotesTool(ContextProvider):
     def __init__(self, conversation: Conversation, store: Store, conversations: Conversations) -> None:
         self._conversation = conversation
         self._store, self._conversations = store, conversations

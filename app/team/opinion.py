@@ -9,10 +9,10 @@ from tripod.app.conversation.conversation import Conversation
 from tripod.app.conversation.model.entries import Message, read_body
 from tripod.app.conversation.model.errors import Refusal
 from tripod.app.diffing import unified_hunks
-from tripod.app.safety.undoing import Scope, Undoing
+from tripod.app.safety.undo import Scope, Undo
 from tripod.app.store import queries
-from tripod.app.store.snapshot import Snapshot
-from tripod.app.team.nursery import Nursery, start_no_looser_than
+from tripod.app.store.read_transaction import ReadTransaction
+from tripod.app.team.child_conversations import ChildConversations, start_no_looser_than
 from tripod.app.text import two_ends
 from tripod.app.workspace.checkpoints.texts import as_text
 from tripod.app.workspace.checkpoints.versions import CheckpointError, FileChange, Versions
@@ -25,23 +25,27 @@ _ASKING = (
 )
 
 
-async def ask_opinion(undoing: Undoing, nursery: Nursery, entry: int, leg: Leg) -> Conversation:
+async def ask_opinion(
+    undoing: Undo, child_conversations: ChildConversations, entry: int, leg: Leg
+) -> Conversation:
     source = undoing.conversation
     chat = source.summary
     if not (files := (await undoing.changes(Scope(entry))).files):
         raise Refusal("That turn has no diff to review.")
-    diff = await asyncio.to_thread(_unified, undoing.vault.of(Path(chat.project)).versions, files)
-    request = await nursery.store.read(lambda snapshot: _request(snapshot, chat.id, entry))
+    diff = await asyncio.to_thread(_unified, undoing.snapshot_registry.of(Path(chat.project)).versions, files)
+    request = await child_conversations.store.read(lambda db: _request(db, chat.id, entry))
     context = (f"<request>\n{request}\n</request>", f"<diff>\n{diff}</diff>")
-    child = nursery.child_of(source, leg, f"Second opinion on: {request}", f"{leg.name} was asked:")
-    await start_no_looser_than(child, source, nursery.safety)
+    child = child_conversations.child_of(
+        source, leg, f"Second opinion on: {request}", f"{leg.name} was asked:"
+    )
+    await start_no_looser_than(child, source, child_conversations.safety)
     await child.send(secrets.token_hex(8), Message(_ASKING.format(author=chat.agent_name), context=context))
     return child
 
 
-def _request(snapshot: Snapshot, conversation: str, entry: int) -> str:
-    row = snapshot.entry(conversation, entry)
-    bodies = map(read_body, queries.entries_in_turn(snapshot, conversation, row.turn, "user") if row else ())
+def _request(db: ReadTransaction, conversation: str, entry: int) -> str:
+    row = db.entry(conversation, entry)
+    bodies = map(read_body, queries.entries_in_turn(db, conversation, row.turn, "user") if row else ())
     text = "\n\n".join(body.text for body in bodies if isinstance(body, Message))
     return two_ends(text, _REQUEST_ENDS, _REQUEST_ENDS)
 

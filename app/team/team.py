@@ -6,11 +6,11 @@ from functools import cache, partial
 from tripod.app.conversation.conversation import Conversation
 from tripod.app.conversation.model.entries import Notice
 from tripod.app.settings.settings import Settings
-from tripod.app.team.checklist import Checklister
+from tripod.app.team.checklist import ChecklistTool
 from tripod.app.team.child import Child
-from tripod.app.team.delegation import Delegator
-from tripod.app.team.notes import NoteTaker
-from tripod.app.team.nursery import Nursery
+from tripod.app.team.child_conversations import ChildConversations
+from tripod.app.team.delegation import DelegateTool
+from tripod.app.team.notes import NotesTool
 from tripod.app.team.rounds import MOST_ROUNDS, Rounds
 from tripod.app.team.service import ToolService
 from tripod.app.team.toolbox import Handlers, Toolbox
@@ -23,20 +23,22 @@ COMMANDS = (
 
 
 class Team:
-    def __init__(self, nursery: Nursery, port: int, settings: Settings) -> None:
-        self.nursery = nursery
-        self.tools = ToolService(port, lambda: [leg.id for leg in nursery.agents()])
+    def __init__(self, child_conversations: ChildConversations, port: int, settings: Settings) -> None:
+        self.child_conversations = child_conversations
+        self.tools = ToolService(port, lambda: [leg.id for leg in child_conversations.agents()])
         self._settings = settings
-        store, conversations = nursery.store, nursery.conversations
-        self.notes_of = cache(lambda conversation: NoteTaker(conversation, store, conversations))
-        self.checklist_of = cache(Checklister)
+        store, conversations = child_conversations.store, child_conversations.conversations
+        self.notes_of = cache(lambda conversation: NotesTool(conversation, store, conversations))
+        self.checklist_of = cache(ChecklistTool)
         self.rounds_of = cache(Rounds)
-        self.as_child = cache(lambda conversation: Child(conversation, nursery.safety, store.bell))
+        self.as_child = cache(
+            lambda conversation: Child(conversation, child_conversations.safety, store.notifier)
+        )
 
     def new_toolbox(self, conversation: Conversation) -> Toolbox | None:
         if not self._settings.tools or conversation.leg.is_remote:
             return None
-        delegator = Delegator(conversation, self.nursery, self.as_child)
+        delegator = DelegateTool(conversation, self.child_conversations, self.as_child)
         handlers = Handlers(self.checklist_of(conversation), self.notes_of(conversation), delegator)
         return Toolbox(conversation, self.tools, handlers)
 

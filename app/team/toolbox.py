@@ -12,10 +12,10 @@ from tripod.app.conversation.model.entries import FORM_CHOICES, Question
 from tripod.app.conversation.model.errors import Refusal
 from tripod.app.conversation.model.events import Place
 from tripod.app.conversation.model.forms import read_form
-from tripod.app.team.checklist import Checklister
+from tripod.app.team.checklist import ChecklistTool
 from tripod.app.team.definitions import SERVER, TOOLS, AskUser, Checklist, Delegate, Notes
-from tripod.app.team.delegation import Delegator
-from tripod.app.team.notes import NoteTaker
+from tripod.app.team.delegation import DelegateTool
+from tripod.app.team.notes import NotesTool
 from tripod.legs.leg import Launch
 from tripod.legs.mcp import Server
 from tripod.legs.tools import ToolCall
@@ -30,9 +30,9 @@ class ToolServer(Protocol):
 
 @dataclass(frozen=True)
 class Handlers:
-    checklist: Checklister
-    notes: NoteTaker
-    delegate: Delegator
+    checklist: ChecklistTool
+    notes: NotesTool
+    delegate: DelegateTool
 
 
 class Toolbox(LaunchHook, Observer):

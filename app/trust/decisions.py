@@ -10,13 +10,13 @@ from tripod.app.conversation.model.errors import Refusal
 from tripod.app.conversation.model.folder_trust import ListedItem
 from tripod.app.safety.audit_log import AuditLog
 from tripod.app.trust.inspection import Inspection, question_about
-from tripod.app.trust.record import Record
+from tripod.app.trust.store import TrustStore
 from tripod.legs import BUILT_IN
 
 
 @dataclass(frozen=True)
 class Decider:
-    record: Record
+    record: TrustStore
     audit: AuditLog
     actor: Actor
     # Where the decision was made, if on a conversation's page.

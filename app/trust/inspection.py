@@ -10,7 +10,7 @@ from tripod.app.masking import secret_values, without_keys
 from tripod.app.mcp.project_files import NAME, ProjectFile, in_full, project_files
 from tripod.app.trust.digests import combined, digest_of
 from tripod.app.trust.reading import FolderReader, TooManyFiles
-from tripod.app.trust.record import Decision, Record
+from tripod.app.trust.store import Decision, TrustStore
 from tripod.legs.leg import Leg
 from tripod.legs.mcp import Server
 from tripod.legs.trust import Item, Survey, setting_item, unreadable_item
@@ -38,7 +38,7 @@ class Verdict:
 
 class Inspection:
     def __init__(
-        self, record: Record, project: Path, environment: Mapping[str, str], origin: Path | None = None
+        self, record: TrustStore, project: Path, environment: Mapping[str, str], origin: Path | None = None
     ) -> None:
         """`origin` is the project that one of Tripod's worktrees is a copy of."""
         self._folder = folder = FolderReader(project, environment)
@@ -55,7 +55,7 @@ class Inspection:
         for file in self.mcp_files:
             digests = zip(file.servers, self.digests_in(file.path), strict=True)
             shown = [digest for server, digest in digests if _NOT_SHOWN_BEFORE.isdisjoint(server.entry)]
-            record.take_over(file.path, file.digest, shown)
+            record.migrate(file.path, file.digest, shown)
         self._decisions = record.read()
         self._verdicts: dict[str, Verdict] = {}
 

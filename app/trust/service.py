@@ -13,7 +13,7 @@ from tripod.app.masking import secret_values
 from tripod.app.safety.audit_log import AuditLog
 from tripod.app.trust.decisions import Decider
 from tripod.app.trust.inspection import Inspection
-from tripod.app.trust.record import Record
+from tripod.app.trust.store import TrustStore
 from tripod.app.trust.watcher import TrustWatcher
 
 Result = TypeVar("Result")
@@ -21,7 +21,7 @@ Result = TypeVar("Result")
 
 class TrustService:
     def __init__(self, home: Path, audit: AuditLog, launcher: Launcher) -> None:
-        self._record = Record(home)
+        self._record = TrustStore(home)
         self._audit = audit
         self._launcher = launcher
         self._watchers: dict[Conversation, TrustWatcher] = {}

@@ -17,7 +17,7 @@ from tripod.app.conversation.model.states import State
 from tripod.app.mcp.project_files import project_files
 from tripod.app.safety.audit_log import AuditLog
 from tripod.app.trust.inspection import Inspection, Verdict, question_about
-from tripod.app.trust.record import Record
+from tripod.app.trust.store import TrustStore
 from tripod.legs import BUILT_IN
 from tripod.legs.leg import Launch
 
@@ -28,7 +28,7 @@ _LONGEST_DEFINITION = 4000
 
 class TrustWatcher(ContextProvider, LaunchHook, Observer):
     def __init__(
-        self, conversation: Conversation, record: Record, audit: AuditLog, launcher: Launcher
+        self, conversation: Conversation, record: TrustStore, audit: AuditLog, launcher: Launcher
     ) -> None:
         self._conversation = conversation
         self._record = record

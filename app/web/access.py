@@ -66,7 +66,7 @@ class Keys:
         return hmac.new(self.token.encode(), purpose.encode(), "sha256").hexdigest()
 
 
-class Guard:
+class AccessMiddleware:
     def __init__(self, app: ASGIApp, keys: Keys, is_agents_call: Callable[[Request], bool]) -> None:
         self._app = app
         self._is_agents_call = is_agents_call

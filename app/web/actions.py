@@ -11,9 +11,9 @@ from tripod.app.conversation.model.entries import Message
 from tripod.app.conversation.model.errors import Refusal, require_local
 from tripod.app.web.actors import actor_of
 from tripod.app.web.attachments import attached
+from tripod.app.web.context import AppContext, context_of, conversation_of
 from tripod.app.web.inputs import form_of, project_in, text_in
 from tripod.app.web.pages import chooser_address
-from tripod.app.web.panel import Panel, conversation_of, panel_of
 from tripod.legs.leg import Leg
 
 # `![` begins a Markdown image, unless it is the shell's `[ … ]` or `[[ … ]]`.
@@ -28,27 +28,27 @@ def go_to(address: str) -> Response:
     return Response(status_code=204, headers={"HX-Redirect": address})
 
 
-def ready_leg(panel: Panel, id: str) -> Leg:
-    if leg := next((one.leg for one in panel.roster.candidates if one.leg.id == id and one.programs), None):
+def ready_leg(context: AppContext, id: str) -> Leg:
+    if leg := next((one.leg for one in context.roster.candidates if one.leg.id == id and one.programs), None):
         return leg
     raise Refusal(f"{id} cannot start on this machine now.")
 
 
 async def new_chat(request: Request) -> Response:
-    panel, form = panel_of(request), await form_of(request)
-    project = await project_in(form, panel.project)
+    context, form = context_of(request), await form_of(request)
+    project = await project_in(form, context.project)
     left = urlsplit(request.headers.get("referer", "")).path.removeprefix("/c/")
-    if conversation := await panel.conversations.get(left):
-        conversation.rest_if_unused()
-    await panel.roster.refresh()
-    leg = ready_leg(panel, form["agent"]) if form.get("agent") else panel.sole_leg()
+    if conversation := await context.conversations.get(left):
+        conversation.sleep_if_unused()
+    await context.roster.refresh()
+    leg = ready_leg(context, form["agent"]) if form.get("agent") else context.sole_leg()
     if not leg:
         return go_to(chooser_address(project))
-    return go_to(f"/c/{(await panel.conversations.create(leg, project)).id}")
+    return go_to(f"/c/{(await context.conversations.create(leg, project)).id}")
 
 
 async def retry_installs(request: Request) -> Response:
-    await panel_of(request).roster.retry()
+    await context_of(request).roster.retry()
     return done()
 
 
@@ -63,10 +63,10 @@ async def send(request: Request) -> Response:
         if files or form.get("hold"):
             raise Refusal("A shell command runs at once, and takes no attachments.")
         await conversation.run_shell(id, text[1:].strip(), actor=await actor_of(request))
-    elif command := panel_of(request).team.own_command(conversation, text):
+    elif command := context_of(request).team.own_command(conversation, text):
         if files:
             raise Refusal(f"{text.split()[0]} takes no attachments.")
-        await conversation.obey(id, command)
+        await conversation.run_own_command(id, command)
     else:
         message = Message(text if files else text_in(form, "text"), attachments=files)
         await conversation.send(id, message, hold=bool(form.get("hold")))

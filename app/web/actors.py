@@ -5,12 +5,12 @@ import asyncio
 from starlette.requests import Request
 
 from tripod.app.agent.actors import Actor, Decider, launched_process_connects
-from tripod.app.web.panel import panel_of
+from tripod.app.web.context import context_of
 
 
 async def actor_of(request: Request) -> Actor:
     """Call it after the body has been read."""
-    running = panel_of(request).safety.audit.home / "running"
+    running = context_of(request).safety.audit.home / "running"
     ports = (request.scope["client"][1], request.scope["server"][1])
     by: Decider = "user"
     if await asyncio.to_thread(launched_process_connects, running, *ports):

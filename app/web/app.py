@@ -22,16 +22,16 @@ from tripod.app.web import (
     compare,
     contents,
     files,
-    finding,
     history,
     mcp,
     pages,
     review,
+    search,
     team,
     trust,
 )
-from tripod.app.web.access import Guard
-from tripod.app.web.panel import Panel
+from tripod.app.web.access import AccessMiddleware
+from tripod.app.web.context import AppContext
 from tripod.app.web.render.templates import render
 from tripod.app.web.stream import stream
 
@@ -69,7 +69,7 @@ ROUTES: list[BaseRoute] = [
     *approvals.ROUTES,
     *compare.ROUTES,
     *files.ROUTES,
-    *finding.ROUTES,
+    *search.ROUTES,
     *history.ROUTES,
     *mcp.ROUTES,
     *review.ROUTES,
@@ -94,9 +94,9 @@ def _explain(request: Request, error: Exception) -> Response:
     return PlainTextResponse(text, status)
 
 
-def build_app(panel: Panel) -> ASGIApp:
+def build_app(context: AppContext) -> ASGIApp:
     handlers = dict.fromkeys((HTTPException, Refusal, StoreError, Exception), _explain)
     compression = Middleware(GZipMiddleware, minimum_size=20_000, compresslevel=1)
     app = Starlette(routes=ROUTES, exception_handlers=handlers, middleware=[compression])
-    app.state.panel = panel
-    return Guard(app, panel.keys, partial(team.is_agents_call, panel))
+    app.state.context = context
+    return AccessMiddleware(app, context.keys, partial(team.is_agents_call, context))

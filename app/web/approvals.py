@@ -13,8 +13,8 @@ from tripod.app.conversation.model.options import in_category
 from tripod.app.safety.approver import Approver, lack_of_gate
 from tripod.app.settings.approvals import Approvals
 from tripod.app.web.actors import actor_of
+from tripod.app.web.context import context_of, conversation_of
 from tripod.app.web.inputs import form_of, text_in
-from tripod.app.web.panel import conversation_of, panel_of
 from tripod.app.web.render.templates import render
 
 
@@ -40,7 +40,7 @@ async def set_default(request: Request) -> Response:
 
 async def revoke(request: Request) -> Response:
     conversation, named = await conversation_of(request), text_in(await form_of(request), "rule")
-    rules, project = panel_of(request).safety.rules, conversation.home_project
+    rules, project = context_of(request).safety.rules, conversation.home_project
     for rule in rules.of(project).always:
         if json.dumps(vars(rule)) == named:
             await _approver(request, conversation).revoke(rule, await actor_of(request))
@@ -66,7 +66,7 @@ async def set_option(request: Request) -> Response:
 
 
 def _approver(request: Request, conversation: Conversation) -> Approver:
-    return panel_of(request).safety.approver_of(conversation)
+    return context_of(request).safety.approver_of(conversation)
 
 
 def _setting(text: str) -> Approvals:
@@ -77,7 +77,7 @@ def _setting(text: str) -> Approvals:
 
 
 async def _drawn(request: Request, conversation: Conversation) -> Response:
-    rules = panel_of(request).safety.rules
+    rules = context_of(request).safety.rules
     choices = rules.of(conversation.home_project)
     markup = await asyncio.to_thread(
         render,

@@ -18,14 +18,14 @@ from tripod.app.conversation.model.errors import Refusal
 from tripod.app.conversation.model.states import MID_TURN, State
 from tripod.app.history.export_summary import summary_json
 from tripod.app.roster.naming import agents_named
-from tripod.app.roster.roster import Standing
-from tripod.app.store.bell import EVERYONE
-from tripod.app.web.answer import Answer
+from tripod.app.roster.roster import Availability
+from tripod.app.store.notifier import EVERYONE
+from tripod.app.web.ask_progress import AskProgress
+from tripod.app.web.context import AppContext
 from tripod.app.web.environments import environment_in
 from tripod.app.web.events import event_response
 from tripod.app.web.inputs import form_of, project_in, text_in
-from tripod.app.web.lifetime import serving_panel
-from tripod.app.web.panel import Panel
+from tripod.app.web.lifetime import serving_context
 from tripod.legs.leg import Leg
 from tripod.legs.wire import Json
 
@@ -41,47 +41,49 @@ class _Asks:
 
 
 async def ask(request: Request) -> Response:
-    panel, form = serving_panel(request), await form_of(request)
+    context, form = serving_context(request), await form_of(request)
     message_id, text = text_in(form, "id"), text_in(form, "text")
     environment = environment_in(form)
     asks = request.app.state.asks = getattr(request.app.state, "asks", None) or _Asks()
     async with asks.sending:
         if form.get("conversation"):
-            conversation = await _stored(panel, form["conversation"])
+            conversation = await _stored(context, form["conversation"])
             # A shell in another folder has that folder's variables.
             if form.get("project") != conversation.summary.project:
                 environment = {}
         else:
-            project = await project_in(form, panel.project)
-            conversation = panel.conversations.draft(await _leg(panel, form.get("agent", "")), project)
+            project = await project_in(form, context.project)
+            conversation = context.conversations.draft(await _leg(context, form.get("agent", "")), project)
         folder = await asyncio.to_thread(_identity, conversation.summary.project)
-        revision = await panel.store.read(lambda snapshot: snapshot.revision)
+        revision = await context.store.read(lambda db: db.revision)
         _make_ready(conversation, folder_is_new=asks.folders.get(conversation.id, folder) != folder)
         asks.folders[conversation.id] = folder
         if environment:
-            panel.trust.use_environment_in(conversation, environment)
+            context.trust.use_environment_in(conversation, environment)
         await conversation.send(message_id, Message(text))
         if not form.get("conversation"):
             await conversation.seen()
-    return event_response(_events(panel, conversation, Answer(conversation.id, message_id, revision)))
+    return event_response(_events(context, conversation, AskProgress(conversation.id, message_id, revision)))
 
 
-async def _stored(panel: Panel, id: str) -> Conversation:
-    conversation = await panel.conversations.get(id)
+async def _stored(context: AppContext, id: str) -> Conversation:
+    conversation = await context.conversations.get(id)
     if not conversation or conversation.summary.deleted:
         raise HTTPException(404, "There is no such conversation.")
     return conversation
 
 
-async def _leg(panel: Panel, name: str) -> Leg:
-    await panel.roster.refresh()
-    known = {one.leg.id: one for one in panel.roster.candidates}
-    usable = [id for id, one in known.items() if one.standing in (Standing.READY, Standing.INSTALLING)]
+async def _leg(context: AppContext, name: str) -> Leg:
+    await context.roster.refresh()
+    known = {one.leg.id: one for one in context.roster.candidates}
+    usable = [
+        id for id, one in known.items() if one.availability in (Availability.READY, Availability.INSTALLING)
+    ]
     meant = agents_named({id: one.leg.name for id, one in known.items()}, name) if name else usable
     if name and not meant:
         raise Refusal(f'There is no agent called "{name}". The agents are: {", ".join(known)}.')
     if not meant:
-        raise Refusal(f"No agent can start. Install one with: {panel.command} install AGENT")
+        raise Refusal(f"No agent can start. Install one with: {context.command} install AGENT")
     if len(meant) > 1:
         raise Refusal(f"Say which agent, with --agent: {', '.join(meant)}.")
     chosen = known[meant[0]]
@@ -110,29 +112,31 @@ def _make_ready(conversation: Conversation, folder_is_new: bool) -> None:
         )
     # A process stays in a folder that has been deleted or moved, even once another has taken its name.
     if folder_is_new and conversation.state is State.IDLE:
-        conversation.rest()
+        conversation.sleep()
 
 
-async def _events(panel: Panel, conversation: Conversation, answer: Answer) -> AsyncIterator[ServerSentEvent]:
+async def _events(
+    context: AppContext, conversation: Conversation, answer: AskProgress
+) -> AsyncIterator[ServerSentEvent]:
     summary = conversation.summary
-    installing = (one for one in panel.roster.candidates if one.standing is Standing.INSTALLING)
+    installing = (one for one in context.roster.candidates if one.availability is Availability.INSTALLING)
     remark = next((one.detail for one in installing if one.leg.id == summary.leg), "")
     yield _event({"type": "start", "conversation": summary_json(summary), "remark": remark})
     # The transcript says this once, ahead of the message. Each command must say it again.
-    if notice := panel.trust.watcher_of(conversation).notice:
+    if notice := context.trust.watcher_of(conversation).notice:
         command = shlex.join(("trust", summary.project))
-        told = replace(notice, hint=f"{notice.hint} To trust it, run: {panel.command} {command}".lstrip())
+        told = replace(notice, hint=f"{notice.hint} To trust it, run: {context.command} {command}".lstrip())
         yield _event({"type": "entry", "entry": {"id": 0, "kind": "notice", **asdict(told)}})
-    with panel.store.bell.listening(EVERYONE, conversation.id) as rung:
-        while not panel.closing:
-            rung.clear()
-            for event in await panel.store.read(answer.catch_up):
+    with context.store.notifier.listening(EVERYONE, conversation.id) as notified:
+        while not context.closing:
+            notified.clear()
+            for event in await context.store.read(answer.catch_up):
                 if event["type"] == "end":
                     await _settle(conversation)
                     yield _event(event)
                     return
                 yield _event(event)
-            await rung.wait()
+            await notified.wait()
 
 
 async def _settle(conversation: Conversation) -> None:

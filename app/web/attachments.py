@@ -9,8 +9,8 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, HTMLResponse, Response
 
 from tripod.app.conversation.conversation import Conversation
+from tripod.app.web.context import conversation_of
 from tripod.app.web.inputs import number_in, text_in
-from tripod.app.web.panel import conversation_of
 from tripod.app.web.render.templates import render
 from tripod.app.workspace import attachments
 from tripod.app.workspace.attachments import Attachment, Unacceptable

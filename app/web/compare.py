@@ -12,19 +12,19 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
-from tripod.app.compare.comparing import MOST_CONTENDERS, Entrant, has_worktree
-from tripod.app.compare.standing import standing
+from tripod.app.compare.comparisons import MOST_CONTENDERS, Contender, has_worktree
+from tripod.app.compare.result import result_of
 from tripod.app.conversation.conversation import Conversation
 from tripod.app.conversation.model.entries import Message
 from tripod.app.conversation.model.errors import Refusal, refuse_if_too_long
 from tripod.app.conversation.model.options import Option, in_category
 from tripod.app.conversation.model.status import Status
 from tripod.app.store import listing
-from tripod.app.store.snapshot import Snapshot
+from tripod.app.store.read_transaction import ReadTransaction
 from tripod.app.web.actions import go_to, ready_leg
+from tripod.app.web.context import context_of, conversation_of
 from tripod.app.web.inputs import form_of, project_in, text_in
 from tripod.app.web.pages import frame
-from tripod.app.web.panel import conversation_of, panel_of
 from tripod.app.web.render.reviews import reviewed
 from tripod.app.web.render.templates import render
 from tripod.app.workspace.checkpoints.texts import counted
@@ -33,9 +33,9 @@ from tripod.app.workspace.checkpoints.versions import CheckpointError
 _LOOKED_BACK = 10
 
 
-def _models(snapshot: Snapshot, leg: str) -> Option | None:
+def _models(db: ReadTransaction, leg: str) -> Option | None:
     """As the agent last offered them."""
-    rows = (snapshot.conversation(summary.id) for summary in listing.listed(snapshot, _LOOKED_BACK, leg=leg))
+    rows = (db.conversation(summary.id) for summary in listing.listed(db, _LOOKED_BACK, leg=leg))
     options = (in_category(Status.from_json(row.details).options, "model") for row in rows if row)
     return next(filter(None, options), None)
 
@@ -47,35 +47,38 @@ def _message(form: dict[str, str]) -> Message:
 
 
 async def _contenders(request: Request) -> list[Conversation]:
-    if found := await panel_of(request).comparing.contenders(request.path_params["comparison"]):
+    if found := await context_of(request).comparisons.contenders(request.path_params["comparison"]):
         return found
     raise HTTPException(404, "There is no such comparison.")
 
 
 async def offer(request: Request) -> Response:
-    panel = panel_of(request)
-    project, agents = await project_in(request.query_params, panel.project), panel.team.nursery.agents()
+    context = context_of(request)
+    project, agents = (
+        await project_in(request.query_params, context.project),
+        context.team.child_conversations.agents(),
+    )
 
-    def page(snapshot: Snapshot) -> str:
-        offered = [(leg, _models(snapshot, leg.id)) for leg in agents]
+    def page(db: ReadTransaction) -> str:
+        offered = [(leg, _models(db, leg.id)) for leg in agents]
         return render(
             "compare/offer.html",
-            **frame(request, snapshot, str(project)),
+            **frame(request, db, str(project)),
             offered=offered,
-            check=panel.settings.check,
+            check=context.settings.check,
             most=MOST_CONTENDERS,
         )
 
-    return HTMLResponse(await panel.store.read(page))
+    return HTMLResponse(await context.store.read(page))
 
 
 async def begin(request: Request) -> Response:
-    panel, form = panel_of(request), await form_of(request)
+    context, form = context_of(request), await form_of(request)
     message, entrants = _message(form), []
     for name, value in form.items():
         if name.startswith("entrant:"):
-            entrants.append(Entrant(ready_leg(panel, name.split(":", 2)[2]), dict(parse_qsl(value))))
-    begun = await panel.comparing.begin(await project_in(form, panel.project), entrants)
+            entrants.append(Contender(ready_leg(context, name.split(":", 2)[2]), dict(parse_qsl(value))))
+    begun = await context.comparisons.begin(await project_in(form, context.project), entrants)
     for conversation in begun:
         await conversation.send(secrets.token_hex(8), message)
     return go_to(f"/compare/{begun[0].summary.comparison}")
@@ -83,16 +86,16 @@ async def begin(request: Request) -> Response:
 
 async def begin_alone(request: Request) -> Response:
     """In place of an empty conversation, and with what was chosen there."""
-    panel, empty = panel_of(request), await conversation_of(request)
+    context, empty = context_of(request), await conversation_of(request)
     status = empty.status
-    entrant = Entrant(ready_leg(panel, empty.leg.id), status.chosen, status.approvals)
-    (conversation,) = await panel.comparing.begin(Path(empty.home_project), [entrant])
+    entrant = Contender(ready_leg(context, empty.leg.id), status.chosen, status.approvals)
+    (conversation,) = await context.comparisons.begin(Path(empty.home_project), [entrant])
     return go_to(f"/c/{conversation.id}")
 
 
 async def _column(request: Request, conversation: Conversation) -> Markup:
-    panel = panel_of(request)
-    busy = panel.comparing.is_busy(conversation)
+    context = context_of(request)
+    busy = context.comparisons.is_busy(conversation)
     if not (worktree := conversation.status.worktree):
         raise HTTPException(404, "That conversation has no worktree.")
     # The column also asks from a tab that nobody is looking at, so a failure stays unread.
@@ -103,12 +106,12 @@ async def _column(request: Request, conversation: Conversation) -> Markup:
         "chat": conversation.summary,
         "status": conversation.status,
         "busy": busy,
-        "check": panel.settings.check,
+        "check": context.settings.check,
     }
-    values["standing"] = await panel.store.read(lambda snapshot: standing(snapshot, conversation.id))
+    values["summary"] = await context.store.read(lambda db: result_of(db, conversation.id))
     try:
         (changes, stranded), problem = (
-            ([], []) if busy or worktree.removed else await panel.comparing.changes(conversation),
+            ([], []) if busy or worktree.removed else await context.comparisons.changes(conversation),
             "",
         )
     except CheckpointError as error:
@@ -141,8 +144,8 @@ async def comparison(request: Request) -> Response:
     }
     project = contenders[0].home_project
     return HTMLResponse(
-        await panel_of(request).store.read(
-            lambda snapshot: render("compare/comparison.html", **frame(request, snapshot, project), **values)
+        await context_of(request).store.read(
+            lambda db: render("compare/comparison.html", **frame(request, db, project), **values)
         )
     )
 
@@ -158,8 +161,8 @@ async def follow_up(request: Request) -> Response:
     id = hashlib.sha256(posted.encode(errors="replace")).hexdigest()[:16]
     for conversation in readers[:1] if message.text.startswith("/btw ") else readers:
         try:
-            command = panel_of(request).team.own_command(conversation, message.text)
-            await (conversation.obey(id, command) if command else conversation.send(id, message))
+            command = context_of(request).team.own_command(conversation, message.text)
+            await (conversation.run_own_command(id, command) if command else conversation.send(id, message))
         except Refusal as refusal:
             refusals.append(f"{conversation.leg.name} did not get it: {refusal}")
     if refusals:
@@ -168,20 +171,22 @@ async def follow_up(request: Request) -> Response:
 
 
 async def keep(request: Request) -> Response:
-    keeping = panel_of(request).comparing.keep(await conversation_of(request))
+    keeping = context_of(request).comparisons.keep(await conversation_of(request))
     return go_to(f"/c/{(await asyncio.shield(keeping)).id}")
 
 
 async def discard_all(request: Request) -> Response:
     contenders = await _contenders(request)
     for conversation in contenders:
-        await asyncio.shield(panel_of(request).comparing.discard(conversation, agreed=True))
+        await asyncio.shield(context_of(request).comparisons.discard(conversation, agreed=True))
     return go_to(f"/compare/{request.path_params['comparison']}")
 
 
 async def discard(request: Request) -> Response:
     conversation, form = await conversation_of(request), await form_of(request)
-    await asyncio.shield(panel_of(request).comparing.discard(conversation, agreed=bool(form.get("agreed"))))
+    await asyncio.shield(
+        context_of(request).comparisons.discard(conversation, agreed=bool(form.get("agreed")))
+    )
     return go_to(f"/compare/{conversation.summary.comparison}")
 
 

@@ -7,10 +7,10 @@ from starlette.responses import HTMLResponse, Response
 
 from tripod.app.conversation.model.status import Status
 from tripod.app.team.team import COMMANDS
-from tripod.app.web.panel import local_project, stored_conversation
+from tripod.app.web.context import local_project, stored_conversation
 from tripod.app.web.render.templates import render
+from tripod.app.workspace.cached_lookup import paths_of
 from tripod.app.workspace.fuzzy import Searchable, name_start
-from tripod.app.workspace.survey import paths_of
 from tripod.legs.leg import Command
 
 _MOST_PATHS = 30

@@ -9,8 +9,8 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, Response
 
 from tripod.app.conversation.model.entries import Body, Message, Prose, Tool, read_body
+from tripod.app.web.context import context_of
 from tripod.app.web.inputs import number_in
-from tripod.app.web.panel import panel_of
 from tripod.app.web.render.templates import render
 
 
@@ -22,18 +22,20 @@ async def text(request: Request) -> Response:
 
 async def whole_output(request: Request) -> Response:
     id, entry = request.path_params["id"], request.path_params["entry"]
-    panel, body, output = panel_of(request), await _body(request), None
+    context, body, output = context_of(request), await _body(request), None
     if isinstance(body, Message):
         output = "\n\n".join(body.context)
     elif (
-        isinstance(body, Tool) and body.ended is None and (conversation := await panel.conversations.get(id))
+        isinstance(body, Tool)
+        and body.ended is None
+        and (conversation := await context.conversations.get(id))
     ):
         output = conversation.output_so_far(entry)
         if output is None:
             # It has ended just now.
             await conversation.save()
     if output is None:
-        output = await panel.store.read(lambda snapshot: snapshot.bulk(id, entry))
+        output = await context.store.read(lambda db: db.bulk(id, entry))
     if output is None:
         raise HTTPException(404, "That output was not kept.")
     return HTMLResponse(await asyncio.to_thread(render, "updates/output.html", output=output))
@@ -48,7 +50,7 @@ async def whole_diff(request: Request) -> Response:
 
 async def image(request: Request) -> Response:
     id, entry, number = (request.path_params[name] for name in ("id", "entry", "number"))
-    if not (found := await panel_of(request).store.read(lambda snapshot: snapshot.image(id, entry, number))):
+    if not (found := await context_of(request).store.read(lambda db: db.image(id, entry, number))):
         raise HTTPException(404, "There is no such image.")
     mime_type, data = found
     try:
@@ -59,5 +61,5 @@ async def image(request: Request) -> Response:
 
 async def _body(request: Request) -> Body | None:
     id, entry = request.path_params["id"], request.path_params["entry"]
-    row = await panel_of(request).store.read(lambda snapshot: snapshot.entry(id, entry))
+    row = await context_of(request).store.read(lambda db: db.entry(id, entry))
     return await asyncio.to_thread(read_body, row) if row else None

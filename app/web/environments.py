@@ -6,12 +6,12 @@ from pathlib import Path
 
 from starlette.exceptions import HTTPException
 
-from tripod.app.web.panel import Panel
+from tripod.app.web.context import AppContext
 
 
-def take_environment(panel: Panel, project: Path, form: Mapping[str, str]) -> bool:
+def apply_environment(context: AppContext, project: Path, form: Mapping[str, str]) -> bool:
     if variables := environment_in(form):
-        panel.trust.use_environment(project, variables)
+        context.trust.use_environment(project, variables)
     return bool(variables)
 
 

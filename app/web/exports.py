@@ -11,8 +11,8 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from tripod.app.history.export import as_json, as_markdown
-from tripod.app.store.snapshot import Snapshot
-from tripod.app.web.panel import panel_of
+from tripod.app.store.read_transaction import ReadTransaction
+from tripod.app.web.context import context_of
 
 _LONGEST_NAME = 50
 
@@ -26,17 +26,17 @@ async def json(request: Request) -> Response:
 
 
 async def _download(
-    request: Request, export: Callable[[Snapshot, str], str], suffix: str, media_type: str
+    request: Request, export: Callable[[ReadTransaction, str], str], suffix: str, media_type: str
 ) -> Response:
     id = request.path_params["id"]
 
-    def file(snapshot: Snapshot) -> Response:
-        if not (row := snapshot.conversation(id)):
+    def file(db: ReadTransaction) -> Response:
+        if not (row := db.conversation(id)):
             raise HTTPException(404, "There is no such conversation.")
         headers = {"Content-Disposition": disposition(row.summary.title, suffix)}
-        return Response(export(snapshot, id).encode(errors="replace"), headers=headers, media_type=media_type)
+        return Response(export(db, id).encode(errors="replace"), headers=headers, media_type=media_type)
 
-    return await panel_of(request).store.read(file)
+    return await context_of(request).store.read(file)
 
 
 def disposition(title: str, suffix: str) -> str:

@@ -5,9 +5,9 @@ from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
 from tripod.app.web import completions, projects, viewer
-from tripod.app.web.panel import local_project
+from tripod.app.web.context import local_project
 from tripod.app.web.render.templates import render
-from tripod.app.workspace.survey import branch_of
+from tripod.app.workspace.cached_lookup import branch_of
 
 
 async def branch(request: Request) -> Response:

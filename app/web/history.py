@@ -7,86 +7,84 @@ from starlette.routing import Route
 
 from tripod.app.conversation.model.entries import Message, read_body
 from tripod.app.history.brief import write_brief
-from tripod.app.history.carrying import Carrier
-from tripod.app.store.snapshot import Snapshot
+from tripod.app.history.handover import Handover
+from tripod.app.store.read_transaction import ReadTransaction
 from tripod.app.web.actions import done, go_to, ready_leg
+from tripod.app.web.context import context_of, conversation_of
 from tripod.app.web.inputs import form_of, project_in, text_in
 from tripod.app.web.pages import frame
-from tripod.app.web.panel import conversation_of, panel_of
 from tripod.app.web.render.templates import render
 
 
-def _carrier(request: Request) -> Carrier:
-    return Carrier(panel_of(request).store, panel_of(request).conversations)
+def _handover(request: Request) -> Handover:
+    return Handover(context_of(request).store, context_of(request).conversations)
 
 
 async def refresh(request: Request) -> Response:
-    panel, form = panel_of(request), await form_of(request)
-    watched = await panel.conversations.get(form.get("conversation", ""))
-    project = watched.summary.project if watched else str(await project_in(form, panel.project))
-    panel.stored.refresh(project, watched, again=bool(form.get("again")), asked=bool(form.get("asked")))
+    context, form = context_of(request), await form_of(request)
+    watched = await context.conversations.get(form.get("conversation", ""))
+    project = watched.summary.project if watched else str(await project_in(form, context.project))
+    context.stored.refresh(project, watched, again=bool(form.get("again")), asked=bool(form.get("asked")))
     return done()
 
 
 async def import_all(request: Request) -> Response:
-    panel = panel_of(request)
-    panel.stored.import_all(str(panel.project))
+    context = context_of(request)
+    context.stored.import_all(str(context.project))
     return done()
 
 
 async def cancel_import(request: Request) -> Response:
-    panel_of(request).stored.cancel_import()
+    context_of(request).stored.cancel_import()
     return done()
 
 
 async def handover_page(request: Request) -> Response:
     chat = (await conversation_of(request)).summary
 
-    def page(snapshot: Snapshot) -> str:
-        brief = write_brief(snapshot, chat)
-        return render(
-            "carry/handover.html", **frame(request, snapshot, chat.project), source=chat, brief=brief
-        )
+    def page(db: ReadTransaction) -> str:
+        brief = write_brief(db, chat)
+        return render("carry/handover.html", **frame(request, db, chat.project), source=chat, brief=brief)
 
-    return HTMLResponse(await panel_of(request).store.read(page))
+    return HTMLResponse(await context_of(request).store.read(page))
 
 
 async def hand_over(request: Request) -> Response:
     source, form = await conversation_of(request), await form_of(request)
-    leg = ready_leg(panel_of(request), text_in(form, "agent"))
-    return go_to(f"/c/{(await _carrier(request).hand_over(source, leg, text_in(form, 'brief'))).id}")
+    leg = ready_leg(context_of(request), text_in(form, "agent"))
+    return go_to(f"/c/{(await _handover(request).hand_over(source, leg, text_in(form, 'brief'))).id}")
 
 
 async def fork_page(request: Request) -> Response:
     chat, entry = (await conversation_of(request)).summary, request.path_params["entry"]
 
-    def page(snapshot: Snapshot) -> str:
-        if not (row := snapshot.entry(chat.id, entry)) or not isinstance(message := read_body(row), Message):
+    def page(db: ReadTransaction) -> str:
+        if not (row := db.entry(chat.id, entry)) or not isinstance(message := read_body(row), Message):
             raise HTTPException(404, "There is no such message.")
         return render(
             "carry/fork.html",
-            **frame(request, snapshot, chat.project),
+            **frame(request, db, chat.project),
             source=chat,
             entry=row,
             message=message,
         )
 
-    return HTMLResponse(await panel_of(request).store.read(page))
+    return HTMLResponse(await context_of(request).store.read(page))
 
 
 async def fork(request: Request) -> Response:
     source, form = await conversation_of(request), await form_of(request)
-    heir = await _carrier(request).fork(source, request.path_params["entry"], form.get("text", ""))
-    return go_to(f"/c/{heir.id}")
+    successor = await _handover(request).fork(source, request.path_params["entry"], form.get("text", ""))
+    return go_to(f"/c/{successor.id}")
 
 
 async def fresh_session(request: Request) -> Response:
-    await _carrier(request).into_fresh_session(await conversation_of(request))
+    await _handover(request).into_fresh_session(await conversation_of(request))
     return done()
 
 
 async def leave_out(request: Request) -> Response:
-    await _carrier(request).leave_out(await conversation_of(request), request.path_params["entry"])
+    await _handover(request).leave_out(await conversation_of(request), request.path_params["entry"])
     return done()
 
 

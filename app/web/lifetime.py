@@ -12,12 +12,12 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from tripod.app.conversation.model.states import AT_REST, State
 from tripod.app.conversation.model.status import Status
+from tripod.app.store.read_transaction import ReadTransaction
 from tripod.app.store.schema import StoreError
-from tripod.app.store.snapshot import Snapshot
 from tripod.app.store.store import Store
-from tripod.app.web.environments import take_environment
+from tripod.app.web.context import AppContext, context_of
+from tripod.app.web.environments import apply_environment
 from tripod.app.web.inputs import form_of, project_in
-from tripod.app.web.panel import Panel, panel_of
 
 # The shorter outlasts a page's reload, and the look for what a turn left running.
 _SHORTEST_WAIT_SECONDS, _LONGEST_WAIT_SECONDS = 2, 15
@@ -74,35 +74,35 @@ class Lifetime:
                 return
             await asyncio.sleep(_LOOK_SECONDS)
 
-    def _catch_up(self, snapshot: Snapshot) -> None:
-        changed = snapshot.unsettled() if self._revision is None else snapshot.summaries_since(self._revision)
-        self._revision = snapshot.revision
+    def _catch_up(self, db: ReadTransaction) -> None:
+        changed = db.unsettled() if self._revision is None else db.summaries_since(self._revision)
+        self._revision = db.revision
         watched = self._at_work | {summary.id for summary in changed}
-        self._at_work = {id for id in watched if _is_at_work(snapshot, id)}
+        self._at_work = {id for id in watched if _is_at_work(db, id)}
 
 
-def _is_at_work(snapshot: Snapshot, id: str) -> bool:
-    if not (row := snapshot.conversation(id)):
+def _is_at_work(db: ReadTransaction, id: str) -> bool:
+    if not (row := db.conversation(id)):
         return False
     status = Status.from_json(row.details)
     is_scheduled = bool(status.wakeups) and row.summary.state == State.IDLE
     return row.summary.state not in AT_REST or bool(status.background) or status.shell_running or is_scheduled
 
 
-def serving_panel(request: Request) -> Panel:
+def serving_context(request: Request) -> AppContext:
     """The command starts another server when it is told that this one is on its way out."""
-    if (panel := panel_of(request)).closing:
+    if (context := context_of(request)).closing:
         raise HTTPException(503, "Tripod is shutting down.")
-    return panel
+    return context
 
 
 async def stay(request: Request) -> Response:
-    panel, lifetime = serving_panel(request), request.scope[_SCOPE_KEY]
+    context, lifetime = serving_context(request), request.scope[_SCOPE_KEY]
     form = await form_of(request)
-    project = await project_in(form, panel.project)
+    project = await project_in(form, context.project)
     if not lifetime.stays:
-        lifetime.stays, panel.project = True, project
+        lifetime.stays, context.project = True, project
     process = os.getpid() if lifetime.in_background else None
     return JSONResponse(
-        {"background_process": process, "took_environment": take_environment(panel, project, form)}
+        {"background_process": process, "took_environment": apply_environment(context, project, form)}
     )

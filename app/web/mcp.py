@@ -5,7 +5,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from tripod.app.web.actions import done
-from tripod.app.web.panel import conversation_of
+from tripod.app.web.context import conversation_of
 
 
 async def check_again(request: Request) -> Response:

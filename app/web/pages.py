@@ -10,33 +10,33 @@ from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Re
 
 from tripod.app.conversation.model.status import Status
 from tripod.app.store.purging import GRACE_HOURS, can_be_restored
+from tripod.app.store.read_transaction import ReadTransaction
 from tripod.app.store.rows import ConversationRow, EntryRow, Summary
-from tripod.app.store.snapshot import Snapshot
 from tripod.app.web import assets
+from tripod.app.web.context import context_of
 from tripod.app.web.inputs import number_in, project_in
-from tripod.app.web.panel import panel_of
+from tripod.app.web.pagination import ENTRIES_A_PAGE, EntryPage, first_page
 from tripod.app.web.render.templates import EntryRenderer, render
 from tripod.app.web.sidebar import sidebar_values
-from tripod.app.web.stretches import ENTRIES_A_PAGE, Stretch, opening_stretch
 
 
 async def enter(request: Request) -> Response:
     """Leads to the project's last open conversation, and trades the token for the two secrets."""
-    panel = panel_of(request)
-    project = await project_in(request.query_params, panel.project)
-    has_token = panel.keys.shown_in_address(request)
+    context = context_of(request)
+    project = await project_in(request.query_params, context.project)
+    has_token = context.keys.shown_in_address(request)
     if wanted := request.query_params.get("conversation"):
         address = f"/c/{quote(wanted, safe='')}"
-    elif last := await panel.store.read(lambda snapshot: snapshot.last_open(str(project))):
+    elif last := await context.store.read(lambda db: db.last_open(str(project))):
         address = f"/c/{last}"
-    elif has_token and (leg := panel.sole_leg()):
-        address = f"/c/{(await panel.conversations.create(leg, project)).id}"
+    elif has_token and (leg := context.sole_leg()):
+        address = f"/c/{(await context.conversations.create(leg, project)).id}"
     else:
         address = chooser_address(project)
     if not has_token:
         return RedirectResponse(address, 303)
     # A fragment reaches the page's script and no server.
-    address += f"#key={panel.keys.write_key}"
+    address += f"#key={context.keys.write_key}"
     # After a link on another site, a browser withholds a strict cookie until a page of ours navigates.
     from_elsewhere = request.headers.get("sec-fetch-site") == "cross-site"
     response = (
@@ -44,7 +44,7 @@ async def enter(request: Request) -> Response:
         if from_elsewhere
         else RedirectResponse(address, 303)
     )
-    panel.keys.set_cookie(request, response)
+    context.keys.set_cookie(request, response)
     return response
 
 
@@ -53,46 +53,46 @@ def chooser_address(project: Path) -> str:
 
 
 async def chooser(request: Request) -> Response:
-    panel = panel_of(request)
-    project = await project_in(request.query_params, panel.project)
-    await panel.roster.refresh()
+    context = context_of(request)
+    project = await project_in(request.query_params, context.project)
+    await context.roster.refresh()
 
-    def page(snapshot: Snapshot) -> str:
-        back = snapshot.last_open(str(project))
-        return render("chooser.html", **frame(request, snapshot, str(project)), back=back)
+    def page(db: ReadTransaction) -> str:
+        back = db.last_open(str(project))
+        return render("chooser.html", **frame(request, db, str(project)), back=back)
 
-    return HTMLResponse(await panel.store.read(page))
+    return HTMLResponse(await context.store.read(page))
 
 
 async def conversation(request: Request) -> Response:
-    panel, id = panel_of(request), request.path_params["id"]
+    context, id = context_of(request), request.path_params["id"]
     sought = number_in(request.query_params, "entry") if "entry" in request.query_params else 0
 
-    def page(snapshot: Snapshot) -> str:
-        if not (row := snapshot.conversation(id)):
+    def page(db: ReadTransaction) -> str:
+        if not (row := db.conversation(id)):
             raise HTTPException(404, "There is no such conversation.")
         if row.summary.deleted:
-            return _deleted(request, snapshot, row)
-        stretch, status = opening_stretch(snapshot, id, sought), Status.from_json(row.details)
+            return _deleted(request, db, row)
+        stretch, status = first_page(db, id, sought), Status.from_json(row.details)
         return render(
             "conversation.html",
-            **frame(request, snapshot, status.home or row.summary.project),
-            **panel.conversation_values(row.summary, status),
-            entries=_drawn(snapshot, row.summary, stretch),
+            **frame(request, db, status.home or row.summary.project),
+            **context.conversation_values(row.summary, status),
+            entries=_drawn(db, row.summary, stretch),
             older=stretch.older,
         )
 
-    return HTMLResponse(await panel.store.read(page))
+    return HTMLResponse(await context.store.read(page))
 
 
-def _drawn(snapshot: Snapshot, chat: Summary, stretch: Stretch) -> Markup:
+def _drawn(db: ReadTransaction, chat: Summary, stretch: EntryPage) -> Markup:
     # An open entry is on the page however old it is: it may be a question, or still growing.
-    still_open = (entry for entry in snapshot.open_entries(chat.id) if not entry.parent)
+    still_open = (entry for entry in db.open_entries(chat.id) if not entry.parent)
     rows = sorted({*stretch.rows, *still_open}, key=lambda entry: entry.position)
-    parts = snapshot.parts_since(chat.id, 0)
+    parts = db.parts_since(chat.id, 0)
 
     def draw(some: list[EntryRow]) -> Markup:
-        return EntryRenderer(chat).nested(snapshot.with_children(chat.id, some), parts)
+        return EntryRenderer(chat).nested(db.with_children(chat.id, some), parts)
 
     if not (gap := stretch.gap):
         return draw(rows)
@@ -100,10 +100,10 @@ def _drawn(snapshot: Snapshot, chat: Summary, stretch: Stretch) -> Markup:
     return draw(rows[:above]) + render("finding/gap.html", gap=gap) + draw(rows[above:])
 
 
-def _deleted(request: Request, snapshot: Snapshot, row: ConversationRow) -> str:
+def _deleted(request: Request, db: ReadTransaction, row: ConversationRow) -> str:
     return render(
         "deleted.html",
-        **frame(request, snapshot, row.summary.project),
+        **frame(request, db, row.summary.project),
         deleted=row.summary,
         status=Status.from_json(row.details),
         restorable=can_be_restored(row.summary),
@@ -114,30 +114,30 @@ def _deleted(request: Request, snapshot: Snapshot, row: ConversationRow) -> str:
 async def older_entries(request: Request) -> Response:
     before = number_in(request.query_params, "before")
 
-    def fragment(snapshot: Snapshot) -> str:
-        chat = _summary(request, snapshot)
-        rows = snapshot.newest_entries(chat.id, ENTRIES_A_PAGE, before)
+    def fragment(db: ReadTransaction) -> str:
+        chat = _summary(request, db)
+        rows = db.newest_entries(chat.id, ENTRIES_A_PAGE, before)
         closed = (row for row in rows if not row.open)
-        entries = EntryRenderer(chat).entries(snapshot.with_children(chat.id, closed), [])
+        entries = EntryRenderer(chat).entries(db.with_children(chat.id, closed), [])
         older = rows[0].position if len(rows) == ENTRIES_A_PAGE else None
         return render("updates/older.html", chat=chat, entries=entries, older=older)
 
-    return HTMLResponse(await panel_of(request).store.read(fragment))
+    return HTMLResponse(await context_of(request).store.read(fragment))
 
 
 async def health(request: Request) -> Response:
     return JSONResponse({"build": assets.BUILD})
 
 
-def _summary(request: Request, snapshot: Snapshot) -> Summary:
-    if row := snapshot.conversation(request.path_params["id"]):
+def _summary(request: Request, db: ReadTransaction) -> Summary:
+    if row := db.conversation(request.path_params["id"]):
         return row.summary
     raise HTTPException(404, "There is no such conversation.")
 
 
-def frame(request: Request, snapshot: Snapshot, project: str) -> dict[str, object]:
+def frame(request: Request, db: ReadTransaction, project: str) -> dict[str, object]:
     return {
-        **panel_of(request).page_values(project),
-        "revision": snapshot.revision,
-        **sidebar_values(request, snapshot),
+        **context_of(request).page_values(project),
+        "revision": db.revision,
+        **sidebar_values(request, db),
     }

@@ -6,7 +6,7 @@ import os
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
-from tripod.app.web.panel import panel_of
+from tripod.app.web.context import context_of
 from tripod.app.web.render.templates import render
 from tripod.app.workspace.folders import folders_at
 
@@ -15,11 +15,11 @@ _OFFERED = 6
 
 
 async def recent(request: Request) -> Response:
-    panel, current = panel_of(request), request.query_params.get("besides")
-    opened = await panel.store.read(lambda snapshot: snapshot.recent_projects(_REMEMBERED))
+    context, current = context_of(request), request.query_params.get("besides")
+    opened = await context.store.read(lambda db: db.recent_projects(_REMEMBERED))
 
     def fragment() -> str:
-        others = (path for path in dict.fromkeys((*opened, str(panel.project))) if path != current)
+        others = (path for path in dict.fromkeys((*opened, str(context.project))) if path != current)
         return render("projects/recent.html", paths=list(filter(os.path.isdir, others))[:_OFFERED])
 
     return HTMLResponse(await asyncio.to_thread(fragment))

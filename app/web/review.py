@@ -12,11 +12,11 @@ from starlette.routing import Route
 
 from tripod.app.conversation.model.errors import Refusal, require_local
 from tripod.app.safety.transactions import Transactions
-from tripod.app.safety.undoing import Scope, Undoing
+from tripod.app.safety.undo import Scope, Undo
 from tripod.app.web.actions import done
 from tripod.app.web.actors import actor_of
+from tripod.app.web.context import context_of, conversation_of
 from tripod.app.web.inputs import form_of, number_in
-from tripod.app.web.panel import conversation_of, panel_of
 from tripod.app.web.render.reviews import reviewed
 from tripod.app.web.render.templates import render
 from tripod.app.workspace.checkpoints.versions import Origin
@@ -40,16 +40,16 @@ def _chosen(form: Mapping[str, str]) -> dict[str, str]:
     }
 
 
-async def _undoing(request: Request) -> Undoing:
-    panel, conversation = panel_of(request), await conversation_of(request)
+async def _undoing(request: Request) -> Undo:
+    context, conversation = context_of(request), await conversation_of(request)
     require_local(conversation.leg, "reviewing and undoing")
-    return Undoing(conversation, panel.store, panel.safety.checkpointers)
+    return Undo(conversation, context.store, context.safety.checkpointers)
 
 
 async def review(request: Request) -> Response:
     undoing, scope = await _undoing(request), _scope(request.query_params)
     chat, changed = undoing.conversation.summary, await undoing.changes(scope)
-    versions = undoing.vault.of(Path(chat.project)).versions
+    versions = undoing.snapshot_registry.of(Path(chat.project)).versions
 
     def draw() -> str:
         files = reviewed(
@@ -83,7 +83,7 @@ async def undo_plan(request: Request) -> Response:
 
 async def undo(request: Request) -> Response:
     undoing, form = await _undoing(request), await form_of(request)
-    transactions = Transactions(undoing.store, panel_of(request).conversations, undoing.checkpointers)
+    transactions = Transactions(undoing.store, context_of(request).conversations, undoing.checkpointers)
     # Once begun, it has to be finished, even if the page goes away.
     await asyncio.shield(undoing.undo(_scope(form), _chosen(form), transactions))
     return done()

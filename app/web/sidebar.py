@@ -7,19 +7,19 @@ from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.routing import Route
 
 from tripod.app.store import listing
+from tripod.app.store.read_transaction import ReadTransaction
 from tripod.app.store.rows import Summary
-from tripod.app.store.snapshot import Snapshot
+from tripod.app.web.context import context_of
 from tripod.app.web.inputs import number_in
-from tripod.app.web.panel import panel_of
 from tripod.app.web.render.templates import render
 from tripod.app.web.render.words import folder_name, short_path
 
 _CONVERSATIONS_A_PAGE = 50
 
 
-def sidebar_values(request: Request, snapshot: Snapshot) -> dict[str, object]:
-    recent = listing.listed(snapshot, _CONVERSATIONS_A_PAGE)
-    return {"recent": recent + listing.pinned(snapshot) + snapshot.noteworthy(), "more": _next(recent)}
+def sidebar_values(request: Request, db: ReadTransaction) -> dict[str, object]:
+    recent = listing.listed(db, _CONVERSATIONS_A_PAGE)
+    return {"recent": recent + listing.pinned(db) + db.noteworthy(), "more": _next(recent)}
 
 
 async def older_conversations(request: Request) -> Response:
@@ -27,24 +27,24 @@ async def older_conversations(request: Request) -> Response:
     after = (number_in(query, "active"), query.get("id", "")) if "active" in query else listing.START
     leg, project = query.get("agent", ""), query.get("project", "")
 
-    def fragment(snapshot: Snapshot) -> Response:
+    def fragment(db: ReadTransaction) -> Response:
         rows = listing.listed(
-            snapshot, _CONVERSATIONS_A_PAGE, after, archived="archived" in query, leg=leg, project=project
+            db, _CONVERSATIONS_A_PAGE, after, archived="archived" in query, leg=leg, project=project
         )
         return HTMLResponse(render("updates/older_conversations.html", recent=rows, more=_next(rows)))
 
-    return await panel_of(request).store.read(fragment)
+    return await context_of(request).store.read(fragment)
 
 
 async def groups(request: Request) -> Response:
-    def answer(snapshot: Snapshot) -> Response:
+    def answer(db: ReadTransaction) -> Response:
         projects = [
             vars(group) | {"name": folder_name(group.key), "path": short_path(group.key)}
-            for group in listing.projects(snapshot)
+            for group in listing.projects(db)
         ]
-        return JSONResponse({"project": projects, "agent": list(map(vars, listing.agents(snapshot)))})
+        return JSONResponse({"project": projects, "agent": list(map(vars, listing.agents(db)))})
 
-    return await panel_of(request).store.read(answer)
+    return await context_of(request).store.read(answer)
 
 
 def _next(page: Sequence[Summary]) -> dict[str, object] | None:

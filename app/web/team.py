@@ -9,33 +9,33 @@ from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
-from tripod.app.safety.undoing import Undoing
+from tripod.app.safety.undo import Undo
 from tripod.app.team.notes import KINDS, USER, Notebook
 from tripod.app.team.opinion import ask_opinion
 from tripod.app.team.service import PATH
 from tripod.app.web.actions import go_to, ready_leg
+from tripod.app.web.context import AppContext, context_of, conversation_of
 from tripod.app.web.inputs import form_of, text_in
-from tripod.app.web.panel import Panel, conversation_of, panel_of
 from tripod.app.web.render.templates import render
 
 
-def is_agents_call(panel: Panel, request: Request) -> bool:
-    toolbox = panel.team.tools.toolbox_for(request.headers.get("authorization", ""))
+def is_agents_call(context: AppContext, request: Request) -> bool:
+    toolbox = context.team.tools.toolbox_for(request.headers.get("authorization", ""))
     return toolbox is not None and request.scope["path"] == PATH
 
 
 class _Tools:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        panel = panel_of(request := Request(scope))
-        if not is_agents_call(panel, request):
+        context = context_of(request := Request(scope))
+        if not is_agents_call(context, request):
             raise HTTPException(
                 404, "The tools belong to a conversation, and open only with its agent's key."
             )
-        await panel.team.tools(scope, receive, send)
+        await context.team.tools(scope, receive, send)
 
 
 async def _notebook(request: Request) -> Notebook:
-    return panel_of(request).team.notes_of(await conversation_of(request)).notebook
+    return context_of(request).team.notes_of(await conversation_of(request)).notebook
 
 
 async def _drawn(request: Request, template: str, **values: object) -> Response:
@@ -72,17 +72,16 @@ async def change_note(request: Request) -> Response:
 
 async def reviewers(request: Request) -> Response:
     own = (await conversation_of(request)).leg.id
-    agents = sorted(panel_of(request).team.nursery.agents(), key=lambda leg: leg.id == own)
+    agents = sorted(context_of(request).team.child_conversations.agents(), key=lambda leg: leg.id == own)
     return await _drawn(request, "reviewers", agents=agents, entry=request.path_params["entry"])
 
 
 async def second_opinion(request: Request) -> Response:
-    panel, conversation = panel_of(request), await conversation_of(request)
-    leg = ready_leg(panel, text_in(await form_of(request), "agent"))
-    undoing = Undoing(conversation, panel.store, panel.safety.checkpointers)
-    return go_to(
-        f"/c/{(await ask_opinion(undoing, panel.team.nursery, request.path_params['entry'], leg)).id}"
-    )
+    context, conversation = context_of(request), await conversation_of(request)
+    leg = ready_leg(context, text_in(await form_of(request), "agent"))
+    undoing = Undo(conversation, context.store, context.safety.checkpointers)
+    reviewer = await ask_opinion(undoing, context.team.child_conversations, request.path_params["entry"], leg)
+    return go_to(f"/c/{reviewer.id}")
 
 
 ROUTES = [

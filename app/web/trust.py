@@ -13,9 +13,9 @@ from tripod.app.trust.decisions import Decider
 from tripod.app.trust.inspection import Inspection
 from tripod.app.web.actions import done
 from tripod.app.web.actors import actor_of
+from tripod.app.web.context import context_of, conversation_of
 from tripod.app.web.inputs import form_of, project_in, text_in
-from tripod.app.web.lifetime import serving_panel
-from tripod.app.web.panel import conversation_of, panel_of
+from tripod.app.web.lifetime import serving_context
 
 
 async def trust(request: Request) -> Response:
@@ -35,22 +35,22 @@ async def trust_mcp_file(request: Request) -> Response:
 
 async def postpone(request: Request) -> Response:
     conversation = await conversation_of(request)
-    panel_of(request).trust.watcher_of(conversation).postpone()
+    context_of(request).trust.watcher_of(conversation).postpone()
     await conversation.save()
     return done()
 
 
 async def from_command(request: Request) -> Response:
-    panel, form = serving_panel(request), await form_of(request)
-    project = await project_in({"project": text_in(form, "project")}, panel.project)
-    items = await panel.trust.decide_for(project, await actor_of(request), revoke=bool(form.get("revoke")))
+    context, form = serving_context(request), await form_of(request)
+    project = await project_in({"project": text_in(form, "project")}, context.project)
+    items = await context.trust.decide_for(project, await actor_of(request), revoke=bool(form.get("revoke")))
     return JSONResponse(list(map(asdict, items)))
 
 
 async def _decide(request: Request, decide: Callable[[Decider, Inspection], object]) -> Response:
     conversation = await conversation_of(request)
     require_local(conversation.leg, "trusting a folder")
-    await panel_of(request).trust.decide_in(conversation, await actor_of(request), decide)
+    await context_of(request).trust.decide_in(conversation, await actor_of(request), decide)
     return done()
 
 

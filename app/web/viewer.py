@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
+from tripod.app.web.context import context_of, local_project
 from tripod.app.web.inputs import number_in, text_in
-from tripod.app.web.panel import local_project, panel_of
 from tripod.app.web.render.excerpt import excerpt
 from tripod.app.web.render.templates import render
+from tripod.app.workspace.cached_lookup import paths_of
 from tripod.app.workspace.reading import Missing, Unreadable, locate, read_lines
-from tripod.app.workspace.survey import paths_of
 
 _MOST_NAMESAKES = 30
 
@@ -19,7 +19,7 @@ _MOST_NAMESAKES = 30
 async def file(request: Request) -> Response:
     project, query = await local_project(request, "the file viewer"), request.query_params
     line, column = (number_in(query, name) if name in query else 0 for name in ("line", "column"))
-    editor = panel_of(request).settings.chosen_editor()
+    editor = context_of(request).settings.chosen_editor()
 
     def draw(path: str, **values: object) -> str:
         return render("files/file.html", path=path, project=str(project), line=line, editor=editor, **values)

@@ -11,7 +11,7 @@ _TRUNKS = ("main", "master")
 _JJ_FACTS = 'conflict ++ " " ++ local_bookmarks.map(|bookmark| bookmark.name()).join(" ")'
 
 
-class ProbeError(Exception):
+class RepositoryError(Exception):
     """The message says what could not be asked."""
 
 
@@ -39,7 +39,7 @@ def _ask_git(root: Path) -> tuple[bool, list[str]]:
         for question in (("branch", "--show-current"), ("ls-files", "--unmerged"))
     )
     if (branch := next(answers)) is None or (unmerged := next(answers)) is None:
-        raise ProbeError("git could not read the repository")
+        raise RepositoryError("git could not read the repository")
     return bool(unmerged), branch.split()
 
 
@@ -66,5 +66,5 @@ def _ask_jj(root: Path) -> tuple[bool, list[str]]:
             check=True,
         ).stdout.decode(errors="replace")
     except (OSError, subprocess.SubprocessError):
-        raise ProbeError("jj could not read the repository") from None
+        raise RepositoryError("jj could not read the repository") from None
     return said.startswith("true"), said.split()[1:]

@@ -10,7 +10,7 @@ from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tripod.app.workspace.checkpoints.restoring import Disk, Step
+from tripod.app.workspace.checkpoints.restoring import Disk, RestoreStep
 from tripod.app.workspace.checkpoints.shadow import Shadow
 from tripod.app.workspace.checkpoints.snapshots import Snapshot, Snapshots
 from tripod.app.workspace.checkpoints.versions import LINK, CheckpointError, FileChange, Versions
@@ -74,7 +74,9 @@ class Worktree:
             stranded + [one.path for one in changes if not one.path.startswith(prefix)],
         )
 
-    def plan_keeping(self, changes: Sequence[FileChange], project: Versions) -> tuple[list[Step], list[str]]:
+    def plan_keeping(
+        self, changes: Sequence[FileChange], project: Versions
+    ) -> tuple[list[RestoreStep], list[str]]:
         """Also gives the files in conflict."""
         own, steps, conflicts = self.snapshots.versions, [], []
         disk = Disk(project, (change.path for change in changes))
@@ -87,7 +89,7 @@ class Worktree:
                 conflicts.append(change.path)
                 continue
             wanted = change.new and f"{change.new.split()[0]} {project.put(data)}"
-            steps.append(Step(change.path, now, wanted, folder=self._folder_gone_with(change.path)))
+            steps.append(RestoreStep(change.path, now, wanted, folder=self._folder_gone_with(change.path)))
         return [step for step in steps if step.now != step.wanted], conflicts
 
     def save_commits(self) -> str:

@@ -39,4 +39,4 @@ def shelve(world, conversations, leg="bench"):
             summary = shelf.add(
                 id, leg=leg, mark="plain", project=str(world.project), title=f"Chat {id}", active=active
             )
-            shelf.save(summary, transcript.take_changes())
+            shelf.save(summary, transcript.drain_changes())

@@ -4,15 +4,15 @@ import asyncio
 from pathlib import Path
 
 from features.support.traces import read_trace
-from tripod.app.agent.calls import Answer, Request
+from tripod.app.agent.jsonrpc import Answer, Request
 from tripod.app.agent.launch import Launcher
 from tripod.app.agent.login import Login
 from tripod.app.conversation.conversation import Conversation
-from tripod.app.conversation.core.state_machine import Dialogue
+from tripod.app.conversation.core.state_machine import ConversationState
 from tripod.app.conversation.core.transcript import Transcript
 from tripod.app.conversation.model.entries import Message, read_body
 from tripod.app.conversation.model.status import Status
-from tripod.app.conversation.services import Surroundings
+from tripod.app.conversation.services import AgentServices
 from tripod.app.settings.settings import Settings
 from tripod.app.store.rows import Changes, Summary
 from tripod.legs import BUILT_IN
@@ -25,38 +25,38 @@ MESSAGES = ("session/prompt", "_session/steering")
 
 def _spawn(work):
     """The test takes the writer's place."""
-    return work.close() if work.__qualname__ == "Saver._run" else asyncio.create_task(work)
+    return work.close() if work.__qualname__ == "Writer._run" else asyncio.create_task(work)
 
 
 class Core:
     def __init__(self, leg_id, project="/home/user/project"):
         self.time = 1000.0
         summary = Summary("c", str(project), leg_id, leg_id, leg_id, "", "asleep", False, False, 0)
-        self.dialogue = Dialogue(LEGS[leg_id], summary, Status(), Transcript(lambda: self.time))
+        self.machine = ConversationState(LEGS[leg_id], summary, Status(), Transcript(lambda: self.time))
         self.stored = Changes()
         self._sent = []
         launcher = Launcher(Path(project), {"HOME": f"{project}/home"})
         self.conversation = Conversation(
-            self.dialogue, None, Surroundings(None, launcher, Settings(), Path(project)), _spawn
+            self.machine, None, AgentServices(None, launcher, Settings(), Path(project)), _spawn
         )
 
     def dispatch(self):
-        self.conversation._saver.soon()
+        self.conversation._writer.soon()
 
     def open(self, answer=None, handshake=STEERS):
-        self.dialogue.starting()
-        self.dialogue.opened("session", answer or {})
-        self.dialogue.ready(handshake, Login("agent login"))
+        self.machine.starting()
+        self.machine.opened("session", answer or {})
+        self.machine.ready(handshake, Login("agent login"))
         return self
 
     def send(self, text):
         """Gives the request that carries it, if one left."""
         before = len(self.sent)
-        self.dialogue.accept(f"message-{self.dialogue.transcript.last_position}", Message(text))
+        self.machine.accept(f"message-{self.machine.transcript.last_position}", Message(text))
         return next(iter(self.sent[before:]), None)
 
     def update(self, kind, /, **fields):
-        self.dialogue.notified("session/update", {"update": {"sessionUpdate": kind, **fields}})
+        self.machine.notified("session/update", {"update": {"sessionUpdate": kind, **fields}})
         self.dispatch()
 
     def say(self, *chunks, **fields):
@@ -69,19 +69,19 @@ class Core:
 
     def wait(self, seconds):
         self.time += seconds
-        self.dialogue.tick()
+        self.machine.tick()
 
     @property
     def sent(self):
         self.dispatch()
-        self._sent += self.dialogue.take_outgoing()
+        self._sent += self.machine.drain_outgoing()
         return self._sent
 
     def rows(self, *kinds):
         self.dispatch()
-        self.dialogue.release_held()
+        self.machine.release_held()
         self.dispatch()
-        self.stored.absorb(self.dialogue.take_changes())
+        self.stored.absorb(self.machine.drain_changes())
         rows = sorted(self.stored.entries.values(), key=lambda row: row.position)
         return [row for row in rows if not row.removed and (not kinds or row.kind in kinds)]
 
@@ -98,7 +98,7 @@ class Core:
 def replay(leg_id, name):
     """Does what the recorded client did, and takes what the recorded agent said."""
     core = Core(leg_id)
-    dialogue, asked, requests, handshake = core.dialogue, {}, {}, {}
+    machine, asked, requests, handshake = core.machine, {}, {}, {}
     for line in read_trace(leg_id, name):
         frame = line["frame"]
         method, id, params = frame.get("method"), frame.get("id"), frame.get("params")
@@ -106,25 +106,25 @@ def replay(leg_id, name):
             if method:
                 asked[id] = method
             if method == "initialize":
-                dialogue.ended()
-                dialogue.starting()
+                machine.ended()
+                machine.starting()
             elif method == "session/load":
-                dialogue.updates.loading()
+                machine.updates.loading()
             elif method in MESSAGES:
                 requests[id] = core.send(params["prompt"][0]["text"])
                 assert isinstance(requests[id], Request)
                 assert requests[id].method == method
             elif method == "session/cancel":
-                dialogue.stop()
+                machine.stop()
             elif choice := frame.get("result", {}).get("outcome", {}).get("optionId"):
-                dialogue.answer(core.rows("question")[-1].id, {"choice": choice})
+                machine.answer(core.rows("question")[-1].id, {"choice": choice})
         elif method:
-            dialogue.notified(method, params) if id is None else dialogue.asked(id, method, params)
+            machine.notified(method, params) if id is None else machine.asked(id, method, params)
         elif asked[id] == "initialize":
             handshake = frame["result"]
         elif asked[id] in MESSAGES:
             requests[id].on_answer(Answer(frame.get("result", {}), frame.get("error")))
         elif asked[id] in ("session/new", "session/load", "session/resume") and "result" in frame:
-            dialogue.opened("session", frame["result"])
-            dialogue.ready(handshake, Login("agent login"))
+            machine.opened("session", frame["result"])
+            machine.ready(handshake, Login("agent login"))
     return core

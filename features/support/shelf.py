@@ -5,8 +5,8 @@ from tripod.app.conversation.model.entries import Message, Prose
 from tripod.app.conversation.model.status import Status
 from tripod.app.conversation.model.transitions import Delivery
 from tripod.app.store.opening import open_for_writing
+from tripod.app.store.read_transaction import ReadTransaction
 from tripod.app.store.rows import Changes, ConversationRow, Summary
-from tripod.app.store.snapshot import Snapshot
 from tripod.app.store.writing import apply_changes
 
 
@@ -15,8 +15,8 @@ class Shelf:
         self.database = open_for_writing(path)
 
     @property
-    def snapshot(self):
-        return Snapshot(self.database)
+    def db(self):
+        return ReadTransaction(self.database)
 
     def add(self, id, *, asked=(), said=(), leg="plain", **fields):
         usual = {
@@ -35,7 +35,7 @@ class Shelf:
             transcript.add("user", Message(text, Delivery.DELIVERED))
         for text in said:
             transcript.add("agent", Prose(text))
-        return self.save(summary, transcript.take_changes())
+        return self.save(summary, transcript.drain_changes())
 
     def save(self, summary, changes=None):
         changes = changes or Changes()

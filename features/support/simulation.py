@@ -16,7 +16,7 @@ OPTIONS = [{"optionId": "yes", "name": "Yes", "kind": "allow_once"}]
 class SimulatedAgent:
     """Stands in for an AgentProcess. `heard` gets each message at the moment that it reaches the model."""
 
-    command, pid, offence = ("simulated",), 0, ""
+    command, pid, protocol_error = ("simulated",), 0, ""
 
     def __init__(self, leg, heard):
         self.stdout, self.alive = asyncio.StreamReader(), True
@@ -109,5 +109,5 @@ class SimulatedAgent:
     def ending(self):
         return "died"
 
-    def last_words(self):
+    def last_output(self):
         return ""

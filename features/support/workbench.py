@@ -10,17 +10,17 @@ from itertools import count
 from uuid import uuid4
 
 from features.support.core import LEGS, STEERS
-from tripod.app.agent.calls import Answer
+from tripod.app.agent.jsonrpc import Answer
 from tripod.app.agent.launch import Launcher
 from tripod.app.agent.login import Login
-from tripod.app.compare.comparing import Comparing
+from tripod.app.compare.comparisons import Comparisons
 from tripod.app.conversation.model.entries import Message, read_body
 from tripod.app.conversation.registry import Conversations
-from tripod.app.conversation.services import Surroundings
+from tripod.app.conversation.services import AgentServices
 from tripod.app.roster.roster import Roster
 from tripod.app.safety.safety import Safety
 from tripod.app.safety.transactions import Transactions
-from tripod.app.safety.undoing import Scope, Undoing
+from tripod.app.safety.undo import Scope, Undo
 from tripod.app.settings.settings import Settings
 from tripod.app.store.store import Store
 from tripod.app.workspace.checkpoints import restoring
@@ -38,19 +38,23 @@ class Workbench:
         self._roster = Roster([LEGS["claude"]], self.home / "installs", {}, lambda: None)
         launcher = Launcher(self.home / "running", {"PATH": os.environ["PATH"]})
         self.conversations = Conversations(
-            self.store, Surroundings(self._roster, launcher, Settings(), self.home)
+            self.store, AgentServices(self._roster, launcher, Settings(), self.home)
         )
         safety = Safety(self.home, self.store, Settings(), {}, [], [])
-        self.vault, self.checkpointers, self._safety = safety.vault, safety.checkpointers, safety
-        self.comparing = Comparing(self.home, Settings(), self.store, self.conversations, safety)
+        self.snapshot_registry, self.checkpointers, self._safety = (
+            safety.snapshot_registry,
+            safety.checkpointers,
+            safety,
+        )
+        self.comparisons = Comparisons(self.home, Settings(), self.store, self.conversations, safety)
         self.transactions = Transactions(self.store, self.conversations, self.checkpointers)
         self.conversations.leg_for = lambda summary: LEGS[summary.leg]
         self.conversations.hooks_for = lambda one: (
             self.checkpointers.of(one),
-            self.comparing.checker_of(one),
+            self.comparisons.checker_of(one),
         )
         await self.conversations.recover()
-        await self.comparing.recover()
+        await self.comparisons.recover()
 
     async def kill(self):
         """Nothing more is stored."""
@@ -117,19 +121,19 @@ class Chat:
 
     @property
     def undoing(self):
-        return Undoing(self.conversation, self.bench.store, self.bench.checkpointers)
+        return Undo(self.conversation, self.bench.store, self.bench.checkpointers)
 
     def post(self):
         """Gives the prompt, if it left."""
-        dialogue = self.conversation._dialogue
-        if not dialogue.turns:
-            dialogue.starting()
-            dialogue.opened("session", {})
-            dialogue.ready(STEERS, Login("agent login"))
+        machine = self.conversation._machine
+        if not machine.turns:
+            machine.starting()
+            machine.opened("session", {})
+            machine.ready(STEERS, Login("agent login"))
         self.bench.next_tick()
-        dialogue.accept(uuid4().hex, Message("Go"))
-        self.conversation._saver.soon()
-        return next(iter(dialogue.take_outgoing()), None)
+        machine.accept(uuid4().hex, Message("Go"))
+        self.conversation._writer.soon()
+        return next(iter(machine.drain_outgoing()), None)
 
     async def begin(self):
         self.prompt = self.post()
@@ -137,7 +141,7 @@ class Chat:
 
     async def end(self):
         self.prompt.on_answer(Answer({"stopReason": "end_turn"}))
-        self.conversation._saver.soon()
+        self.conversation._writer.soon()
         self.prompt = None
         await self.checkpointer.settled()
         await self.conversation.save()
@@ -153,7 +157,7 @@ class Chat:
 
         async def finish():
             self._update("tool_call_update", id, tool, status="completed", **result)
-            await self.checkpointer._turn.lookout.settled()
+            await self.checkpointer._turn.file_watcher.settled()
             await self.conversation.save()
 
         return finish
@@ -189,9 +193,7 @@ class Chat:
         await finish()
 
     async def entries(self, kind):
-        rows = await self.bench.store.read(
-            lambda snapshot: snapshot.newest_entries(self.conversation.id, 999)
-        )
+        rows = await self.bench.store.read(lambda db: db.newest_entries(self.conversation.id, 999))
         return {row.id: read_body(row) for row in rows if row.kind == kind}
 
     async def last_scope(self):
@@ -211,8 +213,8 @@ class Chat:
 
     def _update(self, update, id, tool, **fields):
         frame = {"sessionUpdate": update, "toolCallId": id, "_meta": {"claudeCode": {"toolName": tool}}}
-        self.conversation._dialogue.notified("session/update", {"update": frame | fields})
-        self.conversation._saver.soon()
+        self.conversation._machine.notified("session/update", {"update": frame | fields})
+        self.conversation._writer.soon()
 
 
 def on_workbench(test):

@@ -11,7 +11,7 @@ from features.support.waiting import PATIENCE_SECONDS
 from features.support.workbench import on_workbench
 from tripod.app.conversation.model.changes import Changed
 from tripod.app.safety import attribution
-from tripod.app.safety.undoing import Scope
+from tripod.app.safety.undo import Scope
 from tripod.app.workspace.checkpoints.versions import FileChange
 from tripod.app.workspace.command_writes import command_writes
 
@@ -115,7 +115,7 @@ async def test_a_save_while_the_rest_of_a_command_runs_is_not_taken_for_its_firs
     await chat.begin()
     finish = await chat.start_command(f"{command}; true")
     async with asyncio.timeout(PATIENCE_SECONDS):
-        while "a" not in (seen.path for seen in chat.checkpointer._turn.shift.sightings):  # noqa: ASYNC110
+        while "a" not in (seen.path for seen in chat.checkpointer._turn.period.observations):  # noqa: ASYNC110
             await asyncio.sleep(0.01)
     bench.save("a", "new\nmine\n")
     await finish()
@@ -175,7 +175,7 @@ async def test_a_command_that_the_user_runs_in_another_conversation_is_not_this_
     await mine.begin()
     finish = await mine.start_command("true")
     await theirs.conversation.run_shell("id", "echo x > f")
-    await bench.store.bell.wait_while(lambda: theirs.conversation.status.shell_running)
+    await bench.store.notifier.wait_while(lambda: theirs.conversation.status.shell_running)
     await theirs.begin()
     await theirs.edit("g", None, "theirs")
     await theirs.end()

@@ -48,7 +48,7 @@ def guarded_edit(project, path):
         refusal = json.loads(await reader.read())["refusal"]
         writer.close()
         safety.close()
-        left_open = core.dialogue.status.checkpoint
+        left_open = core.machine.status.checkpoint
         return refusal, core.texts("notice"), [name for name, version in left_open.copies if version]
 
     return asyncio.run(edit())

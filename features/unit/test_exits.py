@@ -14,7 +14,7 @@ import pytest
 from features.support import rogue
 from features.support.remote import Remote
 from features.support.waiting import eventually_equal
-from tripod.app.agent import family
+from tripod.app.agent import process_tree
 from tripod.legs import BUILT_IN
 
 ENDINGS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGKILL", "SIGKILL of the adapter")
@@ -45,7 +45,7 @@ def test_no_process_of_a_real_agent_is_left(world, leg, ending):
 
 def is_marked(process):
     with suppress(psutil.Error):
-        return any(name.startswith(family.mark_variable("")) for name in process.environ())
+        return any(name.startswith(process_tree.mark_variable("")) for name in process.environ())
 
 
 def test_the_next_start_ends_an_agent_that_ignores_eof_and_spares_its_twin(world):

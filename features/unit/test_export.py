@@ -50,7 +50,7 @@ def test_a_growing_message_is_whole_and_its_fence_is_closed(export):
     core, code = Core("plain").open(), "x = 1\n" * 900
     core.send("go")
     core.say("```python\n", code)
-    core.dialogue.accept("later", Message("and this", attachments=(Attachment("/a/b.png", 3, "image/png"),)))
+    core.machine.accept("later", Message("and this", attachments=(Attachment("/a/b.png", 3, "image/png"),)))
     markdown, document = export(core)
     assert fences(markdown) == [code]
     assert markdown.endswith("## User\n\nand this\n\n- Attached: `/a/b.png`\n\n*(Not sent yet.)*\n")
@@ -92,8 +92,8 @@ def test_every_entry_of_a_real_conversation_is_exported(export, trace, expected)
 def test_a_form_is_exported_with_its_answer(export):
     core = Core("plain").open()
     schema = {"properties": {"size": {"title": "Size", "oneOf": [{"const": "l", "title": "Large"}]}}}
-    core.dialogue.asked(1, "elicitation/create", {"message": "Which?", "requestedSchema": schema})
-    core.dialogue.answer(1, {"choice": "accept", "f0": "l"})
+    core.machine.asked(1, "elicitation/create", {"message": "Which?", "requestedSchema": schema})
+    core.machine.answer(1, {"choice": "accept", "f0": "l"})
     markdown, document = export(core)
     assert "Which?\n\n- Size (Large): **Large**" in markdown
     assert document["entries"][0]["form"]["fields"][0]["answer"] == ["l"]
@@ -110,7 +110,7 @@ def test_it_can_end_before_an_entry(export):
 
 def test_a_stored_session_that_was_never_opened_says_so(export):
     core = Core("pi")
-    core.dialogue.summary = replace(core.dialogue.summary, imported=True)
+    core.machine.summary = replace(core.machine.summary, imported=True)
     markdown, document = export(core)
     assert "has not read it yet" in markdown
     assert "has not read it yet" in document["note"]

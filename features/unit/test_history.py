@@ -6,8 +6,8 @@ import pytest
 from features.support.core import LEGS, Core
 from features.support.remote import Remote
 from tripod.app.history.brief import write_brief
-from tripod.app.history.errand import Errand
 from tripod.app.history.listing import list_with
+from tripod.app.history.session_reader import SessionReader
 from tripod.app.store.store import Store
 
 
@@ -17,7 +17,7 @@ def store(tmp_path):
         yield store
 
 
-class Lister(Errand):
+class Lister(SessionReader):
     def __init__(self, answer):
         self.handshake = {"agentCapabilities": {"sessionCapabilities": {"list": {}}}}
         self.answer, self.cursors = answer, []
@@ -50,13 +50,13 @@ def test_a_capped_list_says_so_and_blank_sessions_are_left_out(store):
     for _ in range(2):
         _, report = listing(store, "opencode", lambda n: {"sessions": [*sessions, blank]})
     assert (report.outcome, report.count) == ("cut", 100)
-    assert len(asyncio.run(store.read(lambda snapshot: snapshot.summaries("imported")))) == 99
+    assert len(asyncio.run(store.read(lambda db: db.summaries("imported")))) == 99
 
 
 def test_tripods_own_session_is_not_listed_again(store):
-    asyncio.run(store.commit("c", Core("pi").open().dialogue.take_changes()))
+    asyncio.run(store.commit("c", Core("pi").open().machine.drain_changes()))
     listing(store, "pi", lambda n: {"sessions": [{"sessionId": "session"}]})
-    assert [chat.id for chat in asyncio.run(store.read(lambda snapshot: snapshot.summaries("1")))] == ["c"]
+    assert [chat.id for chat in asyncio.run(store.read(lambda db: db.summaries("1")))] == ["c"]
 
 
 def test_a_brief_stays_small_and_keeps_the_first_request_the_latest_turn_and_the_open_items(store):
@@ -73,8 +73,8 @@ def test_a_brief_stays_small_and_keeps_the_first_request_the_latest_turn_and_the
         core.update("tool_call", toolCallId="t", status="completed", content=[diff])
         core.say("words " * 3000 + f"End of answer {number}.")
         core.answer(prompt)
-    asyncio.run(store.commit("c", core.dialogue.take_changes()))
-    brief = asyncio.run(store.read(lambda snapshot: write_brief(snapshot, core.dialogue.summary)))
+    asyncio.run(store.commit("c", core.machine.drain_changes()))
+    brief = asyncio.run(store.read(lambda db: write_brief(db, core.machine.summary)))
     assert len(brief) < 35_000
     assert all(text in brief for text in ("Request 0.", "Request 299.", "End of answer 299.", "- 299.py"))
     assert brief.endswith("## Open plan items\n\n- [ ] Still open")

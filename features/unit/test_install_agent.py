@@ -55,7 +55,7 @@ def test_an_install_leaves_nothing_to_download_even_for_another_path(machine: Ma
 
     machine.environment["PATH"] = ""
     assert machine.settle(PI).found == binary
-    assert [candidate.standing.value for [candidate] in machine.changes] == ["ready"]
+    assert [candidate.availability.value for [candidate] in machine.changes] == ["ready"]
     progress: list[str] = []
     assert install(machine, PI, progress) == binary
     assert (progress, machine.log("npm.log")) == ([], calls)

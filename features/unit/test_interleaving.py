@@ -19,23 +19,23 @@ from features.support.core import LEGS
 from features.support.dom import Page
 from features.support.simulation import SimulatedAgent
 from tripod.app.cli.hook_order import hooks_for
-from tripod.app.compare.comparing import Comparing
+from tripod.app.compare.comparisons import Comparisons
 from tripod.app.conversation.core import turns
 from tripod.app.conversation.model.entries import Message, read_body
 from tripod.app.conversation.model.status import Status
 from tripod.app.conversation.registry import Conversations
 from tripod.app.conversation.runtime import writer
-from tripod.app.conversation.services import Surroundings
-from tripod.app.history.stored import StoredSessions
+from tripod.app.conversation.services import AgentServices
+from tripod.app.history.session_import import StoredSessions
 from tripod.app.safety.safety import Safety
 from tripod.app.settings.settings import Settings
 from tripod.app.store.store import Store
-from tripod.app.team.nursery import Nursery
+from tripod.app.team.child_conversations import ChildConversations
 from tripod.app.team.team import Team
 from tripod.app.trust.service import TrustService
 from tripod.app.web.access import Keys
 from tripod.app.web.app import build_app
-from tripod.app.web.panel import Panel
+from tripod.app.web.context import AppContext
 from tripod.app.web.stream import View
 from tripod.legs.leg import Launch, Programs
 
@@ -106,18 +106,18 @@ class Interleaving(RuleBasedStateMachine):
         )
         # Snapshots and the tools' server need real processes and threads. Their hooks still run.
         chosen = Settings(checkpoints=False, tools=False)
-        surroundings = Surroundings(roster, launcher, chosen, self.home)
-        self.conversations = conversations = Conversations(self.store, surroundings)
+        services = AgentServices(roster, launcher, chosen, self.home)
+        self.conversations = conversations = Conversations(self.store, services)
         self.safety = safety = Safety(self.home, self.store, chosen, environment, (), ())
         features = (
             safety,
-            Team(Nursery(self.store, roster, conversations, safety), 1, chosen),
-            Comparing(self.home, chosen, self.store, conversations, safety),
+            Team(ChildConversations(self.store, roster, conversations, safety), 1, chosen),
+            Comparisons(self.home, chosen, self.store, conversations, safety),
             TrustService(self.home, safety.audit, launcher),
         )
-        conversations.hooks_for = partial(hooks_for, surroundings, *features)
-        stored = StoredSessions(self.store, surroundings, conversations)
-        self.panel = Panel(
+        conversations.hooks_for = partial(hooks_for, services, *features)
+        stored = StoredSessions(self.store, services, conversations)
+        self.context = AppContext(
             self.home,
             self.home,
             "",
@@ -133,18 +133,18 @@ class Interleaving(RuleBasedStateMachine):
 
     def load(self):
         async def get():
-            async with httpx.AsyncClient(transport=httpx.ASGITransport(build_app(self.panel))) as client:
+            async with httpx.AsyncClient(transport=httpx.ASGITransport(build_app(self.context))) as client:
                 address = f"http://127.0.0.1:1/c/{self.chat.id}"
                 return Page((await client.get(address, headers={"Authorization": "Bearer token"})).text)
 
         return self.run(get())
 
     def entries(self, kind):
-        rows = self.read(lambda snapshot: snapshot.entries(self.chat.id, "kind = ? ORDER BY position", kind))
+        rows = self.read(lambda db: db.entries(self.chat.id, "kind = ? ORDER BY position", kind))
         return [(row, read_body(row)) for row in rows]
 
     def stored(self):
-        return self.read(lambda snapshot: snapshot.conversation(self.chat.id))
+        return self.read(lambda db: db.conversation(self.chat.id))
 
     def let_pass(self, steps):
         self.loop.step(steps)
@@ -162,7 +162,7 @@ class Interleaving(RuleBasedStateMachine):
         self.start()
         self.chat = self.run(self.conversations.create(self.leg, self.home))
         self.page = self.load()
-        self.view = View(self.panel, self.page.revision, self.chat.id, str(self.home))
+        self.view = View(self.context, self.page.revision, self.chat.id, str(self.home))
 
     @rule(hold=st.booleans(), twice=st.booleans(), patient=st.booleans())
     def send(self, hold, twice, patient):
@@ -216,7 +216,7 @@ class Interleaving(RuleBasedStateMachine):
     def sleep(self):
         async def rest():
             if self.chat.state == "idle":
-                self.chat.rest()
+                self.chat.sleep()
 
         self.run(rest())
 
@@ -244,7 +244,7 @@ class Interleaving(RuleBasedStateMachine):
 
     @rule()
     def reconnect(self):
-        self.view = View(self.panel, self.page.revision, self.chat.id, str(self.home))
+        self.view = View(self.context, self.page.revision, self.chat.id, str(self.home))
 
     @rule()
     def the_page_follows(self):
@@ -269,7 +269,7 @@ class Interleaving(RuleBasedStateMachine):
             self.the_agent_acts("finish", "", 1)
         self.quieten()
         assert self.stored().summary.state in AT_REST
-        for row in self.read(lambda snapshot: snapshot.open_entries(self.chat.id)):
+        for row in self.read(lambda db: db.open_entries(self.chat.id)):
             assert self.stored().summary.state == "failed", row
         self.every_message_is_kept_and_arrives_at_most_once()
         self.the_page_follows()

@@ -10,12 +10,12 @@ import pytest
 from features.support.core import LEGS, Core
 from tripod.app.agent.handshake import opening_params
 from tripod.app.agent.launch import Launcher
-from tripod.app.conversation.runtime.mcp_session import Equipment
+from tripod.app.conversation.runtime.mcp_session import McpSession
 from tripod.app.mcp.project_files import project_files
-from tripod.app.mcp.supply import servers_for
+from tripod.app.mcp.resolver import servers_for
 from tripod.app.settings.errors import SettingsError
 from tripod.app.settings.settings import read_settings
-from tripod.app.trust.record import Record
+from tripod.app.trust.store import TrustStore
 from tripod.app.trust.watcher import TrustWatcher
 from tripod.legs.leg import Launch
 from tripod.legs.mcp import Attached, Server
@@ -32,20 +32,20 @@ def list_in(folder, **servers):
 def open_with(leg_id, folder, *servers, journal=""):
     """Gives the core, its equipment, and the parameters that open its session."""
     core = Core(leg_id, folder)
-    equipment = Equipment(core.dialogue, Mock(), servers)
-    core.conversation.add_hooks([equipment])
+    mcp_session = McpSession(core.machine, Mock(), servers)
+    core.conversation.add_hooks([mcp_session])
     launcher = Launcher(folder, {"HOME": str(folder / "home")})
-    trust = TrustWatcher(core.conversation, Record(folder), Mock(), launcher)
+    trust = TrustWatcher(core.conversation, TrustStore(folder), Mock(), launcher)
 
     async def start():
-        launch = await equipment.prepare(await trust.before_launch(Launch(None, folder, "")))
+        launch = await mcp_session.prepare(await trust.before_launch(Launch(None, folder, "")))
         if journal:
-            core.dialogue.leg.report_source(launch).path.write_text(journal + "\n")
-        place = equipment.place({})
-        await equipment.opened(0)
+            core.machine.leg.report_source(launch).path.write_text(journal + "\n")
+        place = mcp_session.place({})
+        await mcp_session.opened(0)
         return place
 
-    return core, equipment, asyncio.run(start())
+    return core, mcp_session, asyncio.run(start())
 
 
 @pytest.mark.parametrize(
@@ -109,14 +109,14 @@ def test_a_plain_agent_gets_only_the_kinds_that_it_takes(tmp_path):
     core, _, place = open_with("plain", tmp_path, DOCS, WEB)
     handed = {"name": "docs", "command": "docs", "args": [], "env": [{"name": "KEY", "value": "hush-hush"}]}
     assert place["mcpServers"] == [handed]
-    assert [server.attached for server in core.dialogue.status.servers] == [Attached.UNCONFIRMED, Attached.NO]
+    assert [server.attached for server in core.machine.status.servers] == [Attached.UNCONFIRMED, Attached.NO]
     assert [notice.output for notice in core.bodies("notice")] == ["Plain takes no HTTP servers."]
 
 
 def test_an_extension_that_failed_says_what_is_missing(tmp_path):
     core, _, place = open_with("pi", tmp_path, DOCS, journal='{"problem": "SyntaxError"}')
     extension, server = core.bodies("notice")
-    assert (core.dialogue.status.extension, place["mcpServers"]) == ("failed", [])
+    assert (core.machine.status.extension, place["mcpServers"]) == ("failed", [])
     assert (extension.output, extension.hint) == (
         "SyntaxError",
         "Missing: Permission requests, Error reports, Exact templates, Added servers.",
@@ -127,5 +127,5 @@ def test_an_extension_that_failed_says_what_is_missing(tmp_path):
 def test_a_reason_keeps_no_secret(tmp_path):
     listing = "docs: failed (direct)\n    Closed\n    bad key hush-hush\nown: disabled (codemode)"
     core, *_ = open_with("pi", tmp_path, DOCS, journal=json.dumps({"loaded": True, "listing": listing}))
-    assert core.dialogue.status.extension == "loaded"
-    assert [server.reason for server in core.dialogue.status.servers] == ["Closed\nbad key $docs.KEY"]
+    assert core.machine.status.extension == "loaded"
+    assert [server.reason for server in core.machine.status.servers] == ["Closed\nbad key $docs.KEY"]

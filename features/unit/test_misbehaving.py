@@ -12,15 +12,15 @@ import pytest
 
 from features.support import rogue
 from features.support.waiting import PATIENCE_SECONDS
-from tripod.app.agent import family, framing
-from tripod.app.agent.calls import Notification
+from tripod.app.agent import framing, process_tree
+from tripod.app.agent.jsonrpc import Notification
 from tripod.app.agent.launch import Launcher
 from tripod.app.agent.log import ROTATE_AT
 from tripod.app.conversation.model.entries import Message, read_body
 from tripod.app.conversation.model.errors import LONGEST_MESSAGE, Refusal
 from tripod.app.conversation.registry import Conversations
 from tripod.app.conversation.runtime import session_setup, supervisor
-from tripod.app.conversation.services import Surroundings
+from tripod.app.conversation.services import AgentServices
 from tripod.app.roster.roster import Roster
 from tripod.app.settings.settings import Settings
 from tripod.app.store.schema import StoreError
@@ -37,10 +37,10 @@ class Chat:
 
     async def until(self, *states):
         async with asyncio.timeout(PATIENCE_SECONDS):
-            with self.store.bell.listening("everyone") as rung:
+            with self.store.notifier.listening("everyone") as notified:
                 while self.conversation.state not in states:
-                    await rung.wait()
-                    rung.clear()
+                    await notified.wait()
+                    notified.clear()
         await self.conversation.save()
 
     async def ask(self, text):
@@ -48,7 +48,7 @@ class Chat:
         await self.until("idle", "failed")
 
     async def rows(self):
-        return await self.store.read(lambda snapshot: snapshot.newest_entries(self.conversation.id, 99))
+        return await self.store.read(lambda db: db.newest_entries(self.conversation.id, 99))
 
     async def bodies(self, kind):
         return [read_body(row) for row in await self.rows() if row.kind == kind]
@@ -74,11 +74,11 @@ async def chatting(home):
         "PATH": os.environ["PATH"],
         "TRIPOD_HOME": str(home),
         "API_KEY": KEY,
-        family.mark_variable(mark): "1",
+        process_tree.mark_variable(mark): "1",
     }
     store, roster = Store(home / "store.db"), Roster(legs, home, environment, lambda: None)
     conversations = Conversations(
-        store, Surroundings(roster, Launcher(home / "running", environment, TOKEN), Settings(), home)
+        store, AgentServices(roster, Launcher(home / "running", environment, TOKEN), Settings(), home)
     )
     chat, bystander = (Chat(home, store, conversations.draft(leg, home)) for leg in legs)
     try:
@@ -92,7 +92,7 @@ async def chatting(home):
     finally:
         await conversations.close()
         store.close()
-    assert not family.members(mark)
+    assert not process_tree.members(mark)
 
 
 @pytest.fixture
@@ -139,10 +139,7 @@ def test_a_huge_output_is_kept_whole(play):
     async def scene(chat):
         await chat.ask("big output")
         row = (await chat.rows())[-1]
-        assert (
-            len(await chat.store.read(lambda snapshot: snapshot.bulk(chat.conversation.id, row.id)))
-            == rogue.BIG
-        )
+        assert len(await chat.store.read(lambda db: db.bulk(chat.conversation.id, row.id))) == rogue.BIG
 
     play(scene)
 
@@ -198,7 +195,7 @@ def test_an_agent_that_stops_reading_and_ignores_every_signal_but_one_is_stopped
         await chat.conversation.send("id", Message("deaf"))
         await chat.until("working")
         # More than a pipe holds.
-        chat.conversation._dialogue.outgoing.append(Notification("_fill", {"with": "x" * 2**20}))
+        chat.conversation._machine.outgoing.append(Notification("_fill", {"with": "x" * 2**20}))
         await chat.conversation.stop()
         await chat.until("asleep")
         assert "its process was ended" in (await chat.bodies("notice"))[-1].text

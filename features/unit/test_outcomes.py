@@ -3,7 +3,7 @@
 import pytest
 
 from features.support.core import Core
-from tripod.app.agent.calls import Answer
+from tripod.app.agent.jsonrpc import Answer
 from tripod.app.conversation.model import notices
 from tripod.legs.model_errors import Cause, read_model_error
 
@@ -36,9 +36,9 @@ def test_a_later_turn_does_not_hide_a_failure_that_nobody_has_seen():
     prompt = core.send("Two")
     core.say("Fine")
     core.answer(prompt)
-    assert (core.dialogue.summary.unread, core.dialogue.summary.outcome) == (True, "failed")
-    core.dialogue.mark(read=True)
-    assert (core.dialogue.summary.unread, core.dialogue.summary.outcome) == (False, "")
+    assert (core.machine.summary.unread, core.machine.summary.outcome) == (True, "failed")
+    core.machine.mark(read=True)
+    assert (core.machine.summary.unread, core.machine.summary.outcome) == (False, "")
 
 
 def test_an_error_that_was_first_said_as_an_answer_shows_once():
@@ -62,8 +62,8 @@ def test_retry_has_the_agent_go_on_when_it_had_begun():
 def test_an_agent_that_ends_during_a_turn_leaves_it_interrupted():
     core = Core("opencode").open()
     core.send("One")
-    core.dialogue.ended("Tripod was shut down.", notices.STOPPED)
-    assert core.dialogue.summary.outcome == "interrupted"
+    core.machine.ended("Tripod was shut down.", notices.STOPPED)
+    assert core.machine.summary.outcome == "interrupted"
 
 
 @pytest.mark.parametrize(
@@ -98,14 +98,14 @@ def test_a_wakeup_is_listed_until_it_is_past():
     core = Core("claude").open()
     schedule(core, 1800)
     core.wait(1790)
-    assert [wakeup.prompt for wakeup in core.dialogue.status.wakeups] == ["Watch the build"]
+    assert [wakeup.prompt for wakeup in core.machine.status.wakeups] == ["Watch the build"]
     core.wait(60)
-    assert core.dialogue.status.wakeups == ()
+    assert core.machine.status.wakeups == ()
 
 
 def test_a_wakeup_that_ends_with_its_agent_is_named():
     core = Core("claude").open()
     schedule(core, 1800)
-    core.dialogue.ended()
+    core.machine.ended()
     assert core.bodies("notice")[-1].output == "Cancelled: Watch the build"
-    assert (core.dialogue.status.wakeups, core.dialogue.summary.outcome) == ((), "interrupted")
+    assert (core.machine.status.wakeups, core.machine.summary.outcome) == ((), "interrupted")

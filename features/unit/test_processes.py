@@ -7,9 +7,9 @@ import subprocess
 import psutil
 import pytest
 
-from tripod.app.agent import family
+from tripod.app.agent import process_tree
+from tripod.app.agent.connection import AgentConnection, ConnectionEnded
 from tripod.app.agent.launch import Launcher
-from tripod.app.agent.link import Link, LinkEnded
 
 # Ignores SIGTERM, has a session of its own and has lost its parent.
 STUBBORN_ORPHAN = """python3 -c '
@@ -34,10 +34,10 @@ def test_a_stubborn_orphan_is_ended(launcher, tmp_path, ended_by):
         orphan = psutil.Process(int(await process.stdout.readline()))
         try:
             await (process.close() if ended_by == "closing" else asyncio.to_thread(launcher.sweep))
-            assert not family.living([orphan])
+            assert not process_tree.living([orphan])
             assert not list(launcher.running.iterdir())
         finally:
-            for survivor in family.living([orphan]):
+            for survivor in process_tree.living([orphan]):
                 survivor.kill()
             await process.close()
 
@@ -59,9 +59,9 @@ def test_a_family_whose_environment_is_hidden_is_ended(launcher, tmp_path, monke
             await (
                 process.close(patient=False) if ended_by == "closing" else asyncio.to_thread(launcher.sweep)
             )
-            assert not family.living(started)
+            assert not process_tree.living(started)
         finally:
-            for survivor in family.living(started):
+            for survivor in process_tree.living(started):
                 survivor.kill()
             await process.close()
 
@@ -70,24 +70,26 @@ def test_a_family_whose_environment_is_hidden_is_ended(launcher, tmp_path, monke
 
 def test_a_later_process_with_the_leaders_pid_is_not_of_the_family(tmp_path):
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE, start_new_session=True) as stranger:
-        leader = family.Leader.record(stranger.pid, tmp_path)
-        assert [process.pid for process in family.members("mark", leader)] == [stranger.pid]
-        assert not family.members("mark", family.Leader(stranger.pid, leader.started - 60))
+        leader = process_tree.Leader.record(stranger.pid, tmp_path)
+        assert [process.pid for process in process_tree.members("mark", leader)] == [stranger.pid]
+        assert not process_tree.members("mark", process_tree.Leader(stranger.pid, leader.started - 60))
 
 
 @pytest.mark.parametrize(
     ("command", "seconds", "outcome"),
-    [("sleep 300", 0.01, TimeoutError), ("sleep 300 & exit 1", 60, LinkEnded)],
+    [("sleep 300", 0.01, TimeoutError), ("sleep 300 & exit 1", 60, ConnectionEnded)],
     ids=["no answer", "death while a child holds the pipes"],
 )
 def test_a_request_always_ends(launcher, tmp_path, command, seconds, outcome):
     async def scenario():
-        link = Link(await launcher.start_shell(command, tmp_path), listener=None, after_frame=None)
-        await link.connect()
-        request = asyncio.create_task(link.request("initialize", {}, seconds))
+        connection = AgentConnection(
+            await launcher.start_shell(command, tmp_path), listener=None, after_frame=None
+        )
+        await connection.connect()
+        request = asyncio.create_task(connection.request("initialize", {}, seconds))
         await asyncio.wait([request], timeout=30)
         assert request.done()
-        await link.close()
+        await connection.close()
         return request.exception()
 
     assert isinstance(asyncio.run(scenario()), outcome)

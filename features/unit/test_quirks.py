@@ -3,7 +3,7 @@
 import pytest
 
 from features.support.core import Core
-from tripod.app.agent.calls import Answer
+from tripod.app.agent.jsonrpc import Answer
 from tripod.app.conversation.model.transitions import Delivery
 from tripod.app.web.render.words import tool_subject, tool_verb
 

@@ -3,7 +3,7 @@
 import pytest
 
 from features.support.core import LEGS, Core
-from tripod.app.agent.calls import Answer
+from tripod.app.agent.jsonrpc import Answer
 from tripod.app.conversation.core import replay_rows
 from tripod.app.conversation.core.replay_diff import compare, read_known
 from tripod.app.conversation.model.replay import split_turns
@@ -24,13 +24,13 @@ def agent(text, id=""):
 
 
 def caught_up(core, replay, records=()):
-    leg = core.dialogue.leg
+    leg = core.machine.leg
     rows = core.rows("user", "agent", "tool", "compaction", "cleared", "rewind")
     turns = split_turns(leg, leg.history.correct(list(replay), list(records)))
     difference = compare(read_known(rows, leg.history), turns, is_whole=True, surely_changed=True)
-    replay_rows.mark_changes(core.dialogue.transcript, difference)
+    replay_rows.mark_changes(core.machine.transcript, difference)
     for turn in difference.new:
-        replay_rows.add_turn(core.dialogue, turn)
+        replay_rows.add_turn(core.machine, turn)
     return core
 
 

@@ -4,8 +4,8 @@ import asyncio
 from pathlib import Path
 
 from features.support.core import Core
-from tripod.app.agent.calls import Answer
-from tripod.app.conversation.runtime.session_setup import Opening
+from tripod.app.agent.jsonrpc import Answer
+from tripod.app.conversation.runtime.session_setup import SessionSetup
 from tripod.legs.leg import Programs
 
 
@@ -30,13 +30,13 @@ class Agent:
 
 def test_a_failed_restore_is_reported_and_tried_again_at_the_next_start(tmp_path):
     core = Core("plain")
-    dialogue = core.dialogue
-    dialogue.status.chosen = {"model": "chosen"}
+    machine = core.machine
+    machine.status.chosen = {"model": "chosen"}
     for agent, model in ((Agent("Overloaded"), "usual"), (Agent(), "chosen")):
-        dialogue.starting()
-        opening = Opening(dialogue, agent, Programs(Path("plain")), tmp_path, None)
-        dialogue.ready(*asyncio.run(opening.run(lambda handshake: {})))
-        assert dialogue.status.model == model
-        dialogue.ended()
+        machine.starting()
+        opening = SessionSetup(machine, agent, Programs(Path("plain")), tmp_path, None)
+        machine.ready(*asyncio.run(opening.run(lambda handshake: {})))
+        assert machine.status.model == model
+        machine.ended()
     (notice,) = core.bodies("notice")
     assert (notice.text, notice.output) == ("model could not be set back to chosen.", "Overloaded")

@@ -8,7 +8,7 @@ import pytest
 from features.support.stand_ins import Machine, have_ended, until, write_program
 from tripod.app.roster import atomic, pins
 from tripod.app.roster import roster as roster_module
-from tripod.app.roster.roster import Roster, Standing
+from tripod.app.roster.roster import Availability, Roster
 from tripod.legs import BUILT_IN
 from tripod.legs.claude import CLAUDE
 from tripod.legs.pi import PI
@@ -25,13 +25,13 @@ def add_every_agent(machine: Machine) -> None:
 
 
 def standings(roster: Roster) -> list[str]:
-    return [candidate.standing.value for candidate in roster.candidates]
+    return [candidate.availability.value for candidate in roster.candidates]
 
 
 def test_nothing_is_installed_for_an_agent_that_is_missing(machine: Machine) -> None:
     machine.add_node("24.0.0")
     candidate = machine.settle(CLAUDE)
-    assert (candidate.standing, candidate.adapter_ready) == (Standing.NO_AGENT, False)
+    assert (candidate.availability, candidate.adapter_ready) == (Availability.NO_AGENT, False)
     assert not machine.cache.exists()
     machine.add_adapters()
     assert machine.settle(CLAUDE).adapter_ready
@@ -82,9 +82,9 @@ def test_node_is_installed_when_none_is_new_enough_and_has_npm(
     machine.add_node(version, npm=npm)
     machine.publish_node()
     add_every_agent(machine)
-    assert machine.settle(CLAUDE).standing is Standing.READY
+    assert machine.settle(CLAUDE).availability is Availability.READY
     assert machine.log("npm.log")[0].startswith(f"{machine.own_node} ci ")
-    assert Standing.NO_ADAPTER not in {candidate.standing for [candidate] in machine.changes}
+    assert Availability.NO_ADAPTER not in {candidate.availability for [candidate] in machine.changes}
 
 
 def test_a_failed_node_install_costs_only_the_agents_that_need_it(machine: Machine) -> None:
@@ -118,7 +118,7 @@ def test_a_failed_install_is_tried_again_only_on_request(machine: Machine) -> No
             assert failed.can_retry
             assert "check the network" in failed.detail
             await roster.retry()
-            assert (await roster.settled("pi")).standing is Standing.READY
+            assert (await roster.settled("pi")).availability is Availability.READY
 
     asyncio.run(scenario())
 
@@ -173,7 +173,7 @@ def test_closing_ends_the_install_and_frees_those_who_wait(machine: Machine) -> 
             await roster.close()
             assert machine.leftovers == []
             await until(lambda: have_ended(processes))
-            assert (await waiting).standing is Standing.NO_ADAPTER
+            assert (await waiting).availability is Availability.NO_ADAPTER
             await roster.refresh()
             assert standings(roster) == ["no-adapter", "no-adapter", "ready"]
 

@@ -8,7 +8,7 @@ import pytest
 
 from features.support.stand_ins import Machine, write_program
 from tripod.app.roster import nodes, pins
-from tripod.app.roster.roster import Standing
+from tripod.app.roster.roster import Availability
 from tripod.legs.claude import CLAUDE
 from tripod.legs.leg import Leg, Programs
 from tripod.legs.opencode import OPENCODE
@@ -142,7 +142,7 @@ def test_an_empty_override_switches_the_agent_off(machine: Machine) -> None:
     write_program(machine.bin / "pi")
     machine.environment["TRIPOD_ADAPTER_PI"] = ""
     candidate = machine.settle(PI)
-    assert (candidate.standing, candidate.programs) == (Standing.NO_ADAPTER, None)
+    assert (candidate.availability, candidate.programs) == (Availability.NO_ADAPTER, None)
 
 
 @pytest.mark.parametrize(("name", "fault"), [("missing", "is not a file"), ("text", "is not executable")])
@@ -153,5 +153,5 @@ def test_a_bad_override_is_named_and_not_replaced_by_the_pin(machine: Machine, n
     (machine.root / "text").touch()
     machine.environment["TRIPOD_ADAPTER_PI"] = str(machine.root / name)
     candidate = machine.settle(PI)
-    assert (candidate.standing, candidate.can_retry) == (Standing.NO_ADAPTER, False)
+    assert (candidate.availability, candidate.can_retry) == (Availability.NO_ADAPTER, False)
     assert candidate.detail == f"TRIPOD_ADAPTER_PI names {machine.root / name}, which {fault}."

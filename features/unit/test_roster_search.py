@@ -7,7 +7,7 @@ import pytest
 
 from features.support.stand_ins import Machine, write_program
 from tripod.app.roster import folders, pins
-from tripod.app.roster.roster import Standing
+from tripod.app.roster.roster import Availability
 from tripod.legs import BUILT_IN
 from tripod.legs.leg import Programs
 from tripod.legs.opencode import OPENCODE
@@ -39,7 +39,7 @@ def test_path_comes_first_then_installers_folders_then_tripods_own(
     for program in [write_program(folder / "opencode") for folder in in_order]:
         assert machine.settle(OPENCODE).found == program
         program.unlink()
-    assert machine.settle(OPENCODE).standing is Standing.NO_AGENT
+    assert machine.settle(OPENCODE).availability is Availability.NO_AGENT
 
 
 @pytest.mark.parametrize("variable", ["PATH", "TRIPOD_AGENT_PATH"])
@@ -61,7 +61,10 @@ def test_only_an_executable_file_counts(machine: Machine) -> None:
     (machine.home / ".bun/bin").mkdir(parents=True)
     (machine.home / ".bun/bin/opencode").symlink_to("opencode")
     candidate = machine.settle(OPENCODE)
-    assert (candidate.standing, candidate.detail) == (Standing.NO_AGENT, f"{unusable} is not executable.")
+    assert (candidate.availability, candidate.detail) == (
+        Availability.NO_AGENT,
+        f"{unusable} is not executable.",
+    )
 
 
 def test_a_link_is_kept_as_found(machine: Machine) -> None:
@@ -82,7 +85,7 @@ def test_the_agent_path_replaces_every_folder(machine: Machine, names: tuple[str
             await roster.refresh()
             assert roster.searched == chosen
             assert [candidate.leg for candidate in roster.candidates] == list(BUILT_IN)
-            assert {candidate.standing for candidate in roster.candidates} == {Standing.NO_AGENT}
+            assert {candidate.availability for candidate in roster.candidates} == {Availability.NO_AGENT}
 
     asyncio.run(scenario())
 
@@ -101,5 +104,5 @@ def test_a_bad_configured_command_says_why(
 ) -> None:
     monkeypatch.chdir(machine.root)
     candidate = machine.settle(plain_leg("bad", "Bad", [command], {}))
-    assert candidate.standing is Standing.NO_AGENT
+    assert candidate.availability is Availability.NO_AGENT
     assert reason in candidate.detail

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from features.support.core import MESSAGES, Core
-from tripod.app.agent.calls import Answer
+from tripod.app.agent.jsonrpc import Answer
 from tripod.app.conversation.model.entries import Message
 from tripod.app.conversation.model.errors import Refusal
 from tripod.app.team.rounds import Rounds
@@ -66,7 +66,7 @@ def test_the_transcript_says_why_the_rounds_stopped(count, progress, why):
     chat.finish()
     for done in progress:
         chat.finish(done)
-    assert (chat.rounds, chat.texts("notice"), chat.dialogue.state) == (
+    assert (chat.rounds, chat.texts("notice"), chat.machine.state) == (
         [1, 2],
         [f"The rounds have stopped: {why}."],
         "idle",
@@ -79,7 +79,7 @@ def test_a_failed_turn_stops_them():
     chat.finish()
     chat.arm(3)
     chat.prompts[-1].on_answer(Answer(error={"code": -32603, "message": "Overloaded"}))
-    assert (chat.texts("notice")[-1], chat.dialogue.status.held) == (
+    assert (chat.texts("notice")[-1], chat.machine.status.held) == (
         "The rounds have stopped: a turn failed.",
         (),
     )
@@ -90,10 +90,10 @@ def test_stop_pauses_and_resume_starts_a_round_at_once():
     chat.finish()
     chat.arm(3)
     assert chat.rounds == [1]
-    chat.dialogue.stop()
+    chat.machine.stop()
     chat.finish(stopReason="cancelled")
     assert chat.rounds == [1]
-    chat.dialogue.held.resume()
+    chat.machine.held.resume()
     assert chat.rounds == [1, 2]
 
 
@@ -101,12 +101,12 @@ def test_stop_pauses_and_resume_starts_a_round_at_once():
 def test_a_message_pauses_and_resume_waits_for_its_turn(hold):
     chat = Chat()
     chat.arm(3)
-    chat.dialogue.accept("mine", Message("Wait"), hold=hold)
+    chat.machine.accept("mine", Message("Wait"), hold=hold)
     chat.finish()
     chat.finish()
-    assert (chat.texts("user"), chat.dialogue.state) == (["Do these", "Wait"], "idle")
+    assert (chat.texts("user"), chat.machine.state) == (["Do these", "Wait"], "idle")
     chat.send("More")
-    chat.dialogue.held.resume()
+    chat.machine.held.resume()
     assert chat.rounds == []
     chat.finish()
     assert chat.rounds == [1]
@@ -134,9 +134,9 @@ def test_a_round_that_the_user_turns_aside_or_stops_only_pauses_them():
     chat.send("Wait")
     chat.finish()
     chat.finish()
-    chat.dialogue.held.resume()
+    chat.machine.held.resume()
     assert chat.rounds == [1, 2]
-    chat.dialogue.stop()
+    chat.machine.stop()
     chat.finish(stopReason="cancelled")
-    chat.dialogue.held.resume()
+    chat.machine.held.resume()
     assert chat.rounds == [1, 2, 2]

@@ -46,7 +46,7 @@ def marked(hits):
 )
 def test_what_is_typed_is_found_and_marked(shelf, said, typed, expected):
     shelf.add("c", said=[said])
-    hits = search(shelf.snapshot, typed)
+    hits = search(shelf.db, typed)
     assert (len(hits), marked(hits)) == (bool(expected), expected)
     assert all(len(hit.snippet) < 170 for hit in hits)
 
@@ -55,13 +55,13 @@ def test_what_is_typed_is_found_and_marked(shelf, said, typed, expected):
 @given(st.text(st.characters(codec="utf-8") | st.sampled_from("\"*^:(){}-+ \0'"), max_size=30))
 def test_any_text_is_a_query_and_finds_itself(shelf, text):
     shelf.add("c", said=[f"needle {text}"])
-    search(shelf.snapshot, text + "\ud800")
-    assert [hit.entry for hit in search(shelf.snapshot, f"needle {text}")] == [1]
+    search(shelf.db, text + "\ud800")
+    assert [hit.entry for hit in search(shelf.db, f"needle {text}")] == [1]
 
 
 def test_filters_renaming_archiving_and_deleting(shelf):
     def found(text, **filters):
-        return [(hit.conversation.id, hit.entry) for hit in search(shelf.snapshot, text, **filters)]
+        return [(hit.conversation.id, hit.entry) for hit in search(shelf.db, text, **filters)]
 
     shelf.add("old", said=["quince"], leg="pi", project="/a", archived=True, active=1)
     shelf.add("new", said=["quince"], project="/a/b", active=2)
@@ -77,7 +77,7 @@ def test_filters_renaming_archiving_and_deleting(shelf):
 def test_a_long_conversation_does_not_crowd_out_the_rest(shelf):
     shelf.add("short", said=["common"])
     shelf.add("long", said=["common"] * 100)
-    hits = search(shelf.snapshot, "common", limit=5)
+    hits = search(shelf.db, "common", limit=5)
     assert sorted(hit.conversation.id for hit in hits) == ["long"] * 4 + ["short"]
 
 
@@ -85,5 +85,5 @@ def test_earlier_prompts_are_the_users_own_and_each_comes_once(shelf):
     shelf.add("a", asked=["fix the tests", "add a test"], said=["test passed"], leg="pi")
     shelf.add("b", asked=["fix the tests", "ship it"])
     shelf.add("gone", asked=["secret test"], deleted=5)
-    assert [hit.snippet for hit in earlier_prompts(shelf.snapshot, "test")] == ["fix the tests", "add a test"]
-    assert [hit.snippet for hit in earlier_prompts(shelf.snapshot, "", 2)] == ["ship it", "fix the tests"]
+    assert [hit.snippet for hit in earlier_prompts(shelf.db, "test")] == ["fix the tests", "add a test"]
+    assert [hit.snippet for hit in earlier_prompts(shelf.db, "", 2)] == ["ship it", "fix the tests"]

@@ -23,20 +23,18 @@ def test_an_edit_is_found_by_what_it_wrote_and_not_by_the_rest_of_the_file(tmp_p
     core.update("tool_call", toolCallId="1", kind="edit", status="completed", content=[diff])
     (call,) = core.rows("tool")
     with closing(Shelf(tmp_path / "store.db")) as shelf:
-        shelf.save(core.dialogue.summary, core.stored)
-        (hit,) = search(shelf.snapshot, "quokka")
+        shelf.save(core.machine.summary, core.stored)
+        (hit,) = search(shelf.db, "quokka")
         assert (hit.entry, hit.snippet[slice(*hit.marks[0])]) == (call.id, "quokka")
-        assert not search(shelf.snapshot, "kept")
+        assert not search(shelf.db, "kept")
 
 
 def test_edits_that_format_1_stored_are_indexed_once(tmp_path, monkeypatch):
     def calls():
-        with read_only(file) as snapshot:
-            hits = search(snapshot, "second")
+        with read_only(file) as db:
+            hits = search(db, "second")
             return {
-                hit.conversation.id
-                for hit in hits
-                if snapshot.entry(hit.conversation.id, hit.entry).kind == "tool"
+                hit.conversation.id for hit in hits if db.entry(hit.conversation.id, hit.entry).kind == "tool"
             }
 
     (file := tmp_path / "store.db").write_bytes(gzip.decompress(FORMAT_1.read_bytes()))

@@ -14,7 +14,7 @@ from tripod.app.conversation.model.status import Status
 from tripod.app.store.rows import Changes, ConversationRow, Summary
 from tripod.app.store.store import Store
 from tripod.app.web import lifetime
-from tripod.app.web.answer import Answer
+from tripod.app.web.ask_progress import AskProgress
 
 SUMMARY = Summary("", "/project", "pi", "pi", "pi", "", "asleep", False, True, 1000)
 
@@ -106,11 +106,11 @@ def test_no_escape_survives_being_split_and_none_hides_a_command():
 
 @pytest.mark.parametrize("look_every", [1, 7, 1000])
 def test_a_long_answer_is_streamed_exactly_once(store, look_every):
-    core, answer, events = Core("plain").open(), Answer("c", "message-0", 0), []
+    core, answer, events = Core("plain").open(), AskProgress("c", "message-0", 0), []
     chunks = [f"word{number} " * 9 + "\n" * (number % 3) for number in range(60)]
 
     async def save(look):
-        await store.commit("c", core.dialogue.take_changes())
+        await store.commit("c", core.machine.drain_changes())
         events.extend(await store.read(answer.catch_up) if look else [])
 
     async def turn():

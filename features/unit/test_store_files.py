@@ -19,9 +19,9 @@ from tripod.app.conversation.model.status import Status
 from tripod.app.history.export import as_json
 from tripod.app.store import schema
 from tripod.app.store.opening import connect, open_for_writing
+from tripod.app.store.read_transaction import ReadTransaction
 from tripod.app.store.schema import StoreError
 from tripod.app.store.search import search
-from tripod.app.store.snapshot import Snapshot
 from tripod.app.web.render.templates import EntryRenderer
 
 FIXTURES = Path(__file__).parents[1] / "support" / "stores"
@@ -129,10 +129,10 @@ def test_every_format_opens_whole(tmp_path, number):
         closing(open_for_writing(tmp_path / "new")) as new,
     ):
         assert layout(old) == layout(new)
-        snapshot = Snapshot(old)
+        db = ReadTransaction(old)
         for id, export in json.loads(gzip.decompress((FIXTURES / f"{number}.json.gz").read_bytes())).items():
-            assert holds(json.loads(as_json(snapshot, id)), export)
-            row, entries = snapshot.conversation(id), snapshot.entries(id, "1 ORDER BY position")
+            assert holds(json.loads(as_json(db, id)), export)
+            row, entries = db.conversation(id), db.entries(id, "1 ORDER BY position")
             assert Status.from_json(row.details).title == row.summary.title
             assert "could not draw" not in EntryRenderer(row.summary).entries(entries, [])
-        assert search(snapshot, "tangerine")
+        assert search(db, "tangerine")

@@ -11,7 +11,7 @@ from tripod.app.conversation.hooks import Hooks
 from tripod.app.conversation.model.entries import Message, read_body
 from tripod.app.conversation.runtime.dispatcher import Dispatcher
 from tripod.app.conversation.runtime.recovery import recover
-from tripod.app.conversation.runtime.writer import Saver
+from tripod.app.conversation.runtime.writer import Writer
 from tripod.app.store.schema import StoreError
 from tripod.app.store.store import Store
 from tripod.app.web.stream import View
@@ -24,7 +24,7 @@ def store(tmp_path):
 
 
 def save(store, core):
-    asyncio.run(store.commit("c", core.dialogue.take_changes()))
+    asyncio.run(store.commit("c", core.machine.drain_changes()))
 
 
 def read(store, query):
@@ -32,7 +32,7 @@ def read(store, query):
 
 
 def stored_bodies(store):
-    return read(store, lambda snapshot: list(map(read_body, snapshot.newest_entries("c", 99))))
+    return read(store, lambda db: list(map(read_body, db.newest_entries("c", 99))))
 
 
 def test_a_message_leaves_only_once_it_is_on_record_but_stop_works_on_a_full_disk():
@@ -45,17 +45,19 @@ def test_a_message_leaves_only_once_it_is_on_record_but_stop_works_on_a_full_dis
 
     async def scenario():
         nonlocal full
-        dialogue = Core("plain").open().dialogue
+        machine = Core("plain").open().machine
         link = SimpleNamespace(send=lambda frame: events.append(frame.method))
-        dispatcher = Dispatcher(dialogue, Hooks())
-        saver = Saver(dialogue, dispatcher, SimpleNamespace(commit=commit), asyncio.create_task, lambda: link)
-        dialogue.accept("id", Message("Go"))
+        dispatcher = Dispatcher(machine, Hooks())
+        writer = Writer(
+            machine, dispatcher, SimpleNamespace(commit=commit), asyncio.create_task, lambda: link
+        )
+        machine.accept("id", Message("Go"))
         dispatcher.run()
-        dialogue.stop()
+        machine.stop()
         with pytest.raises(StoreError):
-            await saver.now()
+            await writer.now()
         full = False
-        await saver.now()
+        await writer.now()
 
     asyncio.run(scenario())
     assert events == ["session/cancel", "sent", "session/prompt"]
@@ -65,12 +67,10 @@ def test_after_a_crash_only_what_surely_never_left_is_offered_again(store):
     core = Core("plain").open()
     core.send("Written to the agent"), core.send("Still in the outbox")
     save(store, core)
-    asyncio.run(
-        store.commit("c", read(store, lambda snapshot: recover(snapshot, snapshot.conversation("c"), 0)))
-    )
+    asyncio.run(store.commit("c", read(store, lambda db: recover(db, db.conversation("c"), 0))))
     sent, waiting, _ = stored_bodies(store)
     assert (sent.delivery, waiting.delivery) == ("uncertain", "unsent")
-    assert read(store, lambda snapshot: snapshot.unsettled()) == []
+    assert read(store, lambda db: db.unsettled()) == []
 
 
 def panel_around(store):
@@ -88,7 +88,7 @@ def test_a_sidebar_that_is_behind_its_conversation_catches_up(store):
     core = Core("plain").open()
     core.send("Question")
     save(store, core)
-    view = View(panel_around(store), read(store, lambda snapshot: snapshot.revision), "c", "", listed=0)
+    view = View(panel_around(store), read(store, lambda db: db.revision), "c", "", listed=0)
     update = read(store, view.catch_up)
     assert ('id="chat-c"' in update, "#log" in update, read(store, view.catch_up)) == (True, False, "")
 
@@ -113,10 +113,10 @@ def test_a_large_output_is_kept_whole_in_little_room(store, lines):
     content = [{"type": "content", "content": {"type": "text", "text": output}}]
     core.update("tool_call", toolCallId="t", status="completed", content=content)
     save(store, core)
-    assert read(store, lambda snapshot: snapshot.bulk("c", 2)) == output
+    assert read(store, lambda db: db.bulk("c", 2)) == output
     (size,) = read(
         store,
-        lambda snapshot: snapshot.database.execute("SELECT length(CAST(text AS BLOB)) FROM bulk").fetchone(),
+        lambda db: db.database.execute("SELECT length(CAST(text AS BLOB)) FROM bulk").fetchone(),
     )
     assert size < 400_000
 
@@ -135,7 +135,7 @@ def test_text_is_gathered_for_longer_only_while_it_is_too_fast_to_read(
         return False
 
     core.send("Go")
-    saver = Saver(core.dialogue, None, store, asyncio.create_task, lambda: None)
-    saver._is_hurried_within = wait
-    asyncio.run(saver._gather_for_page())
+    writer = Writer(core.machine, None, store, asyncio.create_task, lambda: None)
+    writer._is_hurried_within = wait
+    asyncio.run(writer._gather_for_page())
     assert round(sum(waits) * 1000) == milliseconds

@@ -13,7 +13,7 @@ def test_a_turn_is_a_thought_and_an_answer_and_nothing_else(leg):
     core = replay(leg, "turn")
     assert [row.kind for row in core.rows()] == ["user", "thought", "agent", "user", "agent"]
     assert core.texts("thought", "agent") == ["A greeting, then.", "Hello there, reader.", "Hello again."]
-    assert core.dialogue.state == "idle"
+    assert core.machine.state == "idle"
     assert [turn.outcome for turn in core.stored.turns.values()] == ["end_turn", "end_turn"]
 
 
@@ -84,7 +84,7 @@ def test_pis_retries_are_not_an_answer():
 def test_a_turn_that_claude_begins_is_kept_and_ends():
     core = replay("claude", "background")
     assert core.texts("agent") == ["Started.", "ok"]
-    assert (len(core.stored.turns), core.dialogue.state) == (2, "idle")
+    assert (len(core.stored.turns), core.machine.state) == (2, "idle")
 
 
 @pytest.mark.parametrize("leg", ["claude", "opencode"])

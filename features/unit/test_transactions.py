@@ -80,7 +80,7 @@ async def test_a_keep_that_a_crash_cuts_short_is_finished_and_can_be_undone(benc
     chat, _ = await in_worktree(bench)
     with pytest.MonkeyPatch.context() as patch, pytest.raises(Killed):  # noqa: PT012
         kill_after(patch, 2)
-        await bench.comparing.keep(chat.conversation)
+        await bench.comparisons.keep(chat.conversation)
     await bench.restart(chat)
     assert bench.files() == NEW
     link = list((await chat.entries("notice")).values())[-1].link
@@ -93,7 +93,7 @@ async def test_neither_runs_beside_another_conversations_turn(bench):
     contender, _ = await in_worktree(bench)
     chat, busy = await after_a_turn(bench), await bench.chat(project=bench.project / "sub")
     await busy.begin()
-    for attempt in (chat.undo, lambda: bench.comparing.keep(contender.conversation)):
+    for attempt in (chat.undo, lambda: bench.comparisons.keep(contender.conversation)):
         with pytest.raises(Refusal, match="is working in this folder"):
             await attempt()
     assert bench.files() == NEW
@@ -182,9 +182,9 @@ async def test_commits_made_in_a_worktree_stay_on_a_branch_that_the_page_names(b
     git(worktree.root, "switch", "-q", head)
     git(worktree.root, "commit", "-qam", "Made in the worktree")
     if ending == "keep":
-        chat = Chat(bench, await bench.comparing.keep(chat.conversation))
+        chat = Chat(bench, await bench.comparisons.keep(chat.conversation))
     else:
-        await bench.comparing.discard(chat.conversation, agreed=True)
+        await bench.comparisons.discard(chat.conversation, agreed=True)
     branch = (await notices(chat))[-1].removesuffix(".").split()[-1]
     assert git(bench.project, "log", "-1", "--format=%s", branch) == "Made in the worktree\n"
     assert not list(bench.home.glob("worktrees/*"))
@@ -194,7 +194,7 @@ async def test_commits_made_in_a_worktree_stay_on_a_branch_that_the_page_names(b
 async def test_a_repository_made_in_a_worktree_is_not_cleared_away(bench):
     chat, worktree = await in_worktree(bench)
     make_repository(worktree.root / "sub", {})
-    await bench.comparing.keep(chat.conversation)
+    await bench.comparisons.keep(chat.conversation)
     assert (worktree.root / "sub/.git").is_dir()
 
 

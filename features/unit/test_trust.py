@@ -17,7 +17,7 @@ from tripod.app.conversation.model.errors import Refusal
 from tripod.app.trust import reading
 from tripod.app.trust.decisions import Decider
 from tripod.app.trust.inspection import Inspection, question_about
-from tripod.app.trust.record import Record
+from tripod.app.trust.store import TrustStore
 from tripod.legs import BUILT_IN
 
 LEGS = {leg.id: leg for leg in BUILT_IN}
@@ -28,7 +28,7 @@ class Folder:
     def __init__(self, world, path=None):
         self.path = path or world.project
         self._environment = {"HOME": str(world.user_home)}
-        self._record = Record(world.home)
+        self._record = TrustStore(world.home)
         self.decider = Decider(self._record, Mock(), USER)
 
     def write(self, files):

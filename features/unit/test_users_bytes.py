@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from features.support.repositories import write
 from features.support.workbench import Killed, kill_after, workbench
 from tripod.app.conversation.model.errors import Refusal
-from tripod.app.safety.undoing import Scope
+from tripod.app.safety.undo import Scope
 
 EXAMPLES = int(os.environ.get("TRIPOD_TEST_EXAMPLES", 20))
 COMMANDS = (

@@ -9,12 +9,12 @@ from tripod.app.conversation.model.status import Command, Status
 from tripod.app.settings.errors import SettingsError
 from tripod.app.settings.settings import read_settings
 from tripod.app.web.completions import offered_commands
+from tripod.app.workspace.cached_lookup import CachedLookup
 from tripod.app.workspace.folders import folders_at
 from tripod.app.workspace.fuzzy import Searchable
 from tripod.app.workspace.git import Branch, read_branch
 from tripod.app.workspace.listing import list_paths
 from tripod.app.workspace.reading import Unreadable, locate, read_lines
-from tripod.app.workspace.survey import Survey
 
 
 @pytest.fixture
@@ -97,7 +97,7 @@ def test_those_who_ask_during_a_look_share_the_next_one():
         return len(looks)
 
     async def ask():
-        survey = Survey(look)
+        survey = CachedLookup(look)
         first = asyncio.create_task(survey.fresh())
         await asyncio.to_thread(began.wait)
         later = asyncio.gather(survey.fresh(), survey.fresh())

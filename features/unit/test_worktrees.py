@@ -75,10 +75,10 @@ def test_keeping_merges_with_what_the_project_has_gained_and_never_half_applies(
     (world.project / "sub").unlink()
     write(world.project, {"a.txt": f"mine\n{LINES}"})
     before = files_in(world.project)
-    heir = Remote(world, address=chat.request("POST", keep).headers["HX-Redirect"])
+    successor = Remote(world, address=chat.request("POST", keep).headers["HX-Redirect"])
     assert (world.project / "a.txt").read_text() == f"mine\n{LINES}".replace("19", "nineteen")
     assert not list(world.home.glob("worktrees/*"))
-    heir.undo(entry=heir.entries("changes")[0]["id"])
+    successor.undo(entry=successor.entries("changes")[0]["id"])
     assert files_in(world.project) == before
 
 

@@ -1,6 +1,6 @@
 """Turns what the agent says and does into entries."""
 
-from tripod.app.conversation.core.tool_calls import ToolRows
+from tripod.app.conversation.core.tool_calls import ToolCalls
 from tripod.app.conversation.core.transcript import Entry, Transcript
 from tripod.app.conversation.model.entries import Kind, Plan, Prose
 from tripod.app.conversation.model.status import Status
@@ -13,7 +13,7 @@ _SHORTEST_ECHO = 12
 
 class Activity:
     def __init__(self, leg: Leg, transcript: Transcript, status: Status, project: str) -> None:
-        self.tools = ToolRows(leg, transcript, project)
+        self.tools = ToolCalls(leg, transcript, project)
         self.last_position = self._position_before = 0
         self._transcript = transcript
         self._status = status
@@ -44,7 +44,7 @@ class Activity:
         self._transcript.keep_images(self._transcript.add("agent", Prose(images=1)), [image])
 
     def use_tool(self, update: Json) -> None:
-        call, is_new = self.tools.take(update)
+        call, is_new = self.tools.handle(update)
         # A subagent works while its parent talks.
         if is_new and not call.parent:
             self.finish_prose()

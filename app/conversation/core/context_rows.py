@@ -37,7 +37,7 @@ class ContextRows:
         self._streamed: list[str] = []
         self._plan = ""
 
-    def take(self, update: Json) -> bool:
+    def handle(self, update: Json) -> bool:
         """Whether it showed something, which then counts as the turn's answer."""
         if update["sessionUpdate"] == history.SESSION_RUNNING:
             return self._follow(text_at(update, "id"))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
-from tripod.app.agent.calls import AUTHENTICATION_REQUIRED, INVALID_PARAMS, Answer
+from tripod.app.agent.jsonrpc import AUTHENTICATION_REQUIRED, INVALID_PARAMS, Answer
 from tripod.app.agent.login import Login
 from tripod.app.conversation.model import notices
 from tripod.app.conversation.model.entries import Notice
@@ -12,7 +12,7 @@ from tripod.legs.model_errors import Cause, ModelError, read_model_error
 
 
 @dataclass(frozen=True)
-class Failure:
+class TurnFailure:
     leg: Leg
     status: Status
     answer: Answer

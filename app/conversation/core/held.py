@@ -25,7 +25,7 @@ class HeldMessages:
         held = (*self._status.held, Held(id, message))
         self._status.held = tuple(sorted(held, key=lambda one: one.message.round is not None))
 
-    def take(self, id: str) -> Message:
+    def pop(self, id: str) -> Message:
         remaining = list(self._status.held)
         taken = remaining.pop(self._index(id))
         self._status.held = tuple(remaining)
@@ -34,7 +34,7 @@ class HeldMessages:
 
     def remove(self, id: str) -> None:
         rows = self._status.held_rows
-        if self.take(id).round is None:
+        if self.pop(id).round is None:
             self._set_rows([(held, removed or held.id == id) for held, removed in rows])
 
     def restore(self, id: str) -> None:

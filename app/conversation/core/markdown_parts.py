@@ -48,7 +48,7 @@ def _find_cut(lead: str, text: str) -> tuple[int, str, str] | None:
         if offset > 0 and (blocks.fence or not line[0].isspace()):
             last_line_start = (offset, *blocks.reopening())
         if line.endswith("\n"):
-            blocks.take(line)
+            blocks.handle(line)
         offset += len(line)
     if len(text) <= LONGEST_PART:
         return None
@@ -74,7 +74,7 @@ class _OpenBlock:
             return "fence", self.fence[0].lstrip() + "\n"
         return ("table", self._table_head) if self._table_head else ("text", "")
 
-    def take(self, line: str) -> None:
+    def handle(self, line: str) -> None:
         fence = _FENCE.match(line)
         if self.fence:
             if fence and fence[2].startswith(self.fence[2]) and not fence[3].strip():

@@ -2,21 +2,21 @@
 
 from collections.abc import Iterator
 
-from tripod.app.conversation.core.prompt_context import Enclosures
+from tripod.app.conversation.core.prompt_context import PromptContext
 from tripod.app.conversation.core.transcript import Entry, Transcript
 from tripod.app.conversation.model.entries import Message
 from tripod.app.conversation.model.transitions import Delivery
 
-Letter = Entry[Message]
+MessageEntry = Entry[Message]
 
 
 class Outbox:
-    def __init__(self, transcript: Transcript, enclosures: Enclosures) -> None:
+    def __init__(self, transcript: Transcript, prompt_context: PromptContext) -> None:
         self._transcript = transcript
-        self._enclosures = enclosures
-        self._waiting: list[Letter] = []
+        self._prompt_context = prompt_context
+        self._waiting: list[MessageEntry] = []
 
-    def __iter__(self) -> Iterator[Letter]:
+    def __iter__(self) -> Iterator[MessageEntry]:
         return iter(self._waiting)
 
     def __bool__(self) -> bool:
@@ -25,29 +25,31 @@ class Outbox:
     def accept(self, message_id: str, message: Message) -> None:
         self._waiting.append(self._transcript.add("user", message, open=True, source_id=message_id))
 
-    def accept_again(self, letter: Letter) -> None:
-        self._transcript.move_to_end(letter)
-        self.mark(letter, Delivery.WAITING)
-        self._waiting.append(letter)
+    def accept_again(self, message_entry: MessageEntry) -> None:
+        self._transcript.move_to_end(message_entry)
+        self.mark(message_entry, Delivery.WAITING)
+        self._waiting.append(message_entry)
 
-    def put_back(self, letter: Letter) -> None:
-        self.mark(letter, Delivery.WAITING)
-        self._waiting.insert(0, letter)
+    def put_back(self, message_entry: MessageEntry) -> None:
+        self.mark(message_entry, Delivery.WAITING)
+        self._waiting.insert(0, message_entry)
 
-    def enclose(self, letter: Letter) -> None:
-        self._transcript.change(letter, self._enclosures.put_in(letter), open=True)
+    def attach_context(self, message_entry: MessageEntry) -> None:
+        self._transcript.change(message_entry, self._prompt_context.attach(message_entry), open=True)
 
-    def take(self) -> Letter:
+    def pop(self) -> MessageEntry:
         return self._waiting.pop(0)
 
     def give_back(self, reason: str) -> None:
         while self._waiting:
-            self.mark(self.take(), Delivery.UNSENT, reason)
+            self.mark(self.pop(), Delivery.UNSENT, reason)
 
-    def mark(self, letter: Letter, delivery: Delivery, note: str = "") -> None:
-        message = letter.body
+    def mark(self, message_entry: MessageEntry, delivery: Delivery, note: str = "") -> None:
+        message = message_entry.body
         if delivery in (Delivery.WAITING, Delivery.UNSENT):
-            message = self._enclosures.take_back(letter)
+            message = self._prompt_context.detach(message_entry)
         elif delivery.settled:
-            self._enclosures.forget(letter)
-        self._transcript.change(letter, message.with_delivery(delivery, note), open=not delivery.settled)
+            self._prompt_context.forget(message_entry)
+        self._transcript.change(
+            message_entry, message.with_delivery(delivery, note), open=not delivery.settled
+        )

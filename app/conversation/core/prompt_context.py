@@ -14,7 +14,7 @@ _EMPTY_LINE = re.compile(r"\n(?=\n)")
 
 
 @dataclass(frozen=True)
-class _Enclosed:
+class _Context:
     # The first message of a fork comes with some, which stays with it.
     own: tuple[str, ...]
     carried: Carried | None
@@ -22,31 +22,33 @@ class _Enclosed:
     news: tuple[str, ...]
 
 
-class Enclosures:
+class PromptContext:
     def __init__(self, status: Status, shell: ShellRuns) -> None:
         self._status = status
         self._shell = shell
-        self._under_way: dict[int, _Enclosed] = {}
+        self._under_way: dict[int, _Context] = {}
 
-    def put_in(self, letter: Entry[Message]) -> Message:
+    def attach(self, message_entry: Entry[Message]) -> Message:
         status = self._status
-        taken = self._under_way[letter.id] = _Enclosed(
-            letter.body.context, status.carried, status.shell_output, status.news
+        taken = self._under_way[message_entry.id] = _Context(
+            message_entry.body.context, status.carried, status.shell_output, status.news
         )
         status.carried, status.shell_output, status.news = None, (), ()
         brief = [taken.carried.brief] if taken.carried else []
         reports = [NEWS_OPENING + " " + _EMPTY_LINE.sub("\n ", news.strip()) for news in taken.news]
         reports += (output.report for output in taken.outputs)
-        return replace(letter.body, context=(*taken.own, *brief, *reports, *self._shell.running_reports()))
+        return replace(
+            message_entry.body, context=(*taken.own, *brief, *reports, *self._shell.running_reports())
+        )
 
-    def take_back(self, letter: Entry[Message]) -> Message:
+    def detach(self, message_entry: Entry[Message]) -> Message:
         """The message did not arrive, so whichever goes next takes them."""
-        if not (taken := self._under_way.pop(letter.id, None)):
-            return letter.body
+        if not (taken := self._under_way.pop(message_entry.id, None)):
+            return message_entry.body
         self._status.carried = self._status.carried or taken.carried
         self._status.shell_output = taken.outputs + self._status.shell_output
         self._status.news = taken.news + self._status.news
-        return replace(letter.body, context=taken.own)
+        return replace(message_entry.body, context=taken.own)
 
-    def forget(self, letter: Entry[Message]) -> None:
-        self._under_way.pop(letter.id, None)
+    def forget(self, message_entry: Entry[Message]) -> None:
+        self._under_way.pop(message_entry.id, None)

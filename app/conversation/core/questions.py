@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
 from tripod.app.agent.actors import USER, Actor
-from tripod.app.agent.calls import Outgoing, Reply, RequestId
+from tripod.app.agent.jsonrpc import Outgoing, Reply, RequestId
 from tripod.app.conversation.core import seen_files
 from tripod.app.conversation.core.activity import Activity
 from tripod.app.conversation.core.transcript import Entry, Transcript
@@ -100,7 +100,7 @@ class Questions:
             if asked.entry.source_id == tool_id:
                 self._redraw(asked)
 
-    def take_files_to_read(self) -> list[str]:
+    def drain_files_to_read(self) -> list[str]:
         """A diff that is only a fragment, or that hides what it overwrites, is completed from the file."""
         wanted = []
         for asked in self._open.values():

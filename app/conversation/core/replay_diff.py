@@ -138,7 +138,7 @@ def compare(
             (turns[pairs[later]] for later in range(index + 1, last + 1) if later in pairs), None
         )
         for update in turn.updates[: len(turn.updates) - len(rest)]:
-            if update["sessionUpdate"] in SUMMARIES and not _take_match(unmatched, update):
+            if update["sessionUpdate"] in SUMMARIES and not _remove_match(unmatched, update):
                 if following:
                     difference.missed.append((update, following.row.position))
                 else:
@@ -227,11 +227,11 @@ def _unseen_end(ours: KnownTurn, theirs: ReplayedTurn, known_ids: set[str]) -> l
 
 def _without_known_summaries(updates: list[Json], unmatched: list[tuple[str, str]]) -> list[Json]:
     return [
-        one for one in updates if one["sessionUpdate"] not in SUMMARIES or not _take_match(unmatched, one)
+        one for one in updates if one["sessionUpdate"] not in SUMMARIES or not _remove_match(unmatched, one)
     ]
 
 
-def _take_match(unmatched: list[tuple[str, str]], update: Json) -> bool:
+def _remove_match(unmatched: list[tuple[str, str]], update: Json) -> bool:
     """A compaction's id in a replay need not be the one that it had live."""
     id, text = summary_id(update), squeezed(history.text_of(update, "summary"))
     by_text = (one for one in unmatched if one[1][:_SUMMARY_COMPARED] in text)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from tripod.app.conversation.core.context_rows import cleared, compacted
 from tripod.app.conversation.core.replay_diff import Difference, summary_id
-from tripod.app.conversation.core.state_machine import Dialogue
+from tripod.app.conversation.core.state_machine import ConversationState
 from tripod.app.conversation.core.tool_calls import show_call
 from tripod.app.conversation.core.transcript import Entry, Transcript
 from tripod.app.conversation.model.context_change import ContextChange
@@ -19,8 +19,8 @@ from tripod.legs.tools import ToolCall
 from tripod.legs.wire import Json, integer_at, text_at
 
 
-def add_turn(dialogue: Dialogue, turn: ReplayedTurn) -> None:
-    transcript = dialogue.transcript
+def add_turn(machine: ConversationState, turn: ReplayedTurn) -> None:
+    transcript = machine.transcript
     row = transcript.begin_turn()
     if turn.opener.get("sessionUpdate") == history.CLEARED:
         transcript.add("cleared", cleared(text_at(turn.opener, "plan")))
@@ -30,15 +30,15 @@ def add_turn(dialogue: Dialogue, turn: ReplayedTurn) -> None:
         context = (*turn.context, *turn.files)
         message = Message(turn.text, Delivery.DELIVERED, context=context, images=len(turn.images))
         transcript.keep_images(transcript.add("user", message), turn.images)
-        dialogue.status.title = dialogue.status.title or title_from(turn.text)
+        machine.status.title = machine.status.title or title_from(turn.text)
     for update in turn.updates:
         if update["sessionUpdate"] in (*SUMMARIES, "notice"):
-            dialogue.activity.finish_prose()
+            machine.activity.finish_prose()
         if update["sessionUpdate"] in SUMMARIES:
             _add_summary(transcript, update)
         else:
-            dialogue.updates.take_content(update)
-    dialogue.activity.settle()
+            machine.updates.handle_content(update)
+    machine.activity.settle()
     transcript.end_turn(row, "replayed")
 
 

@@ -9,14 +9,14 @@ from dataclasses import replace
 from typing import cast
 
 from tripod.app.agent.actors import USER, Actor
-from tripod.app.agent.calls import Answer, Outgoing, Reply, Request, RequestId
+from tripod.app.agent.jsonrpc import Answer, Outgoing, Reply, Request, RequestId
 from tripod.app.agent.login import Login
 from tripod.app.conversation.core import wakeups
 from tripod.app.conversation.core.activity import Activity
 from tripod.app.conversation.core.context_rows import ContextRows
 from tripod.app.conversation.core.held import HeldMessages
-from tripod.app.conversation.core.outbox import Letter, Outbox
-from tripod.app.conversation.core.prompt_context import Enclosures
+from tripod.app.conversation.core.outbox import MessageEntry, Outbox
+from tripod.app.conversation.core.prompt_context import PromptContext
 from tripod.app.conversation.core.prompts import Prompts
 from tripod.app.conversation.core.questions import QUESTION_METHODS, Questions
 from tripod.app.conversation.core.shell_runs import ShellRuns
@@ -45,7 +45,7 @@ _PROSE_OUTSIDE_TURN_SECONDS = 5
 _UNPROMPTED_SILENCE_SECONDS = 120
 
 
-class Dialogue:
+class ConversationState:
     def __init__(self, leg: Leg, summary: Summary, status: Status, transcript: Transcript) -> None:
         self.leg = leg
         self.summary = summary
@@ -53,7 +53,7 @@ class Dialogue:
         self.transcript = transcript
         self._events: list[events.Event] = []
         self.shell = ShellRuns(transcript, status, self.emit)
-        self.outbox = Outbox(transcript, Enclosures(status, self.shell))
+        self.outbox = Outbox(transcript, PromptContext(status, self.shell))
         self.outgoing: list[Outgoing] = []
         self.activity = Activity(leg, transcript, status, summary.project)
         self.questions = Questions(leg, transcript, self.activity, self.outgoing.append, self.emit)
@@ -62,7 +62,7 @@ class Dialogue:
         self.held = HeldMessages(status)
         self.turns: Turns | None = None
         self.is_paused: Callable[[], bool] = lambda: False
-        self.last_stirred = self.last_heard = transcript.now()
+        self.last_activity = self.last_heard = transcript.now()
         # The state while there is no open session.
         self._dormant = State.ASLEEP
         self._failure: Entry[Notice] | None = None
@@ -93,7 +93,7 @@ class Dialogue:
             self._post(message_id, message)
 
     def send_held_now(self, message_id: str) -> None:
-        self._post(message_id, self.held.take(message_id))
+        self._post(message_id, self.held.pop(message_id))
 
     def release_held(self) -> None:
         """Decided from the present state alone, so that nothing from before a pause can send."""
@@ -106,18 +106,18 @@ class Dialogue:
 
     def answer(self, entry_id: int, fields: Mapping[str, str], actor: Actor = USER) -> None:
         chosen = self.questions.answer(entry_id, fields, actor)
-        self.stir()
+        self.note_activity()
         mode = in_category(self.status.options, "mode")
         if mode and (value := self.leg.mode_after_choice(chosen.name)) in (known.id for known in mode.values):
             self.outgoing.append(self.option_request(mode.id, value))
 
     def accept_again(self, row: EntryRow) -> None:
-        letter = Entry.from_row(row)
-        if not isinstance(letter.body, Message) or letter.body.delivery is not Delivery.UNSENT:
+        message_entry = Entry.from_row(row)
+        if not isinstance(message_entry.body, Message) or message_entry.body.delivery is not Delivery.UNSENT:
             raise Refusal("That message has been sent already.")
-        self.outbox.accept_again(cast(Letter, letter))
-        self.emit(events.MessagePosted(replace(letter.body, round=None)))
-        self._message_added(letter.body.text)
+        self.outbox.accept_again(cast(MessageEntry, message_entry))
+        self.emit(events.MessagePosted(replace(message_entry.body, round=None)))
+        self._message_added(message_entry.body.text)
 
     def stop(self) -> None:
         self.held.pause()
@@ -125,7 +125,7 @@ class Dialogue:
         if self.turns:
             self.turns.stop()
         self.questions.withdraw_all()
-        self.last_stirred = self.transcript.now()
+        self.last_activity = self.transcript.now()
         self.emit(events.StopPressed())
 
     def mark(self, *, used: bool = False, read: bool = False) -> None:
@@ -200,7 +200,7 @@ class Dialogue:
         )
         self.note_synced(self.updates.session_id, _WRITING_SECONDS)
         self._failure, self._opened_at = None, self.transcript.now()
-        self.stir()
+        self.note_activity()
         self.turns.deliver()
 
     def ended(self, why: str = "", notice: Notice | None = None) -> None:
@@ -229,16 +229,16 @@ class Dialogue:
             self.transcript.notify(notice)
 
     def tick(self) -> None:
-        quiet = self.transcript.now() - self.last_stirred
+        quiet = self.transcript.now() - self.last_activity
         limit = {State.WORKING: _SILENCE_SHOWN_SECONDS, State.STOPPING: _SILENCE_AFTER_STOP_SECONDS}
         silent = self.state in limit and quiet > limit[self.state]
-        self.status.silent_since = self.last_stirred if silent else None
+        self.status.silent_since = self.last_activity if silent else None
         if not self.turns:
             return
         self.status.silence_hint = self.turns.silence_hint if silent else ""
         self.turns.tick()
         if self.state is State.IDLE and wakeups.drop_past(self.status, self.transcript.now()):
-            self.stir()
+            self.note_activity()
         if self.state is State.IDLE and quiet > _PROSE_OUTSIDE_TURN_SECONDS:
             self.activity.finish_prose()
         if quiet > _UNPROMPTED_SILENCE_SECONDS and not self.activity.tools.any_running_before(
@@ -254,17 +254,17 @@ class Dialogue:
             # An adapter's own notification can say other things too, such as which session is running.
             if method == "session/update":
                 return
-        self.stir()
-        self.last_heard = self.last_stirred
+        self.note_activity()
+        self.last_heard = self.last_activity
         if self.leg.history and (update := self.leg.history.translate(method, params)):
-            self.updates.take(update)
+            self.updates.handle(update)
         elif method == "session/update":
-            self.updates.take(object_at(params, "update"))
+            self.updates.handle(object_at(params, "update"))
         elif method == "$/cancel_request":
             self.questions.withdraw(params.get("requestId"))
 
     def asked(self, request_id: RequestId, method: str, params: Json) -> None:
-        self.stir()
+        self.note_activity()
         if method not in QUESTION_METHODS:
             self.outgoing.append(Reply(request_id, {} if method in self.leg.advisory_requests else None))
             return
@@ -276,7 +276,7 @@ class Dialogue:
 
     def ask_own(self, question: Question, tool_id: str) -> int:
         """A question that Tripod puts on the agent's behalf."""
-        self.stir()
+        self.note_activity()
         if self.turns:
             self.turns.heard(may_begin_turn=False)
         entry_id = self.questions.ask_own(question, tool_id)
@@ -284,8 +284,8 @@ class Dialogue:
             self.questions.withdraw_entry(entry_id)
         return entry_id
 
-    def stir(self) -> None:
-        self.last_stirred, self.status.silent_since = self.transcript.now(), None
+    def note_activity(self) -> None:
+        self.last_activity, self.status.silent_since = self.transcript.now(), None
 
     # What comes out
 
@@ -297,22 +297,22 @@ class Dialogue:
         self._context.follow(event)
         self._events.append(event)
 
-    def take_events(self) -> list[events.Event]:
+    def drain_events(self) -> list[events.Event]:
         """Call it until it is empty. A new message leaves only then, so that observers can add to it."""
         if not self._events and self.turns:
             self.turns.deliver()
         taken, self._events = self._events, []
         return taken
 
-    def take_changes(self) -> Changes:
-        changes = self.transcript.take_changes()
+    def drain_changes(self) -> Changes:
+        changes = self.transcript.drain_changes()
         self.summary = replace(self.summary, title=self.status.title, state=self.state)
         if (self.summary, self.status) != self._stored:
             self._stored = (self.summary, copy(self.status))
             changes.conversation = ConversationRow(self.summary, self.status.to_json())
         return changes
 
-    def take_outgoing(self) -> list[Outgoing]:
+    def drain_outgoing(self) -> list[Outgoing]:
         """Send these only after storing the changes, so that a crash never sends a message twice."""
         outgoing = self.outgoing.copy()
         self.outgoing.clear()
@@ -338,7 +338,7 @@ class Dialogue:
         self.summary = replace(self.summary, used=True, active=int(self.transcript.now() * 1000))
         self.updates.user_said(text)
         if self.state is State.IDLE:
-            self.stir()
+            self.note_activity()
 
     def _show_failure(self, notice: Notice) -> None:
         if self._failure and self._failure.body == notice:

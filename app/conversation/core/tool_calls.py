@@ -52,7 +52,7 @@ class _Run:
     calls: list[_Call] = field(default_factory=list)
 
 
-class ToolRows:
+class ToolCalls:
     def __init__(self, leg: Leg, transcript: Transcript, project: str) -> None:
         self._leg = leg
         self._transcript = transcript
@@ -81,7 +81,7 @@ class ToolRows:
     def any_running_before(self, position: int) -> bool:
         return any(entry.position < position for _, entry in self._running())
 
-    def take(self, update: Json) -> tuple[ToolCall, bool]:
+    def handle(self, update: Json) -> tuple[ToolCall, bool]:
         """Gives the call as it now stands, and whether it is new."""
         id, turn = text_at(update, "toolCallId"), self._transcript.turn
         call = self._calls.get(id)

@@ -63,7 +63,7 @@ class Transcript:
         self.last_position = last_position
         # The last entry under each parent; 0 is the top level.
         self.last_under: dict[int, int] = {}
-        self.letters_streamed = 0
+        self.characters_streamed = 0
         self._changed: dict[int, Callable[[], EntryRow]] = {}
         self._growing: dict[int, _Growth] = {}
         self._changes = Changes()
@@ -115,7 +115,7 @@ class Transcript:
         if entry.id not in self._growing:
             self._growing[entry.id] = _Growth(PartRow(entry.id, 0, ""))
         self._growing[entry.id].arrived.append(text)
-        self.letters_streamed += len(text)
+        self.characters_streamed += len(text)
 
     def finish(self, entry: Entry[Prose], *, forgotten: bool = False) -> None:
         growth = self._growing.pop(entry.id, None)
@@ -138,7 +138,7 @@ class Transcript:
     def note_session(self, session: SessionRow) -> None:
         self._changes.sessions[session.id] = session
 
-    def take_changes(self) -> Changes:
+    def drain_changes(self) -> Changes:
         changes, self._changes = self._changes, Changes()
         changes.entries = {id: row() for id, row in self._changed.items()}
         self._changed.clear()

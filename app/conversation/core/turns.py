@@ -17,7 +17,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from tripod.app.agent.calls import (
+from tripod.app.agent.jsonrpc import (
     AUTHENTICATION_REQUIRED,
     METHOD_NOT_FOUND,
     NOT_FOUND,
@@ -28,8 +28,8 @@ from tripod.app.agent.calls import (
 )
 from tripod.app.agent.login import Login
 from tripod.app.conversation.core.activity import Activity
-from tripod.app.conversation.core.failures import Failure
-from tripod.app.conversation.core.outbox import Letter, Outbox
+from tripod.app.conversation.core.failures import TurnFailure
+from tripod.app.conversation.core.outbox import MessageEntry, Outbox
 from tripod.app.conversation.core.prompts import Prompts
 from tripod.app.conversation.core.questions import Questions
 from tripod.app.conversation.core.transcript import Transcript
@@ -54,10 +54,10 @@ CompleteAnswer = Callable[[Callable[[Ending], None]], None]
 @dataclass(eq=False)
 class _Turn:
     # Its prompts that have no answer yet; none at all in a turn that the agent began by itself.
-    letters: list[Letter] = field(default_factory=list)
+    message_entries: list[MessageEntry] = field(default_factory=list)
     # Steering that the agent has accepted and not taken up yet, with what a Stop has made of each.
-    steered: dict[Letter, Delivery] = field(default_factory=dict)
-    opener: Letter | None = None
+    steered: dict[MessageEntry, Delivery] = field(default_factory=dict)
+    opener: MessageEntry | None = None
     row: TurnRow | None = None
     spoke: bool = False
     # How it ended, where the answer to its prompt does not say.
@@ -71,7 +71,7 @@ class _Turn:
 
 @dataclass(eq=False)
 class _Steering:
-    letter: Letter
+    message_entry: MessageEntry
     since: float
     overtaken: bool = False
 
@@ -112,7 +112,7 @@ class Turns:
 
     @property
     def unprompted(self) -> bool:
-        return bool(self._turns) and not self._turns[0].letters
+        return bool(self._turns) and not self._turns[0].message_entries
 
     @property
     def silence_hint(self) -> str:
@@ -121,17 +121,17 @@ class Turns:
         return self.leg.silent_start_hint if self._turns and not self._turns[0].spoke else ""
 
     def deliver(self) -> None:
-        while (letter := next(iter(self.outbox), None)) and not self._holds_everything():
+        while (message_entry := next(iter(self.outbox), None)) and not self._holds_everything():
             mid_turn = self.status.mid_turn
-            if self.prompts.must_wait(letter.body):
+            if self.prompts.must_wait(message_entry.body):
                 return
-            if objection := self.prompts.objection(letter.body.text):
-                self.outbox.mark(self.outbox.take(), Delivery.UNSENT, objection)
+            if objection := self.prompts.objection(message_entry.body.text):
+                self.outbox.mark(self.outbox.pop(), Delivery.UNSENT, objection)
             elif not self._turns:
                 self._turns.append(turn := _Turn())
                 self._prompt(turn, Delivery.SENT)
                 self._begin(turn)
-            elif mid_turn is MidTurn.WAITS or self._steering_declined or self._is_command(letter):
+            elif mid_turn is MidTurn.WAITS or self._steering_declined or self._is_command(message_entry):
                 return
             elif mid_turn is MidTurn.STEERS:
                 self._steer()
@@ -141,11 +141,11 @@ class Turns:
                 self._turns.append(turn := _Turn())
                 self._prompt(turn, Delivery.SENT, "Queued")
 
-    def take_queue_interlude(self) -> bool:
+    def match_queue_interlude(self) -> bool:
         """Whether one was expected: each queued message is announced once."""
         for turn in self._turns[1:]:
-            if (letter := turn.letters[0]).body.delivery is Delivery.SENT:
-                self.outbox.mark(letter, Delivery.QUEUED, "Queued")
+            if (message_entry := turn.message_entries[0]).body.delivery is Delivery.SENT:
+                self.outbox.mark(message_entry, Delivery.QUEUED, "Queued")
                 return True
         return False
 
@@ -162,8 +162,8 @@ class Turns:
             self.transcript.notify(Notice(text, "warning", output=read_model_error(error).message))
         if self._turns and not (turn := self._turns[0]).spoke:
             turn.spoke = self.status.remembers = True
-            for letter in turn.letters[:1]:
-                self.outbox.mark(letter, Delivery.DELIVERED)
+            for message_entry in turn.message_entries[:1]:
+                self.outbox.mark(message_entry, Delivery.DELIVERED)
 
     def model_failed(self, error: str) -> None:
         if not self._turns:
@@ -174,7 +174,7 @@ class Turns:
         if self.unprompted:
             self._fail(self._turns[0], Answer())
 
-    def foresee(self, ending: Ending) -> None:
+    def expect_ending(self, ending: Ending) -> None:
         if self._turns:
             self._turns[0].ending = ending
 
@@ -196,7 +196,10 @@ class Turns:
         if self._turns and self.stopping_since is None:
             self.stopping_since = self.transcript.now()
             self._turns[0].move_to(TurnState.STOPPING)
-            self._turns[0].steered = {letter: self._fate_at_stop(letter) for letter in self._turns[0].steered}
+            self._turns[0].steered = {
+                message_entry: self._delivery_at_stop(message_entry)
+                for message_entry in self._turns[0].steered
+            }
             self.activity.tools.stop()
             self.send(Notification("session/cancel", {"sessionId": self.session_id}))
             if self.unprompted:
@@ -204,21 +207,23 @@ class Turns:
 
     def tick(self) -> None:
         if self._steering and self.transcript.now() - self._steering.since > _STEERING_SECONDS:
-            self.outbox.mark(self._steering.letter, Delivery.UNCERTAIN, "The agent never acknowledged it.")
+            self.outbox.mark(
+                self._steering.message_entry, Delivery.UNCERTAIN, "The agent never acknowledged it."
+            )
             self._steering = None
         self.deliver()
 
     def abandon(self, why: str) -> None:
         """No answer will come any more."""
-        letters = [letter for turn in self._turns for letter in turn.letters]
-        for letter in letters + ([self._steering.letter] if self._steering else []):
-            if letter.body.delivery is Delivery.QUEUED:
-                self.outbox.mark(letter, Delivery.UNSENT, why)
-            elif letter.body.delivery is Delivery.SENT:
-                self.outbox.mark(letter, Delivery.UNCERTAIN, why)
+        message_entries = [message_entry for turn in self._turns for message_entry in turn.message_entries]
+        for message_entry in message_entries + ([self._steering.message_entry] if self._steering else []):
+            if message_entry.body.delivery is Delivery.QUEUED:
+                self.outbox.mark(message_entry, Delivery.UNSENT, why)
+            elif message_entry.body.delivery is Delivery.SENT:
+                self.outbox.mark(message_entry, Delivery.UNCERTAIN, why)
         for turn in self._turns[:1]:
-            for letter in turn.steered:
-                self.outbox.mark(letter, Delivery.UNCERTAIN, why)
+            for message_entry in turn.steered:
+                self.outbox.mark(message_entry, Delivery.UNCERTAIN, why)
             self.activity.end_prose("interrupted")
             if turn.row:
                 self.transcript.end_turn(turn.row, "interrupted")
@@ -232,27 +237,27 @@ class Turns:
         waits = self._steering is not None or self.transcript.now() < self._cancel_spent_at
         return waits or self.spent or self.stopping_since is not None or self.is_paused()
 
-    def _is_command(self, letter: Letter) -> bool:
-        return self.status.is_command(letter.body.text)
+    def _is_command(self, message_entry: MessageEntry) -> bool:
+        return self.status.is_command(message_entry.body.text)
 
-    def _params(self, letter: Letter) -> Json:
-        if not self._is_command(letter):
-            self.outbox.enclose(letter)
-        if images := [file.name for file in letter.body.attachments if file.is_image]:
+    def _params(self, message_entry: MessageEntry) -> Json:
+        if not self._is_command(message_entry):
+            self.outbox.attach_context(message_entry)
+        if images := [file.name for file in message_entry.body.attachments if file.is_image]:
             self.status.has_images = True
             if not self.status.sees_images:
                 self.transcript.notify(notices.images_unseen(self.status.model, ", ".join(images)))
-        return {"sessionId": self.session_id, "prompt": self.prompts.blocks(letter.body)}
+        return {"sessionId": self.session_id, "prompt": self.prompts.blocks(message_entry.body)}
 
     def _prompt(self, turn: _Turn, delivery: Delivery, note: str = "") -> None:
-        turn.letters.append(letter := self.outbox.take())
-        self.outbox.mark(letter, delivery, note)
+        turn.message_entries.append(message_entry := self.outbox.pop())
+        self.outbox.mark(message_entry, delivery, note)
         self.status.session_id = self.status.session_id or self.session_id
 
         def answered(answer: Answer) -> None:
-            self.complete_answer(lambda ending: self._answered(turn, letter, answer, ending))
+            self.complete_answer(lambda ending: self._answered(turn, message_entry, answer, ending))
 
-        self.send(Request("session/prompt", self._params(letter), answered))
+        self.send(Request("session/prompt", self._params(message_entry), answered))
 
     def _begin(self, turn: _Turn) -> None:
         turn.move_to(TurnState.RUNNING)
@@ -261,18 +266,18 @@ class Turns:
             turn.move_to(TurnState.STOPPING)
         self.activity.finish_prose()
         turn.row = self.transcript.begin_turn()
-        for letter in turn.letters:
-            turn.opener, letter.turn = letter, turn.row.number
-            self.outbox.mark(letter, Delivery.SENT)
+        for message_entry in turn.message_entries:
+            turn.opener, message_entry.turn = message_entry, turn.row.number
+            self.outbox.mark(message_entry, Delivery.SENT)
             # A message that waited goes back next to the answer that it is about to get.
-            if self.activity.last_position > letter.position:
-                self.transcript.move_to_end(letter)
+            if self.activity.last_position > message_entry.position:
+                self.transcript.move_to_end(message_entry)
         self.emit(events.TurnBegan(turn.row.number))
 
     def _steer(self) -> None:
-        steering = self._steering = _Steering(self.outbox.take(), self.transcript.now())
-        self.outbox.mark(steering.letter, Delivery.SENT)
-        params = self.leg.steering.params(self._params(steering.letter))
+        steering = self._steering = _Steering(self.outbox.pop(), self.transcript.now())
+        self.outbox.mark(steering.message_entry, Delivery.SENT)
+        params = self.leg.steering.params(self._params(steering.message_entry))
         self.send(Request(self.leg.steering.method, params, lambda answer: self._steered(steering, answer)))
 
     def _steered(self, steering: _Steering, answer: Answer) -> None:
@@ -281,59 +286,63 @@ class Turns:
         self._steering = None
         if answer.code == METHOD_NOT_FOUND or self.leg.steering.needs_prompt(answer.result):
             if steering.overtaken:
-                self.outbox.mark(steering.letter, Delivery.UNSENT, _STOPPED_FIRST)
+                self.outbox.mark(steering.message_entry, Delivery.UNSENT, _STOPPED_FIRST)
             else:
-                self.outbox.put_back(steering.letter)
+                self.outbox.put_back(steering.message_entry)
                 self._steering_declined = bool(self._turns)
                 self.end_unprompted()
         elif answer.error is not None:
-            self.outbox.mark(steering.letter, Delivery.UNSENT, answer.reason)
+            self.outbox.mark(steering.message_entry, Delivery.UNSENT, answer.reason)
         elif self._turns:
-            self._turns[0].steered[steering.letter] = self._fate_at_stop(steering.letter)
-            self.outbox.mark(steering.letter, Delivery.QUEUED, "Steers the next step")
+            self._turns[0].steered[steering.message_entry] = self._delivery_at_stop(steering.message_entry)
+            self.outbox.mark(steering.message_entry, Delivery.QUEUED, "Steers the next step")
         else:
-            self.outbox.mark(steering.letter, Delivery.DELIVERED)
+            self.outbox.mark(steering.message_entry, Delivery.DELIVERED)
         self.deliver()
 
-    def _fate_at_stop(self, letter: Letter) -> Delivery:
+    def _delivery_at_stop(self, message_entry: MessageEntry) -> Delivery:
         """Steering waits for a running tool, and Stop drops it unless it has been taken up."""
-        waited = self._turns[0].steered.get(letter) is Delivery.UNSENT
-        if waited or self.activity.tools.any_running_before(letter.position):
+        waited = self._turns[0].steered.get(message_entry) is Delivery.UNSENT
+        if waited or self.activity.tools.any_running_before(message_entry.position):
             return Delivery.UNSENT
-        return Delivery.DELIVERED if self.activity.last_position > letter.position else Delivery.UNCERTAIN
+        return (
+            Delivery.DELIVERED if self.activity.last_position > message_entry.position else Delivery.UNCERTAIN
+        )
 
     def _settle_steered(self, turn: _Turn, stopped: bool) -> None:
-        for letter, fate in turn.steered.items():
+        for message_entry, fate in turn.steered.items():
             if stopped and fate is not Delivery.DELIVERED:
                 note = _STOPPED_FIRST if fate is Delivery.UNSENT else "Stop came at the same moment."
-                self.outbox.mark(letter, fate, note)
+                self.outbox.mark(message_entry, fate, note)
             else:
-                self.outbox.mark(letter, Delivery.DELIVERED, "Steered the turn")
+                self.outbox.mark(message_entry, Delivery.DELIVERED, "Steered the turn")
         turn.steered.clear()
 
-    def _answered(self, turn: _Turn, letter: Letter, answer: Answer, ending: Ending) -> None:
+    def _answered(self, turn: _Turn, message_entry: MessageEntry, answer: Answer, ending: Ending) -> None:
         if turn.state is TurnState.ENDED:
             return
-        turn.letters.remove(letter)
+        turn.message_entries.remove(message_entry)
         # A command may not reach the model, and the last message is then an earlier turn's.
-        if ending != Ending() and not self._is_command(letter):
+        if ending != Ending() and not self._is_command(message_entry):
             turn.ending = ending
         if excuse := self.leg.excuse(answer.reason) if answer.error is not None else "":
             answer = Answer()
         failed, stop_reason = answer.error is not None, text_at(answer.result, "stopReason")
         began = turn.state is not TurnState.QUEUED
         if turn.ending.dropped_message:
-            self.outbox.mark(letter, Delivery.UNSENT, "It does not fit in the model's context.")
-        elif failed and not turn.spoke and not Failure(self.leg, self.status, answer).keeps_message:
-            self.outbox.mark(letter, Delivery.UNSENT, "The agent refused it." if began else answer.reason)
+            self.outbox.mark(message_entry, Delivery.UNSENT, "It does not fit in the model's context.")
+        elif failed and not turn.spoke and not TurnFailure(self.leg, self.status, answer).keeps_message:
+            self.outbox.mark(
+                message_entry, Delivery.UNSENT, "The agent refused it." if began else answer.reason
+            )
         elif stop_reason == "cancelled" and not began:
-            self.outbox.mark(letter, Delivery.UNSENT, _STOPPED_FIRST)
+            self.outbox.mark(message_entry, Delivery.UNSENT, _STOPPED_FIRST)
         else:
-            self.outbox.mark(letter, Delivery.DELIVERED)
+            self.outbox.mark(message_entry, Delivery.DELIVERED)
         if not began:
             turn.move_to(TurnState.ENDED)
             self._turns.remove(turn)
-        elif turn.letters:
+        elif turn.message_entries:
             return
         elif turn.state is TurnState.STOPPING or stop_reason == "cancelled":
             self._settle_steered(turn, stopped=stop_reason != "end_turn")
@@ -345,9 +354,9 @@ class Turns:
         elif excuse:
             self._end("end_turn", Notice(excuse))
         else:
-            self._finish(turn, letter, "max_tokens" if turn.ending.is_cut_off else stop_reason)
+            self._finish(turn, message_entry, "max_tokens" if turn.ending.is_cut_off else stop_reason)
 
-    def _finish(self, turn: _Turn, last: Letter, stop_reason: str) -> None:
+    def _finish(self, turn: _Turn, last: MessageEntry, stop_reason: str) -> None:
         is_command = self._is_command(last) or (not self.leg.escape_slash and last.body.text.startswith("/"))
         if not is_command:
             self.status.overflowed_at = 0
@@ -361,7 +370,10 @@ class Turns:
 
     def _fail(self, turn: _Turn, answer: Answer) -> None:
         self.activity.discard_echo_of(answer.reason)
-        failure, opener = Failure(self.leg, self.status, answer, turn.model_error, turn.ending), turn.opener
+        failure, opener = (
+            TurnFailure(self.leg, self.status, answer, turn.model_error, turn.ending),
+            turn.opener,
+        )
         if (
             failure.is_context_full
             and opener

@@ -64,25 +64,25 @@ class Updates:
     def user_said(self, text: str) -> None:
         self._said_by_user.append(text)
 
-    def take(self, update: Json) -> None:
+    def handle(self, update: Json) -> None:
         kind = text_at(update, "sessionUpdate")
-        if self._status.take(self._leg, update, in_session=self.turns is not None):
+        if self._status.apply_update(self._leg, update, in_session=self.turns is not None):
             if kind == "available_commands_update":
                 self.knows_commands = True
                 if self.turns:
                     self.turns.deliver()
-            self._take_title(text_at(update, "title"))
+            self._update_title(text_at(update, "title"))
         elif self._replay is not None:
             self._replay.append(update)
         else:
-            self.take_content(update)
+            self.handle_content(update)
         if self.turns and self._leg.ends_step and self._leg.ends_step(update):
             self.turns.step_ended()
 
-    def take_content(self, update: Json) -> None:
+    def handle_content(self, update: Json) -> None:
         match kind := text_at(update, "sessionUpdate"):
             case "agent_message_chunk":
-                if not self._take_adapters_words(update):
+                if not self._handle_adapter_text(update):
                     self._say("agent", update)
             case "agent_thought_chunk":
                 self._say("thought", update)
@@ -100,10 +100,10 @@ class Updates:
                 hint = text_at(update, "description")
                 self._transcript.notify(Notice(text_at(update, "title"), severity, hint=hint))
             case _ if kind in UPDATE_KINDS:
-                if self._context.take(update):
+                if self._context.handle(update):
                     self._heard(may_begin_turn=False)
             case _:
-                self._take_unknown(kind, update)
+                self._report_unknown(kind, update)
 
     def _use_tool(self, id: str, update: Json, is_announced: bool) -> None:
         if is_announced or not self._activity.tools.knows(id):
@@ -115,7 +115,7 @@ class Updates:
         if self.turns:
             self.turns.emit(events.ToolChanged(id, self._activity.tools.known(id)))
 
-    def _take_adapters_words(self, update: Json) -> bool:
+    def _handle_adapter_text(self, update: Json) -> bool:
         leg, text = self._leg, text_at(update, "content", "text")
         if self._prologue and text == self._prologue:
             self._prologue = ""
@@ -124,7 +124,7 @@ class Updates:
             self.turns.model_failed(error)
         elif ending := leg.ending_in(update):
             if self.turns:
-                self.turns.foresee(ending)
+                self.turns.expect_ending(ending)
         elif severity := leg.notice_severity(update):
             self._transcript.notify(Notice(text, _SEVERITIES.get(severity, "info")))
         elif self._is_interlude(text):
@@ -148,7 +148,7 @@ class Updates:
 
     def _is_interlude(self, text: str) -> bool:
         if self._leg.queue_interlude and self._leg.queue_interlude.fullmatch(text):
-            return bool(self.turns and self.turns.take_queue_interlude())
+            return bool(self.turns and self.turns.match_queue_interlude())
         return bool(self._leg.interludes and self._leg.interludes.fullmatch(text))
 
     def _say(self, kind: Kind, update: Json) -> None:
@@ -166,14 +166,14 @@ class Updates:
         if self.turns:
             self.turns.heard(may_begin_turn)
 
-    def _take_title(self, title: str) -> None:
+    def _update_title(self, title: str) -> None:
         # An agent that has no title of its own sends the latest prompt, which would rename on every turn.
         opening = title_from(title).rstrip("….")
         echoes = any(title_from(said).startswith(opening) for said in self._said_by_user)
         if opening and not self._status.named and not echoes and not title.startswith(OPENINGS):
             self._status.title = title_from(title)
 
-    def _take_unknown(self, kind: str, update: Json) -> None:
+    def _report_unknown(self, kind: str, update: Json) -> None:
         if (self._transcript.turn, kind) not in self._unknown_kinds:
             self._unknown_kinds.add((self._transcript.turn, kind))
             text = f"{self._leg.name} sent an update that Tripod cannot show ({kind or 'no kind'})."

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from tripod.app.agent.calls import Answer
+from tripod.app.agent.jsonrpc import Answer
 from tripod.app.agent.login import Login, needs_login
 from tripod.app.conversation.model.entries import Notice
 from tripod.legs.model_errors import Cause, ModelError

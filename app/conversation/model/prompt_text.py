@@ -28,7 +28,7 @@ _FILE_NOTE = re.compile(
 _LONGEST_FILE_NOTE = 1000
 
 
-def take_apart(text: str) -> tuple[list[str], str, list[str]]:
+def split_message(text: str) -> tuple[list[str], str, list[str]]:
     """What went ahead of the typed words, those words, and the notes about attached files after them."""
     ahead, start = [], 0
     while enclosure := _ENCLOSURE.match(text, start):
@@ -45,7 +45,7 @@ def take_apart(text: str) -> tuple[list[str], str, list[str]]:
 def as_heard(context: Iterable[str], text: str) -> str:
     """A message in the form in which two records of it are compared."""
     parts = (part for part in context if not (part.startswith(LINKED_FILE) or _is_file_note(part)))
-    ahead, typed, _ = take_apart(text)
+    ahead, typed, _ = split_message(text)
     return squeezed("".join((*parts, *ahead, typed)))
 
 

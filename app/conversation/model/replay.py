@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from urllib.parse import unquote
 
-from tripod.app.conversation.model.prompt_text import ALL_OPENINGS, LINKED_FILE, squeezed, take_apart
+from tripod.app.conversation.model.prompt_text import ALL_OPENINGS, LINKED_FILE, split_message, squeezed
 from tripod.legs import history
 from tripod.legs.leg import Leg
 from tripod.legs.tools import Image, describe_content, read_image
@@ -67,7 +67,7 @@ def split_turns(leg: Leg, updates: Iterable[Json]) -> list[ReplayedTurn]:
                 turns.append(ReplayedTurn(id))
             _add_to_message(turns[-1], content)
     for turn in turns:
-        ahead, turn.text, notes = take_apart(turn.text)
+        ahead, turn.text, notes = split_message(turn.text)
         turn.context += ahead
         turn.files += notes
     return turns

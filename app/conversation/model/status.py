@@ -8,7 +8,7 @@ from tripod.app.conversation.model.changes import OpenCheckpoint as OpenCheckpoi
 from tripod.app.conversation.model.entries import Message, Plan, codec
 from tripod.app.conversation.model.folder_trust import FolderTrust
 from tripod.app.conversation.model.options import Option, in_category, read_options, with_current
-from tripod.app.mcp.standings import Standing
+from tripod.app.mcp.status import ServerStatus
 from tripod.app.settings.approvals import Approvals
 from tripod.app.workspace.worktrees import Worktree
 from tripod.legs.leg import Abilities, Command, Leg, MidTurn, Wakeup
@@ -115,7 +115,7 @@ class Status:
     background: tuple[Task, ...] = ()
     # Of the running process, or else the last one. Both are known before its first prompt.
     extension: ExtensionState = ExtensionState.ABSENT
-    servers: tuple[Standing, ...] = ()
+    servers: tuple[ServerStatus, ...] = ()
     trust: FolderTrust = field(default_factory=FolderTrust)
     # The servers and files that have had their notice, so that waking does not repeat it.
     told: tuple[str, ...] = ()
@@ -182,7 +182,7 @@ class Status:
             self.running_model = ""
         self.options = options
 
-    def take(self, leg: Leg, update: Json, *, in_session: bool) -> bool:
+    def apply_update(self, leg: Leg, update: Json, *, in_session: bool) -> bool:
         """Apply an update; False if it is not about status."""
         self.running_model = leg.running_model(update) or self.running_model
         match update.get("sessionUpdate"):
@@ -202,14 +202,14 @@ class Status:
                 listed = {command.name for command in self.commands}
                 self.commands += tuple(extra for extra in leg.unlisted_commands if extra.name not in listed)
             case "usage_update":
-                self._take_usage(update)
+                self._update_usage(update)
             case "session_info_update":
                 pass
             case _:
                 return False
         return True
 
-    def _take_usage(self, update: Json) -> None:
+    def _update_usage(self, update: Json) -> None:
         used, size = integer_at(update, "used"), integer_at(update, "size")
         # Zero is what agents report before the first turn and after a failed one.
         if not used or not size:

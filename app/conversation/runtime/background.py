@@ -4,20 +4,20 @@ import asyncio
 
 from tripod.app.agent import tasks
 from tripod.app.agent.process import AgentProcess
-from tripod.app.conversation.core.state_machine import Dialogue
+from tripod.app.conversation.core.state_machine import ConversationState
 from tripod.app.conversation.model.entries import Notice
 from tripod.app.conversation.model.errors import Refusal
 from tripod.app.conversation.model.states import State
-from tripod.app.conversation.runtime.writer import Saver
+from tripod.app.conversation.runtime.writer import Writer
 from tripod.app.conversation.services import Spawn
 
 _RECHECK_SECONDS = 2
 
 
 class Background:
-    def __init__(self, dialogue: Dialogue, saver: Saver, spawn: Spawn) -> None:
-        self._dialogue = dialogue
-        self._saver = saver
+    def __init__(self, machine: ConversationState, writer: Writer, spawn: Spawn) -> None:
+        self._machine = machine
+        self._writer = writer
         self._spawn = spawn
         self._agent: AgentProcess | None = None
         # What the agent ran before its first turn is its own, such as a detached MCP server.
@@ -35,13 +35,13 @@ class Background:
     async def agent_started(self, process: AgentProcess) -> None:
         self._helpers = {task.pid for task in await process.background_tasks()}
         self._agent, self._found[process] = process, []
-        self._accounted_for = self._dialogue.transcript.turn
+        self._accounted_for = self._machine.transcript.turn
 
     def agent_ended(self) -> None:
         if ended := self.under_agent:
             commands = "\n".join(task.command for task in ended)
-            text = f"What {self._dialogue.leg.name} had left running ended with it."
-            self._dialogue.transcript.notify(Notice(text, "warning", output=commands))
+            text = f"What {self._machine.leg.name} had left running ended with it."
+            self._machine.transcript.notify(Notice(text, "warning", output=commands))
         if self._agent:
             del self._found[self._agent]
         self._agent = None
@@ -71,11 +71,11 @@ class Background:
                     del self._found[process]
                     await process.close()
             self._publish()
-        if (self._dialogue.status.background or self._overdue) and not self._watching:
+        if (self._machine.status.background or self._overdue) and not self._watching:
             self._watching = self._spawn(self._look_later())
 
     async def stop(self, pid: int) -> None:
-        if not (task := next((task for task in self._dialogue.status.background if task.pid == pid), None)):
+        if not (task := next((task for task in self._machine.status.background if task.pid == pid), None)):
             raise Refusal("That process has ended already.")
         await asyncio.to_thread(tasks.stop, task)
         await self.look()
@@ -88,21 +88,21 @@ class Background:
 
     @property
     def _overdue(self) -> bool:
-        return self._agent is not None and self._accounted_for < self._dialogue.transcript.turn - 1
+        return self._agent is not None and self._accounted_for < self._machine.transcript.turn - 1
 
     def _quiet_at(self) -> int | None:
         """The transcript's position, unless a tool is running."""
-        position = self._dialogue.transcript.last_position
-        return None if self._dialogue.activity.tools.any_running_before(position + 1) else position
+        position = self._machine.transcript.last_position
+        return None if self._machine.activity.tools.any_running_before(position + 1) else position
 
     def _left_by_tools(self, found: list[tasks.Task], quiet_at: int | None) -> list[tasks.Task]:
-        dialogue = self._dialogue
-        if dialogue.leg.detaches_helpers:
+        machine = self._machine
+        if machine.leg.detaches_helpers:
             found = [task for task in found if task.orphan]
-        if dialogue.state is State.IDLE:
-            self._accounted_for = dialogue.transcript.turn
+        if machine.state is State.IDLE:
+            self._accounted_for = machine.transcript.turn
         elif quiet_at is not None and quiet_at == self._quiet_at():
-            self._accounted_for = dialogue.transcript.turn - 1
+            self._accounted_for = machine.transcript.turn - 1
         else:
             # A new process that still has its parent may be the running tool itself.
             known = {task.pid for task in self.under_agent}
@@ -115,5 +115,5 @@ class Background:
         await self.look()
 
     def _publish(self) -> None:
-        self._dialogue.status.background = tuple(task for found in self._found.values() for task in found)
-        self._saver.soon()
+        self._machine.status.background = tuple(task for found in self._found.values() for task in found)
+        self._writer.soon()

@@ -3,7 +3,7 @@
 import logging
 from typing import assert_never
 
-from tripod.app.conversation.core.state_machine import Dialogue
+from tripod.app.conversation.core.state_machine import ConversationState
 from tripod.app.conversation.hooks import Hooks, Observer
 from tripod.app.conversation.model import events
 
@@ -11,8 +11,8 @@ _log = logging.getLogger(__name__)
 
 
 class Dispatcher:
-    def __init__(self, dialogue: Dialogue, hooks: Hooks) -> None:
-        self._dialogue = dialogue
+    def __init__(self, machine: ConversationState, hooks: Hooks) -> None:
+        self._machine = machine
         self._hooks = hooks
         self._running = False
 
@@ -22,7 +22,7 @@ class Dispatcher:
             return
         self._running = True
         try:
-            while waiting := self._dialogue.take_events():
+            while waiting := self._machine.drain_events():
                 for event in waiting:
                     self._dispatch(event)
         finally:

@@ -7,15 +7,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from tripod.app.agent.handshake import opening_params, takes_transport
-from tripod.app.conversation.core.state_machine import Dialogue
+from tripod.app.conversation.core.state_machine import ConversationState
 from tripod.app.conversation.hooks import Observer
 from tripod.app.conversation.model.entries import Notice
 from tripod.app.conversation.model.status import ExtensionState
-from tripod.app.conversation.runtime.writer import Saver
+from tripod.app.conversation.runtime.writer import Writer
 from tripod.app.masking import ValueMasker
-from tripod.app.mcp.inquiry import Inquiry
-from tripod.app.mcp.standings import Standing, updated
-from tripod.app.mcp.supply import servers_for
+from tripod.app.mcp.resolver import servers_for
+from tripod.app.mcp.status import ServerStatus, updated
+from tripod.app.mcp.status_probe import StatusProbe
 from tripod.legs.leg import Launch
 from tripod.legs.mcp import Attached, Finding, Report, Server, secrets_of
 from tripod.legs.wire import Json
@@ -24,17 +24,17 @@ from tripod.legs.wire import Json
 _EARLY_PAUSES = (0.5,) * 10 + (2,) * 35
 
 
-class Equipment(Observer):
+class McpSession(Observer):
     _launch: Launch
 
-    def __init__(self, dialogue: Dialogue, saver: Saver, configured: Iterable[Server]) -> None:
-        self._dialogue = dialogue
-        self._leg = dialogue.leg
-        self._status = dialogue.status
-        self._saver = saver
+    def __init__(self, machine: ConversationState, writer: Writer, configured: Iterable[Server]) -> None:
+        self._machine = machine
+        self._leg = machine.leg
+        self._status = machine.status
+        self._writer = writer
         self._configured = tuple(configured)
-        self._project = Path(dialogue.summary.project)
-        self._inquiry: Inquiry | None = None
+        self._project = Path(machine.summary.project)
+        self._status_probe: StatusProbe | None = None
         self._heard: list[Finding] = []
         self._withheld: set[str] = set()
         self._due = asyncio.Event()
@@ -42,7 +42,7 @@ class Equipment(Observer):
     async def prepare(self, launch: Launch) -> Launch:
         servers, status = servers_for(launch, self._configured), self._status
         status.extension, self._heard, self._withheld = ExtensionState.ABSENT, [], set()
-        status.servers = tuple(Standing(one.name, one.origin, dropped=one.dropped) for one in servers)
+        status.servers = tuple(ServerStatus(one.name, one.origin, dropped=one.dropped) for one in servers)
         self._launch = replace(launch, extended=self._leg.extension is not None, servers=servers)
         for server in servers:
             if server.problem:
@@ -71,41 +71,43 @@ class Equipment(Observer):
 
     async def opened(self, pid: int) -> None:
         source = self._leg.report_source(self._launch)
-        self._inquiry = Inquiry(source, pid) if source else None
-        report = await self._inquire()
+        self._status_probe = StatusProbe(source, pid) if source else None
+        report = await self._fetch_report()
         if self._leg.extension:
-            self._take_extension(report)
-        self._take(report.findings)
+            self._record_extension(report)
+        self._handle(report.findings)
 
     async def follow(self) -> None:
         """Runs for as long as the process does."""
-        pauses = iter(_EARLY_PAUSES if self._inquiry else ())
+        pauses = iter(_EARLY_PAUSES if self._status_probe else ())
         while True:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._due.wait(), next(pauses, None))
             self._due.clear()
             # Frames say that a server failed before they say why, so they wait for the inquiry.
             heard, self._heard = self._heard, []
-            self._take((*heard, *(await self._inquire()).findings))
+            self._handle((*heard, *(await self._fetch_report()).findings))
 
     def look_soon(self) -> None:
         self._due.set()
 
     def tell_again(self) -> None:
-        names = {standing.name for standing in self._status.servers}
+        names = {server.name for server in self._status.servers}
         self._status.told = tuple(subject for subject in self._status.told if subject not in names)
 
     def servers_reported(self, findings: tuple[Finding, ...]) -> None:
         self._heard += findings
         self._due.set()
 
-    async def _inquire(self) -> Report:
-        inquiry = self._inquiry
+    async def _fetch_report(self) -> Report:
+        status_probe = self._status_probe
         return (
-            await asyncio.to_thread(lambda: self._leg.read_report(inquiry.fetch())) if inquiry else Report()
+            await asyncio.to_thread(lambda: self._leg.read_report(status_probe.fetch()))
+            if status_probe
+            else Report()
         )
 
-    def _take_extension(self, report: Report) -> None:
+    def _record_extension(self, report: Report) -> None:
         self._status.extension = ExtensionState.LOADED if report.extension_loaded else ExtensionState.FAILED
         if report.extension_loaded:
             return
@@ -128,23 +130,23 @@ class Equipment(Observer):
         self._withheld.update(names)
         self._status.servers = updated(self._status.servers, (Finding(n, Attached.NO, reason) for n in names))
 
-    def _take(self, findings: Iterable[Finding]) -> None:
+    def _handle(self, findings: Iterable[Finding]) -> None:
         status, masker = self._status, ValueMasker.by_name(secrets_of(self._launch.servers))
         before = (status.servers, status.told)
         news = (one for one in findings if one.name not in self._withheld)
         status.servers = updated(
             status.servers, (replace(one, reason=masker.mask(one.reason)) for one in news)
         )
-        for standing in status.servers:
-            if standing.attached is Attached.NO:
-                text = f"The MCP server “{standing.name}” did not attach."
-                self._tell(standing.name, Notice(text, "warning", output=standing.reason))
-            elif standing.attached is Attached.YES:
-                status.told = tuple(subject for subject in status.told if subject != standing.name)
+        for server in status.servers:
+            if server.attached is Attached.NO:
+                text = f"The MCP server “{server.name}” did not attach."
+                self._tell(server.name, Notice(text, "warning", output=server.reason))
+            elif server.attached is Attached.YES:
+                status.told = tuple(subject for subject in status.told if subject != server.name)
         if (status.servers, status.told) != before:
-            self._saver.soon()
+            self._writer.soon()
 
     def _tell(self, subject: str, notice: Notice) -> None:
         if subject not in self._status.told:
             self._status.told += (subject,)
-            self._dialogue.transcript.notify(notice)
+            self._machine.transcript.notify(notice)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from tripod.app.agent.calls import Outgoing, Request
+from tripod.app.agent.jsonrpc import Outgoing, Request
 from tripod.app.workspace.attachments import TEXT
 from tripod.legs.history import text_block
 from tripod.legs.wire import Json, objects_at

@@ -9,21 +9,21 @@ from tripod.app.conversation.model.entries import Changed, Message, Notice, Pros
 from tripod.app.conversation.model.outcomes import Outcome, as_unread
 from tripod.app.conversation.model.status import Status
 from tripod.app.conversation.model.transitions import Delivery
+from tripod.app.store.read_transaction import ReadTransaction
 from tripod.app.store.rows import Changes, ConversationRow
-from tripod.app.store.snapshot import Snapshot
 from tripod.legs.history import History
 
 SHUT_DOWN = "Tripod shut down first."
 INTERRUPTED = Notice("This turn was interrupted when Tripod shut down.", "warning", offers_continue=True)
 
 
-def recover(snapshot: Snapshot, row: ConversationRow, now: float, history: History | None = None) -> Changes:
+def recover(db: ReadTransaction, row: ConversationRow, now: float, history: History | None = None) -> Changes:
     id = row.summary.id
-    turn = snapshot.last_turn(id)
-    transcript = Transcript(lambda: now, snapshot.last_position(id), turn.number if turn else 0)
-    parts = snapshot.parts_since(id, 0)
+    turn = db.last_turn(id)
+    transcript = Transcript(lambda: now, db.last_position(id), turn.number if turn else 0)
+    parts = db.parts_since(id, 0)
     has_messages = False
-    for entry in map(Entry.from_row, snapshot.open_entries(id)):
+    for entry in map(Entry.from_row, db.open_entries(id)):
         match entry.body:
             case Prose():
                 prose = cast(Entry[Prose], entry)
@@ -58,6 +58,6 @@ def recover(snapshot: Snapshot, row: ConversationRow, now: float, history: Histo
         background=(),
         held_paused=bool(status.held),
     )
-    changes = transcript.take_changes()
+    changes = transcript.drain_changes()
     changes.conversation = ConversationRow(summary, status.to_json())
     return changes

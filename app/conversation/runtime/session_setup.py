@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from tripod.app.agent.calls import AUTHENTICATION_REQUIRED, Answer
+from tripod.app.agent.connection import AgentConnection, NoAnswer
 from tripod.app.agent.handshake import (
     HANDSHAKE_SECONDS,
     OPEN_SECONDS,
@@ -13,14 +13,14 @@ from tripod.app.agent.handshake import (
     can,
     greeting,
 )
-from tripod.app.agent.link import Link, NoAnswer
+from tripod.app.agent.jsonrpc import AUTHENTICATION_REQUIRED, Answer
 from tripod.app.agent.login import Login, how_to_log_in
-from tripod.app.conversation.core.state_machine import Dialogue
+from tripod.app.conversation.core.state_machine import ConversationState
 from tripod.app.conversation.model import notices
 from tripod.app.conversation.model.entries import Notice
 from tripod.app.conversation.model.errors import Refusal
 from tripod.app.conversation.model.status import Carried
-from tripod.app.conversation.runtime.session_sync import CatchingUp, last_change
+from tripod.app.conversation.runtime.session_sync import SessionSync, last_change
 from tripod.legs.leg import Programs
 from tripod.legs.wire import Json, integer_at, object_at, text_at
 
@@ -29,20 +29,25 @@ _OPTION_SECONDS = 15
 _LIST_SECONDS = 5
 
 
-class Failure(Exception):
+class AgentFailure(Exception):
     def __init__(self, notice: Notice) -> None:
         self.notice = notice
 
 
-class Opening:
+class SessionSetup:
     def __init__(
-        self, dialogue: Dialogue, link: Link, programs: Programs, attachments: Path, catching_up: CatchingUp
+        self,
+        machine: ConversationState,
+        connection: AgentConnection,
+        programs: Programs,
+        attachments: Path,
+        session_sync: SessionSync,
     ) -> None:
-        self._catching_up = catching_up
-        self._dialogue = dialogue
-        self._leg = dialogue.leg
-        self._status = dialogue.status
-        self._link = link
+        self._session_sync = session_sync
+        self._machine = machine
+        self._leg = machine.leg
+        self._status = machine.status
+        self._connection = connection
         self._programs = programs
         self._login = Login()
         self._attachments = attachments
@@ -69,54 +74,56 @@ class Opening:
     async def _initialize(self) -> Json:
         answer = await self._request("initialize", greeting(self._leg), HANDSHAKE_SECONDS)
         if answer.error is not None:
-            raise Failure(notices.refused(self._leg.name, "start", answer, self._login))
+            raise AgentFailure(notices.refused(self._leg.name, "start", answer, self._login))
         if (spoken := integer_at(answer.result, "protocolVersion")) not in (PROTOCOL_VERSION, None):
             text = f"{self._leg.name} speaks ACP version {spoken}, and Tripod speaks {PROTOCOL_VERSION}."
-            raise Failure(Notice(text, "error"))
+            raise AgentFailure(Notice(text, "error"))
         return answer.result
 
     async def _resume(self, handshake: Json) -> bool:
         name, session_id = self._leg.name, self._status.session_id
-        records = self._catching_up.records
+        records = self._session_sync.records
         await records.repair()
         changed = await self._changed_elsewhere(handshake)
         replayed = None
         if can(handshake, "load") and (changed or not can(handshake, "resume")):
-            replayed = self._dialogue.updates.loading()
+            replayed = self._machine.updates.loading()
         elif not can(handshake, "resume"):
             text = f"{name} cannot resume a session, so it may not remember the messages above."
             if self._status.remembers:
-                self._dialogue.transcript.notify(Notice(text, "warning", offers_handover=True))
+                self._machine.transcript.notify(Notice(text, "warning", offers_handover=True))
             return False
         answer = await self._open(
             "session/resume" if replayed is None else "session/load", {"sessionId": session_id}
         )
         if answer.error is None and await self._is_lost(replayed):
             text = f"{name} has lost this session, so the model has none of the messages above."
-            raise Failure(Notice(text, "error", offers_fresh_session=True))
+            raise AgentFailure(Notice(text, "error", offers_fresh_session=True))
         if answer.error is None:
             if replayed is not None and (self._leg.history or changed is not False):
-                await self._catching_up.take_on_waking(replayed, surely_changed=bool(changed))
+                await self._session_sync.merge_on_waking(replayed, surely_changed=bool(changed))
             return True
         needs_login = answer.code == AUTHENTICATION_REQUIRED
         if not (self._status.remembers or needs_login):
-            self._dialogue.updates.left_session()
+            self._machine.updates.left_session()
             return False
         notice = notices.refused(name, "resume its session", answer, self._login)
-        raise Failure(replace(notice, offers_fresh_session=not notice.needs_login))
+        raise AgentFailure(replace(notice, offers_fresh_session=not notice.needs_login))
 
     async def _is_lost(self, replayed: list[Json] | None) -> bool:
         """An agent may answer the load of a session that is gone by starting an empty one."""
         is_empty = replayed == [] and self._status.remembers and self._leg.history is not None
-        return is_empty and not await self._catching_up.records.read()
+        return is_empty and not await self._session_sync.records.read()
 
     async def _changed_elsewhere(self, handshake: Json) -> bool | None:
         """Whether the session was continued outside Tripod; None if the agent does not say."""
-        session = await self._catching_up.session()
+        session = await self._session_sync.session()
         if session and session.stale:
             return True
         if session and (
-            changed := await last_change(self._link, handshake, self._place["cwd"], session.id, _LIST_SECONDS)
+            changed := await last_change(
+                self._connection, handshake, self._place["cwd"], session.id, _LIST_SECONDS
+            )
         ):
             return changed > session.synced
         return None
@@ -129,12 +136,12 @@ class Opening:
             await self._open("session/fork", {"sessionId": carried.fork_of, "_meta": meta})
         ).error is not None:
             return False
-        self._status.session_id, self._status.remembers = self._dialogue.updates.session_id, True
+        self._status.session_id, self._status.remembers = self._machine.updates.session_id, True
         self._status.carried = None
         return True
 
     async def _open_new(self, handshake: Json) -> None:
-        status, transcript, name = self._status, self._dialogue.transcript, self._leg.name
+        status, transcript, name = self._status, self._machine.transcript, self._leg.name
         status.session_id, status.remembers, status.usage = "", False, None
         if (carried := status.carried) and await self._fork(handshake, carried):
             self._explain_carrying(
@@ -142,26 +149,27 @@ class Opening:
             )
             return
         status.session_start = min(
-            (letter.position - 1 for letter in self._dialogue.outbox), default=transcript.last_position
+            (message_entry.position - 1 for message_entry in self._machine.outbox),
+            default=transcript.last_position,
         )
         answer = await self._open("session/new", {})
-        if answer.error is not None or not self._dialogue.updates.session_id:
-            raise Failure(notices.refused(self._leg.name, "open a session", answer, self._login))
+        if answer.error is not None or not self._machine.updates.session_id:
+            raise AgentFailure(notices.refused(self._leg.name, "open a session", answer, self._login))
         if carried:
             self._explain_carrying(
                 f"{name} has a fresh session. It is given a brief, and the transcript as a file."
             )
 
     def _explain_carrying(self, text: str) -> None:
-        self._dialogue.transcript.notify(Notice(text))
-        for letter in self._dialogue.outbox:
-            self._dialogue.transcript.move_to_end(letter)
+        self._machine.transcript.notify(Notice(text))
+        for message_entry in self._machine.outbox:
+            self._machine.transcript.move_to_end(message_entry)
 
     async def _open(self, method: str, params: Json) -> Answer:
         def seen(answer: Answer) -> None:
             if answer.error is None:
                 session_id = text_at(params if method in _RESUMING else answer.result, "sessionId")
-                self._dialogue.opened(session_id, answer.result)
+                self._machine.opened(session_id, answer.result)
 
         return await self._request(method, self._place | params, OPEN_SECONDS, seen)
 
@@ -172,12 +180,12 @@ class Opening:
             option = next((option for option in self._status.options if option.id == id), None)
             if option and option.current != wanted[id] and (reason := await self._set(id, wanted[id])):
                 text = f"{option.name} could not be set back to {wanted[id]}."
-                self._dialogue.transcript.notify(Notice(text, "warning", output=reason))
+                self._machine.transcript.notify(Notice(text, "warning", output=reason))
 
     async def _set(self, id: str, value: str) -> str:
         """The reason, if it fails."""
         try:
-            await set_option(self._dialogue, self._link, id, value)
+            await set_option(self._machine, self._connection, id, value)
         except Refusal as refusal:
             return str(refusal)
         return ""
@@ -186,17 +194,17 @@ class Opening:
         self, method: str, params: Json, seconds: int, on_answer: Callable[[Answer], None] | None = None
     ) -> Answer:
         try:
-            return await self._link.request(method, params, seconds, on_answer)
+            return await self._connection.request(method, params, seconds, on_answer)
         except NoAnswer as silence:
             text = f"{self._leg.name} {silence}."
-            raise Failure(Notice(text, "error", offers_fresh_session=method in _RESUMING)) from None
+            raise AgentFailure(Notice(text, "error", offers_fresh_session=method in _RESUMING)) from None
 
 
-async def set_option(dialogue: Dialogue, link: Link, id: str, value: str) -> None:
-    request = dialogue.option_request(id, value)
+async def set_option(machine: ConversationState, connection: AgentConnection, id: str, value: str) -> None:
+    request = machine.option_request(id, value)
     try:
-        answer = await link.request(request.method, request.params, _OPTION_SECONDS, request.on_answer)
+        answer = await connection.request(request.method, request.params, _OPTION_SECONDS, request.on_answer)
     except NoAnswer as silence:
-        raise Refusal(f"{dialogue.leg.name} {silence}.") from None
+        raise Refusal(f"{machine.leg.name} {silence}.") from None
     if answer.error is not None:
         raise Refusal(answer.reason)

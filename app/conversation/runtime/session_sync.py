@@ -6,22 +6,22 @@ from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
+from tripod.app.agent.connection import AgentConnection, NoAnswer
 from tripod.app.agent.handshake import can, updated_at
-from tripod.app.agent.link import Link, NoAnswer
 from tripod.app.agent.session_records import SessionRecords
 from tripod.app.conversation.core import replay_rows
 from tripod.app.conversation.core.replay_diff import Difference, compare, read_known
-from tripod.app.conversation.core.state_machine import Dialogue
+from tripod.app.conversation.core.state_machine import ConversationState
 from tripod.app.conversation.model.entries import Message, read_body
 from tripod.app.conversation.model.errors import Refusal
 from tripod.app.conversation.model.replay import ReplayedTurn, split_turns
 from tripod.app.conversation.model.states import AT_REST, State
 from tripod.app.conversation.model.status import Carried
 from tripod.app.conversation.model.transitions import Delivery
-from tripod.app.conversation.runtime.writer import Saver
+from tripod.app.conversation.runtime.writer import Writer
 from tripod.app.store import queries
+from tripod.app.store.read_transaction import ReadTransaction
 from tripod.app.store.rows import EntryRow, SessionRow
-from tripod.app.store.snapshot import Snapshot
 from tripod.app.store.store import Store
 from tripod.legs.wire import Json, objects_at
 
@@ -30,17 +30,17 @@ _OWN_WRITING_SECONDS = 0.7
 _LIST_SECONDS = 2
 
 
-class CatchingUp:
+class SessionSync:
     def __init__(
         self,
-        dialogue: Dialogue,
-        saver: Saver,
+        machine: ConversationState,
+        writer: Writer,
         store: Store,
         end_agent: Callable[[], None],
         environment: Callable[[], Mapping[str, str]] = dict,
     ) -> None:
-        self._dialogue = dialogue
-        self._saver = saver
+        self._machine = machine
+        self._writer = writer
         self._store = store
         self._end_agent = end_agent
         self._environment = environment
@@ -48,57 +48,57 @@ class CatchingUp:
 
     @property
     def records(self) -> SessionRecords:
-        return SessionRecords(self._dialogue.leg, self._environment(), self._dialogue.status.session_id)
+        return SessionRecords(self._machine.leg, self._environment(), self._machine.status.session_id)
 
     async def session(self) -> SessionRow | None:
-        leg, id = self._dialogue.leg.id, self._dialogue.status.session_id
-        return await self._store.read(lambda snapshot: snapshot.session(leg, id))
+        leg, id = self._machine.leg.id, self._machine.status.session_id
+        return await self._store.read(lambda db: db.session(leg, id))
 
     async def is_behind(self) -> bool:
         session = await self.session()
-        return bool(session and session.stale) and self._dialogue.state in AT_REST
+        return bool(session and session.stale) and self._machine.state in AT_REST
 
-    async def has_changed_elsewhere(self, link: Link | None) -> bool:
+    async def has_changed_elsewhere(self, connection: AgentConnection | None) -> bool:
         """For an agent that is awake. Raises LinkEnded."""
-        dialogue, turns, session = self._dialogue, self._dialogue.turns, await self.session()
-        if not (link and turns and session):
+        machine, turns, session = self._machine, self._machine.turns, await self.session()
+        if not (connection and turns and session):
             return False
-        own_last_write = max(session.synced, dialogue.last_heard) + _OWN_WRITING_SECONDS
+        own_last_write = max(session.synced, machine.last_heard) + _OWN_WRITING_SECONDS
         if time.time() < own_last_write:
             return False
-        project = dialogue.leg.remote_folder or dialogue.summary.project
+        project = machine.leg.remote_folder or machine.summary.project
         # A listing may count only messages, and so miss a compaction.
         changed = await self.records.modified() or await last_change(
-            link, turns.prompts.handshake, project, session.id, _LIST_SECONDS
+            connection, turns.prompts.handshake, project, session.id, _LIST_SECONDS
         )
         return changed > own_last_write
 
     async def leave_out(self, entry_id: int, carry: Callable[[EntryRow], Awaitable[Carried | None]]) -> None:
-        dialogue, status, id = self._dialogue, self._dialogue.status, self._dialogue.summary.id
+        machine, status, id = self._machine, self._machine.status, self._machine.summary.id
         async with self.merging:
-            await self._saver.now()
-            turn = dialogue.transcript.turn
-            row = await self._store.read(lambda snapshot: snapshot.entry(id, entry_id))
+            await self._writer.now()
+            turn = machine.transcript.turn
+            row = await self._store.read(lambda db: db.entry(id, entry_id))
             if not row or not isinstance(message := read_body(row), Message):
                 raise Refusal("There is no such message.")
             if message.abandoned_at or row.position <= status.session_start:
                 return
-            later = await self._store.read(lambda snapshot: _messages_from(snapshot, id, row))
+            later = await self._store.read(lambda db: _messages_from(db, id, row))
             carried = await carry(row) if later else None
-            if dialogue.state not in AT_REST or turn != dialogue.transcript.turn:
+            if machine.state not in AT_REST or turn != machine.transcript.turn:
                 raise Refusal("A message cannot be left out during a turn. Press Stop first.")
             if later:
                 self._end_agent()
-                replay_rows.abandon(dialogue.transcript, later, "Left out.")
+                replay_rows.abandon(machine.transcript, later, "Left out.")
                 status.session_id, status.carried, status.usage, status.overflowed_at = "", carried, None, 0
-                await self._saver.now()
+                await self._writer.now()
 
     @contextmanager
     def shown(self) -> Iterator[None]:
         """Tells the page of a load, and of why it failed."""
-        status = self._dialogue.status
+        status = self._machine.status
         status.loading, status.load_problem = True, ""
-        self._saver.soon()
+        self._writer.soon()
         try:
             yield
         except Exception as error:
@@ -106,104 +106,102 @@ class CatchingUp:
             raise
         finally:
             status.loading = False
-            self._saver.soon()
+            self._writer.soon()
 
-    async def take(self, load: Callable[[str, str], Awaitable[list[Json]]]) -> None:
+    async def merge(self, load: Callable[[str, str], Awaitable[list[Json]]]) -> None:
         """`load` replays a session of a project in a process other than the conversation's own."""
-        dialogue = self._dialogue
-        before = (dialogue.status.session_id, dialogue.transcript.turn)
-        if dialogue.state not in AT_REST:
+        machine = self._machine
+        before = (machine.status.session_id, machine.transcript.turn)
+        if machine.state not in AT_REST:
             return
-        updates = await load(before[0], dialogue.summary.project)
+        updates = await load(before[0], machine.summary.project)
         async with self.merging:
             difference = await self._compare(updates, surely_changed=True)
             # A turn taken since the replay would look abandoned.
-            if dialogue.state not in AT_REST or before != (
-                dialogue.status.session_id,
-                dialogue.transcript.turn,
+            if machine.state not in AT_REST or before != (
+                machine.status.session_id,
+                machine.transcript.turn,
             ):
                 return
-            if difference and dialogue.state is State.IDLE:
+            if difference and machine.state is State.IDLE:
                 # Its process knows nothing of this.
                 self._end_agent()
             await self._apply(difference)
 
-    async def take_on_waking(self, updates: list[Json], *, surely_changed: bool) -> None:
+    async def merge_on_waking(self, updates: list[Json], *, surely_changed: bool) -> None:
         async with self.merging:
             await self._apply(await self._compare(updates, surely_changed=surely_changed))
 
     async def fold_summaries(self) -> None:
         """Turns each answer that was really a compaction's summary into a compaction row."""
-        if (facts := self._dialogue.leg.history) and facts.summary_ids:
+        if (facts := self._machine.leg.history) and facts.summary_ids:
             async with self.merging:
                 await self._fold_summaries(await self.records.read())
 
     async def _fold_summaries(self, records: list[Json]) -> None:
-        def answers(snapshot: Snapshot) -> list[EntryRow]:
-            rows = (
-                row for id in ids for row in queries.entries_from_source(snapshot, dialogue.summary.id, id)
-            )
+        def answers(db: ReadTransaction) -> list[EntryRow]:
+            rows = (row for id in ids for row in queries.entries_from_source(db, machine.summary.id, id))
             return [row for row in rows if row.kind == "agent" and not (row.removed or row.open)]
 
-        dialogue, facts = self._dialogue, self._dialogue.leg.history
+        machine, facts = self._machine, self._machine.leg.history
         if facts and facts.summary_ids and (ids := facts.summary_ids(records)):
-            await self._saver.now()
+            await self._writer.now()
             for row in await self._store.read(answers):
-                replay_rows.fold_summary(dialogue.transcript, row)
-            await self._saver.now()
+                replay_rows.fold_summary(machine.transcript, row)
+            await self._writer.now()
 
     async def _compare(self, updates: list[Json], *, surely_changed: bool) -> Difference:
-        def difference(snapshot: Snapshot) -> Difference:
-            rows = queries.entries_after(
-                snapshot, dialogue.summary.id, dialogue.status.session_start, *_COMPARED
-            )
+        def difference(db: ReadTransaction) -> Difference:
+            rows = queries.entries_after(db, machine.summary.id, machine.status.session_start, *_COMPARED)
             return compare(
                 read_known(rows, facts),
-                split_turns(dialogue.leg, facts.correct(updates, records) if facts else updates),
+                split_turns(machine.leg, facts.correct(updates, records) if facts else updates),
                 is_whole=bool(records),
                 surely_changed=surely_changed,
             )
 
-        dialogue, facts = self._dialogue, self._dialogue.leg.history
+        machine, facts = self._machine, self._machine.leg.history
         records = await self.records.read()
         await self._fold_summaries(records)
-        await self._saver.now()
+        await self._writer.now()
         return await self._store.read(difference)
 
     async def _apply(self, difference: Difference) -> None:
-        dialogue = self._dialogue
-        replay_rows.mark_changes(dialogue.transcript, difference)
+        machine = self._machine
+        replay_rows.mark_changes(machine.transcript, difference)
         continuation = [ReplayedTurn(updates=difference.continuation)] if difference.continuation else []
         for turn in (turns := (*continuation, *difference.new)):
-            replay_rows.add_turn(dialogue, turn)
-            self._saver.soon()
+            replay_rows.add_turn(machine, turn)
+            self._writer.soon()
             await asyncio.sleep(0)
-        for letter in dialogue.outbox if difference else ():
-            dialogue.transcript.move_to_end(letter)
+        for message_entry in machine.outbox if difference else ():
+            machine.transcript.move_to_end(message_entry)
         if turns:
-            dialogue.activity.tools.forget()
+            machine.activity.tools.forget()
         if turns and (session := await self.session()):
-            active = max(dialogue.summary.active, int(session.updated * 1000))
-            dialogue.summary = replace(dialogue.summary, active=active)
-        dialogue.status.load_problem = ""
-        dialogue.note_synced(dialogue.status.session_id)
-        await self._saver.now()
+            active = max(machine.summary.active, int(session.updated * 1000))
+            machine.summary = replace(machine.summary, active=active)
+        machine.status.load_problem = ""
+        machine.note_synced(machine.status.session_id)
+        await self._writer.now()
 
 
-async def last_change(link: Link, handshake: Json, project: str, session_id: str, seconds: int) -> float:
+async def last_change(
+    connection: AgentConnection, handshake: Json, project: str, session_id: str, seconds: int
+) -> float:
     """When the agent says that the session last changed, or 0."""
     with suppress(NoAnswer):
         if can(handshake, "list"):
             listed = objects_at(
-                (await link.request("session/list", {"cwd": project}, seconds)).result, "sessions"
+                (await connection.request("session/list", {"cwd": project}, seconds)).result, "sessions"
             )
             return next((updated_at(one) for one in listed if one.get("sessionId") == session_id), 0)
     return 0
 
 
-def _messages_from(snapshot: Snapshot, conversation: str, first: EntryRow) -> list[EntryRow]:
+def _messages_from(db: ReadTransaction, conversation: str, first: EntryRow) -> list[EntryRow]:
     """Those that the model has, or may have."""
-    rows = queries.entries_after(snapshot, conversation, first.position - 1, "user")
+    rows = queries.entries_after(db, conversation, first.position - 1, "user")
     return [
         row
         for row in rows

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from tripod.app.agent.launch import LaunchError
 from tripod.app.agent.process import AgentProcess
-from tripod.app.conversation.core.state_machine import Dialogue
+from tripod.app.conversation.core.state_machine import ConversationState
 from tripod.app.conversation.runtime.background import Background
-from tripod.app.conversation.runtime.writer import Saver
-from tripod.app.conversation.services import Spawn, Surroundings
+from tripod.app.conversation.runtime.writer import Writer
+from tripod.app.conversation.services import AgentServices, Spawn
 
 _READ_BYTES = 2**20
 _GATHER_SECONDS = 0.03
@@ -19,18 +19,18 @@ _CANNOT_RUN = 126
 class Shell:
     def __init__(
         self,
-        dialogue: Dialogue,
-        saver: Saver,
-        surroundings: Surroundings,
+        machine: ConversationState,
+        writer: Writer,
+        services: AgentServices,
         background: Background,
         spawn: Spawn,
     ) -> None:
-        self._runs = dialogue.shell
-        self._project = Path(dialogue.summary.project)
-        self._dialogue = dialogue
-        self._saver = saver
-        self._surroundings = surroundings
-        self._pauses = surroundings.pauses
+        self._runs = machine.shell
+        self._project = Path(machine.summary.project)
+        self._machine = machine
+        self._writer = writer
+        self._services = services
+        self._pauses = services.pauses
         self._background = background
         self._spawn = spawn
         self._running: dict[int, tuple[asyncio.Event, asyncio.Task[None]]] = {}
@@ -53,11 +53,9 @@ class Shell:
         try:
             await self._pauses.wait(self._project)
             self._runs.started(id)
-            self._saver.soon()
-            environment = self._surroundings.environment_of(self._dialogue.summary, self._dialogue.status)
-            process = await self._surroundings.launcher.start_shell(
-                command, self._project, shell, environment
-            )
+            self._writer.soon()
+            environment = self._services.environment_of(self._machine.summary, self._machine.status)
+            process = await self._services.launcher.start_shell(command, self._project, shell, environment)
             reading, stopping = self._spawn(self._read(id, process)), asyncio.create_task(stopped.wait())
             await asyncio.wait((reading, stopping), return_when=asyncio.FIRST_COMPLETED)
             stopping.cancel()
@@ -73,12 +71,12 @@ class Shell:
         finally:
             del self._running[id]
             self._runs.end(id, exit_code)
-            self._saver.soon()
+            self._writer.soon()
 
     async def _read(self, id: int, process: AgentProcess) -> None:
         decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
         while data := await process.stdout.read(_READ_BYTES):
             self._runs.printed(id, decoder.decode(data))
-            self._saver.soon()
+            self._writer.soon()
             await asyncio.sleep(_GATHER_SECONDS)
         await process.exited.wait()

@@ -3,18 +3,23 @@
 import asyncio
 from collections.abc import Callable
 
-from tripod.app.conversation.core.state_machine import Dialogue
+from tripod.app.conversation.core.state_machine import ConversationState
 from tripod.app.conversation.services import Spawn
-from tripod.app.mcp.inquiry import Inquiry
+from tripod.app.mcp.status_probe import StatusProbe
 from tripod.legs.leg import Abilities, Ending, Launch
 
 
 class SideChannel:
     def __init__(
-        self, dialogue: Dialogue, launch: Launch, pid: int, spawn: Spawn, on_change: Callable[[], None]
+        self,
+        machine: ConversationState,
+        launch: Launch,
+        pid: int,
+        spawn: Spawn,
+        on_change: Callable[[], None],
     ) -> None:
-        self._dialogue = dialogue
-        self._leg = dialogue.leg
+        self._machine = machine
+        self._leg = machine.leg
         self._launch = launch
         self._pid = pid
         self._spawn = spawn
@@ -25,20 +30,22 @@ class SideChannel:
     async def abilities(self) -> Abilities:
         if not (source := self._leg.abilities_source(self._launch)):
             return Abilities()
-        return await asyncio.to_thread(lambda: self._leg.read_abilities(Inquiry(source, self._pid).fetch()))
+        return await asyncio.to_thread(
+            lambda: self._leg.read_abilities(StatusProbe(source, self._pid).fetch())
+        )
 
     def complete_answer(self, then: Callable[[Ending], None]) -> None:
         if not self._leg.ending_source:
             then(Ending())
             return
-        source = self._leg.ending_source(self._launch, self._dialogue.updates.session_id)
-        self._spawn(self._complete(Inquiry(source, self._pid), then))
+        source = self._leg.ending_source(self._launch, self._machine.updates.session_id)
+        self._spawn(self._complete(StatusProbe(source, self._pid), then))
 
-    async def _complete(self, inquiry: Inquiry, then: Callable[[Ending], None]) -> None:
+    async def _complete(self, status_probe: StatusProbe, then: Callable[[Ending], None]) -> None:
         async with self._completing:
             ending = Ending()
             try:
-                ending = await asyncio.to_thread(lambda: self._leg.read_ending(inquiry.fetch()))
+                ending = await asyncio.to_thread(lambda: self._leg.read_ending(status_probe.fetch()))
             finally:
                 then(ending)
                 self._on_change()

@@ -8,21 +8,21 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
+from tripod.app.agent.connection import AgentConnection, ConnectionEnded
 from tripod.app.agent.launch import LaunchError
-from tripod.app.agent.link import Link, LinkEnded
-from tripod.app.agent.ward import Ward
-from tripod.app.conversation.core.state_machine import Dialogue
+from tripod.app.agent.liveness import LivenessCheck
+from tripod.app.conversation.core.state_machine import ConversationState
 from tripod.app.conversation.hooks import Hooks
 from tripod.app.conversation.model.entries import Notice
 from tripod.app.conversation.model.states import MID_TURN, State
 from tripod.app.conversation.runtime.background import Background
 from tripod.app.conversation.runtime.dispatcher import Dispatcher
-from tripod.app.conversation.runtime.mcp_session import Equipment
-from tripod.app.conversation.runtime.session_setup import Failure, Opening
-from tripod.app.conversation.runtime.session_sync import CatchingUp
+from tripod.app.conversation.runtime.mcp_session import McpSession
+from tripod.app.conversation.runtime.session_setup import AgentFailure, SessionSetup
+from tripod.app.conversation.runtime.session_sync import SessionSync
 from tripod.app.conversation.runtime.side_channel import SideChannel
-from tripod.app.conversation.runtime.writer import Saver
-from tripod.app.conversation.services import Spawn, Surroundings
+from tripod.app.conversation.runtime.writer import Writer
+from tripod.app.conversation.services import AgentServices, Spawn
 from tripod.app.store.store import Store
 
 MOST_AWAKE = 64
@@ -33,75 +33,75 @@ _LARGEST_FILE_COMPARED = 2**20
 _log = logging.getLogger(__name__)
 
 
-class Keeper:
+class Supervisor:
     def __init__(
         self,
-        dialogue: Dialogue,
+        machine: ConversationState,
         hooks: Hooks,
         store: Store,
-        surroundings: Surroundings,
+        services: AgentServices,
         spawn: Spawn,
     ) -> None:
-        self.link: Link | None = None
-        self.saver = Saver(dialogue, Dispatcher(dialogue, hooks), store, spawn, lambda: self.link)
-        self.background = Background(dialogue, self.saver, spawn)
-        self.catching_up = CatchingUp(
-            dialogue,
-            self.saver,
+        self.connection: AgentConnection | None = None
+        self.writer = Writer(machine, Dispatcher(machine, hooks), store, spawn, lambda: self.connection)
+        self.background = Background(machine, self.writer, spawn)
+        self.session_sync = SessionSync(
+            machine,
+            self.writer,
             store,
             self.end,
-            lambda: surroundings.environment_of(dialogue.summary, dialogue.status),
+            lambda: services.environment_of(machine.summary, machine.status),
         )
-        self.equipment = Equipment(dialogue, self.saver, surroundings.settings.mcp_servers())
-        hooks.add([self.equipment])
+        self.mcp_session = McpSession(machine, self.writer, services.settings.mcp_servers())
+        hooks.add([self.mcp_session])
         self._hooks = hooks
-        self._dialogue = dialogue
-        self._surroundings = surroundings
+        self._machine = machine
+        self._services = services
         self._spawn = spawn
         self._life: asyncio.Task[None] | None = None
-        self._ward: Ward | None = None
+        self._liveness: LivenessCheck | None = None
         self._closing: asyncio.Task[None] | None = None
         self._started = asyncio.Event()
 
     def wake(self) -> None:
-        if self._dialogue.state in (State.ASLEEP, State.FAILED):
-            self._dialogue.starting()
+        if self._machine.state in (State.ASLEEP, State.FAILED):
+            self._machine.starting()
             self._started = asyncio.Event()
             self._life = self._spawn(self._live())
-            self.saver.soon()
+            self.writer.soon()
 
-    async def awake(self) -> Link | None:
+    async def awake(self) -> AgentConnection | None:
         """Wake the agent, and wait until it has started or failed to."""
         self.wake()
         await self.started()
-        return self.link
+        return self.connection
 
     async def started(self) -> None:
-        if self._dialogue.state is State.STARTING:
+        if self._machine.state is State.STARTING:
             await self._started.wait()
 
     def end(self, why: str = "", notice: Notice | None = None) -> None:
         """The conversation moves on at once, and the process is ended behind it."""
         if self._life and self._life is not asyncio.current_task():
             self._life.cancel()
-        if link := self.link:
-            link.detach()
-        self._closing = self._spawn(_close(link, self._life, self._closing))
-        self._life = self.link = None
-        self._surroundings.awake.discard(self._dialogue.summary.id)
+        if connection := self.connection:
+            connection.detach()
+        self._closing = self._spawn(_close(connection, self._life, self._closing))
+        self._life = self.connection = None
+        self._services.awake.discard(self._machine.summary.id)
         self.background.agent_ended()
-        self._dialogue.ended(why, notice)
+        self._machine.ended(why, notice)
         self._started.set()
-        self.saver.soon()
+        self.writer.soon()
 
     def restart(self) -> str:
         """Gives the reason instead, if that would cut work short."""
-        name = self._dialogue.leg.name
-        if self._dialogue.state in MID_TURN:
+        name = self._machine.leg.name
+        if self._machine.state in MID_TURN:
             return f"{name} cannot restart during a turn."
         if self.background.under_agent:
             return f"Restarting {name} would end what it has left running."
-        if self.link and any(not wakeup.is_restored for wakeup in self._dialogue.status.wakeups):
+        if self.connection and any(not wakeup.is_restored for wakeup in self._machine.status.wakeups):
             return f"Restarting {name} would cancel what it has scheduled."
         self.end()
         self.wake()
@@ -109,7 +109,7 @@ class Keeper:
 
     def renew(self) -> None:
         """The next turn is taken by a new process."""
-        turns = self._dialogue.turns
+        turns = self._machine.turns
         if turns and turns.busy:
             turns.spent = True
         elif self._life:
@@ -121,22 +121,22 @@ class Keeper:
             await asyncio.shield(self._closing)
 
     async def _live(self) -> None:
-        name = self._dialogue.leg.name
+        name = self._machine.leg.name
         try:
             # Two processes must never have the same session open.
             await self.gone()
             with self._slow_start_shown():
-                link = await self._start()
-            following = self._spawn(self.equipment.follow())
+                connection = await self._start()
+            following = self._spawn(self.mcp_session.follow())
             try:
-                await self._watch(link)
+                await self._watch(connection)
             finally:
                 following.cancel()
-        except LinkEnded:
-            assert self.link
-            await self.link.process.wait_for_exit()
-            self._fail(Notice(f"{name} {self.link.process.ending()}.", "error"))
-        except Failure as failure:
+        except ConnectionEnded:
+            assert self.connection
+            await self.connection.process.wait_for_exit()
+            self._fail(Notice(f"{name} {self.connection.process.ending()}.", "error"))
+        except AgentFailure as failure:
             self._fail(failure.notice)
         except LaunchError as error:
             self._fail(Notice(f"{name} could not start.", "error", output=str(error)))
@@ -144,17 +144,17 @@ class Keeper:
             _log.exception("Lost track of %s", name)
             self._fail(Notice(f"Tripod, or its leg for {name}, hit a fault: {error!r}", "error"))
         else:
-            if self._dialogue.has_work:
+            if self._machine.has_work:
                 self.wake()
 
     @contextmanager
     def _slow_start_shown(self) -> Iterator[None]:
         def show(since: float) -> None:
-            self._dialogue.status.starting_since = since
-            self.saver.soon()
+            self._machine.status.starting_since = since
+            self.writer.soon()
 
         timer = asyncio.get_running_loop().call_later(
-            _SLOW_START_SECONDS, show, self._dialogue.transcript.now()
+            _SLOW_START_SECONDS, show, self._machine.transcript.now()
         )
         try:
             yield
@@ -162,108 +162,110 @@ class Keeper:
             timer.cancel()
 
     def _fail(self, notice: Notice) -> None:
-        if self.link and not notice.needs_login:
-            process = self.link.process
-            output = "\n".join(filter(None, (notice.output, process.last_words())))
+        if self.connection and not notice.needs_login:
+            process = self.connection.process
+            output = "\n".join(filter(None, (notice.output, process.last_output())))
             notice = replace(notice, program=shlex.join(process.command), output=output)
         self.end("The agent ended first.", notice)
 
-    async def _start(self) -> Link:
-        dialogue, leg = self._dialogue, self._dialogue.leg
-        if len(self._surroundings.awake) >= MOST_AWAKE:
+    async def _start(self) -> AgentConnection:
+        machine, leg = self._machine, self._machine.leg
+        if len(self._services.awake) >= MOST_AWAKE:
             raise LaunchError(
                 f"{MOST_AWAKE} agents are awake, which is the limit. Retry when one has gone to sleep."
             )
-        self._surroundings.awake.add(dialogue.summary.id)
-        programs = await self._surroundings.programs_of(leg)
-        launcher = self._surroundings.launcher
+        self._services.awake.add(machine.summary.id)
+        programs = await self._services.programs_of(leg)
+        launcher = self._services.launcher
         launch = launcher.new_launch(programs)
         for hook in self._hooks.launch_hooks:
             launch = await hook.before_launch(launch)
-        launch = await self.equipment.prepare(launch)
-        process = await launcher.carry_out(leg, launch, Path(dialogue.summary.project))
-        process.batch_seconds = self.saver.batch_seconds
-        link = self.link = Link(process, dialogue, after_frame=self.follow_up)
-        await link.connect()
-        attachments = self._surroundings.attachments_of(dialogue.summary.id)
-        opening = Opening(dialogue, link, programs, attachments, self.catching_up)
-        handshake, login = await opening.run(self.equipment.place, launch.first_options)
-        await self.equipment.opened(process.pid)
+        launch = await self.mcp_session.prepare(launch)
+        process = await launcher.carry_out(leg, launch, Path(machine.summary.project))
+        process.batch_seconds = self.writer.batch_seconds
+        connection = self.connection = AgentConnection(process, machine, after_frame=self.follow_up)
+        await connection.connect()
+        attachments = self._services.attachments_of(machine.summary.id)
+        opening = SessionSetup(machine, connection, programs, attachments, self.session_sync)
+        handshake, login = await opening.run(self.mcp_session.place, launch.first_options)
+        await self.mcp_session.opened(process.pid)
         for hook in self._hooks.launch_hooks:
             await hook.session_opened()
         await self.background.agent_started(process)
-        self._ward = await Ward.find(process.pid, leg.binary) if leg.adapter else None
-        side_channel = SideChannel(dialogue, launch, process.pid, self._spawn, self.follow_up)
-        dialogue.status.abilities = await side_channel.abilities()
-        async with self.catching_up.merging:
-            dialogue.ready(handshake, login, side_channel.complete_answer)
+        self._liveness = await LivenessCheck.find(process.pid, leg.binary) if leg.adapter else None
+        side_channel = SideChannel(machine, launch, process.pid, self._spawn, self.follow_up)
+        machine.status.abilities = await side_channel.abilities()
+        async with self.session_sync.merging:
+            machine.ready(handshake, login, side_channel.complete_answer)
         self._started.set()
-        self.saver.soon()
-        return link
+        self.writer.soon()
+        return connection
 
     def follow_up(self) -> None:
         """Does what a step calls for, and has it stored."""
-        self.saver.soon()
-        turns = self._dialogue.turns
+        self.writer.soon()
+        turns = self._machine.turns
         if turns and turns.spent and not turns.busy:
             self.end()
-            if self._dialogue.has_work:
+            if self._machine.has_work:
                 self.wake()
-        for path in () if self._dialogue.leg.is_remote else self._dialogue.questions.take_files_to_read():
+        for path in () if self._machine.leg.is_remote else self._machine.questions.drain_files_to_read():
             self._spawn(self._read_for_question(path))
 
     async def _read_for_question(self, path: str) -> None:
-        text = await asyncio.to_thread(_text_of, Path(self._dialogue.summary.project, path))
+        text = await asyncio.to_thread(_text_of, Path(self._machine.summary.project, path))
         if text is not None:
-            self._dialogue.questions.file_read(path, text)
-            self.saver.soon()
+            self._machine.questions.file_read(path, text)
+            self.writer.soon()
 
-    async def _watch(self, link: Link) -> None:
-        dialogue, now = self._dialogue, self._dialogue.transcript.now
-        looked_after = dialogue.last_stirred
+    async def _watch(self, connection: AgentConnection) -> None:
+        machine, now = self._machine, self._machine.transcript.now
+        looked_after = machine.last_activity
         while True:
             try:
-                await asyncio.wait_for(link.ended.wait(), _TICK_SECONDS)
-                raise LinkEnded
+                await asyncio.wait_for(connection.ended.wait(), _TICK_SECONDS)
+                raise ConnectionEnded
             except TimeoutError:
-                dialogue.tick()
-                self.saver.soon()
-            if dialogue.turns and dialogue.turns.spent and not dialogue.turns.busy:
+                machine.tick()
+                self.writer.soon()
+            if machine.turns and machine.turns.spent and not machine.turns.busy:
                 return self.end()
-            if self._ward and await self._ward.is_gone():
-                raise Failure(Notice(f"{dialogue.leg.name} has died, and left its adapter running.", "error"))
-            stopping_since = dialogue.turns.stopping_since if dialogue.turns else None
+            if self._liveness and await self._liveness.is_gone():
+                raise AgentFailure(
+                    Notice(f"{machine.leg.name} has died, and left its adapter running.", "error")
+                )
+            stopping_since = machine.turns.stopping_since if machine.turns else None
             if stopping_since is not None and now() - stopping_since > _CANCEL_SECONDS:
-                return await self._force_stop(link)
-            if dialogue.state is State.IDLE and (dialogue.last_stirred != looked_after or self._drowsy()):
-                looked_after = dialogue.last_stirred
-                self.equipment.look_soon()
+                return await self._force_stop(connection)
+            if machine.state is State.IDLE and (
+                machine.last_activity != looked_after or self._should_sleep()
+            ):
+                looked_after = machine.last_activity
+                self.mcp_session.look_soon()
                 await self.background.look()
-                if self._drowsy():
+                if self._should_sleep():
                     return self.end()
             await self.background.look_if_overdue()
 
-    def _drowsy(self) -> bool:
-        quiet = self._dialogue.transcript.now() - self._dialogue.last_stirred
-        at_rest = self._dialogue.state is State.IDLE and not self.background.under_agent
-        return (
-            at_rest and not self._dialogue.status.wakeups and quiet > self._surroundings.settings.sleep_after
-        )
+    def _should_sleep(self) -> bool:
+        quiet = self._machine.transcript.now() - self._machine.last_activity
+        at_rest = self._machine.state is State.IDLE and not self.background.under_agent
+        return at_rest and not self._machine.status.wakeups and quiet > self._services.settings.sleep_after
 
-    async def _force_stop(self, link: Link) -> None:
+    async def _force_stop(self, connection: AgentConnection) -> None:
         # The conversation stays "stopping" until that is true of every process.
-        link.detach()
-        await link.close()
-        text = f"{self._dialogue.leg.name} did not stop when asked, so its process was ended."
+        connection.detach()
+        await connection.close()
+        text = f"{self._machine.leg.name} did not stop when asked, so its process was ended."
         self.end(
             "The agent was ended first.", Notice(text, "warning", hint="Your next message starts it again.")
         )
 
 
-async def _close(link: Link | None, *unfinished: asyncio.Task[None] | None) -> None:
+async def _close(connection: AgentConnection | None, *unfinished: asyncio.Task[None] | None) -> None:
     await asyncio.gather(*filter(None, unfinished), return_exceptions=True)
-    if link:
-        await link.close()
+    if connection:
+        await connection.close()
 
 
 def _text_of(file: Path) -> str | None:

@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 
-from tripod.app.agent.calls import Outgoing, Request
-from tripod.app.agent.link import Link
-from tripod.app.conversation.core.state_machine import Dialogue
+from tripod.app.agent.connection import AgentConnection
+from tripod.app.agent.jsonrpc import Outgoing, Request
+from tripod.app.conversation.core.state_machine import ConversationState
 from tripod.app.conversation.model.states import State
 from tripod.app.conversation.runtime.dispatcher import Dispatcher
 from tripod.app.conversation.runtime.prompt_files import with_files
@@ -18,39 +18,39 @@ from tripod.app.store.store import Store
 # A frame costs a page about the same however much it adds. So the later steps are waited too, for as long
 # as text comes faster than anyone reads.
 _GATHER_STEPS = (0.04, 0.02, 0.02, 0.02)
-_UNREADABLE_LETTERS_A_SECOND = 1000
+_UNREADABLE_CHARACTERS_A_SECOND = 1000
 _UNWATCHED_GATHER_SECONDS = 1.0
 _BATCH_SECONDS, _UNWATCHED_BATCH_SECONDS = 0.008, 0.2
 _RETRY_SECONDS = 1.0
 
 
-class Saver:
+class Writer:
     def __init__(
         self,
-        dialogue: Dialogue,
+        machine: ConversationState,
         dispatcher: Dispatcher,
         store: Store,
         spawn: Spawn,
-        link: Callable[[], Link | None],
+        connection: Callable[[], AgentConnection | None],
     ) -> None:
-        self._link = link
+        self._connection = connection
         self._dispatcher = dispatcher
-        self._dialogue = dialogue
+        self._machine = machine
         self._store = store
         self._spawn = spawn
         self._unstored = Changes()
-        self._unsent: list[tuple[Link, Outgoing]] = []
+        self._unsent: list[tuple[AgentConnection, Outgoing]] = []
         self._waiters: list[asyncio.Future[StoreError | None]] = []
         self._hurry = asyncio.Event()
         self._wanted = self._running = self._gathering = False
 
     @property
     def _is_watched(self) -> bool:
-        return self._store.bell.is_heard(self._dialogue.summary.id)
+        return self._store.notifier.has_listener(self._machine.summary.id)
 
     def batch_seconds(self) -> float:
         """How long the agent's output can be left unread."""
-        if self._dialogue.state is not State.WORKING:
+        if self._machine.state is not State.WORKING:
             return 0
         if not self._is_watched:
             return _UNWATCHED_BATCH_SECONDS
@@ -60,7 +60,7 @@ class Saver:
         """The first change after a pause is stored at once; later ones are gathered."""
         self._dispatcher.run()
         self._wanted = True
-        if self._dialogue.outgoing or self._dialogue.state != self._dialogue.summary.state:
+        if self._machine.outgoing or self._machine.state != self._machine.summary.state:
             self._hurry.set()
         if not self._running:
             self._running = True
@@ -94,10 +94,10 @@ class Saver:
             self._running = False
 
     async def _gather_for_page(self) -> None:
-        transcript, self._gathering = self._dialogue.transcript, True
+        transcript, self._gathering = self._machine.transcript, True
         for seconds in _GATHER_STEPS:
-            readable = transcript.letters_streamed + seconds * _UNREADABLE_LETTERS_A_SECOND
-            if await self._is_hurried_within(seconds) or transcript.letters_streamed < readable:
+            readable = transcript.characters_streamed + seconds * _UNREADABLE_CHARACTERS_A_SECOND
+            if await self._is_hurried_within(seconds) or transcript.characters_streamed < readable:
                 break
         self._gathering = False
 
@@ -110,24 +110,24 @@ class Saver:
     async def _save(self) -> tuple[bool, StoreError | None]:
         # Here, so that no page ever sees "idle" between a turn and the held message that follows it.
         self._dispatcher.run()
-        self._dialogue.release_held()
+        self._machine.release_held()
         self._dispatcher.run()
-        self._unstored.absorb(self._dialogue.take_changes())
-        outgoing = self._dialogue.take_outgoing()
-        if link := self._link():
-            self._unsent += ((link, frame) for frame in outgoing)
+        self._unstored.absorb(self._machine.drain_changes())
+        outgoing = self._machine.drain_outgoing()
+        if connection := self._connection():
+            self._unsent += ((connection, frame) for frame in outgoing)
         changes, error = self._unstored, None
         try:
             if changes:
-                await self._store.commit(self._dialogue.summary.id, changes)
+                await self._store.commit(self._machine.summary.id, changes)
             self._unstored = Changes()
         except StoreError as failure:
             self._wanted, error = True, failure
         frames, self._unsent = self._unsent, []
-        for link, frame in frames:
+        for connection, frame in frames:
             # A message waits until it is on record, but Stop has to work on a full disk too.
             if error and isinstance(frame, Request):
-                self._unsent.append((link, frame))
+                self._unsent.append((connection, frame))
             else:
-                link.send(await with_files(frame))
+                connection.send(await with_files(frame))
         return bool(changes.entries or changes.parts), error

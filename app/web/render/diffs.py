@@ -24,7 +24,7 @@ _LONGEST_LINE_COMPARED = 500
 _LEAST_LIKENESS = 0.5
 _WORD = re.compile(r"\w+|\s+|.")
 
-Stretch = tuple[int, int]
+TextRange = tuple[int, int]
 
 
 @dataclass(frozen=True)
@@ -145,7 +145,7 @@ def _split(text: str) -> list[str]:
     return text.replace("\r\n", "\n").removesuffix("\n").split("\n") if text else []
 
 
-def _changed_words(old: str, new: str) -> tuple[tuple[Stretch, ...], tuple[Stretch, ...]]:
+def _changed_words(old: str, new: str) -> tuple[tuple[TextRange, ...], tuple[TextRange, ...]]:
     if max(len(old), len(new)) > _LONGEST_LINE_COMPARED:
         return (), ()
     before, after = _WORD.findall(old), _WORD.findall(new)
@@ -169,7 +169,7 @@ def _lines_of(runs: Iterator[tuple[str, str]]) -> list[list[tuple[str, str]]]:
     return lines
 
 
-def _paint(runs: list[tuple[str, str]], marked: tuple[Stretch, ...]) -> Markup:
+def _paint(runs: list[tuple[str, str]], marked: tuple[TextRange, ...]) -> Markup:
     # In order, so an offset is inside a mark when an odd number of these come before it.
     edges = [edge for start, stop in marked if start < stop for edge in (start, stop)]
     spans, offset = [], 0

@@ -22,7 +22,7 @@ from tripod.app.web.render.file_links import with_file_links
 from tripod.app.web.render.mentions import Mention, mention_in_code, mention_in_link, mentions_in
 
 # Past any of these, a message is shown whole as plain text.
-_LETTERS_A_SECOND = 4_000_000
+_CHARACTERS_A_SECOND = 4_000_000
 DEEPEST_NESTING = 40
 _MOST_COLUMNS = 100
 _MOST_OPEN_BRACKETS = 200
@@ -47,7 +47,7 @@ def growing_markdown(text: str) -> Markup:
 
 def _rendered(text: str, seconds: float) -> Markup:
     """Parsing has that long, and then colouring has as long again."""
-    if len(text) <= _LETTERS_A_SECOND * seconds and not _is_unruly(text):
+    if len(text) <= _CHARACTERS_A_SECOND * seconds and not _is_unruly(text):
         with suppress(OverBudget):
             tokens = _PARSER.parse(text, {"budget": Budget(seconds)})
             if _is_faithful(tokens, len(text)):

@@ -25,7 +25,7 @@ _CHANGED_SINCE = "It has been changed since"
 
 
 @dataclass(frozen=True)
-class Step:
+class RestoreStep:
     path: str
     now: str
     wanted: str
@@ -89,10 +89,10 @@ def _joined(earlier: FileChange, later: FileChange) -> FileChange:
     )
 
 
-def plan_undo(versions: Versions, changes: Sequence[FileChange]) -> list[Step]:
+def plan_undo(versions: Versions, changes: Sequence[FileChange]) -> list[RestoreStep]:
     disk, steps = Disk(versions, (change.path for change in changes)), {}
     for change in changes:
-        step = Step(
+        step = RestoreStep(
             change.path, "", change.old, origin=change.origin, folder=change.folder, sources=change.sources
         )
         try:
@@ -109,7 +109,7 @@ def plan_undo(versions: Versions, changes: Sequence[FileChange]) -> list[Step]:
     return list(steps.values())
 
 
-def _hold_back_moved(steps: dict[str, Step], in_scope: set[str]) -> None:
+def _hold_back_moved(steps: dict[str, RestoreStep], in_scope: set[str]) -> None:
     """A file that was moved may be the only copy of its source, unless that comes back."""
     while stuck := {
         step.path: source
@@ -121,7 +121,7 @@ def _hold_back_moved(steps: dict[str, Step], in_scope: set[str]) -> None:
             steps[path] = replace(steps[path], warning=f"It came from {source}, which is not being put back")
 
 
-def prepare(versions: Versions, steps: Sequence[Step]) -> list[FileChange]:
+def prepare(versions: Versions, steps: Sequence[RestoreStep]) -> list[FileChange]:
     """Saves what the files are now, and gives the changes to write. Nothing in the project is touched."""
     disk, changes = Disk(versions, (step.path for step in steps)), []
     deleted = {step.path for step in steps if not step.wanted}

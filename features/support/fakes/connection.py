@@ -15,8 +15,8 @@ class Refusal(Exception):
         self.error = {"code": code, "message": message} | ({} if data is None else {"data": data})
 
 
-def die(last_words, exit_code):
-    print(last_words, file=sys.stderr, flush=True)
+def die(last_output, exit_code):
+    print(last_output, file=sys.stderr, flush=True)
     os._exit(exit_code)
 
 

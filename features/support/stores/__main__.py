@@ -25,9 +25,9 @@ def fill(shelf):
     for leg, scenes in SCENES.items():
         for scene in scenes:
             core, id = replay(leg, scene), f"{leg}-{scene}"
-            core.dialogue.summary = replace(core.dialogue.summary, id=id)
-            core.dialogue.ended()
-            core.dialogue.accept("held", Message("Held"), hold=True)
+            core.machine.summary = replace(core.machine.summary, id=id)
+            core.machine.ended()
+            core.machine.accept("held", Message("Held"), hold=True)
             core.rows()
             with shelf.database:
                 shelf.database.execute("BEGIN")
@@ -38,6 +38,6 @@ def fill(shelf):
 
 with TemporaryDirectory() as folder:
     with closing(Shelf(store := Path(folder, "store.db"))) as shelf:
-        exports = {id: json.loads(as_json(shelf.snapshot, id)) for id in fill(shelf)}
+        exports = {id: json.loads(as_json(shelf.db, id)) for id in fill(shelf)}
     for suffix, data in (("db", store.read_bytes()), ("json", json.dumps(exports).encode())):
         Path(__file__).with_name(f"{FORMAT}.{suffix}.gz").write_bytes(gzip.compress(data, mtime=0))

@@ -1,0 +1,104 @@
+"""Puts the server's parts together, and takes them down in order."""
+
+import asyncio
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from tripod.app.agent.launch import Launcher
+from tripod.app.cli.home import Home, own_command
+from tripod.app.cli.hook_order import hooks_for
+from tripod.app.cli.listening import ListenOptions
+from tripod.app.compare.comparisons import Comparisons
+from tripod.app.conversation.registry import Conversations
+from tripod.app.conversation.reindexing import reindex
+from tripod.app.conversation.services import AgentServices
+from tripod.app.history.session_import import StoredSessions
+from tripod.app.roster.roster import Roster
+from tripod.app.safety.safety import Safety
+from tripod.app.settings.settings import Settings
+from tripod.app.store.purging import keep_purging
+from tripod.app.store.store import Store
+from tripod.app.team.child_conversations import ChildConversations
+from tripod.app.team.team import Team
+from tripod.app.trust.service import TrustService
+from tripod.app.web.access import Keys
+from tripod.app.web.context import AppContext, Guide
+from tripod.legs.leg import Leg
+
+
+@dataclass(frozen=True)
+class ServerConfig:
+    home: Home
+    project: Path
+    legs: Sequence[Leg]
+    settings: Settings
+    # Where agents are looked for, and what they inherit.
+    search_environment: Mapping[str, str]
+    agent_environment: Mapping[str, str]
+    reach: ListenOptions
+    open_browser: bool
+    guide: Guide | None = None
+    warnings: tuple[str, ...] = ()
+    # Started by `tripod ask`, to end when it is no longer needed.
+    in_background: bool = False
+
+
+@asynccontextmanager
+async def running_app(config: ServerConfig, keys: Keys) -> AsyncIterator[AppContext]:
+    async with AsyncExitStack() as cleanup:
+        store = Store(config.home.data / "store.db")
+        cleanup.callback(store.close)
+        roster = Roster(config.legs, config.home.installs, config.search_environment, store.notifier.notify)
+        cleanup.push_async_callback(roster.close)
+        launcher = Launcher(config.home.data / "running", config.agent_environment, keys.token)
+        settings, home = config.settings, config.home
+        services = AgentServices(roster, launcher, settings, home.data)
+        safety = Safety(
+            home.data,
+            store,
+            settings,
+            config.agent_environment,
+            config.legs,
+            (home.config_file, home.installs),
+        )
+        safety.audit.add_secrets([keys.token])
+        cleanup.callback(safety.close)
+        conversations = Conversations(store, services)
+        team = Team(ChildConversations(store, roster, conversations, safety), keys.port, settings)
+        cleanup.push_async_callback(team.tools.close)
+        comparisons = Comparisons(config.home.data, settings, store, conversations, safety)
+        cleanup.push_async_callback(conversations.close)
+        cleanup.push_async_callback(comparisons.close)
+        stored = StoredSessions(store, services, conversations)
+        cleanup.push_async_callback(stored.close)
+        trust = TrustService(config.home.data, safety.audit, launcher)
+        if not config.in_background:
+            trust.use_environment(config.project, dict(config.agent_environment))
+        conversations.hooks_for = partial(hooks_for, services, safety, team, comparisons, trust)
+        await asyncio.gather(conversations.recover(), roster.refresh())
+        await comparisons.recover()
+        cleanup.callback(asyncio.create_task(roster.watch()).cancel)
+        cleanup.callback(asyncio.create_task(reindex(store)).cancel)
+        cleanup.callback(asyncio.create_task(keep_purging(store, config.home.data / "attachments")).cancel)
+        cleanup.callback(asyncio.create_task(safety.snapshot_registry.keep_pruning()).cancel)
+
+        yield AppContext(
+            config.project,
+            config.home.config_file,
+            own_command(),
+            keys,
+            store,
+            roster,
+            conversations,
+            stored,
+            safety,
+            team,
+            comparisons,
+            trust,
+            settings,
+            config.guide,
+            config.warnings,
+        )

@@ -1,0 +1,258 @@
+"""Starts conversations in worktrees, keeps one's work, and clears the rest away."""
+
+import asyncio
+import secrets
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+
+from tripod.app.compare.checking import Checker
+from tripod.app.conversation.conversation import Conversation
+from tripod.app.conversation.model import notices
+from tripod.app.conversation.model.changes import Changed
+from tripod.app.conversation.model.entries import Notice
+from tripod.app.conversation.model.errors import Refusal, require_local
+from tripod.app.conversation.model.states import MID_TURN, State
+from tripod.app.conversation.model.status import Status
+from tripod.app.conversation.registry import Conversations
+from tripod.app.history.handover import Handover
+from tripod.app.safety.safety import Safety
+from tripod.app.safety.transactions import RolledBack, Transactions
+from tripod.app.safety.undo import Scope, Undo
+from tripod.app.settings.approvals import Approvals
+from tripod.app.settings.settings import Settings
+from tripod.app.store import queries
+from tripod.app.store.read_transaction import ReadTransaction
+from tripod.app.store.rows import Summary
+from tripod.app.store.schema import StoreError
+from tripod.app.store.store import Store
+from tripod.app.workspace.checkpoints.versions import CheckpointError, FileChange
+from tripod.app.workspace.worktrees import Worktree, create_worktree, unsettled_worktrees
+from tripod.legs.leg import Leg
+
+MOST_CONTENDERS = 6
+
+
+@dataclass(frozen=True)
+class Contender:
+    leg: Leg
+    # By option, such as the model.
+    chosen: dict[str, str] = field(default_factory=dict)
+    approvals: Approvals | None = None
+
+
+def has_worktree(conversation: Conversation) -> bool:
+    worktree = conversation.status.worktree
+    return worktree is not None and not worktree.removed
+
+
+def worktree_of(conversation: Conversation) -> Worktree:
+    if not (worktree := conversation.status.worktree) or worktree.removed:
+        raise Refusal("That conversation has no worktree now.")
+    return worktree
+
+
+@dataclass
+class Comparisons:
+    home: Path
+    settings: Settings
+    store: Store
+    conversations: Conversations
+    safety: Safety
+    # One git at a time in each worktree's snapshots, and one decision at a time about any.
+    _looking: defaultdict[str, asyncio.Lock] = field(default_factory=lambda: defaultdict(asyncio.Lock))
+    _deciding: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+    def __post_init__(self) -> None:
+        self.checker_of = cache(
+            lambda conversation: Checker(conversation, self.settings.check, self.changes, self.store.notifier)
+        )
+
+    def is_busy(self, conversation: Conversation) -> bool:
+        is_checking = conversation.status.shell_running or self.checker_of(conversation).is_due
+        is_starting = conversation.state is State.STARTING and conversation.has_work
+        return is_checking or is_starting or conversation.state in MID_TURN
+
+    async def recover(self) -> None:
+        """Settles the undo, Keep or worktree that Tripod was in the middle of when it last stopped."""
+        for successor, changed in await self._transactions.recover():
+            if (chosen := await self.conversations.get(changed.kept_from)) and has_worktree(chosen):
+                # What it holds now is not known to be what was kept, so the user decides about it.
+                await self._conclude(chosen, successor, kept=[])
+        for worktree in await asyncio.to_thread(unsettled_worktrees, self.home):
+            occupants = await self._find(queries.under_folder, worktree.folder)
+            await asyncio.to_thread(
+                worktree.mark_settled if any(map(has_worktree, occupants)) else worktree.remove
+            )
+
+    async def close(self) -> None:
+        """Waits for a Keep, a removal or an undo that has begun."""
+        async with self._deciding, self.safety.snapshot_registry.writing:
+            pass
+
+    async def begin(self, project: Path, entrants: Sequence[Contender]) -> list[Conversation]:
+        if not 0 < len(entrants) <= MOST_CONTENDERS:
+            raise Refusal(f"Choose from 1 to {MOST_CONTENDERS} agents or models.")
+        for entrant in entrants:
+            require_local(entrant.leg, "working in a worktree")
+        worktrees: list[Worktree] = []
+        try:
+            for _ in entrants:
+                worktrees.append(await asyncio.to_thread(create_worktree, self.home, project))
+        except CheckpointError as error:
+            await asyncio.gather(*(asyncio.to_thread(worktree.remove) for worktree in worktrees))
+            raise Refusal(f"No worktree could be made. {error}.") from None
+        comparison, begun = secrets.token_hex(6), []
+        for entrant, worktree in zip(entrants, worktrees, strict=True):
+            approvals = entrant.approvals or self.safety.rules.default_for(str(project))
+            status = Status(
+                worktree=worktree, home=worktree.origin, chosen=entrant.chosen, approvals=approvals
+            )
+            conversation = self.conversations.draft(
+                entrant.leg, worktree.project, status, comparison=comparison
+            )
+            begun.append(conversation)
+            await conversation.wake()
+            await asyncio.to_thread(worktree.mark_settled)
+        return begun
+
+    async def contenders(self, comparison: str) -> list[Conversation]:
+        return await self._find(queries.in_comparison, comparison)
+
+    async def changes(self, conversation: Conversation) -> tuple[list[FileChange], list[str]]:
+        """Those that can be kept, and the files that cannot. Raises CheckpointError."""
+        worktree = worktree_of(conversation)
+        edited: list[str] = []
+        for occupant in await self._occupants(conversation):
+            record = await Undo(occupant, self.store, self.safety.checkpointers).changes(Scope())
+            edited += (*(change.path for change in record.files), *record.uncovered)
+        async with self._looking[conversation.id]:
+            return await asyncio.to_thread(worktree.changes, edited)
+
+    async def keep(self, chosen: Conversation) -> Conversation:
+        """Gives the conversation that carries on in the project, and that can undo this."""
+        async with self._deciding:
+            worktree = worktree_of(chosen)
+            if not await asyncio.to_thread(Path(worktree.origin).is_dir):
+                raise Refusal(f"The project folder {worktree.origin} no longer exists.")
+            successor, changes = await self._apply(chosen, worktree)
+            await self._conclude(chosen, successor, changes)
+            return successor
+
+    async def discard(self, conversation: Conversation, *, agreed: bool) -> None:
+        async with self._deciding:
+            if not await self._remove(conversation, unless_more_than=None if agreed else []):
+                raise Refusal("It has work that is not in the project. Look at it again.")
+
+    @property
+    def _transactions(self) -> Transactions:
+        return Transactions(self.store, self.conversations, self.safety.checkpointers)
+
+    async def _apply(self, chosen: Conversation, worktree: Worktree) -> tuple[Conversation, list[FileChange]]:
+        project, transactions = Path(worktree.origin), self._transactions
+        with self.conversations.pause_turns(worktree.root):
+            if await self._is_in_use(chosen):
+                raise Refusal("An agent is still working in that worktree. Stop it, or wait for it to end.")
+            async with transactions.alone_in(project) as snapshots:
+                try:
+                    changes, _ = await self.changes(chosen)
+                    steps, conflicts = await asyncio.to_thread(
+                        worktree.plan_keeping, changes, snapshots.versions
+                    )
+                except (CheckpointError, OSError) as error:
+                    raise Refusal(f"Nothing was applied. {error}.") from None
+                if conflicts:
+                    raise Refusal(
+                        f"Nothing was applied. The project has conflicting changes in {', '.join(conflicts)}."
+                        " Undo those, or ask the agent to make the same changes, and keep it again."
+                    )
+                files = await transactions.prepare(snapshots, steps)
+                successor = await Handover(self.store, self.conversations).move(chosen, project)
+                successor.mark(used=True)
+                deed = f"You kept {chosen.leg.name}'s work"
+                try:
+                    await transactions.apply(successor, Changed(files, deed=deed, kept_from=chosen.id))
+                except (RolledBack, StoreError):
+                    await successor.update_marks(deleted=True)
+                    raise
+        return successor, changes
+
+    async def _conclude(self, chosen: Conversation, successor: Conversation, kept: list[FileChange]) -> None:
+        """Clears away the worktrees that hold nothing more."""
+        status, comparison, left = chosen.status, chosen.summary.comparison, 0
+        chosen.set_worktree(replace(worktree_of(chosen), kept=True))
+        if (plan := status.plan) and plan.open_steps:
+            successor.set_plan(plan.steps, is_tripods=plan.is_tripods)
+        for other in filter(has_worktree, await self.contenders(comparison)):
+            with suppress(Refusal):
+                await self._remove(other, unless_more_than=kept if other is chosen else [])
+            if (worktree := other.status.worktree) and worktree.branch:
+                successor.notify(_commits_notice(other, worktree))
+            left += has_worktree(other)
+        if left:
+            text = (
+                f"{left} {'worktrees' if left > 1 else 'worktree'} may have work that is not in the project."
+            )
+            successor.notify(Notice(text, link=comparison, link_text="Look, or discard", link_to="compare"))
+        await successor.save()
+        await Handover(self.store, self.conversations).announce(chosen, successor, "Kept, and carried on in")
+
+    async def _occupants(self, owner: Conversation) -> list[Conversation]:
+        """Its forks and children work in the same folder."""
+        return await self._find(queries.in_project, owner.summary.project)
+
+    async def _find(
+        self, query: Callable[[ReadTransaction, str], list[Summary]], value: str
+    ) -> list[Conversation]:
+        found = await self.store.read(lambda db: query(db, value))
+        return list(filter(None, [await self.conversations.get(summary.id) for summary in found]))
+
+    async def _is_in_use(self, owner: Conversation) -> bool:
+        return any(map(self.is_busy, await self._occupants(owner)))
+
+    async def _is_spare(self, conversation: Conversation, kept: list[FileChange]) -> bool:
+        try:
+            if await self._is_in_use(conversation) or await self.changes(conversation) != (kept, []):
+                return False
+            # A message can have come during that look.
+            return not await self._is_in_use(conversation)
+        except (CheckpointError, Refusal):
+            return False
+
+    async def _remove(self, conversation: Conversation, *, unless_more_than: list[FileChange] | None) -> bool:
+        """Says whether it is gone."""
+        if not (worktree := conversation.status.worktree) or worktree.removed:
+            return True
+        occupants = await self._occupants(conversation)
+        if unless_more_than is not None and not await self._is_spare(conversation, unless_more_than):
+            return False
+        for occupant in occupants:
+            await occupant.end_everything("Its worktree was removed first.", notices.STOPPED)
+            await occupant.agent_gone()
+            await self.safety.checkpointers.of(occupant).settled()
+        async with self._looking.pop(conversation.id, asyncio.Lock()):
+            try:
+                branch = await asyncio.to_thread(worktree.save_commits)
+            except CheckpointError as error:
+                raise Refusal(f"The worktree was not removed. {error}.") from None
+            # Removing it may be how the user frees a full disk.
+            with suppress(OSError):
+                await asyncio.to_thread(worktree.mark_unsettled)
+            conversation.set_worktree(worktree := replace(worktree, removed=True, branch=branch))
+            if branch:
+                conversation.notify(_commits_notice(conversation, worktree))
+            # On record first, or what a crash left of it would pass for an agent's deletions.
+            with suppress(StoreError):
+                await conversation.save()
+            await asyncio.to_thread(worktree.remove)
+        for occupant in occupants:
+            occupant.mark(read=True)
+            await occupant.update_marks(archived=True)
+        return True
+
+
+def _commits_notice(owner: Conversation, worktree: Worktree) -> Notice:
+    return Notice(f"The commits made in {owner.leg.name}'s worktree are on the branch {worktree.branch}.")

@@ -1,0 +1,125 @@
+"""Carrying a conversation on: with another agent, from an earlier message, or in a fresh session."""
+
+import asyncio
+import secrets
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from tripod.app.conversation.conversation import Conversation
+from tripod.app.conversation.model.context_change import ContextChange
+from tripod.app.conversation.model.entries import Message, Notice, Prose, read_body
+from tripod.app.conversation.model.errors import Refusal
+from tripod.app.conversation.model.prompt_text import BRIEF_END
+from tripod.app.conversation.model.status import Carried
+from tripod.app.conversation.registry import Conversations
+from tripod.app.history.ancestry import context_at
+from tripod.app.history.brief import write_brief
+from tripod.app.history.export import context_as_markdown
+from tripod.app.store import queries
+from tripod.app.store.read_transaction import ReadTransaction
+from tripod.app.store.rows import EntryRow
+from tripod.app.store.store import Store
+from tripod.app.workspace import attachments
+from tripod.app.workspace.attachments import Attachment
+from tripod.legs.leg import Leg
+
+
+@dataclass(frozen=True)
+class Handover:
+    store: Store
+    conversations: Conversations
+
+    async def hand_over(self, source: Conversation, leg: Leg, brief: str) -> Conversation:
+        successor = self.conversations.derive(source, leg, "Handed over from")
+        transcript = await self._write_transcript(source, successor)
+        message = Message(brief, attachments=(transcript,))
+        await successor.send(secrets.token_hex(8), message)
+        return await self.announce(source, successor, f"Handed over to {leg.name} in")
+
+    async def fork(self, source: Conversation, entry_id: int, text: str) -> Conversation:
+        row = await self.store.read(lambda db: db.entry(source.id, entry_id))
+        if not row or not isinstance(original := read_body(row), Message):
+            raise Refusal("A fork starts from one of your own messages.")
+        if not (text.strip() or original.attachments):
+            raise Refusal("The message cannot be empty.")
+        successor = self.conversations.derive(
+            source, source.leg, "Forked from", continues_before=row.position
+        )
+        successor.set_carried(carried := await self._carried_up_to(source, successor, row))
+        if not carried:
+            successor.notify(Notice("Nothing came before this message, so the session is fresh."))
+        context = tuple(part for part in original.context if not part.endswith(BRIEF_END))
+        message = Message(text, attachments=original.attachments, context=context)
+        await successor.send(secrets.token_hex(8), message)
+        return await self.announce(source, successor, "Forked into")
+
+    async def move(self, source: Conversation, project: Path) -> Conversation:
+        """An agent's session belongs to its folder, so going on in another takes a new one."""
+        successor = self.conversations.derive(
+            source, source.leg, "Carried on from", project=project, continues_before=source.last_position + 1
+        )
+        successor.set_carried(await self._carried(source, successor))
+        return successor
+
+    async def into_fresh_session(self, conversation: Conversation) -> None:
+        await conversation.retry(fresh_session=True, carried=await self._carried(conversation, conversation))
+
+    async def leave_out(self, conversation: Conversation, entry_id: int) -> None:
+        """Goes on in a session that has all that came before this message, and nothing from it on."""
+        await conversation.leave_out(
+            entry_id, lambda row: self._carried_up_to(conversation, conversation, row)
+        )
+
+    async def announce(self, source: Conversation, successor: Conversation, looking_on: str) -> Conversation:
+        source.notify(Notice(looking_on, link=successor.id, link_text="a new conversation"))
+        await source.save()
+        return successor
+
+    async def _carried(
+        self, source: Conversation, successor: Conversation, before: int | None = None
+    ) -> Carried | None:
+        chat = source.summary
+        if not (brief := await self.store.read(lambda db: write_brief(db, chat, before))):
+            return None
+        transcript = await self._write_transcript(source, successor, before)
+        return Carried(f"{brief}\n\nThe whole transcript is in {transcript.path}\n\n{BRIEF_END}")
+
+    async def _carried_up_to(
+        self, source: Conversation, successor: Conversation, message: EntryRow
+    ) -> Carried | None:
+        def fork_point(db: ReadTransaction) -> tuple[str, str]:
+            cleared = queries.entries_after(db, source.id, message.position, "cleared")
+            ended = (
+                body.previous_session for body in map(read_body, cleared) if isinstance(body, ContextChange)
+            )
+            return next(ended, source.status.session_id), _answer_before(db, source.id, message)
+
+        if not (carried := await self._carried(source, successor, message.position)):
+            return None
+        session, answer = await self.store.read(fork_point)
+        return replace(carried, fork_of=session if answer else "", fork_after=answer)
+
+    async def _write_transcript(
+        self, source: Conversation, successor: Conversation, before: int | None = None
+    ) -> Attachment:
+        data = await self.store.read(lambda db: context_as_markdown(db, source.id, before).encode())
+
+        def write() -> Attachment:
+            with attachments.create(successor.attachments, "transcript.md") as file:
+                file.write(data)
+            return Attachment(file.name, len(data), attachments.TEXT)
+
+        try:
+            return await asyncio.to_thread(write)
+        except OSError as error:
+            raise Refusal(f"The transcript could not be written: {error.strerror}.") from None
+
+
+def _answer_before(db: ReadTransaction, conversation: str, message: EntryRow) -> str:
+    """The agent's own id for the answer that ended the turn before; empty if it ended some other way."""
+    earlier = context_at(db, conversation, message.position).get(conversation, [])
+    last = next(
+        (row for row in reversed(earlier) if row.kind not in ("notice", "interlude", "plan", "changes")), None
+    )
+    whole = last and last.kind == "agent" and last.turn != message.turn and isinstance(read_body(last), Prose)
+    return last.source_id if last and whole else ""

@@ -1,0 +1,36 @@
+"""Where each of a conversation's MCP servers stands, as findings come in."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from tripod.legs.mcp import Attached, Finding
+
+_LONGEST_REASON = 1000
+_MOST_LISTED = 200
+
+
+@dataclass(frozen=True)
+class ServerStatus:
+    name: str
+    # Empty for a server from the agent's own settings.
+    origin: str
+    attached: Attached = Attached.UNCONFIRMED
+    reason: str = ""
+    # The settings in its entry that this agent is not given.
+    dropped: tuple[str, ...] = ()
+
+
+def updated(servers: Iterable[ServerStatus], findings: Iterable[Finding]) -> tuple[ServerStatus, ...]:
+    known = {server.name: server for server in servers}
+    for finding in findings:
+        before = known.get(finding.name, ServerStatus(finding.name, ""))
+        # An agent that is trying again has still failed, and a later finding may lack the reason.
+        if before.attached is Attached.NO and finding.attached is Attached.UNCONFIRMED:
+            continue
+        reason = finding.reason[:_LONGEST_REASON] or (
+            before.reason if finding.attached is Attached.NO else ""
+        )
+        known[finding.name] = replace(before, attached=finding.attached, reason=reason)
+    return tuple(server for server in known.values() if server.attached is not Attached.OFF or server.origin)[
+        :_MOST_LISTED
+    ]

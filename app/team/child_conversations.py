@@ -1,0 +1,55 @@
+"""Begins conversations that work for another, never with looser approvals."""
+
+from dataclasses import dataclass
+
+from tripod.app.conversation.conversation import Conversation
+from tripod.app.conversation.model.entries import Notice
+from tripod.app.conversation.model.errors import Refusal
+from tripod.app.conversation.model.states import State
+from tripod.app.conversation.model.status import title_from
+from tripod.app.conversation.registry import Conversations
+from tripod.app.roster.roster import Roster
+from tripod.app.safety.approver import NAMES, lack_of_gate
+from tripod.app.safety.safety import Safety
+from tripod.app.settings.approvals import Approvals
+from tripod.app.store.store import Store
+from tripod.legs.leg import Leg
+
+
+@dataclass(frozen=True)
+class ChildConversations:
+    store: Store
+    roster: Roster
+    conversations: Conversations
+    safety: Safety
+
+    def agents(self) -> list[Leg]:
+        return [
+            candidate.leg
+            for candidate in self.roster.candidates
+            if candidate.programs and not candidate.leg.is_remote
+        ]
+
+    def child_of(self, parent: Conversation, leg: Leg, title: str, announcement: str) -> Conversation:
+        wanted = self.safety.approver_of(parent).setting_for_others
+        if wanted is not Approvals.AGENT and (lack := lack_of_gate(leg)):
+            raise Refusal(f"{leg.name} would need the approvals “{NAMES[wanted]}”. {lack}")
+        child = self.conversations.derive(
+            parent, leg, "Working for", title=title_from(title), approvals=wanted, as_child=True
+        )
+        parent.notify(Notice(announcement, link=child.id, link_text=child.status.title))
+        return child
+
+
+async def start_no_looser_than(child: Conversation, parent: Conversation, safety: Safety) -> None:
+    approver = safety.approver_of(child)
+    wanted = safety.approver_of(parent).setting_for_others
+    approver.choose(max(approver.setting, wanted, key=list(Approvals).index))
+    if wanted is Approvals.AGENT:
+        return
+    await (child.retry() if child.state is State.FAILED else child.wake(typing=True))
+    await child.started()
+    if child.state is State.FAILED:
+        raise Refusal(f"The task was not given, since {child.leg.name} did not start.")
+    if problem := child.status.ungated:
+        raise Refusal(f"The task was not given, since “{NAMES[wanted]}” cannot be enforced. {problem}")

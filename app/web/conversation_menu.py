@@ -1,0 +1,72 @@
+"""Renaming, pinning, archiving and deleting. Each answers with a notice that holds the way to undo it."""
+
+import asyncio
+import time
+from pathlib import Path
+from urllib.parse import urlencode
+
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response
+from starlette.routing import Route
+
+from tripod.app.conversation.model.errors import Refusal
+from tripod.app.store.purging import GRACE_HOURS, can_be_restored
+from tripod.app.web.context import AppContext, context_of, conversation_of
+from tripod.app.web.inputs import form_of, text_in
+from tripod.app.web.render.templates import render
+
+# The mark that each action sets, and to what.
+_MARKS = {
+    "pin": ("pinned", True),
+    "unpin": ("pinned", False),
+    "archive": ("archived", True),
+    "unarchive": ("archived", False),
+}
+_OPPOSITES = {
+    "pin": "unpin",
+    "unpin": "pin",
+    "archive": "unarchive",
+    "unarchive": "archive",
+    "delete": "restore",
+}
+
+
+async def update_marks(request: Request) -> Response:
+    form = await form_of(request)
+    if (action := text_in(form, "action")) == "restore":
+        return await _restore(request)
+    conversation = await conversation_of(request)
+    onward = ""
+    undo = {"action": _OPPOSITES.get(action, action), "title": conversation.summary.title}
+    if action == "rename":
+        await conversation.rename(form.get("title", ""))
+    elif action in _MARKS:
+        mark, value = _MARKS[action]
+        conversation.mark(used=True)
+        await conversation.update_marks(**{mark: value})
+    elif action == "delete":
+        await conversation.update_marks(deleted=time.time())
+        onward = await _onward(context_of(request), conversation.summary.project)
+    else:
+        raise HTTPException(400, f"{action} is not something that can be done to a conversation.")
+    values = {"chat": conversation.summary, "status": conversation.status, "undo": undo, "onward": onward}
+    return HTMLResponse(await asyncio.to_thread(render, "updates/filed.html", action=action, **values))
+
+
+async def _restore(request: Request) -> Response:
+    if not (conversation := await context_of(request).conversations.get(request.path_params["id"])):
+        raise HTTPException(404, "There is no such conversation.")
+    if (summary := conversation.summary).deleted and not can_be_restored(summary):
+        raise Refusal(f"It was deleted more than {GRACE_HOURS} hours ago, and can no longer be restored.")
+    await conversation.update_marks(deleted=0)
+    return Response(status_code=204)
+
+
+async def _onward(context: AppContext, project: str) -> str:
+    if latest := await context.store.read(lambda db: db.last_open(project)):
+        return f"/c/{latest}"
+    return f"/new?{urlencode({'project': project})}" if await asyncio.to_thread(Path(project).is_dir) else "/"
+
+
+ROUTES = [Route("/c/{id}/filing", update_marks, methods=["POST"])]
