@@ -121,7 +121,7 @@ Feature: Holding a message for after this turn
     When on the held message "One" I press "Edit"
     And I go on typing " more" in the held text
     And the agent goes on
-    Then the page says "Held up until you save or cancel"
+    Then the page says "Paused until you save or cancel"
     When I press "Enter" in the held text
     Then an agent entry says "One more"
     And the agent says "Two"

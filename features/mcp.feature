@@ -44,8 +44,8 @@ Feature: MCP servers
     Then a notice entry says "works without these until you trust this folder"
     When I trust the project's servers
     Then the servers are:
-      | tripod | Handed over, unconfirmed |
-      | theirs | Handed over, unconfirmed |
+      | tripod | Not confirmed |
+      | theirs | Not confirmed |
     When the project's .mcp.json lists "<b>other</b>", which leaves a mark
     And I press "MCP servers"
     And I press "Check again"

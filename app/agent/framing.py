@@ -67,7 +67,7 @@ class LineTransport:
         self._lines_read = 0
 
     async def send(self, message: Json) -> None:
-        # Never yields: the link relies on frames being observed in the order that they were sent.
+        # Never yields: the connection relies on frames being observed in the order that they were sent.
         self._process.write(json.dumps(message).encode() + b"\n")
 
     async def receive(self) -> Json | None:

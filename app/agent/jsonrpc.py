@@ -1,4 +1,4 @@
-"""What crosses a link, as plain values."""
+"""JSON-RPC messages, as plain values."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field

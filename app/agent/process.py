@@ -25,7 +25,7 @@ class AgentProcess(asyncio.SubprocessProtocol):
     """A protocol rather than asyncio's Process, whose `wait` hangs while a grandchild holds a pipe."""
 
     def __init__(self, command: Sequence[str], scratch: Path, log: AgentLog | None = None) -> None:
-        # Set when Tripod gives up on the process; it stands in for how the process ended.
+        # Set when Tripod gives up on the process, and shown in place of its exit status.
         self.protocol_error = ""
         # How long a trickle of output may be left in the pipe. A batch is read for a fraction of the work.
         self.batch_seconds: Callable[[], float] = lambda: 0

@@ -82,7 +82,7 @@ def _events(response: http.client.HTTPResponse) -> Iterator[dict[str, Any]]:
                 if field == "event":
                     kind = value
                 elif field == "data" and kind == "fault":
-                    raise Problem(f"Tripod hit a fault of its own: {value}")
+                    raise Problem(f"Internal error in Tripod: {value}")
                 elif field == "data" and kind == "ask":
                     yield json.loads(value)
         except TimeoutError:

@@ -1,4 +1,4 @@
-"""Settings of the interpreter that suit a server whose first duty is to be prompt."""
+"""Tunes the garbage collector and the GIL for short response times."""
 
 import gc
 import sys

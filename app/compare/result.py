@@ -1,4 +1,4 @@
-"""How one conversation of a comparison stands."""
+"""The result of one conversation in a comparison."""
 
 import time
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Where each of a conversation's MCP servers stands, as findings come in."""
+"""The status of each of a conversation's MCP servers."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace

@@ -1,1 +1,1 @@
-"""Lets the wire say how an agent behaves."""
+"""Runs an agent, and compares what it does with what its leg claims."""

@@ -65,7 +65,7 @@ async def _verdict(judge: Judge, asked: Json, reader: asyncio.StreamReader) -> s
         return judging.result() if judging.done() else "The call was given up."
     except Exception as error:
         _log.exception("Cannot judge a tool call")
-        return f"Tripod hit a fault of its own, so the call was not made: {error!r}"
+        return f"Tripod had an internal error, so the call was not made: {error!r}"
     finally:
         judging.cancel()
         hanging_up.cancel()

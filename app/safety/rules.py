@@ -47,7 +47,7 @@ class Rules:
             if file.exists():
                 self._by_project = TypeAdapter(dict[str, Choices]).validate_json(file.read_bytes())
         except (OSError, ValueError):
-            self._problem = f"{file} cannot be read. Mend or delete it, and restart Tripod."
+            self._problem = f"{file} cannot be read. Fix or delete it, and restart Tripod."
             _log.error("%s", self._problem)
 
     def of(self, project: str) -> Choices:

@@ -1,4 +1,4 @@
-"""Puts the safety net under each conversation."""
+"""The services behind approvals, checkpoints and the audit trail."""
 
 from collections.abc import Iterable, Mapping
 from functools import cache

@@ -78,7 +78,7 @@ class Transactions:
             conversation.set_changes(place, changed, removed=True)
             raise
         failure, is_unchanged = await self._write(conversation, place, changed)
-        # The files are as the entry says, and the saver goes on trying.
+        # The files are as the entry says, and the writer goes on trying.
         with suppress(StoreError):
             await conversation.save()
         if failure and is_unchanged:
@@ -112,7 +112,7 @@ class Transactions:
         return finished
 
     async def _write(self, conversation: Conversation, place: Place, changed: Changed) -> tuple[str, bool]:
-        """Closes the entry with the changes that stand. Gives why it failed, and whether none stands."""
+        """Closes the entry with the changes that remain. Gives why it failed, and whether none remains."""
         versions = self.snapshot_registry.of(conversation.project).versions
         standing, failure = await asyncio.to_thread(write_all, versions, changed.files)
         deed = "Left changed by a failure" if failure else changed.deed

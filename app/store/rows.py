@@ -67,7 +67,7 @@ class EntryRow:
 
 @dataclass(frozen=True)
 class PartRow:
-    """A stretch of a message that is still growing."""
+    """A part of a message that is still growing."""
 
     entry: int
     number: int

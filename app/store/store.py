@@ -74,7 +74,7 @@ class Store:
             self._idle.put(database)
 
     async def write(self, change: Callable[[sqlite3.Connection], Result]) -> Result:
-        """In one transaction. The caller rings the bell if pages should know."""
+        """In one transaction. The caller calls the notifier if pages should know."""
 
         def transaction() -> Result:
             try:

@@ -88,7 +88,7 @@ def _explain(request: Request, error: Exception) -> Response:
         case StoreError():
             status, text = 507, str(error)
         case _:
-            status, text = 500, f"Tripod hit a fault of its own: {error!r}"
+            status, text = 500, f"Internal error in Tripod: {error!r}"
     if request.headers.get("sec-fetch-dest") == "document":
         return HTMLResponse(render("problem.html", text=text), status)
     return PlainTextResponse(text, status)

@@ -1,4 +1,4 @@
-"""The routes for a conversation's approvals. Each answers with the control as it now stands."""
+"""The routes for a conversation's approvals. Each answers with the control redrawn."""
 
 import asyncio
 import json

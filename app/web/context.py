@@ -1,4 +1,4 @@
-"""What every route works with."""
+"""The services that routes use, and the data that templates get from them."""
 
 import shlex
 from dataclasses import dataclass

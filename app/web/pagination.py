@@ -1,4 +1,4 @@
-"""The stretch of a transcript that a page opens on, and the gap that a jump leaves in it."""
+"""The part of a transcript that a page opens on, and the gap that a jump leaves in it."""
 
 from dataclasses import dataclass
 

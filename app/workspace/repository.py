@@ -1,4 +1,4 @@
-"""Whether the project's git or jj repository is in a state in which an edit deserves a word. Blocks."""
+"""Whether the project's git or jj repository is on its main branch, or has conflicts. Blocks."""
 
 import os
 import subprocess

@@ -25,6 +25,7 @@ def test_every_setting_and_key_is_in_the_reference():
     tables = {"": Settings, "agents.ID.": AgentSettings, "mcp.NAME.": ServerSettings}
     settings = {f"`{prefix}{key}" for prefix, table in tables.items() for key in table.model_fields}
     keys = set(re.findall(r'"(Alt\+.+?)"', (ROOT / "templates" / "palette" / "actions.html").read_text()))
+    assert "Alt+N" in keys
     assert {word for word in settings | keys if word not in REFERENCE} == set()
 
 

@@ -82,7 +82,7 @@ class ToolCalls:
         return any(entry.position < position for _, entry in self._running())
 
     def handle(self, update: Json) -> tuple[ToolCall, bool]:
-        """Gives the call as it now stands, and whether it is new."""
+        """Gives the call with the update applied, and whether it is new."""
         id, turn = text_at(update, "toolCallId"), self._transcript.turn
         call = self._calls.get(id)
         # Some agents number their calls afresh in each turn.

@@ -23,7 +23,7 @@ class Background:
         # What the agent ran before its first turn is its own, such as a detached MCP server.
         self._helpers: set[int] = set()
         self._found: dict[AgentProcess, list[tasks.Task]] = {}
-        # The last turn whose leavings are all known.
+        # The last turn whose background processes have all been found.
         self._accounted_for = 0
         self._looking = asyncio.Lock()
         self._watching: asyncio.Task[None] | None = None

@@ -1,4 +1,4 @@
-"""Keeps a conversation's agent: starts it, watches it, and ends it."""
+"""Starts, watches and ends a conversation's agent, and owns the connection to it."""
 
 import asyncio
 import logging
@@ -142,7 +142,7 @@ class Supervisor:
             self._fail(Notice(f"{name} could not start.", "error", output=str(error)))
         except Exception as error:
             _log.exception("Lost track of %s", name)
-            self._fail(Notice(f"Tripod, or its leg for {name}, hit a fault: {error!r}", "error"))
+            self._fail(Notice(f"Internal error in Tripod, or in its leg for {name}: {error!r}", "error"))
         else:
             if self._machine.has_work:
                 self.wake()

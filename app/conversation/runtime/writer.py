@@ -1,4 +1,4 @@
-"""Stores a dialogue's changes, and only then lets its frames go to the agent."""
+"""Stores a conversation's changes, and only then lets its frames go to the agent."""
 
 import asyncio
 from collections.abc import Callable
