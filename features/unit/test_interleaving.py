@@ -92,7 +92,7 @@ class Interleaving(RuleBasedStateMachine):
 
         programs = Programs(Path("/agent"))
         roster = SimpleNamespace(
-            candidates=[SimpleNamespace(leg=self.leg, programs=programs, standing=None)],
+            candidates=[SimpleNamespace(leg=self.leg, programs=programs, availability=None)],
             settled=settled,
             searched=(),
         )

@@ -14,6 +14,7 @@ from tripod.app.conversation.runtime.recovery import recover
 from tripod.app.conversation.runtime.writer import Writer
 from tripod.app.store.schema import StoreError
 from tripod.app.store.store import Store
+from tripod.app.web.context import AppContext
 from tripod.app.web.stream import View
 
 
@@ -73,14 +74,14 @@ def test_after_a_crash_only_what_surely_never_left_is_offered_again(store):
     assert read(store, lambda db: db.unsettled()) == []
 
 
-def panel_around(store):
-    return SimpleNamespace(
-        conversations=SimpleNamespace(leg_for=lambda summary: LEGS["plain"]),
-        stored=SimpleNamespace(reports=lambda project: [], latest_import=None),
-        terminal_command=lambda chat, session: "",
-        safety=SimpleNamespace(rules=SimpleNamespace(default_for=lambda project: "agent")),
-        store=store,
-        programs_of=lambda leg: True,
+def context_around(store):
+    return AppContext(
+        *(None, None, "", None, store),
+        SimpleNamespace(candidates=[], searched=()),
+        SimpleNamespace(leg_for=lambda summary: LEGS["plain"]),
+        SimpleNamespace(reports=lambda project: [], latest_import=None),
+        SimpleNamespace(rules=SimpleNamespace(in_force=lambda chat, status: "agent")),
+        *(None, None, None, None),
     )
 
 
@@ -88,7 +89,7 @@ def test_a_sidebar_that_is_behind_its_conversation_catches_up(store):
     core = Core("plain").open()
     core.send("Question")
     save(store, core)
-    view = View(panel_around(store), read(store, lambda db: db.revision), "c", "", listed=0)
+    view = View(context_around(store), read(store, lambda db: db.revision), "c", "", listed=0)
     update = read(store, view.catch_up)
     assert ('id="chat-c"' in update, "#log" in update, read(store, view.catch_up)) == (True, False, "")
 
@@ -98,7 +99,7 @@ def test_a_page_is_sent_only_the_tail_of_a_growing_message(store):
     core.send("Question")
     core.say("Settled paragraph.\n\n" * 100 + "The tail " * 60)
     save(store, core)
-    view = View(panel_around(store), 0, "c", "")
+    view = View(context_around(store), 0, "c", "")
     assert "Question" in read(store, view.catch_up)
     core.say("grows")
     save(store, core)
