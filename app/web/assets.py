@@ -9,7 +9,6 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from tripod.app import PACKAGE_ROOT
-from tripod.app.web.scripts import joined
 
 # In the order of the cascade. They are served as one, since nothing is painted until the last has come.
 _SHEETS = (
@@ -30,22 +29,14 @@ PREFIX = f"/static/{BUILD}"
 
 
 @cache
-def _body(name: str) -> bytes:
-    if name.startswith("js/"):
-        sources = {path[3:-3]: data.decode() for path, data in _FILES.items() if path.startswith("js/")}
-        return joined(name[3:-3], sources).encode()
-    return _FILES[name]
-
-
-@cache
 def _compressed(name: str) -> bytes:
-    return gzip.compress(_body(name), 6, mtime=0)
+    return gzip.compress(_FILES[name], 6, mtime=0)
 
 
 async def serve(request: Request) -> Response:
     if (name := request.path_params["name"]) not in _FILES:
         raise HTTPException(404, "There is no such file.")
-    headers, body = {"Cache-Control": "private, max-age=31536000, immutable"}, _body(name)
+    headers, body = {"Cache-Control": "private, max-age=31536000, immutable"}, _FILES[name]
     if "gzip" in request.headers.get("accept-encoding", ""):
         headers["Content-Encoding"], body = "gzip", _compressed(name)
     return Response(body, headers=headers, media_type=_TYPES.get(name.rpartition(".")[2], "text/plain"))
