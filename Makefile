@@ -8,7 +8,7 @@ PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 PINNED := -c nix/constraints.txt
 CACHE := $(or $(TRIPOD_CACHE),$(CURDIR)/.cache)
 
-.PHONY: run demo test test-slow test-all test-others lint bench bump browser agents programs wheel
+.PHONY: run demo check coverage bundles test test-slow test-all test-others lint lint-python bench bump browser agents programs wheel
 
 run: .venv/.run
 	@folder="$$DIR"; exec $(TRIPOD) $(ARGS) -- "$${folder:-.}"
@@ -16,7 +16,7 @@ run: .venv/.run
 demo: .venv/.run
 	@exec $(TRIPOD) demo $(ARGS)
 
-test test-slow test-all test-others lint bench bump browser agents programs: export TRIPOD_CACHE := $(CACHE)
+check coverage bundles test test-slow test-all test-others lint bench bump browser agents programs: export TRIPOD_CACHE := $(CACHE)
 
 test: CHOSEN := not slow
 test-slow: CHOSEN := slow
@@ -36,12 +36,27 @@ bench: browser
 bump: .venv/.run
 	$(BIN)/python nix/bump.py "$$PIN"
 
-lint: agents
+check: lint-python
+	$(BIN)/pytest -n 2 -m 'not slow and not integration' features/unit $(ARGS)
+
+coverage: .venv/.test
+	$(BIN)/coverage erase
+	COVERAGE_PROCESS_START=$(CURDIR)/pyproject.toml COVERAGE_FILE=$(CURDIR)/.coverage $(MAKE) --no-print-directory test-all
+	$(BIN)/coverage combine --quiet
+	$(BIN)/coverage report
+
+lint: lint-python agents
+	$(BIN)/python -m features.lint.javascript
+	$(BIN)/python -m features.lint.bundles --check
+
+lint-python: .venv/.test
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/python -m features.lint.javascript
+
+bundles: agents
+	$(BIN)/python -m features.lint.bundles
 
 browser programs: .venv/.test
 	$(BIN)/python -m features.support.$@

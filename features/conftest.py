@@ -16,6 +16,13 @@ expect.set_options(timeout=PATIENCE_SECONDS * 1000)
 signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if not {"world", "browser"}.isdisjoint(item.fixturenames):
+            item.add_marker(pytest.mark.integration)
+
+
 # For a module and not the session: playwright's event loop would be in the way of tests that run their own.
 @pytest.fixture(scope="module")
 def browser():

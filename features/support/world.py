@@ -37,6 +37,7 @@ class World:
             "TRIPOD_HOME": str(self.home),
             "TRIPOD_AGENT_PATH": str(self.fakes / "bin"),
             "SCENARIO": str(self.root),
+            **{name: value for name, value in os.environ.items() if name.startswith("COVERAGE_")},
         }
         self.server = self.model = self.leg_id = None
         self.cleanup = ExitStack()

@@ -17,6 +17,8 @@ from tripod.app.roster.roster import Roster
 from tripod.legs import BUILT_IN
 from tripod.legs.tools import ToolCall
 
+pytestmark = pytest.mark.integration
+
 LEGS = {leg.id: leg for leg in BUILT_IN}
 RECORDED_PROJECT = "/home/user/project"
 NOT_FAKED = ("todo", "background", "subagent", "question", "leave-plan-mode", "auto-mode-refusal", "off-path")

@@ -28,6 +28,8 @@ from tripod.app.store.store import Store
 from tripod.app.web.render.templates import EntryRenderer
 from tripod.legs.plain import plain_leg
 
+pytestmark = pytest.mark.integration
+
 TOKEN, KEY = "tripods-own-token", "sk-users-own-key"
 
 

@@ -18,6 +18,8 @@ from tripod.legs.pi import PI
 
 ECHO_LINES = """
 import * as readline from "node:readline";
+
+pytestmark = pytest.mark.integration
 readline.createInterface({ input: process.stdin }).on("line", (line) => console.log(line));
 """
 

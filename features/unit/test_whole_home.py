@@ -8,6 +8,8 @@ from features.support.remote import Remote
 from features.support.stores.whole_home import unpacked
 from features.support.waiting import eventually_equal
 
+pytestmark = pytest.mark.integration
+
 
 def with_keys_of(old, new):
     """Later releases may add fields."""
