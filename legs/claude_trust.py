@@ -86,6 +86,8 @@ def survey(folder: Folder) -> Survey:
     declined = {*strings(chosen.get("disabledMcpjsonServers")), *object_at(record, "mcpServers")}
     kept, shared = _kept(folder, written), folder.settings(folder.project / _SHARED) or {}
     options, kept_options = _modes(user, shared, written)
+    if trusted and (mode := text_at(written, "permissions", "defaultMode")) in ("acceptEdits", "auto"):
+        options = {"mode": mode}
     return Survey(
         tuple(items),
         trusted,

@@ -5,6 +5,7 @@ import hashlib
 import json
 import os
 import re
+import shlex
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,6 +17,8 @@ _GENERATED = (".git", "node_modules", "__pycache__", ".DS_Store")
 _PROJECT_VARIABLE = re.compile(r"\$\{?(\w+_PROJECT_DIR|PWD)(:-[^}]*)?\}?|\$\(git rev-parse --show-toplevel\)")
 _SCRIPT_SUFFIXES = (".sh", ".bash", ".zsh", ".py", ".js", ".mjs", ".cjs", ".ts", ".mts", ".rb", ".pl", ".php")
 _WORD = re.compile(r"""[^\s"'`;&|()<>=]+""")
+_MODULE = re.compile(r"-m\s+([\w.]+)")
+_INTERPRETER = re.compile(r"(ba|z|da)?sh|source|\.|python[\d.]*|node|bun|deno|tsx|ts-node|ruby|perl|php|uv")
 _QUOTED = re.compile(r""""([^"]+)"|'([^']+)'""")
 
 
@@ -46,20 +49,31 @@ def _expanded(path: Path) -> list[Path]:
 def _scripts(item: Item, project: Path) -> set[Path]:
     """Every script of the folder's that a word could name, from any directory that another word names."""
     text = _PROJECT_VARIABLE.sub(".", "\n".join(item.commands))
-    words = {*_WORD.findall(text), *map("".join, _QUOTED.findall(text))}
-    modules = {word.replace(".", "/") for word in words if re.fullmatch(r"\w[\w.]*", word)}
+    unquoted = re.sub("[\"']", "", text)
+    words = {*_WORD.findall(unquoted), *map("".join, _QUOTED.findall(text))}
+    words |= set(_shell_words(text))
+    has_interpreter = any(_INTERPRETER.fullmatch(word.rpartition("/")[2]) for word in words)
+    modules = {name.replace(".", "/") for name in _MODULE.findall(unquoted)}
     words |= {module + ending for module in modules for ending in (".py", "/__main__.py")}
     roots = {project, item.folder}
     bases = roots | {root / word for root in roots for word in words if os.path.isdir(root / word)}  # noqa: PTH112 (never raises)
     paths = {Path(os.path.normpath(base / word)) for base in bases for word in words}
-    return {path for path in paths if any(map(path.is_relative_to, roots)) and _is_script(path)}
+    return {
+        path for path in paths if any(map(path.is_relative_to, roots)) and _is_script(path, has_interpreter)
+    }
 
 
-def _is_script(path: Path) -> bool:
+def _shell_words(text: str) -> list[str]:
+    with suppress(ValueError):
+        return shlex.split(text)
+    return []
+
+
+def _is_script(path: Path, has_interpreter: bool) -> bool:
     with suppress(OSError, ValueError):
         # An installed tool changes with every upgrade, and does not come with the repository.
         if path.is_file() and {"node_modules", ".venv"}.isdisjoint(path.parts):
-            return path.suffix in (*_SCRIPT_SUFFIXES, "") or os.access(path, os.X_OK)
+            return (has_interpreter and path.suffix in (*_SCRIPT_SUFFIXES, "")) or os.access(path, os.X_OK)
     return False
 
 

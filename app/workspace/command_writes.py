@@ -17,7 +17,9 @@ _LOOPS = ("for_statement", "c_style_for_statement", "while_statement")
 _LITERAL = ("word", "number", "raw_string", "string", "string_content", "concatenation")
 _BRANCHES = ("if_statement", "case_statement")
 # These end at once, and seldom fail.
-_QUICK = re.compile(r"cd|chmod|cp|echo|export|ln|mkdir|mv|printf|rm|g?sed|set|tee|touch|true")
+_QUICK = re.compile(
+    r"(cd|chmod|cp|echo|export|ln|mkdir|(git +)?(mv|rm)|printf|g?sed|set|tee|touch|true)(\s|$)"
+)
 _KEEPS_EXISTING = re.compile(r"-[a-zA-Z]*[niu][a-zA-Z]*|--(no-clobber|interactive|update.*)")
 _GLOB = re.compile(r"[*?\[]")
 
@@ -64,8 +66,7 @@ def command_writes(command: str, folder: str) -> list[Write]:
 
 def _slow_steps(node: Node) -> int:
     if node.type == "command":
-        name = node.child_by_field_name("name")
-        return int(not (name and _QUICK.fullmatch((name.text or b"").decode())))
+        return int(not _QUICK.match((node.text or b"").decode()))
     steps = sum(map(_slow_steps, node.named_children)) + (node.type == "test_command")
     return min(steps, 1) if node.type in ("pipeline", *_LOOPS) else steps
 

@@ -18,7 +18,7 @@ from tripod.app.workspace.git import ask_git
 
 _UNSETTLED = "unsettled"
 _GENERATED = re.compile(
-    r"node_modules|\.?venv|__pycache__|\.\w*cache|build|dist|target|\.next|\.tox|\.?coverage|\.DS_Store"
+    r"node_modules|\.?venv|__pycache__|\.\w*cache|\.next|\.tox|\.?coverage|\.DS_Store"
     r"|.*\.(pyc|o|class|log|egg-info|tsbuildinfo)"
 )
 
@@ -157,7 +157,8 @@ class Worktree:
             for path, after in pairwise((*paths, ""))
             if not (path.endswith("/") and after.startswith(path))
         )
-        return [path for path in innermost if not any(map(_GENERATED.fullmatch, path.split("/")))]
+        unknown = (path for path in innermost if not any(map(_GENERATED.fullmatch, path.split("/"))))
+        return [path for path in unknown if not (self.root / path / "CACHEDIR.TAG").exists()]
 
     def _folder_gone_with(self, path: str) -> str:
         folders = map(str, Path(path).parents[-2::-1])

@@ -272,3 +272,8 @@ async def test_the_only_copy_of_an_overwritten_ignored_file_is_not_ticked(bench)
     await chat.end()
     assert await chat.origins() == {"backup": "own"}
     assert [changed.uncovered for changed in (await chat.entries("changes")).values()] == [(".env",)]
+
+
+def test_whether_a_step_runs_depends_on_the_steps_before_it():
+    writes = command_writes("git mv a b && touch c && make && touch d", "/p")
+    assert [write.runs for write in writes] == ["surely", "surely", "on success"]

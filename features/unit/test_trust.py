@@ -314,13 +314,23 @@ def test_any_settings_can_be_listed_and_then_trusted(folder, document):
         '/usr/bin/env bash -euo pipefail -c "python h/x.py"',
         "uv --directory h run --with rich x.py",
         "python3 -m h.x",
+        '"$CLAUDE_PROJECT_DIR"/h/x.py',
     ],
 )
 def test_a_change_to_a_script_asks_again_however_it_is_run(folder, command):
     folder.write({SETTINGS: hooks(command.format(project=folder.path)), "h/x.py": "old"})
+    (folder.path / "h/x.py").chmod(0o700 if command.endswith("x.py") or "timeout" in command else 0o600)
     folder.trust()
     folder.write({"h/x.py": "new"})
     assert folder.asks_about() == {"Hook SessionStart"}
+
+
+def test_a_change_to_a_file_that_a_hook_only_reads_does_not(folder):
+    files = ("main.py", "test.py", "TODO")
+    folder.write({SETTINGS: hooks("mypy main.py; make test; cat TODO")} | dict.fromkeys(files, "old"))
+    folder.trust()
+    folder.write(dict.fromkeys(files, "new"))
+    assert folder.asks_about() == set()
 
 
 def test_so_does_one_in_a_servers_folder_or_under_an_extensions_pattern(folder):

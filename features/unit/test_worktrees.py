@@ -162,11 +162,7 @@ def test_a_commit_that_a_checkout_left_behind_gets_a_branch_too(tmp_path):
 
 
 def test_an_ignored_file_is_unsaved_work_unless_it_is_a_tools_usual_output(tmp_path):
-    make_repository(
-        project := tmp_path / "project", {".gitignore": "*.env\n*.pyc\nscratch/\nnode_modules/\n"}
-    )
+    make_repository(project := tmp_path / "project", {".gitignore": "*.env\n*.pyc\nbuild/\nnode_modules/\n"})
     worktree = create_worktree(tmp_path / "home", project)
-    write(
-        worktree.root, dict.fromkeys(("my.env", "scratch/notes", "node_modules/x/y.js", "lib/a.pyc"), "text")
-    )
-    assert worktree.changes() == ([], ["my.env", "scratch/"])
+    write(worktree.root, dict.fromkeys(("my.env", "build/notes", "node_modules/x/y.js", "lib/a.pyc"), "text"))
+    assert worktree.changes() == ([], ["build/", "my.env"])
