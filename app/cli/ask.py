@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from tripod.app.cli.background import reach
 from tripod.app.cli.choosing import folder, latest, listed, named, stored
-from tripod.app.cli.client import Gone, shell_environment
+from tripod.app.cli.client import ServerGone, shell_environment
 from tripod.app.cli.home import Home
 from tripod.app.cli.output import tell
 from tripod.app.cli.piped import piped_text
@@ -17,7 +17,7 @@ _TRIES = 3
 
 
 @dataclass(frozen=True)
-class Wish:
+class AskOptions:
     text: str
     agent: str
     continues: bool
@@ -25,27 +25,27 @@ class Wish:
     as_json: bool
 
 
-def ask(home: Home, wish: Wish) -> int:
+def ask(home: Home, options: AskOptions) -> int:
     project = folder()
-    conversation = _conversation(home, wish, project)
-    if not (text := "\n\n".join(part for part in (wish.text, piped_text()) if part.strip())):
+    conversation = _conversation(home, options, project)
+    if not (text := "\n\n".join(part for part in (options.text, piped_text()) if part.strip())):
         raise Problem("There is nothing to ask. Give the text as an argument, or pipe it in.")
-    form = {"id": secrets.token_hex(16), "text": text, "project": project, "agent": wish.agent}
+    form = {"id": secrets.token_hex(16), "text": text, "project": project, "agent": options.agent}
     form["environment"] = shell_environment()
     for _ in range(_TRIES):
         client = reach(home, project)
-        with suppress(Gone), AskedTurn(client, wish.as_json) as turn:
+        with suppress(ServerGone), AskedTurn(client, options.as_json) as turn:
             return turn.follow(client.events("/api/ask", conversation=conversation, **form))
-    raise Gone
+    raise ServerGone
 
 
-def _conversation(home: Home, wish: Wish, project: str) -> str:
+def _conversation(home: Home, options: AskOptions, project: str) -> str:
     """Empty for a new one."""
-    if not wish.continues and wish.resumes is None:
+    if not options.continues and options.resumes is None:
         return ""
     with stored(home) as db:
-        found = listed(db, wish.agent)
-    summary = latest(found, project) if wish.resumes is None else named(found, wish.resumes, project)
+        found = listed(db, options.agent)
+    summary = latest(found, project) if options.resumes is None else named(found, options.resumes, project)
     if summary.project != project:
         tell(f"tripod: That conversation works in {summary.project}, and not in this folder.")
     return summary.id

@@ -16,7 +16,7 @@ from tripod.app.cli.problem import Problem
 _SILENCE_SECONDS = 30
 
 
-class Gone(Problem):
+class ServerGone(Problem):
     """The server had begun to shut down, and surely did nothing with the request."""
 
     def __init__(self) -> None:
@@ -62,12 +62,12 @@ class Client:
             with closing(response):
                 reason = response.read().decode(errors="replace")
         except ConnectionRefusedError:
-            raise Gone from None
+            raise ServerGone from None
         except (OSError, http.client.HTTPException) as error:
             connection.close()
             raise Problem(f"The Tripod on port {self.port} did not answer: {error}") from None
         if response.status == http.HTTPStatus.SERVICE_UNAVAILABLE:
-            raise Gone
+            raise ServerGone
         if reason == "Not Found":
             raise Problem(f"The Tripod on port {self.port} is another version. End it, then try again.")
         raise Problem(reason)

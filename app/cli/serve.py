@@ -13,7 +13,7 @@ from urllib.parse import urlencode
 import uvicorn
 
 from tripod.app.cli.bootstrap import ServerConfig, running_app
-from tripod.app.cli.client import Client, Gone, shell_environment
+from tripod.app.cli.client import Client, ServerGone, shell_environment
 from tripod.app.cli.listening import ListenOptions
 from tripod.app.cli.owner import Ownership, unusable
 from tripod.app.cli.problem import Problem
@@ -34,7 +34,7 @@ def serve(config: ServerConfig) -> None:
         try:
             if not config.in_background:
                 _join(config, Client(running_port, token))
-        except Gone:
+        except ServerGone:
             serve(config)
         return
     with config.reach.listening() as listeners:

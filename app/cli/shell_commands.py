@@ -26,9 +26,9 @@ def _ask(words: list[str]) -> int:
     given = parser.parse_intermixed_args(words[:dashes])
     text = " ".join(given.text + words[dashes + 1 :])
 
-    from tripod.app.cli.ask import Wish, ask
+    from tripod.app.cli.ask import AskOptions, ask
 
-    return ask(_home(), Wish(text, given.agent, given.continues, given.resume, given.json))
+    return ask(_home(), AskOptions(text, given.agent, given.continues, given.resume, given.json))
 
 
 def _list(words: list[str]) -> int:

@@ -5,7 +5,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from tripod.app.agent.actors import actor_of_this_command
-from tripod.app.cli.client import Client, Gone
+from tripod.app.cli.client import Client, ServerGone
 from tripod.app.cli.home import Home
 from tripod.app.cli.output import spelled_out, write
 from tripod.app.cli.owner import Ownership, unusable
@@ -50,10 +50,10 @@ def _decide(home: Home, project: Path, revoke: bool) -> list[ListedItem]:
                 return _decide_here(home, project, revoke)
             finally:
                 ownership.release()
-        with suppress(Gone):
+        with suppress(ServerGone):
             listed = client.post("/api/trust", project=str(project), revoke="1" if revoke else "")
             return [ListedItem(**item) for item in listed]
-    raise Gone
+    raise ServerGone
 
 
 def _decide_here(home: Home, project: Path, revoke: bool) -> list[ListedItem]:

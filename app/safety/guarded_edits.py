@@ -7,13 +7,13 @@ from pathlib import Path
 
 from tripod.app.safety.checkpointer import Checkpointer
 from tripod.app.workspace.checkpoints.versions import CheckpointError
-from tripod.app.workspace.edit_policy import Bounds, Forbidden
+from tripod.app.workspace.edit_policy import EditLimits, Forbidden
 from tripod.app.workspace.repository import RepositoryError, caution
 from tripod.legs.gate import Intent
 
 
 @dataclass(frozen=True)
-class Ruling:
+class EditDecision:
     allowed: bool
     reason: str
     notices: tuple[str, ...] = ()
@@ -21,7 +21,7 @@ class Ruling:
 
 @dataclass(frozen=True)
 class GuardedEdits:
-    bounds: Bounds
+    bounds: EditLimits
     checkpointer: Checkpointer
 
     async def writes_only_notes(self, intent: Intent) -> bool:
@@ -42,11 +42,11 @@ class GuardedEdits:
             if self.checkpointer.enabled:
                 await self.checkpointer.protect(intent.id, await self.files_of(intent), copy_all=False)
 
-    async def rule_on(self, intent: Intent) -> Ruling:
+    async def rule_on(self, intent: Intent) -> EditDecision:
         try:
             files = await self.files_of(intent)
         except Forbidden as why:
-            return Ruling(False, str(why))
+            return EditDecision(False, str(why))
         failure, notices = await self.checkpointer.before_acting(intent.id, intent.call), []
         try:
             if where := await asyncio.to_thread(caution, self.bounds.project):
@@ -56,7 +56,7 @@ class GuardedEdits:
         try:
             copied = await self.checkpointer.protect(intent.id, files, copy_all=bool(failure))
         except CheckpointError as error:
-            return Ruling(False, f"no copy of {', '.join(files)} could be saved. {error}")
+            return EditDecision(False, f"no copy of {', '.join(files)} could be saved. {error}")
         if failure:
             notices.append(f"{failure}, so Guarded saves a copy of each file before it is edited.")
-        return Ruling(True, "A copy was saved" if copied else "A checkpoint covers it", tuple(notices))
+        return EditDecision(True, "A copy was saved" if copied else "A checkpoint covers it", tuple(notices))

@@ -16,7 +16,7 @@ from tripod.app.safety.rules import Rules
 from tripod.app.safety.snapshot_registry import SnapshotRegistry
 from tripod.app.settings.settings import Settings
 from tripod.app.store.store import Store
-from tripod.app.workspace.edit_policy import Bounds
+from tripod.app.workspace.edit_policy import EditLimits
 from tripod.legs import BUILT_IN
 from tripod.legs.leg import Leg
 
@@ -47,7 +47,7 @@ class Safety:
         )
 
     def _new_approver(self, conversation: Conversation) -> Approver:
-        bounds = Bounds(conversation.project, self._user_home, self._tripods_own, self._agents_own)
+        bounds = EditLimits(conversation.project, self._user_home, self._tripods_own, self._agents_own)
         guard = GuardedEdits(bounds, self.checkpointers.of(conversation))
         return Approver(
             conversation, ApproverParts(self.rules, self._gate_server, self.auditor_of(conversation), guard)

@@ -44,8 +44,8 @@ class Query:
             start = line.find(" ", first - _LEAD_IN, first) + 1 or first - _LEAD_IN
         end = start + _SNIPPET_LENGTH
         before, after = "…" if start else "", "…" if end < len(line) else ""
-        period = len(before) - start
-        shown = tuple((low + period, min(high, end) + period) for low, high in marks if low < end)
+        shift = len(before) - start
+        shown = tuple((low + shift, min(high, end) + shift) for low, high in marks if low < end)
         return before + line[start:end] + after, shown
 
     def _examined(self, text: str) -> str:

@@ -13,7 +13,7 @@ from tripod.app.web.context import conversation_of
 from tripod.app.web.inputs import number_in, text_in
 from tripod.app.web.render.templates import render
 from tripod.app.workspace import attachments
-from tripod.app.workspace.attachments import Attachment, Unacceptable
+from tripod.app.workspace.attachments import Attachment, AttachmentError
 
 
 async def upload(request: Request) -> Response:
@@ -23,7 +23,7 @@ async def upload(request: Request) -> Response:
         # The page sends only the size of a file that is too large.
         attachments.check_size(number_in(query, "size") if "size" in query else 0)
         name = await _save(request, conversation.attachments, text_in(query, "name"))
-    except Unacceptable as reason:
+    except AttachmentError as reason:
         raise HTTPException(422, str(reason)) from None
     except OSError as error:
         raise HTTPException(507, f"It could not be saved: {error.strerror}.") from None

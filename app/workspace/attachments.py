@@ -23,7 +23,7 @@ _SIGNATURES = {
 }
 
 
-class Unacceptable(Exception):
+class AttachmentError(Exception):
     """The message says why, as a sentence about the file."""
 
 
@@ -45,14 +45,14 @@ class Attachment:
 
 def check_size(size: int) -> None:
     if size > LARGEST_BYTES:
-        raise Unacceptable(f"It is larger than {LARGEST_MEGABYTES} MB.")
+        raise AttachmentError(f"It is larger than {LARGEST_MEGABYTES} MB.")
 
 
 def create(folder: Path, wanted_name: str) -> BinaryIO:
     """A new file, under a safe name that no other attachment has."""
     name = PurePath(_safe_name(wanted_name))
     if name.suffix.lower() in (".svg", ".svgz"):
-        raise Unacceptable("SVG can hold scripts. Attach a PNG, or rename it to .txt.")
+        raise AttachmentError("SVG can hold scripts. Attach a PNG, or rename it to .txt.")
     folder.mkdir(parents=True, exist_ok=True)
     for number in count(1):
         try:

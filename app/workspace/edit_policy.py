@@ -18,7 +18,7 @@ class Forbidden(Exception):
 
 
 @dataclass(frozen=True)
-class Bounds:
+class EditLimits:
     project: Path
     user_home: Path
     tripods_own: Sequence[Path]

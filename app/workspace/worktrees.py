@@ -11,7 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tripod.app.workspace.checkpoints.restoring import Disk, RestoreStep
-from tripod.app.workspace.checkpoints.shadow import Shadow
+from tripod.app.workspace.checkpoints.shadow import ShadowRepository
 from tripod.app.workspace.checkpoints.snapshots import Snapshot, Snapshots
 from tripod.app.workspace.checkpoints.versions import LINK, CheckpointError, FileChange, Versions
 from tripod.app.workspace.git import ask_git
@@ -172,7 +172,9 @@ class Worktree:
         with TemporaryDirectory(dir=self.folder) as folder:
             for name, data in sides.items():
                 Path(folder, name).write_bytes(data)
-            return os.fsencode(Shadow(self.snapshots.folder).git(Path(folder), "merge-file", "-p", *sides))
+            return os.fsencode(
+                ShadowRepository(self.snapshots.folder).git(Path(folder), "merge-file", "-p", *sides)
+            )
 
 
 def create_worktree(home: Path, project: Path) -> Worktree:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tripod.app.workspace.edit_policy import Bounds, Forbidden
+from tripod.app.workspace.edit_policy import EditLimits, Forbidden
 
 
 @pytest.mark.parametrize(
@@ -22,7 +22,7 @@ def test_it_is_refused(tmp_path, paths, reason):
     (project / "link").symlink_to("sub/deep")
     (project / "sub" / ".git").symlink_to("deep")
     (home / ".agent").symlink_to(project / "dotfiles")
-    bounds = Bounds(project, home, [project / "tripod"], [".agent"])
+    bounds = EditLimits(project, home, [project / "tripod"], [".agent"])
     assert bounds.files_of(["link/file"]) == ["sub/deep/file"]
     with pytest.raises(Forbidden, match=reason):
         bounds.files_of(paths)

@@ -45,7 +45,8 @@ class Background:
         if self._agent:
             del self._found[self._agent]
         self._agent = None
-        self._publish()
+        # The supervisor saves, once the core knows that no message can leave.
+        self._update_status()
 
     def adopt(self, shell: AgentProcess) -> None:
         """A command that has exited is kept for as long as anything that it started runs."""
@@ -115,5 +116,8 @@ class Background:
         await self.look()
 
     def _publish(self) -> None:
-        self._machine.status.background = tuple(task for found in self._found.values() for task in found)
+        self._update_status()
         self._writer.soon()
+
+    def _update_status(self) -> None:
+        self._machine.status.background = tuple(task for found in self._found.values() for task in found)

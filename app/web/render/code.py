@@ -83,7 +83,7 @@ def _in_time(text: str, lexer: Lexer, seconds: float) -> Iterator[tuple[tuple[st
 
 @lru_cache(maxsize=512)
 def _class_of(kind: tuple[str, ...]) -> str:
-    return next((name for process_tree, name in _CLASSES if kind[: len(process_tree)] == process_tree), "")
+    return next((name for family, name in _CLASSES if kind[: len(family)] == family), "")
 
 
 def span(classes: str, text: str) -> str:

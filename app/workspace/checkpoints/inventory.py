@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from pathlib import Path
 
-from tripod.app.workspace.checkpoints.shadow import Shadow, split
+from tripod.app.workspace.checkpoints.shadow import ShadowRepository, split
 from tripod.app.workspace.git import ask_git
 
 _LIST = ("ls-files", "-z", "--others", "--exclude-standard", "--exclude=.jj")
@@ -13,7 +13,7 @@ _IGNORED = ("--ignored", "--directory")
 _USUALLY_IGNORED = [f"--exclude={name}" for name in ("node_modules", ".venv", "__pycache__", ".hg", ".svn")]
 
 
-def inventory(shadow: Shadow, folder: Path, *, ask_its_git: bool) -> tuple[list[str], list[str]]:
+def inventory(shadow: ShadowRepository, folder: Path, *, ask_its_git: bool) -> tuple[list[str], list[str]]:
     """The files, and what is ignored. A repository inside is one name, as is an ignored folder."""
     with ThreadPoolExecutor(1) as beside:
         if ask_its_git:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from tripod.app.workspace.checkpoints.shadow import Shadow, split
+from tripod.app.workspace.checkpoints.shadow import ShadowRepository, split
 from tripod.app.workspace.checkpoints.versions import CheckpointError, FileChange
 
 KEPT_DAYS = 30
@@ -31,7 +31,8 @@ def prune(folder: Path) -> None:
             return
         objects = {file.parent.name + file.name: file for file in folder.glob("objects/??/*")}
         wanted = {
-            record.split()[1] for record in split(Shadow(folder).git(folder, "ls-files", "-z", "--stage"))
+            record.split()[1]
+            for record in split(ShadowRepository(folder).git(folder, "ls-files", "-z", "--stage"))
         }
         room = KEPT_MEGABYTES * 2**20
         for listed in lists:

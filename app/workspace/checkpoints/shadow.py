@@ -18,7 +18,7 @@ _FILES = {
 
 
 @dataclass(frozen=True)
-class Shadow:
+class ShadowRepository:
     folder: Path
 
     def prepare(self) -> None:

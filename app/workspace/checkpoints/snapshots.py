@@ -14,7 +14,7 @@ from functools import cache, partial
 from pathlib import Path, PurePosixPath
 
 from tripod.app.workspace.checkpoints.inventory import inventory
-from tripod.app.workspace.checkpoints.shadow import Shadow, split
+from tripod.app.workspace.checkpoints.shadow import ShadowRepository, split
 from tripod.app.workspace.checkpoints.spelling import misspelled, with_twins
 from tripod.app.workspace.checkpoints.versions import (
     ABSENT,
@@ -53,7 +53,7 @@ class Snapshots:
         self.versions = Versions(project, self.folder / "objects")
         self.latest: Snapshot | None = None
         self._home = os.path.relpath(home, project) + "/"
-        self._shadow = Shadow(self.folder)
+        self._shadow = ShadowRepository(self.folder)
         self._git = partial(self._shadow.git, project)
         self._lock = threading.Lock()
         self._in_index: frozenset[str] | None = None
