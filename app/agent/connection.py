@@ -1,7 +1,6 @@
 """The ACP connection to one process. Everything it receives is passed on in wire order."""
 
 import asyncio
-import importlib
 import logging
 from collections import deque
 from collections.abc import Callable
@@ -13,6 +12,7 @@ from tripod.app.agent.framing import LineTransport
 from tripod.app.agent.jsonrpc import Answer, Notification, Outgoing, Reply, Request, RequestId
 from tripod.app.agent.process import AgentProcess
 from tripod.app.agent.progress import wait_while_working
+from tripod.app.imports import import_in_thread
 from tripod.legs.wire import Json, object_at
 
 if TYPE_CHECKING:
@@ -74,7 +74,7 @@ class AgentConnection:
 
     async def connect(self) -> None:
         # The import takes most of a second, which passes while the agent starts.
-        await asyncio.to_thread(importlib.import_module, "acp")
+        await import_in_thread("acp")
         from acp.connection import Connection
 
         self._connection = Connection(self._await_reply, self._transport, observers=[self._observe])

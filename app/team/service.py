@@ -1,7 +1,6 @@
 """Which conversation a credential opens the tools for, and the server behind it."""
 
 import asyncio
-import importlib
 import secrets
 import sys
 from collections.abc import Callable
@@ -10,6 +9,7 @@ from pathlib import Path
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from tripod.app.imports import import_in_thread
 from tripod.app.team.definitions import SERVER
 from tripod.app.team.toolbox import Toolbox
 from tripod.legs.mcp import Server
@@ -66,7 +66,7 @@ class ToolService:
     async def _run(self) -> None:
         try:
             # The import would hold up the event loop for a second.
-            await asyncio.to_thread(importlib.import_module, "tripod.app.team.mcp_server")
+            await import_in_thread("tripod.app.team.mcp_server")
             from tripod.app.team.mcp_server import session_manager
 
             manager = session_manager(self.toolbox_for, self._agents)
