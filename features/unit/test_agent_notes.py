@@ -82,6 +82,9 @@ def test_claude_codes_plan_reaches_its_card_and_nothing_is_alarming(world, appro
     )
     assert [one["status"] for one in chat.entries("tool")] == ["completed"] * 4
     assert chat.notices() == ["You changed Claude Code's mode to “Plan”."]
+    trail = json.loads(world.run("audit", "--json").stdout)
+    modes = [(one["setting"]["new"], one["decisions"][0]["by"]) for one in trail if one["tool"] == "mode"]
+    assert modes == [("plan", "user"), ("auto", "user")]
 
 
 @pytest.mark.slow
@@ -92,6 +95,3 @@ def test_opencodes_plan_is_written_under_guarded(world):
     chat = Remote(world, "opencode")
     chat.turn("@@write .opencode/plans/a.md Step one")
     assert ((world.project / ".opencode/plans/a.md").read_text(), chat.notices()) == ("Step one", [])
-    trail = json.loads(world.run("audit", "--json").stdout)
-    modes = [(one["setting"]["new"], one["decisions"][0]["by"]) for one in trail if one["tool"] == "mode"]
-    assert modes == [("plan", "user"), ("auto", "user")]

@@ -16,10 +16,10 @@ from tripod.legs.leg import Launch
 from tripod.legs.mcp import Server
 from tripod.legs.pi import PI
 
+pytestmark = pytest.mark.integration
+
 ECHO_LINES = """
 import * as readline from "node:readline";
-
-pytestmark = pytest.mark.integration
 readline.createInterface({ input: process.stdin }).on("line", (line) => console.log(line));
 """
 

@@ -142,6 +142,7 @@ def test_what_only_the_check_wrote_is_not_work_and_a_refused_follow_up_loses_no_
         "POST", f"{address}/messages", status=409, data={"sending": "a", "text": "/unknown"}
     )
     assert re.fullmatch("pi did not get it: .* The others did.", refused.text)
+    eventually_equal(settled, (2, 2))
     first.post(f"{address}/messages", sending="a", text="Again")
     for id in re.findall(r'id="contender-(\w+)"', first.request("GET", address).text):
         assert Remote(world, address=f"/c/{id}").entries("user")[-1]["text"] == "Again"
