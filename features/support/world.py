@@ -123,9 +123,9 @@ class World:
         with self.cleanup:
             if self.server and self.server.process.poll() is None:
                 assert self.server.stop(signal.SIGTERM) == 0
-            left = self.processes()
-            commands = [process.cmdline() for process in left]
+            # One that is in the middle of exiting has no command line.
+            left = {process: words for process, words in self.command_lines().items() if words}
             for process in left:
                 process.kill()
-        assert not left, f"Tripod left processes behind: {commands}"
+        assert not left, f"Tripod left processes behind: {list(left.values())}"
         assert "Traceback" not in (self.log.read_text() if self.log.exists() else ""), self.log.read_text()
