@@ -9,8 +9,8 @@ from pathlib import Path
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from tripod.app.imports import import_in_thread
 from tripod.app.team.definitions import SERVER
+from tripod.app.team.sdk import server_module
 from tripod.app.team.toolbox import Toolbox
 from tripod.legs.mcp import Server
 
@@ -65,11 +65,8 @@ class ToolService:
 
     async def _run(self) -> None:
         try:
-            # The import would hold up the event loop for a second.
-            await import_in_thread("tripod.app.team.mcp_server")
-            from tripod.app.team.mcp_server import session_manager
-
-            manager = session_manager(self.toolbox_for, self._agents)
+            module = await asyncio.to_thread(server_module)
+            manager = module.session_manager(self.toolbox_for, self._agents)
         # Whatever the cause, a call must fail, and not wait for ever.
         except Exception as error:
             self._app.set_exception(error)
