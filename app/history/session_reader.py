@@ -1,5 +1,6 @@
 """A short-lived agent process that only reads the agent's own store, apart from every conversation."""
 
+import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
@@ -89,4 +90,9 @@ async def open_reader(services: AgentServices, leg: Leg, folder: str) -> AsyncIt
         running.handshake = await running.ask("initialize", greeting(leg), HANDSHAKE_SECONDS)
         yield running
     finally:
-        await running.connection.close()
+        closing = asyncio.create_task(running.connection.close())
+        try:
+            await asyncio.shield(closing)
+        finally:
+            # A shutdown can cancel this while the process is being ended.
+            await closing
