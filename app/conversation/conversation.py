@@ -351,9 +351,8 @@ class Conversation(ConversationView):
         self._writer.soon()
 
     def notify_once(self, subject: str, notice: Notice) -> None:
-        if subject not in self._machine.status.told:
-            self._machine.status.told += (subject,)
-            self.notify(notice)
+        self._machine.notify_once(subject, notice)
+        self._writer.soon()
 
     def add_context(self, text: str) -> None:
         """It goes to the agent with the next message."""

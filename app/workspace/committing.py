@@ -30,20 +30,22 @@ def commit_command(project: Path, paths: Sequence[str], message: str, scratch: P
     command = f"git commit {arguments.message(message)}"
     if not unfinished_operation(project):
         # git refuses the name of a file that has become a folder, and removes it for the files inside.
-        folders = {str(folder) for path in paths for folder in Path(path).parents}
+        folders = _folders_above(paths)
         command += f" {arguments.paths([path for path in paths if path not in folders])}"
     elif present := sorted((untracked | _listed(project, "--cached")).intersection(paths)):
         command += f" --include {arguments.paths(present)}"
     if new := [path for path in paths if path in untracked]:
-        named, above = arguments.paths(new), {str(folder) for path in new for folder in Path(path).parents}
-        touched = (
-            arguments.paths([*new, *replaced]) if (replaced := sorted(above.intersection(paths))) else named
-        )
+        named, replaced = arguments.paths(new), sorted(_folders_above(new).intersection(paths))
+        touched = arguments.paths([*new, *replaced]) if replaced else named
         command = f"git add -N {named} && {command} || {{ git reset -q {touched}; exit 1; }}"
     if arguments.files:
         removal = shlex.join(("rm", "-f", *map(str, arguments.files)))
         return f"trap {shlex.quote(removal)} EXIT; {command}"
     return command
+
+
+def _folders_above(paths: Sequence[str]) -> set[str]:
+    return {str(folder) for path in paths for folder in Path(path).parents}
 
 
 def _listed(project: Path, *which: str) -> set[str]:

@@ -132,6 +132,11 @@ class ConversationState:
         summary = replace(self.summary, used=self.summary.used or used)
         self.summary = replace(summary, unread=False, outcome=Outcome.FINISHED) if read else summary
 
+    def notify_once(self, subject: str, notice: Notice) -> None:
+        if subject not in self.status.told:
+            self.status.told += (subject,)
+            self.transcript.notify(notice)
+
     def mark_unread(self, outcome: Outcome) -> None:
         self.summary = as_unread(self.summary, outcome)
 

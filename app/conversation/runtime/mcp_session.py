@@ -118,7 +118,9 @@ class McpSession(Observer):
                 lack.what for lack in self._leg.without_extension().lacks if lack not in self._leg.lacks
             )
             text = f"Tripod's extension did not load, so {self._leg.name} runs without it."
-            self._tell(problem, Notice(text, "warning", output=problem, hint=f"Missing: {missing}."))
+            self._machine.notify_once(
+                problem, Notice(text, "warning", output=problem, hint=f"Missing: {missing}.")
+            )
 
     def _needs_extension(self, state: str) -> str:
         return f"{self._leg.name} takes MCP servers only through Tripod's extension, which {state}."
@@ -140,13 +142,8 @@ class McpSession(Observer):
         for server in status.servers:
             if server.attached is Attached.NO:
                 text = f"The MCP server “{server.name}” did not attach."
-                self._tell(server.name, Notice(text, "warning", output=server.reason))
+                self._machine.notify_once(server.name, Notice(text, "warning", output=server.reason))
             elif server.attached is Attached.YES:
                 status.told = tuple(subject for subject in status.told if subject != server.name)
         if (status.servers, status.told) != before:
             self._writer.soon()
-
-    def _tell(self, subject: str, notice: Notice) -> None:
-        if subject not in self._status.told:
-            self._status.told += (subject,)
-            self._machine.transcript.notify(notice)
