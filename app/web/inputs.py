@@ -2,22 +2,45 @@
 
 import asyncio
 import re
-from collections.abc import Mapping
+import string
+from collections.abc import AsyncGenerator, Mapping
 from pathlib import Path
+from urllib.parse import quote_from_bytes
 
+from starlette.datastructures import FormData
 from starlette.exceptions import HTTPException
+from starlette.formparsers import FormParser
 from starlette.requests import ClientDisconnect, Request
 
 _LARGEST_FORM = 16 * 2**20
 # An undo has a field for each file, and a snapshot holds up to 200,000.
 _MOST_FIELDS = 250_000
-_SMALL_FORM = 2**12
+# Starlette unquotes a field whole, on the event loop. A million CJK characters took it 2.7 s and 700 MB.
+_LARGEST_FOR_STARLETTE = 2**16
 _PIECE_BYTES = 2**15
 _ESCAPES = re.compile(rb"(?:%[0-9A-Fa-f]{2})++")
 _FIELD = re.compile(rb"(?=[^&])([^&=]*)=?([^&]*)")
 
 
 async def form_of(request: Request) -> dict[str, str]:
+    """Of a repeated field, the last."""
+    return {name: str(value) for name, value in (await fields_of(request)).items()}
+
+
+async def fields_of(request: Request) -> FormData:
+    body = await _body_of(request)
+    if len(body) > _LARGEST_FOR_STARLETTE:
+        return await asyncio.to_thread(_large_form, body)
+
+    async def escaped() -> AsyncGenerator[bytes, None]:
+        # `curl -d` sends UTF-8 as it is, which Starlette would read as Latin-1.
+        yield quote_from_bytes(body, string.printable).encode()
+
+    limit = 3 * _LARGEST_FOR_STARLETTE
+    return await FormParser(request.headers, escaped(), max_fields=limit, max_part_size=limit).parse()
+
+
+async def _body_of(request: Request) -> bytearray:
     body = bytearray()
     try:
         async for chunk in request.stream():
@@ -29,18 +52,15 @@ async def form_of(request: Request) -> dict[str, str]:
         raise HTTPException(400, "The request was cut short.") from None
     if body.count(b"&") >= _MOST_FIELDS:
         raise HTTPException(413, f"That is too large to send: the limit is {_MOST_FIELDS:,} fields.")
-    # A small request, such as Stop, must not wait for a free thread.
-    return _fields(body) if len(body) < _SMALL_FORM else await asyncio.to_thread(_fields, body)
+    return body
 
 
-def _fields(body: bytearray) -> dict[str, str]:
-    return {
-        _unquoted(body, *field.span(1)): _unquoted(body, *field.span(2)) for field in _FIELD.finditer(body)
-    }
+def _large_form(body: bytearray) -> FormData:
+    fields = _FIELD.finditer(body)
+    return FormData([(_unquoted(body, *one.span(1)), _unquoted(body, *one.span(2))) for one in fields])
 
 
 def _unquoted(body: bytearray, start: int, end: int) -> str:
-    """Starlette's parser unquotes with urllib, on the event loop, and needs about 80 times a text's size."""
     text = bytearray()
     # Between pieces, other threads get a turn.
     while start < end:

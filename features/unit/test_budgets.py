@@ -101,15 +101,17 @@ def form_in(body):
         piece = next(pieces)
         return {"type": "http.request", "body": piece, "more_body": bool(piece)}
 
-    return asyncio.run(inputs.form_of(Request({"type": "http"}, receive)))
+    return asyncio.run(inputs.fields_of(Request({"type": "http", "headers": []}, receive)))
 
 
-@given(st.lists(st.sampled_from([*"a=&+%", "%4", "%41", "%2B", "%26", "%E6%95%B0", "%zz", "%ff"])))
-def test_a_form_reads_as_urllib_reads_it_wherever_it_is_cut(pieces):
+@pytest.mark.parametrize("largest_for_starlette", [0, 2**16])
+@given(st.lists(st.sampled_from([*"a=&+%;é ", "%4", "%41", "%2B", "%26", "%E6%95%B0", "%zz", "%ff"])))
+def test_a_form_reads_as_urllib_reads_it_wherever_it_is_cut(largest_for_starlette, pieces):
     body = "".join(pieces)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(inputs, "_PIECE_BYTES", 4)
-        assert form_in(body.encode()) == dict(parse_qsl(body, keep_blank_values=True))
+        patch.setattr(inputs, "_LARGEST_FOR_STARLETTE", largest_for_starlette)
+        assert form_in(body.encode()).multi_items() == parse_qsl(body, keep_blank_values=True)
 
 
 def test_a_form_takes_a_small_multiple_of_its_size():
