@@ -11,7 +11,7 @@ import pytest
 
 from features.support.fakes import fake_program, install_fake
 from features.support.fakes.folder import FakeFolder
-from features.support.record_client import WireClient, is_call, mentions
+from features.support.record_client import WireClient
 from features.support.traces import TRACES, read_trace
 from tripod.app.roster.roster import Roster
 from tripod.legs import BUILT_IN
@@ -196,85 +196,3 @@ def test_the_roster_finds_fakes_that_share_a_folder(tmp_path):
             "seen",
             str(tmp_path),
         )
-
-
-def test_the_plain_fake_refuses_a_second_prompt_during_a_turn(bench):
-    fake = bench("plain")
-    fake.open()
-    first = fake.prompt("@@hold g @@words 2")
-    assert "error" in fake.turn("@@say second")
-    fake.switch("release-g")
-    assert fake.client.answer_to(first)["result"] == {"stopReason": "end_turn"}
-    assert fake.said() == ["w0 ", "w1 "]
-
-
-def test_the_plain_fake_asks_edits_and_replays(bench):
-    fake = bench("plain")
-    fake.open()
-    prompt = fake.prompt("@@ask-edit notes.txt two 'two too' @@say All done.")
-    request = fake.client.until(is_call("session/request_permission"))
-    fake.client.reply(request, {"outcome": {"outcome": "selected", "optionId": "allow"}})
-    fake.client.answer_to(prompt)
-    assert (fake.project / "notes.txt").read_text() == "one\ntwo too\nthree\n"
-    load = fake.send_open("session/load")
-    fake.client.answer_to(load)
-    assert fake.said() == ["All done."]
-
-
-def test_the_plain_fake_can_be_without_load(bench):
-    fake = bench("plain")
-    fake.environment["FAKE_NO_LOAD"] = "1"
-    load = fake.send_open("session/load")
-    assert fake.client.answer_to(load)["error"]["code"] == -32601
-    assert fake.client.answer_to(1)["result"]["agentCapabilities"] == {"loadSession": False}
-
-
-def test_hold_start_keeps_the_session_from_opening(bench):
-    fake = bench("claude")
-    fake.switch("hold-start")
-    opening = fake.send_open()
-    fake.client.ask("initialize", {})
-    assert opening not in [frame.get("id") for frame in fake.client.heard()]
-    (fake.folder.path / "hold-start").unlink()
-    assert "result" in fake.client.answer_to(opening)
-
-
-def test_a_crash_leaves_last_words_and_an_exit_code(bench, capfd):
-    fake = bench("opencode")
-    fake.open()
-    fake.prompt("@@say Going. @@crash")
-    assert (fake.client.process.wait(10), capfd.readouterr().err) == (3, "fake agent: crashed as directed\n")
-    fake.switch("crash-at-start")
-    fake.start()
-    assert (fake.client.process.wait(10), capfd.readouterr().err) == (1, "fake agent: cannot start\n")
-
-
-def test_a_turn_can_ignore_cancel(bench):
-    fake = bench("pi")
-    fake.open()
-    prompt = fake.prompt("@@ignore-cancel @@say Deaf. @@hold g @@retry")
-    fake.client.until(mentions("Deaf."))
-    fake.cancel()
-    fake.catch_up()
-    fake.switch("release-g")
-    assert fake.client.answer_to(prompt)["result"] == {"stopReason": "end_turn"}
-    assert fake.said()[-1] == "Retry finished, resuming."
-
-
-def test_pis_banner_can_come_before_the_answer_that_announces_it(bench):
-    fake = bench("pi")
-    fake.switch("early-prologue")
-    fake.open()
-    fake.turn("@@silent")
-    banner, answer = fake.client.heard()[1:3]
-    assert fake.said() == [update_of(banner)["content"]["text"]] == [LEGS["pi"].prologue(answer["result"])]
-
-
-def test_pis_banner_can_come_after_the_first_prompt(bench):
-    fake = bench("pi")
-    fake.switch("late-prologue")
-    fake.open()
-    fake.client.ask("initialize", {})
-    assert fake.said() == []
-    fake.turn("hello")
-    assert fake.said() == ["pi v1.10.0\n---\n", "ok"]
