@@ -12,7 +12,7 @@ from tripod.app.agent.framing import LineTransport
 from tripod.app.agent.jsonrpc import Answer, Notification, Outgoing, Reply, Request, RequestId
 from tripod.app.agent.process import AgentProcess
 from tripod.app.agent.progress import wait_while_working
-from tripod.app.agent.sdk import connection_module
+from tripod.app.imports import import_in_thread
 from tripod.legs.wire import Json, object_at
 
 if TYPE_CHECKING:
@@ -73,8 +73,11 @@ class AgentConnection:
         self._detached = False
 
     async def connect(self) -> None:
-        sdk = await asyncio.to_thread(connection_module)
-        self._connection = sdk.Connection(self._await_reply, self._transport, observers=[self._observe])
+        # The import takes most of a second, which passes while the agent starts.
+        await import_in_thread("acp")
+        from acp.connection import Connection
+
+        self._connection = Connection(self._await_reply, self._transport, observers=[self._observe])
 
     def send(self, outgoing: Outgoing) -> None:
         # Tasks start in the order that they were made, and write before they first yield.
@@ -134,8 +137,10 @@ class AgentConnection:
             await self._connection.close()
 
     async def _send(self, outgoing: Outgoing) -> None:
+        from acp import RequestError
+
         # The observer has passed on any error that was answered, and `ended` tells of the rest.
-        with suppress(connection_module().RequestError, ConnectionError):
+        with suppress(RequestError, ConnectionError):
             match outgoing:
                 case Request():
                     self._unsent.append(outgoing)
@@ -181,6 +186,8 @@ class AgentConnection:
 
     async def _await_reply(self, method: str, params: object, is_notification: bool) -> Json | None:
         """Only carries the reply. The SDK does not say which id it is handling, so find it by content."""
+        from acp import RequestError
+
         if is_notification:
             return None
         for asking in self._asking.values():
@@ -189,4 +196,4 @@ class AgentConnection:
                 if (result := await asking.reply) is not None:
                     return result
                 break
-        raise connection_module().RequestError.method_not_found(method)
+        raise RequestError.method_not_found(method)

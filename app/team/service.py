@@ -9,8 +9,8 @@ from pathlib import Path
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from tripod.app.imports import import_in_thread
 from tripod.app.team.definitions import SERVER
-from tripod.app.team.sdk import server_module
 from tripod.app.team.toolbox import Toolbox
 from tripod.legs.mcp import Server
 
@@ -30,7 +30,6 @@ class ToolService:
         return asyncio.Future()
 
     def admit(self, toolbox: Toolbox) -> Server:
-        self._running = self._running or asyncio.create_task(self._run())
         key = secrets.token_urlsafe(32)
         self._toolboxes[f"Bearer {key}"] = toolbox
         bridge = (sys.executable, "-IS", str(_BRIDGE), self._url)
@@ -51,6 +50,8 @@ class ToolService:
         return self._toolboxes.get(authorization)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        # The SDK is loaded for the first request, so an agent that never connects costs nothing.
+        self._running = self._running or asyncio.create_task(self._run())
         await (await asyncio.shield(self._app))(scope, receive, send)
 
     def end_callers(self) -> None:
@@ -65,8 +66,11 @@ class ToolService:
 
     async def _run(self) -> None:
         try:
-            module = await asyncio.to_thread(server_module)
-            manager = module.session_manager(self.toolbox_for, self._agents)
+            # The import would hold up the event loop for a second.
+            await import_in_thread("tripod.app.team.mcp_server")
+            from tripod.app.team.mcp_server import session_manager
+
+            manager = session_manager(self.toolbox_for, self._agents)
         # Whatever the cause, a call must fail, and not wait for ever.
         except Exception as error:
             self._app.set_exception(error)

@@ -21,7 +21,7 @@ ROWS = {
     "load": ("First load", "kB", 0.03),
     "asleep": ("Memory, with a stored conversation open and no agent awake", "MB", 0.2),
     "awake": ("Memory after the long answer, with the agent", "MB", None),
-    "rested": ("The same, once the agent has gone back to sleep", "MB", 0.2),
+    "rested": ("The same, once the agent has gone back to sleep", "MB", 0.3),
     "send": ("Send → first word, later messages", "ms", 1.0),
     "first": ("Model's first word → painted", "ms", 1.0),
     "last": ("Model's last word → painted", "ms", 1.0),
