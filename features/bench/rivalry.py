@@ -60,7 +60,6 @@ def measure(table):
     speeches = [Speech(3, 0)]
     with new_world() as world:
         world.add_real("opencode", script=lambda request: speeches[-1])
-        (world.home / "config.toml").unlink()
         world.configure(f"sleep_after = {_SLEEP_SECONDS}")
         basket.restore_project(world.project)
         make_repository(world.project, {})
