@@ -1,4 +1,5 @@
 import signal
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -8,6 +9,12 @@ from features.support.browser import launch
 from features.support.tab import Tab
 from features.support.waiting import PATIENCE_SECONDS
 from features.support.world import World
+
+pytest_plugins = [
+    f"features.steps.{file.stem}"
+    for file in sorted(Path(__file__).parent.glob("steps/*.py"))
+    if file.stem not in ("test_features", "wording")
+]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

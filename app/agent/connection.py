@@ -88,7 +88,7 @@ class AgentConnection:
     async def request(
         self, method: str, params: Json, seconds: float, on_answer: Callable[[Answer], None] | None = None
     ) -> Answer:
-        """Raises NoAnswer or LinkEnded. While an agent starts, only the time that it is idle counts."""
+        """Raises NoAnswer or ConnectionEnded. While an agent starts, only the time that it is idle counts."""
         answered: asyncio.Future[Answer] = asyncio.get_running_loop().create_future()
 
         def settle(answer: Answer) -> None:

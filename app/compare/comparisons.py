@@ -172,9 +172,9 @@ class Comparisons:
                 files = await transactions.prepare(snapshots, steps)
                 successor = await Handover(self.store, self.conversations).move(chosen, project)
                 successor.mark(used=True)
-                deed = f"You kept {chosen.leg.name}'s work"
+                action = f"You kept {chosen.leg.name}'s work"
                 try:
-                    await transactions.apply(successor, Changed(files, deed=deed, kept_from=chosen.id))
+                    await transactions.apply(successor, Changed(files, deed=action, kept_from=chosen.id))
                 except (RolledBack, StoreError):
                     await successor.update_marks(deleted=True)
                     raise

@@ -115,9 +115,9 @@ class Transactions:
         """Closes the entry with the changes that remain. Gives why it failed, and whether none remains."""
         versions = self.snapshot_registry.of(conversation.project).versions
         standing, failure = await asyncio.to_thread(write_all, versions, changed.files)
-        deed = "Left changed by a failure" if failure else changed.deed
+        action = "Left changed by a failure" if failure else changed.deed
         conversation.set_changes(
-            place, replace(changed, files=tuple(standing), deed=deed), removed=not standing
+            place, replace(changed, files=tuple(standing), deed=action), removed=not standing
         )
         if standing:
             told = (

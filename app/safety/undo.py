@@ -88,7 +88,7 @@ class Undo:
                 )
             if not steps:
                 raise Refusal("No file is chosen.")
-            deed = (
+            action = (
                 "You undid that"
                 if changed.deed
                 else "You went back to a message"
@@ -96,4 +96,4 @@ class Undo:
                 else "You undid changes"
             )
             files = await transactions.prepare(snapshots, steps)
-            await transactions.apply(self.conversation, Changed(files, deed=deed))
+            await transactions.apply(self.conversation, Changed(files, deed=action))

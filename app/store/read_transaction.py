@@ -1,4 +1,4 @@
-"""The queries. All those made on one Snapshot see the store at the same revision."""
+"""The queries. All those made in one transaction see the store at the same revision."""
 
 from collections.abc import Iterable
 from sqlite3 import Connection

@@ -26,13 +26,13 @@ _ASKING = (
 
 
 async def ask_opinion(
-    undoing: Undo, child_conversations: ChildConversations, entry: int, leg: Leg
+    undo: Undo, child_conversations: ChildConversations, entry: int, leg: Leg
 ) -> Conversation:
-    source = undoing.conversation
+    source = undo.conversation
     chat = source.summary
-    if not (files := (await undoing.changes(Scope(entry))).files):
+    if not (files := (await undo.changes(Scope(entry))).files):
         raise Refusal("That turn has no diff to review.")
-    diff = await asyncio.to_thread(_unified, undoing.snapshot_registry.of(Path(chat.project)).versions, files)
+    diff = await asyncio.to_thread(_unified, undo.snapshot_registry.of(Path(chat.project)).versions, files)
     request = await child_conversations.store.read(lambda db: _request(db, chat.id, entry))
     context = (f"<request>\n{request}\n</request>", f"<diff>\n{diff}</diff>")
     child = child_conversations.child_of(

@@ -31,7 +31,7 @@ class Decider:
         if waiting := [item for item in items if not item.trusted]:
             with self._saving(folder.project, "trusted", (item.file for item in waiting)):
                 digests = [item.digest for item in waiting]
-                self.record.add(folder.project, digests, self._did("trusted this folder"), folder.origin)
+                self.record.add(folder.project, digests, self._summary("trusted this folder"), folder.origin)
         return items
 
     def revoke(self, folder: Inspection) -> list[ListedItem]:
@@ -39,7 +39,7 @@ class Decider:
         was = "trusted" if any(item.trusted for item in items) else "untrusted"
         with self._saving(folder.project, "untrusted", (item.file for item in items), was):
             self.record.revoke(
-                folder.project, {item.digest for item in items}, self._did("stopped trusting this folder")
+                folder.project, {item.digest for item in items}, self._summary("stopped trusting this folder")
             )
         return items
 
@@ -49,13 +49,13 @@ class Decider:
             raise Refusal("That file has changed since it was shown. Look at it again.")
         new, was = ("trusted", "untrusted") if digest else ("untrusted", "trusted")
         change = self.record.add if digest else self.record.remove
-        summary = self._did(f"{'trusted' if digest else 'stopped trusting'} the servers in {path}")
+        summary = self._summary(f"{'trusted' if digest else 'stopped trusting'} the servers in {path}")
         with self._saving(folder.project, new, [str(path)], was):
             for place in {folder.project, path.parent}:
                 change(place, folder.digests_in(path), summary)
 
-    def _did(self, deed: str) -> str:
-        return f"{self.actor.description} {deed}."
+    def _summary(self, action: str) -> str:
+        return f"{self.actor.description} {action}."
 
     @contextmanager
     def _saving(

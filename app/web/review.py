@@ -40,16 +40,16 @@ def _chosen(form: Mapping[str, str]) -> dict[str, str]:
     }
 
 
-async def _undoing(request: Request) -> Undo:
+async def _undo_of(request: Request) -> Undo:
     context, conversation = context_of(request), await conversation_of(request)
     require_local(conversation.leg, "reviewing and undoing")
     return Undo(conversation, context.store, context.safety.checkpointers)
 
 
 async def review(request: Request) -> Response:
-    undoing, scope = await _undoing(request), _scope(request.query_params)
-    chat, changed = undoing.conversation.summary, await undoing.changes(scope)
-    versions = undoing.snapshot_registry.of(Path(chat.project)).versions
+    undo, scope = await _undo_of(request), _scope(request.query_params)
+    chat, changed = undo.conversation.summary, await undo.changes(scope)
+    versions = undo.snapshot_registry.of(Path(chat.project)).versions
 
     def draw() -> str:
         files = reviewed(
@@ -73,19 +73,19 @@ async def review(request: Request) -> Response:
 
 
 async def undo_plan(request: Request) -> Response:
-    undoing, scope = await _undoing(request), _scope(request.query_params)
-    changed = await undoing.changes(scope)
-    values = {"chat": undoing.conversation.summary, "steps": await undoing.plan(changed)}
+    undo, scope = await _undo_of(request), _scope(request.query_params)
+    changed = await undo.changes(scope)
+    values = {"chat": undo.conversation.summary, "steps": await undo.plan(changed)}
     return HTMLResponse(
         await asyncio.to_thread(render, "safety/undo.html", scope=scope, changed=changed, **values)
     )
 
 
 async def undo(request: Request) -> Response:
-    undoing, form = await _undoing(request), await form_of(request)
-    transactions = Transactions(undoing.store, context_of(request).conversations, undoing.checkpointers)
+    undo, form = await _undo_of(request), await form_of(request)
+    transactions = Transactions(undo.store, context_of(request).conversations, undo.checkpointers)
     # Once begun, it has to be finished, even if the page goes away.
-    await asyncio.shield(undoing.undo(_scope(form), _chosen(form), transactions))
+    await asyncio.shield(undo.undo(_scope(form), _chosen(form), transactions))
     return done()
 
 

@@ -79,8 +79,8 @@ async def reviewers(request: Request) -> Response:
 async def second_opinion(request: Request) -> Response:
     context, conversation = context_of(request), await conversation_of(request)
     leg = ready_leg(context, text_in(await form_of(request), "agent"))
-    undoing = Undo(conversation, context.store, context.safety.checkpointers)
-    reviewer = await ask_opinion(undoing, context.team.child_conversations, request.path_params["entry"], leg)
+    undo = Undo(conversation, context.store, context.safety.checkpointers)
+    reviewer = await ask_opinion(undo, context.team.child_conversations, request.path_params["entry"], leg)
     return go_to(f"/c/{reviewer.id}")
 
 

@@ -36,6 +36,7 @@ class Shell:
         self.process = subprocess.Popen(
             command, cwd=self.folder, env=self.world.environment, start_new_session=True, **streams
         )
+        self.world.cleanup.enter_context(self.process)
         self.heard = {}
 
     def finish(self, piped=None):

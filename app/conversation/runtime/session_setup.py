@@ -56,7 +56,7 @@ class SessionSetup:
     async def run(
         self, place: Callable[[Json], Json], first_options: Mapping[str, str] | None = None
     ) -> tuple[Json, Login]:
-        """Gives the answer to `initialize`, and how to log in. Raises Failure or LinkEnded."""
+        """Gives the answer to `initialize`, and how to log in. Raises AgentFailure or ConnectionEnded."""
         handshake = await self._initialize()
         self._place = place(handshake)
         self._login = await asyncio.to_thread(how_to_log_in, self._leg, self._programs, handshake)

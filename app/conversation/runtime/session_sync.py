@@ -59,7 +59,7 @@ class SessionSync:
         return bool(session and session.stale) and self._machine.state in AT_REST
 
     async def has_changed_elsewhere(self, connection: AgentConnection | None) -> bool:
-        """For an agent that is awake. Raises LinkEnded."""
+        """For an agent that is awake. Raises ConnectionEnded."""
         machine, turns, session = self._machine, self._machine.turns, await self.session()
         if not (connection and turns and session):
             return False
