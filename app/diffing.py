@@ -3,8 +3,6 @@
 from collections.abc import Iterator, Sequence
 from difflib import Match, SequenceMatcher
 
-from rapidfuzz.distance import LCSseq
-
 # Comparing takes a bit of memory, and a 64th of a step, for each pair of items.
 _MOST_PAIRS = 10**8
 
@@ -13,6 +11,9 @@ class Matcher(SequenceMatcher[str]):
     """difflib's opcodes and hunks, without its search, which is cubic on repetitive text."""
 
     def __init__(self, old: Sequence[str], new: Sequence[str]) -> None:
+        # It takes a twentieth of Tripod's start.
+        from rapidfuzz.distance import LCSseq
+
         super().__init__()
         self.a, self.b = old, new
         start, end = common_ends(old, new)

@@ -52,7 +52,9 @@ def crowd(table):
                 driver.turn(chat, "flood", _MORE_THAN_SOCKETS_HOLD)
                 driver.order(chat, "answer", "prose", (_SECONDS + 1) * BYTES_A_SECOND)
                 yield
-                assert read_until("idle") > _MORE_THAN_SOCKETS_HOLD - 5, "The reader had not stalled"
+                # The stream may open with the state from before the flood.
+                unread = (read_until("idle") for _ in range(2))
+                assert any(size > _MORE_THAN_SOCKETS_HOLD - 5 for size in unread), "It had not stalled"
             driver.delete(chat)
 
         def print_output():
