@@ -10,7 +10,10 @@ def summary_json(summary: Summary) -> dict[str, Any]:
     return {
         "id": summary.id,
         "title": summary.title,
-        "project": summary.project,
+        # The first release gave a compared conversation's worktree here.
+        "project": summary.project if summary.comparison else summary.main_project,
+        "folder": summary.project,
+        "branch": summary.branch or None,
         "agent": summary.leg,
         "agent_name": summary.agent_name,
         "state": summary.state,

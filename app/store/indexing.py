@@ -31,7 +31,7 @@ def indexed(text: str) -> Indexed:
 def index_entries(database: Connection, conversation: str, texts: Mapping[int, str | Indexed]) -> None:
     for entry, text in texts.items():
         found = database.execute(
-            "SELECT key, kind, leg, project FROM entries "
+            "SELECT key, kind, leg, main_project FROM entries "
             "JOIN conversations ON conversations.id = conversation WHERE conversation = ? AND entries.id = ?",
             (conversation, entry),
         )

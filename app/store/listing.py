@@ -27,7 +27,7 @@ def listed(
     leg: str = "",
     project: str = "",
 ) -> list[Summary]:
-    filters = {column: value for column, value in (("leg", leg), ("project", project)) if value}
+    filters = {column: value for column, value in (("leg", leg), ("main_project", project)) if value}
     where = "".join(f"{column} = ? AND " for column in filters)
     return db.summaries(
         f"{where}archived = ? AND (active, id) < (?, ?) AND NOT deleted "
@@ -44,7 +44,7 @@ def pinned(db: ReadTransaction) -> list[Summary]:
 
 
 def projects(db: ReadTransaction) -> list[Group]:
-    return _groups(db, "project", "project")
+    return _groups(db, "main_project", "main_project")
 
 
 def agents(db: ReadTransaction) -> list[Group]:

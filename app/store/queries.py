@@ -11,6 +11,11 @@ def entries_after(db: ReadTransaction, conversation: str, position: int, *kinds:
     return db.entries(conversation, where, *kinds, position)
 
 
+def latest_of_kind(db: ReadTransaction, conversation: str, kind: str, limit: int) -> list[EntryRow]:
+    """The latest first."""
+    return db.entries(conversation, "kind = ? AND NOT removed ORDER BY position DESC LIMIT ?", kind, limit)
+
+
 def entries_in_turn(db: ReadTransaction, conversation: str, turn: int, kind: str) -> list[EntryRow]:
     return db.entries(conversation, "turn = ? AND kind = ? ORDER BY position", turn, kind)
 

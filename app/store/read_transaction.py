@@ -12,6 +12,11 @@ _SUMMARY = (
     "id, project, leg, agent_name, mark, title, state, unread, used, active, "
     "imported, pinned, archived, deleted, parent, comparison"
 )
+_WORKTREE = (
+    "CASE main_project WHEN project THEN '' ELSE main_project END, "
+    "coalesce((SELECT branch FROM worktrees WHERE folder = project), ''), "
+    "coalesce((SELECT worktrees.details FROM worktrees WHERE folder = project), '')"
+)
 _ENTRY = "id, position, kind, turn, source_id, open, body, parent, removed, revision"
 _PART = "entry, number, text, continues, lead, revision"
 _NEWEST = 2**62
@@ -21,7 +26,8 @@ class ReadTransaction:
     def __init__(self, database: Connection, format: int = FORMAT) -> None:
         """An older format can be read as it is, by a process that may not migrate it."""
         self.database, self.format = database, format
-        self._summary = _SUMMARY + (", outcome" if format > 1 else ", ''")
+        self.main_project_column = "main_project" if format > 2 else "project"
+        self._summary = ", ".join((_SUMMARY, *["outcome"] * (format > 1), *[_WORKTREE] * (format > 2)))
         self.revision: int = self._value("SELECT revision FROM clock")
 
     def conversation(self, id: str, since: int = 0) -> ConversationRow | None:
@@ -49,7 +55,7 @@ class ReadTransaction:
     def last_open(self, project: str) -> str | None:
         """With that one deleted, the latest of Tripod's own."""
         remembered = "id = (SELECT last_open FROM projects WHERE path = ?)"
-        latest = "project = ? AND archived = 0 AND used AND NOT imported"
+        latest = "main_project = ? AND archived = 0 AND used AND NOT imported"
         for where in (remembered, latest):
             if found := self.summaries(f"{where} AND NOT deleted ORDER BY active DESC LIMIT 1", project):
                 return found[0].id

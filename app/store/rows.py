@@ -32,6 +32,15 @@ class Summary:
     comparison: str = ""
     # How its last turn ended, where a list has to say so.
     outcome: str = ""
+    # For one that works in a worktree: the project that this is a copy of.
+    home: str = ""
+    # From its worktree's row. Only reading fills these, so they are empty in a conversation that is open.
+    branch: str = ""
+    worktree: str = ""
+
+    @property
+    def main_project(self) -> str:
+        return self.home or self.project
 
 
 @dataclass(frozen=True)

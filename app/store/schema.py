@@ -1,12 +1,33 @@
 """The store's format, and the steps that bring an older one up to it."""
 
-FORMAT = 2
+FORMAT = 3
+
+_BRANCHES = """
+CREATE INDEX conversations_by_main_project ON conversations (main_project, archived, active, id);
+
+-- The worktrees that Tripod made. `folder` is the project of the conversations that work in one.
+CREATE TABLE worktrees (
+    folder TEXT PRIMARY KEY,
+    branch TEXT NOT NULL,
+    removed INTEGER NOT NULL,
+    details TEXT NOT NULL
+);
+
+-- What was last chosen for a new chat.
+CREATE TABLE choices (project TEXT PRIMARY KEY, details TEXT NOT NULL);
+"""
+
 # By the format that each script starts from. A released format's tables are never changed in any other way.
 MIGRATIONS: dict[int, str] = {
     1: "ALTER TABLE conversations ADD COLUMN outcome TEXT NOT NULL DEFAULT '';",
+    2: """
+        ALTER TABLE conversations ADD COLUMN main_project TEXT NOT NULL DEFAULT '';
+        UPDATE conversations SET main_project = project;
+    """
+    + _BRANCHES,
 }
 
-TABLES = """
+_FIRST_TABLES = """
 CREATE TABLE clock (revision INTEGER NOT NULL);
 INSERT INTO clock VALUES (0);
 
@@ -29,7 +50,8 @@ CREATE TABLE conversations (
     comparison TEXT NOT NULL,
     revision INTEGER NOT NULL,
     details TEXT NOT NULL,
-    outcome TEXT NOT NULL DEFAULT ''
+    outcome TEXT NOT NULL DEFAULT '',
+    main_project TEXT NOT NULL DEFAULT ''
 );
 CREATE INDEX conversations_by_activity ON conversations (archived, active, id);
 CREATE INDEX conversations_by_revision ON conversations (revision);
@@ -134,6 +156,7 @@ CREATE TRIGGER title_removed AFTER DELETE ON conversations BEGIN
     DELETE FROM titles WHERE rowid = old.rowid;
 END;
 """
+TABLES = _FIRST_TABLES + _BRANCHES
 
 
 class StoreError(Exception):

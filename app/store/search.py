@@ -63,7 +63,7 @@ def earlier_prompts(db: ReadTransaction, text: str, limit: int = 30) -> list[Hit
 def _titles(db: ReadTransaction, query: Query, leg: str, project: str, limit: int) -> list[Hit]:
     found = db.summaries(
         "rowid IN (SELECT rowid FROM titles WHERE titles MATCH ?) AND NOT deleted "
-        "AND ? IN ('', leg) AND ? IN ('', project) ORDER BY active DESC LIMIT ?",
+        f"AND ? IN ('', leg) AND ? IN ('', {db.main_project_column}) ORDER BY active DESC LIMIT ?",
         query.expression(unfinished=True),
         leg,
         project,

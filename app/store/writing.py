@@ -23,11 +23,11 @@ def apply_changes(database: Connection, conversation: str, changes: Changes) -> 
             """INSERT INTO conversations VALUES
                 (:id, :project, :leg, :agent_name, :mark, :title, :state, :unread, :used, :active,
                  :imported, :pinned, :archived, :deleted, :parent, :comparison, :revision, :details,
-                 :outcome)
+                 :outcome, :main_project)
             ON CONFLICT (id) DO UPDATE SET title = :title, state = :state, unread = :unread, used = :used,
                 active = :active, pinned = :pinned, archived = :archived, deleted = :deleted,
                 revision = :revision, details = :details, outcome = :outcome""",
-            asdict(row.summary) | stamp | {"details": row.details},
+            asdict(row.summary) | stamp | {"details": row.details, "main_project": row.summary.main_project},
         )
     database.executemany(
         """INSERT INTO sessions VALUES (:leg, :id, :conversation, :updated, :synced)
