@@ -58,7 +58,7 @@ Feature: Agents that work together
     Then what went with my message holds "We use spaces" and "Ship on Friday"
 
   @slow
-  Scenario: A failed turn shows in its column, and a commit made in a worktree outlives Keep
+  Scenario: A failed turn shows in its column, and Keep brings a commit that was made in a worktree
     Given the project is a repository with my identity, a hook and a staged file
     And I am chatting with the real pi
     When I compare them on "@@write a.txt one @@write b.txt two @@error 401"
@@ -72,4 +72,4 @@ Feature: Agents that work together
     When I go back to the comparison
     And I keep "pi"
     Then the page says "You kept pi's work: 2 files"
-    And the page names a branch whose last commit says "Made in the worktree"
+    And the project's last commit says "Made in the worktree"

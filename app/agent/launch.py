@@ -30,6 +30,8 @@ class Launcher:
     token: str = ""
     # The environments that `tripod DIR` gave to projects, and `tripod ask` to conversations. Never stored.
     shells: dict[str, Mapping[str, str]] = field(default_factory=dict, repr=False)
+    # By folder: what every process that starts there gets as well.
+    variables: dict[str, Mapping[str, str]] = field(default_factory=dict)
 
     def environment_for(self, *owners: str) -> Mapping[str, str]:
         """That of the first project or conversation that has one, or else Tripod's."""
@@ -81,6 +83,7 @@ class Launcher:
         environment = {
             **plan.defaults,
             **users_environment(inherited, project),
+            **self.variables.get(str(project), {}),
             # If an agent started this Tripod, its marks must find these processes too.
             **{name: "1" for name in self.environment if name.startswith(process_tree.mark_variable(""))},
             **plan.environment,

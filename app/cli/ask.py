@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from tripod.app.cli.background import reach
 from tripod.app.cli.choosing import folder, latest, listed, named, stored
-from tripod.app.cli.client import ServerGone, shell_environment
+from tripod.app.cli.client import Client, ServerGone, shell_environment
 from tripod.app.cli.home import Home
 from tripod.app.cli.output import tell
 from tripod.app.cli.piped import piped_text
@@ -23,6 +23,8 @@ class AskOptions:
     continues: bool
     resumes: str | None
     as_json: bool
+    branch: str = ""
+    base: str = ""
 
 
 def ask(home: Home, options: AskOptions) -> int:
@@ -34,9 +36,23 @@ def ask(home: Home, options: AskOptions) -> int:
     form["environment"] = shell_environment()
     for _ in range(_TRIES):
         client = reach(home, project)
-        with suppress(ServerGone), AskedTurn(client, options.as_json) as turn:
-            return turn.follow(client.events("/api/ask", conversation=conversation, **form))
+        with suppress(ServerGone):
+            if options.branch and "worktree" not in form:
+                form["worktree"] = _worktree(client, options, form)
+            with AskedTurn(client, options.as_json) as turn:
+                return turn.follow(client.events("/api/ask", conversation=conversation, **form))
     raise ServerGone
+
+
+def _worktree(client: Client, options: AskOptions, form: dict[str, str]) -> str:
+    for event in client.events(
+        "/api/branches", **(form | {"text": ""}), branch=options.branch, base=options.base
+    ):
+        if "error" in event:
+            raise Problem(event["error"])
+        tell(event["remark"])
+        return str(event["folder"])
+    raise Problem("Tripod shut down before the branch was ready.")
 
 
 def _conversation(home: Home, options: AskOptions, project: str) -> str:

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from tripod.app.agent.launch import Launcher
+from tripod.app.branches.service import Branches
 from tripod.app.cli.home import Home, own_command
 from tripod.app.cli.hook_order import hooks_for
 from tripod.app.cli.listening import ListenOptions
@@ -18,6 +19,7 @@ from tripod.app.conversation.services import AgentServices
 from tripod.app.history.session_import import StoredSessions
 from tripod.app.roster.roster import Roster
 from tripod.app.safety.safety import Safety
+from tripod.app.safety.transactions import Transactions
 from tripod.app.settings.settings import Settings
 from tripod.app.store.purging import keep_purging
 from tripod.app.store.store import Store
@@ -69,16 +71,20 @@ async def running_app(config: ServerConfig, keys: Keys) -> AsyncIterator[AppCont
         conversations = Conversations(store, services)
         team = Team(ChildConversations(store, roster, conversations, safety), keys.port, settings)
         cleanup.push_async_callback(team.tools.close)
-        comparisons = Comparisons(config.home.data, settings, store, conversations, safety)
+        trust = TrustService(config.home.data, safety.audit, launcher)
+        transactions = Transactions(store, conversations, safety.checkpointers)
+        branches = Branches(home.data, settings, transactions, launcher, trust)
+        comparisons = Comparisons(config.home.data, store, conversations, safety, branches)
         cleanup.push_async_callback(conversations.close)
+        cleanup.push_async_callback(branches.close)
         cleanup.push_async_callback(comparisons.close)
         stored = StoredSessions(store, services, conversations)
         cleanup.push_async_callback(stored.close)
-        trust = TrustService(config.home.data, safety.audit, launcher)
         if not config.in_background:
             trust.use_environment(config.project, dict(config.agent_environment))
-        conversations.hooks_for = partial(hooks_for, services, safety, team, comparisons, trust)
+        conversations.hooks_for = partial(hooks_for, services, safety, team, branches, trust)
         await asyncio.gather(conversations.recover(), roster.refresh())
+        await branches.start()
         await comparisons.recover()
         cleanup.callback(asyncio.create_task(roster.watch()).cancel)
         cleanup.callback(asyncio.create_task(reindex(store)).cancel)
@@ -96,6 +102,7 @@ async def running_app(config: ServerConfig, keys: Keys) -> AsyncIterator[AppCont
             stored,
             safety,
             team,
+            branches,
             comparisons,
             trust,
             settings,

@@ -43,7 +43,7 @@ def listed(db: ReadTransaction | None, agent: str = "", project: str = "") -> li
     """The latest first."""
     found = queries.used_conversations(db) if db else []
     leg = leg_named(found, agent)
-    return [one for one in found if leg in ("", one.leg) and project in ("", one.project)]
+    return [one for one in found if leg in ("", one.leg) and project in ("", one.project, one.main_project)]
 
 
 def leg_named(conversations: list[Summary], name: str) -> str:

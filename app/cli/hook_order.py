@@ -1,6 +1,6 @@
 """Every hook that a conversation has, in the order in which they are called."""
 
-from tripod.app.compare.comparisons import Comparisons
+from tripod.app.branches.service import Branches
 from tripod.app.conversation.conversation import Conversation
 from tripod.app.conversation.hooks import Hook
 from tripod.app.conversation.services import AgentServices
@@ -15,11 +15,13 @@ def hooks_for(
     services: AgentServices,
     safety: Safety,
     team: Team,
-    comparisons: Comparisons,
+    branches: Branches,
     trust: TrustService,
     conversation: Conversation,
 ) -> list[Hook]:
     hooks: list[Hook | None] = [
+        # First, since the others need the folder to be there.
+        branches.hook_of(conversation),
         # Before the approver and the checkpointer, which have to know which tools are Tripod's own.
         team.new_toolbox(conversation),
         SessionCheck(conversation, services),
@@ -32,7 +34,8 @@ def hooks_for(
         team.checklist_of(conversation),
         team.as_child(conversation),
         team.rounds_of(conversation),
-        comparisons.checker_of(conversation),
+        # After the rounds, which decide whether another follows.
+        branches.checker_of(conversation),
         trust.watcher_of(conversation),
     ]
     return list(filter(None, hooks))

@@ -70,7 +70,9 @@ def export(home: Home, name: str, as_json: bool) -> int:
 
 
 def _lines(conversations: list[Summary]) -> list[str]:
-    rows = [(one.id, _when(one), one_line(one.agent_name), one_line(one.project)) for one in conversations]
+    rows = [
+        (one.id, _when(one), one_line(one.agent_name), one_line(one.main_project)) for one in conversations
+    ]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return [
         "  ".join((*map(str.ljust, row, widths), _title(one)))
@@ -85,6 +87,7 @@ def _when(summary: Summary) -> str:
 
 def _title(summary: Summary) -> str:
     marks = {
+        f"on {summary.branch}": summary.branch,
         "pinned": summary.pinned,
         "archived": summary.archived,
         f"stored by {summary.agent_name}": summary.imported,

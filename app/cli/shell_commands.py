@@ -21,14 +21,27 @@ def _ask(words: list[str]) -> int:
         "-c", "--continue", dest="continues", action="store_true", help="in this folder's latest conversation"
     )
     earlier.add_argument("-r", "--resume", metavar="ID-OR-TITLE", help="in that conversation")
+    earlier.add_argument(
+        "--branch", type=_name, metavar="NAME", help="on that branch, in a worktree of its own"
+    )
+    parser.add_argument(
+        "--base", type=_name, metavar="REF", help="where a new branch begins (default: this one)"
+    )
     # Parsing of intermixed arguments forgets a "--".
     dashes = words.index("--") if "--" in words else len(words)
     given = parser.parse_intermixed_args(words[:dashes])
     text = " ".join(given.text + words[dashes + 1 :])
+    if given.base and not given.branch:
+        parser.error("--base needs --branch")
 
     from tripod.app.cli.ask import AskOptions, ask
 
-    return ask(_home(), AskOptions(text, given.agent, given.continues, given.resume, given.json))
+    return ask(
+        _home(),
+        AskOptions(
+            text, given.agent, given.continues, given.resume, given.json, given.branch or "", given.base or ""
+        ),
+    )
 
 
 def _list(words: list[str]) -> int:
@@ -121,6 +134,12 @@ def _filtering_parser(name: str, description: str, limit: int | None) -> Argumen
     parser.add_argument("--project", default="", metavar="DIR", help="only those in this folder")
     parser.add_argument("--limit", type=_count, default=limit, metavar="N", help=f"default: {limit or 'all'}")
     return parser
+
+
+def _name(text: str) -> str:
+    if not text.strip():
+        raise ArgumentTypeError("the name is empty")
+    return text
 
 
 def _count(text: str) -> int:

@@ -3,13 +3,17 @@
 import asyncio
 import secrets
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field, replace
-from functools import cache
 from pathlib import Path
 
-from tripod.app.compare.checking import Checker
+from tripod.app.branches import refs
+from tripod.app.branches.creating import BranchRequest
+from tripod.app.branches.ignored import edited_ignored
+from tripod.app.branches.keeping import bring_commits, require_own_commits
+from tripod.app.branches.names import name_from
+from tripod.app.branches.service import Branches
 from tripod.app.conversation.conversation import Conversation
 from tripod.app.conversation.model import notices
 from tripod.app.conversation.model.changes import Changed
@@ -20,17 +24,24 @@ from tripod.app.conversation.model.status import Status
 from tripod.app.conversation.registry import Conversations
 from tripod.app.history.handover import Handover
 from tripod.app.safety.safety import Safety
-from tripod.app.safety.transactions import RolledBack, Transactions
+from tripod.app.safety.transactions import RolledBack
 from tripod.app.safety.undo import Scope, Undo
 from tripod.app.settings.approvals import Approvals
-from tripod.app.settings.settings import Settings
 from tripod.app.store import queries
 from tripod.app.store.read_transaction import ReadTransaction
 from tripod.app.store.rows import Summary
 from tripod.app.store.schema import StoreError
 from tripod.app.store.store import Store
+from tripod.app.workspace.checkpoints.restoring import RestoreStep
 from tripod.app.workspace.checkpoints.versions import CheckpointError, FileChange
-from tripod.app.workspace.worktrees import Worktree, create_worktree, unsettled_worktrees
+from tripod.app.workspace.git import uncommitted
+from tripod.app.workspace.worktrees import (
+    Worktree,
+    can_have_branches,
+    copy_folder,
+    match_source,
+    unsettled_worktrees,
+)
 from tripod.legs.leg import Leg
 
 MOST_CONTENDERS = 6
@@ -58,27 +69,25 @@ def worktree_of(conversation: Conversation) -> Worktree:
 @dataclass
 class Comparisons:
     home: Path
-    settings: Settings
     store: Store
     conversations: Conversations
     safety: Safety
+    branches: Branches
     # One git at a time in each worktree's snapshots, and one decision at a time about any.
     _looking: defaultdict[str, asyncio.Lock] = field(default_factory=lambda: defaultdict(asyncio.Lock))
     _deciding: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     def __post_init__(self) -> None:
-        self.checker_of = cache(
-            lambda conversation: Checker(conversation, self.settings.check, self.changes, self.store.notifier)
-        )
+        self.branches.commands.around = self._noting_writes
 
     def is_busy(self, conversation: Conversation) -> bool:
-        is_checking = conversation.status.shell_running or self.checker_of(conversation).is_due
+        is_checking = conversation.status.shell_running or self.branches.checker_of(conversation).is_running
         is_starting = conversation.state is State.STARTING and conversation.has_work
         return is_checking or is_starting or conversation.state in MID_TURN
 
     async def recover(self) -> None:
         """Settles the undo, Keep or worktree that Tripod was in the middle of when it last stopped."""
-        for successor, changed in await self._transactions.recover():
+        for successor, changed in await self.branches.transactions.recover():
             if (chosen := await self.conversations.get(changed.kept_from)) and has_worktree(chosen):
                 # What it holds now is not known to be what was kept, so the user decides about it.
                 await self._conclude(chosen, successor, kept=[])
@@ -87,24 +96,33 @@ class Comparisons:
             await asyncio.to_thread(
                 worktree.mark_settled if any(map(has_worktree, occupants)) else worktree.remove
             )
+        for record in self.branches.records:
+            if record.compared and not any(
+                map(has_worktree, await self._find(queries.in_project, str(record.folder)))
+            ):
+                await asyncio.to_thread(record.worktree.remove)
+                await self.branches.creator.forget(record)
 
     async def close(self) -> None:
         """Waits for a Keep, a removal or an undo that has begun."""
         async with self._deciding, self.safety.snapshot_registry.writing:
             pass
 
-    async def begin(self, project: Path, entrants: Sequence[Contender]) -> list[Conversation]:
+    async def begin(
+        self, project: Path, entrants: Sequence[Contender], prompt: str = ""
+    ) -> list[Conversation]:
         if not 0 < len(entrants) <= MOST_CONTENDERS:
             raise Refusal(f"Choose from 1 to {MOST_CONTENDERS} agents or models.")
         for entrant in entrants:
             require_local(entrant.leg, "working in a worktree")
         worktrees: list[Worktree] = []
         try:
-            for _ in entrants:
-                worktrees.append(await asyncio.to_thread(create_worktree, self.home, project))
-        except CheckpointError as error:
-            await asyncio.gather(*(asyncio.to_thread(worktree.remove) for worktree in worktrees))
-            raise Refusal(f"No worktree could be made. {error}.") from None
+            for entrant in entrants:
+                worktrees.append(await self._create(project, f"{name_from(entrant.leg.id)} {prompt}"))
+        except (CheckpointError, Refusal) as error:
+            for worktree in worktrees:
+                await self._delete(worktree)
+            raise Refusal(f"No worktree could be made. {str(error).removesuffix('.')}.") from None
         comparison, begun = secrets.token_hex(6), []
         for entrant, worktree in zip(entrants, worktrees, strict=True):
             approvals = entrant.approvals or self.safety.rules.default_for(str(project))
@@ -115,6 +133,8 @@ class Comparisons:
                 entrant.leg, worktree.project, status, comparison=comparison
             )
             begun.append(conversation)
+            if record := self.branches.records.of(conversation):
+                self.branches.setup.begin(conversation, record)
             await conversation.wake()
             await asyncio.to_thread(worktree.mark_settled)
         return begun
@@ -129,8 +149,10 @@ class Comparisons:
         for occupant in await self._occupants(conversation):
             record = await Undo(occupant, self.store, self.safety.checkpointers).changes(Scope())
             edited += (*(change.path for change in record.files), *record.uncovered)
+        branch = self.branches.records.of(conversation)
+        ignored = await asyncio.to_thread(edited_ignored, branch) if branch else None
         async with self._looking[conversation.id]:
-            return await asyncio.to_thread(worktree.changes, edited)
+            return await asyncio.to_thread(worktree.changes, edited, ignored)
 
     async def keep(self, chosen: Conversation) -> Conversation:
         """Gives the conversation that carries on in the project, and that can undo this."""
@@ -147,12 +169,65 @@ class Comparisons:
             if not await self._remove(conversation, unless_more_than=None if agreed else []):
                 raise Refusal("It has work that is not in the project. Look at it again.")
 
-    @property
-    def _transactions(self) -> Transactions:
-        return Transactions(self.store, self.conversations, self.safety.checkpointers)
+    async def _create(self, project: Path, named_for: str) -> Worktree:
+        if not await asyncio.to_thread(can_have_branches, project):
+            return await asyncio.to_thread(copy_folder, self.home, project)
+        request = BranchRequest("new", prompt=named_for, with_uncommitted=True, compared=True)
+        record = await self.branches.creator.create(project, request)
+        start = await refs.commit_of(self.branches.records.git_of(record), "HEAD")
+        try:
+            return await asyncio.to_thread(match_source, self.home, replace(record.worktree, start=start))
+        except CheckpointError:
+            await self.branches.creator.forget(record)
+            raise
+
+    async def _delete(self, worktree: Worktree) -> None:
+        await asyncio.to_thread(worktree.remove)
+        if record := self.branches.records.at(worktree.project):
+            await self.branches.creator.forget(record)
+
+    @asynccontextmanager
+    async def _noting_writes(self, conversation: Conversation) -> AsyncIterator[None]:
+        """What only the project's setup or check wrote is not the agent's work."""
+        turn, agents = conversation.turn, await self._changed_files(conversation)
+        yield
+        after = await self._changed_files(conversation)
+        # Once another turn has begun, there is no telling who wrote what.
+        if (
+            agents is not None
+            and after
+            and turn == conversation.turn
+            and (worktree := conversation.status.worktree)
+        ):
+            written = {path: version for path, version in after.items() if path not in agents}
+            conversation.set_worktree(
+                replace(worktree, by_check=tuple((dict(worktree.by_check) | written).items()))
+            )
+            await conversation.save()
+
+    async def _changed_files(self, conversation: Conversation) -> dict[str, str] | None:
+        with suppress(CheckpointError, Refusal):
+            return {change.path: change.new for change in (await self.changes(conversation))[0]}
+        return None
+
+    async def _bring_commits(self, chosen: Conversation, worktree: Worktree) -> Notice | None:
+        if not (worktree.root / ".git").is_file():
+            return None
+        project, own = (
+            self.branches.records.git_in(path, worktree.origin)
+            for path in (Path(worktree.source), worktree.root)
+        )
+        try:
+            if await refs.commit_of(own, "HEAD") != worktree.start:
+                await require_own_commits(project, own, worktree.start)
+            count = await bring_commits(project, own, chosen.leg.name)
+        except Refusal as reason:
+            return Notice("Its files were kept, but not its commits.", "warning", output=str(reason))
+        text = f"Its {'commit is' if count == 1 else f'{count} commits are'} now on your branch."
+        return Notice(text, hint="Undo puts the files back, and leaves the commits.") if count else None
 
     async def _apply(self, chosen: Conversation, worktree: Worktree) -> tuple[Conversation, list[FileChange]]:
-        project, transactions = Path(worktree.origin), self._transactions
+        project, transactions = Path(worktree.origin), self.branches.transactions
         with self.conversations.pause_turns(worktree.root):
             if await self._is_in_use(chosen):
                 raise Refusal("An agent is still working in that worktree. Stop it, or wait for it to end.")
@@ -169,6 +244,7 @@ class Comparisons:
                         f"Nothing was applied. The project has conflicting changes in {', '.join(conflicts)}."
                         " Undo those, or ask the agent to make the same changes, and keep it again."
                     )
+                await _require_untouched(project, changes, steps)
                 files = await transactions.prepare(snapshots, steps)
                 successor = await Handover(self.store, self.conversations).move(chosen, project)
                 successor.mark(used=True)
@@ -184,6 +260,8 @@ class Comparisons:
         """Clears away the worktrees that hold nothing more."""
         status, comparison, left = chosen.status, chosen.summary.comparison, 0
         chosen.set_worktree(replace(worktree_of(chosen), kept=True))
+        if notice := await self._bring_commits(chosen, worktree_of(chosen)):
+            successor.notify(notice)
         if (plan := status.plan) and plan.open_steps:
             successor.set_plan(plan.steps, is_tripods=plan.is_tripods)
         for other in filter(has_worktree, await self.contenders(comparison)):
@@ -233,6 +311,11 @@ class Comparisons:
             await occupant.end_everything("Its worktree was removed first.", notices.STOPPED)
             await occupant.agent_gone()
             await self.safety.checkpointers.of(occupant).settled()
+        if record := self.branches.records.of(conversation):
+            try:
+                await self.branches.remover.tear_down(conversation, record)
+            except Refusal as reason:
+                conversation.notify(Notice(str(reason), "warning"))
         async with self._looking.pop(conversation.id, asyncio.Lock()):
             try:
                 branch = await asyncio.to_thread(worktree.save_commits)
@@ -247,11 +330,24 @@ class Comparisons:
             # On record first, or what a crash left of it would pass for an agent's deletions.
             with suppress(StoreError):
                 await conversation.save()
-            await asyncio.to_thread(worktree.remove)
+            await self._delete(worktree)
         for occupant in occupants:
             occupant.mark(read=True)
             await occupant.update_marks(archived=True)
         return True
+
+
+async def _require_untouched(
+    project: Path, changes: Sequence[FileChange], steps: Sequence[RestoreStep]
+) -> None:
+    """What was uncommitted when the comparison began was given to the agents. What came later was not."""
+    given = {change.path: change.old for change in changes}
+    dirty = await asyncio.to_thread(uncommitted, project)
+    if touched := [step.path for step in steps if step.path in dirty and step.now != given[step.path]]:
+        raise Refusal(
+            f"Nothing was applied. It would touch your uncommitted work in {refs.some_of(touched)}."
+            " Commit or stash that, and keep it again."
+        )
 
 
 def _commits_notice(owner: Conversation, worktree: Worktree) -> Notice:

@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass
 
-from tripod.app.compare.checking import ID_PREFIX
+from tripod.app.branches.checking import ID_PREFIX
 from tripod.app.conversation.model.entries import Tool, read_body
 from tripod.app.conversation.model.outcomes import Outcome
 from tripod.app.store import queries

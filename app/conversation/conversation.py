@@ -5,6 +5,7 @@ change stored at once, without waiting, so that an observer can call it; `save` 
 """
 
 import asyncio
+import secrets
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
@@ -47,7 +48,8 @@ class Conversation(ConversationView):
         # Runs a task that is cancelled when Tripod shuts down.
         self.spawn = spawn
         self._store = store
-        machine.is_paused = lambda: services.pauses.covers(self.project)
+        self._delays: set[asyncio.Future[Any]] = set()
+        machine.is_paused = lambda: bool(self._delays) or services.pauses.covers(self.project)
         self._hooks, self._own_questions = Hooks(), OwnQuestions()
         self._hooks.add([self._own_questions])
         self._supervisor = Supervisor(machine, self._hooks, store, services, spawn)
@@ -87,6 +89,34 @@ class Conversation(ConversationView):
                 self._shell.run(message_id, command, shell)
                 self._machine.mark(used=True)
                 await self._writer.now()
+
+    async def run_command(
+        self,
+        title: str,
+        command: str,
+        *,
+        shell: str = "",
+        actor: Actor = TRIPOD,
+        seconds: float | None = None,
+        lasting: bool = False,
+    ) -> ToolCall:
+        """Runs one of Tripod's own in the transcript. It has no exit code if it was stopped or took too long.
+
+        Cancelling the wait stops it.
+        """
+        message_id = f"{title.lower()}-{secrets.token_hex(8)}"
+        self._machine.emit(events.CommandSent(message_id, command, actor))
+        run = self._shell.run(message_id, command, shell, title, lasting)
+        self.mark(used=True)
+        try:
+            if not (await asyncio.wait([run.ended], timeout=seconds))[0]:
+                minutes = round((seconds or 0) / 60)
+                self.notify(
+                    Notice(f"{title} was stopped, since it had run for {minutes} minutes.", "warning")
+                )
+        finally:
+            self._shell.stop(run.entry_id)
+        return await asyncio.shield(run.ended)
 
     async def stop_shell(self, entry_id: int) -> None:
         self._shell.stop(entry_id)
@@ -187,6 +217,20 @@ class Conversation(ConversationView):
         if not self._machine.summary.used and self._machine.state in (State.STARTING, State.IDLE):
             self._supervisor.end()
 
+    def abandon(self) -> None:
+        """For a new chat whose first message went to another conversation. It leaves the list."""
+        self._machine.summary = replace(self._machine.summary, used=False)
+        self.sleep_if_unused()
+        self._writer.soon()
+
+    def delay_messages(self, until: asyncio.Future[Any]) -> None:
+        def release(_: object) -> None:
+            self._delays.discard(until)
+            self._writer.soon()
+
+        self._delays.add(until)
+        until.add_done_callback(release)
+
     def deliver_waiting(self) -> None:
         """For when a pause of its folder has ended."""
         self._writer.soon()
@@ -233,7 +277,8 @@ class Conversation(ConversationView):
     async def seen(self) -> None:
         self._machine.mark(read=True)
         await self._writer.now()
-        await self._store.remember_open(self.home_project, self.id)
+        if not self.is_offered:
+            await self._store.remember_open(self.home_project, self.id)
 
     async def shut_down(self) -> None:
         await self.end_for_shutdown()
@@ -423,6 +468,14 @@ class Conversation(ConversationView):
 
     def set_worktree(self, worktree: Worktree) -> None:
         self._machine.status.worktree = worktree
+        self._writer.soon()
+
+    def set_fix_attempts(self, most: int) -> None:
+        self._machine.status.fix_attempts = most
+        self._writer.soon()
+
+    def forget_shell_output(self, command: str) -> None:
+        self._machine.shell.forget_output(command)
         self._writer.soon()
 
     def set_carried(self, carried: Carried | None) -> None:

@@ -5,6 +5,7 @@ import secrets
 import time
 from collections.abc import Callable, Coroutine, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -47,18 +48,19 @@ class Conversations:
             await self._store.commit(id, changes)
         await asyncio.to_thread(self._services.launcher.sweep)
 
-    async def create(self, leg: Leg, project: Path) -> Conversation:
-        conversation = self.draft(leg, project)
-        await conversation.wake()
-        await conversation.seen()
-        return conversation
-
     def draft(
-        self, leg: Leg, project: Path, status: Status | None = None, *, parent: str = "", comparison: str = ""
+        self,
+        leg: Leg,
+        project: Path,
+        status: Status | None = None,
+        *,
+        parent: str = "",
+        comparison: str = "",
+        id: str = "",
     ) -> Conversation:
         """A new conversation that is not stored until something is done with it."""
         summary = Summary(
-            id=secrets.token_hex(6),
+            id=id or secrets.token_hex(6),
             project=str(project),
             leg=leg.id,
             agent_name=leg.name,
@@ -69,6 +71,7 @@ class Conversations:
             used=bool(comparison),
             parent=parent,
             comparison=comparison,
+            home=status.home if status else "",
             active=int(time.time() * 1000),
         )
         return self._keep(ConversationState(leg, summary, status or Status(), Transcript(time.time)))
@@ -80,6 +83,7 @@ class Conversations:
         relation: str,
         *,
         project: Path | None = None,
+        home: str = "",
         title: str = "",
         approvals: Approvals | None = None,
         as_child: bool = False,
@@ -94,7 +98,7 @@ class Conversations:
             title=title,
             named=bool(title),
             approvals=approvals or source.status.approvals,
-            home="" if project else source.status.home,
+            home=home if project else source.status.home,
         )
         if continues_before:
             status.ancestor, status.chosen = (source.id, continues_before), source.status.chosen
@@ -146,9 +150,8 @@ class Conversations:
             return None
         turn = db.last_turn(id)
         transcript = Transcript(time.time, db.last_position(id), turn.number if turn else 0)
-        machine = ConversationState(
-            self.leg_for(row.summary), row.summary, Status.from_json(row.details), transcript
-        )
+        summary = replace(row.summary, branch="", worktree="")
+        machine = ConversationState(self.leg_for(summary), summary, Status.from_json(row.details), transcript)
         # These are what the store holds already.
         machine.drain_changes()
         return machine

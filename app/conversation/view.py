@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tripod.app.conversation.core.state_machine import ConversationState
 from tripod.app.conversation.model.entries import Question
-from tripod.app.conversation.model.states import State
+from tripod.app.conversation.model.states import State, is_offered
 from tripod.app.conversation.model.status import Status
 from tripod.app.conversation.services import AgentServices
 from tripod.app.store.rows import Summary
@@ -38,6 +38,10 @@ class ConversationView:
     def home_project(self) -> str:
         """For a worktree, the project that it is a copy of."""
         return self._machine.status.home or self.summary.project
+
+    @property
+    def is_offered(self) -> bool:
+        return is_offered(self.summary)
 
     @property
     def environment(self) -> Mapping[str, str]:

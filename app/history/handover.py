@@ -53,10 +53,15 @@ class Handover:
         await successor.send(secrets.token_hex(8), message)
         return await self.announce(source, successor, "Forked into")
 
-    async def move(self, source: Conversation, project: Path) -> Conversation:
+    async def move(self, source: Conversation, project: Path, home: str = "") -> Conversation:
         """An agent's session belongs to its folder, so going on in another takes a new one."""
         successor = self.conversations.derive(
-            source, source.leg, "Carried on from", project=project, continues_before=source.last_position + 1
+            source,
+            source.leg,
+            "Carried on from",
+            project=project,
+            home=home,
+            continues_before=source.last_position + 1,
         )
         successor.set_carried(await self._carried(source, successor))
         return successor

@@ -1,10 +1,8 @@
 """config.toml."""
 
-import difflib
 import os
 import re
 import shlex
-import tomllib
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Self
@@ -15,7 +13,6 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
-    ValidationError,
     model_validator,
 )
 from pydantic_core import ErrorDetails
@@ -23,8 +20,7 @@ from pydantic_core import ErrorDetails
 from tripod.app.masking import secret_values
 from tripod.app.settings.approvals import Approvals
 from tripod.app.settings.editor import Editor, editor_from
-from tripod.app.settings.errors import SettingsError
-from tripod.app.settings.toml_hints import likely_fix
+from tripod.app.settings.toml_file import read_toml, unknown_key
 from tripod.legs import BUILT_IN
 from tripod.legs.leg import Leg
 from tripod.legs.mcp import Server
@@ -158,21 +154,7 @@ class Settings(BaseModel):
 
 
 def read_settings(path: Path) -> Settings:
-    try:
-        raw = path.read_bytes()
-        encoding = "utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-        return Settings.model_validate(tomllib.loads(text := raw.decode(encoding)))
-    except FileNotFoundError:
-        return Settings()
-    except UnicodeDecodeError as error:
-        line = error.object[: error.start].count(b"\n") + 1
-        raise SettingsError(f"{path}: line {line} is not UTF-8. Save the file as UTF-8.") from None
-    except OSError as error:
-        raise SettingsError(f"{path}: {error}") from None
-    except tomllib.TOMLDecodeError as error:
-        raise SettingsError(f"{path}: {error}.{likely_fix(text, str(error))}") from None
-    except ValidationError as error:
-        raise SettingsError("\n".join(f"{path}: {_mistake(found)}" for found in error.errors())) from None
+    return read_toml(path, Settings, _mistake)
 
 
 def _mistake(error: ErrorDetails) -> str:
@@ -186,7 +168,4 @@ def _mistake(error: ErrorDetails) -> str:
     if len(error["loc"]) > 1 and error["loc"][-1] in Settings.model_fields:
         return f"{key} is not a setting. Move {error['loc'][-1]} above the first [heading] of the file."
     tables: dict[object, type[BaseModel]] = {"agents": AgentSettings, "mcp": ServerSettings}
-    known = list(tables.get(error["loc"][0], Settings).model_fields)
-    if close := difflib.get_close_matches(str(error["loc"][-1]), known, 1):
-        return f"{key} is not a setting. Did you mean {close[0]}?"
-    return f"{key} is not a setting. The ones here are: {', '.join(known)}."
+    return unknown_key(key, tables.get(error["loc"][0], Settings))

@@ -5,8 +5,11 @@ from tripod.app.store import queries
 from tripod.app.store.read_transaction import ReadTransaction
 
 
-def last_answer(db: ReadTransaction, conversation: str) -> tuple[str, str]:
-    """Its words since the last message, and what Tripod had to say of trouble since then."""
+def last_answer(db: ReadTransaction, conversation: str, *, final: bool = False) -> tuple[str, str]:
+    """Its words since the last message, and what Tripod had to say of trouble since then.
+
+    With `final`, only the last thing that it said.
+    """
     asked = queries.last_message(db, conversation)
     rows = queries.entries_after(
         db, conversation, asked.position - 1 if asked else 0, "user", "agent", "notice"
@@ -20,4 +23,5 @@ def last_answer(db: ReadTransaction, conversation: str) -> tuple[str, str]:
                 trouble.append(" ".join(filter(None, (body.text, body.output, body.command))))
             case Message() if body.delivery == "unsent":
                 trouble.append(f"The message was not sent. {body.note}")
-    return "\n\n".join(filter(None, words)), "\n".join(trouble)
+    said = list(filter(None, words))
+    return "\n\n".join(said[-1:] if final else said), "\n".join(trouble)

@@ -18,7 +18,7 @@ from tripod.app.workspace.checkpoints.texts import as_text
 from tripod.app.workspace.checkpoints.versions import CheckpointError, FileChange, Versions
 from tripod.legs.leg import Leg
 
-_LONGEST_DIFF, _REQUEST_ENDS = 200_000, 3000
+LONGEST_DIFF, _REQUEST_ENDS = 200_000, 3000
 _ASKING = (
     "Review the change that {author} made to this project. Look for bugs, missed cases and whatever the "
     "request asks for and it does not do. Give your findings, worst first. Do not change any file."
@@ -54,13 +54,13 @@ def _unified(versions: Versions, changes: Iterable[FileChange]) -> str:
     diff = ""
     for change in changes:
         try:
-            if len(diff) > _LONGEST_DIFF:
+            if len(diff) > LONGEST_DIFF:
                 raise CheckpointError("There is no room for its diff")
             text = as_text(versions, change)
             sides = (side.splitlines() for side in (text.old or "", text.new))
             names = (change.path if version else "/dev/null" for version in (change.old, change.new))
             lines = (f"--- {next(names)}", f"+++ {next(names)}", *unified_hunks(*sides))
-            diff += two_ends("\n".join(lines), _LONGEST_DIFF, 1) + "\n"
+            diff += two_ends("\n".join(lines), LONGEST_DIFF, 1) + "\n"
         except CheckpointError as why:
             diff += f"{change.path} was {change.verb}. {why}.\n"
     return diff

@@ -8,9 +8,12 @@ from pathlib import Path
 from tripod.app.conversation.model.folder_trust import ListedItem
 from tripod.app.masking import secret_values, without_keys
 from tripod.app.mcp.project_files import NAME, ProjectFile, in_full, project_files
+from tripod.app.settings.errors import SettingsError
+from tripod.app.settings.project import ProjectSettings, read_project_settings, settings_file
 from tripod.app.trust.digests import combined, digest_of
 from tripod.app.trust.reading import FolderReader, TooManyFiles
 from tripod.app.trust.store import Decision, TrustStore
+from tripod.app.trust.worktree_items import worktree_items
 from tripod.legs.leg import Leg
 from tripod.legs.mcp import Server
 from tripod.legs.trust import Item, Survey, setting_item, unreadable_item
@@ -58,6 +61,22 @@ class Inspection:
             record.migrate(file.path, file.digest, shown)
         self._decisions = record.read()
         self._verdicts: dict[str, Verdict] = {}
+        self.settings, self.settings_problem = ProjectSettings(), ""
+        path = settings_file(project, self.origin)
+        try:
+            self.settings = read_project_settings(path)
+        except (SettingsError, OSError) as error:
+            self.settings_problem = str(error)
+        items = worktree_items(self.settings, path, project, foreign=self._decision(project).foreign)
+        self._worktree_items = {key: self._with_digest(item) for key, item in items.items()}
+
+    def has_item(self, key: str) -> bool:
+        return key in self._worktree_items
+
+    def waits_for_trust(self, key: str) -> bool:
+        """`key` is one of .tripod.toml's, or `checkout` for what someone else's pull request needs."""
+        found = self._worktree_items.get(key)
+        return found is not None and not self._covers(*found, carried_over=False)
 
     @property
     def last_decision(self) -> Decision:
@@ -105,6 +124,7 @@ class Inspection:
 
         items = [listed(item, digest, leg.name, survey.trusted_in_terminal) for item, digest in own]
         trusted, servers = all(item.trusted for item in items), []
+        items += (listed(item, digest, "", False) for item, digest in self._worktree_items.values())
         for file in self.mcp_files:
             for server, (item, digest) in zip(file.servers, self._servers[file.path], strict=True):
                 if server.name not in survey.declined_servers:
@@ -134,7 +154,7 @@ class Inspection:
             decision = self._decision(folder)
             if digest in decision.digests:
                 return True
-            if decision.revoked:
+            if decision.revoked or decision.foreign:
                 return False
         return carried_over
 

@@ -1,7 +1,8 @@
 """The running server's side of trust: takes decisions, and brings conversations up to date with them."""
 
 import asyncio
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
@@ -36,6 +37,12 @@ class TrustService:
                 conversation.spawn(self._watchers[conversation].refresh())
         return self._watchers[conversation]
 
+    async def inspect(self, conversation: Conversation) -> Inspection:
+        return await asyncio.to_thread(self.watcher_of(conversation).inspect)
+
+    async def mark_foreign(self, folder: Path) -> None:
+        await asyncio.to_thread(self._record.mark_foreign, folder)
+
     def use_environment(self, project: Path, environment: Mapping[str, str]) -> None:
         """For every conversation in the project."""
         for conversation in self._watchers:
@@ -45,6 +52,16 @@ class TrustService:
 
     def use_environment_in(self, conversation: Conversation, environment: Mapping[str, str]) -> None:
         self._keep_environment(conversation.id, environment)
+
+    @contextmanager
+    def environment_for(self, owner: str, environment: Mapping[str, str]) -> Iterator[None]:
+        """For work that has no conversation yet."""
+        if environment:
+            self._keep_environment(owner, environment)
+        try:
+            yield
+        finally:
+            self._launcher.shells.pop(owner, None)
 
     def _keep_environment(self, owner: str, environment: Mapping[str, str]) -> None:
         self._audit.add_secrets(secret_values(environment))

@@ -24,6 +24,8 @@ class Decision:
     revoked: bool = False
     # For a worktree: the project that it is a copy of.
     origin: str = ""
+    # A worktree with someone else's pull request takes no trust from anywhere else.
+    foreign: bool = False
     # When the user last decided, and that in a sentence for the transcript.
     time: float = 0
     summary: str = ""
@@ -62,14 +64,21 @@ class TrustStore:
     def revoke(self, folder: Path, digests: Collection[str], summary: str) -> None:
         with self._changing() as decisions:
             for worktree in [path for path, one in decisions.items() if one.origin == str(folder)]:
-                del decisions[worktree]
+                decisions[worktree] = Decision(foreign=decisions[worktree].foreign)
             # Its items can have been trusted from a folder inside it.
             for path, one in decisions.items():
                 if Path(path).is_relative_to(folder):
                     decisions[path] = replace(
                         one, digests=tuple(kept for kept in one.digests if kept not in digests)
                     )
-            decisions[str(folder)] = Decision(revoked=True, time=time.time(), summary=summary)
+            foreign = decisions.get(str(folder), Decision()).foreign
+            decisions[str(folder)] = Decision(
+                revoked=True, foreign=foreign, time=time.time(), summary=summary
+            )
+
+    def mark_foreign(self, folder: Path) -> None:
+        with self._changing() as decisions:
+            decisions[str(folder)] = Decision(foreign=True)
 
     def migrate(self, file: Path, file_digest: str, digests: Collection[str]) -> None:
         """Turns an earlier release's trust in a .mcp.json into trust in each of its servers."""

@@ -16,6 +16,7 @@ from tripod.app.conversation.model.folder_trust import FolderTrust, ListedItem
 from tripod.app.conversation.model.states import State
 from tripod.app.mcp.project_files import project_files
 from tripod.app.safety.audit_log import AuditLog
+from tripod.app.settings.project import NAME as SETTINGS_NAME
 from tripod.app.trust.inspection import Inspection, Verdict, question_about
 from tripod.app.trust.store import TrustStore
 from tripod.legs import BUILT_IN
@@ -129,6 +130,9 @@ class TrustWatcher(ContextProvider, LaunchHook, Observer):
             if file.problem:
                 notice = Notice(f"{file.path} is not used.", "warning", output=file.problem)
                 self._conversation.notify_once(str(file.path), notice)
+        if problem := folder.settings_problem:
+            notice = Notice(".tripod.toml has a mistake, so none of it is used.", "warning", output=problem)
+            self._conversation.notify_once(problem, notice)
         return folder, verdict
 
     def _note_other_change(self, before: FolderTrust, items: list[ListedItem]) -> None:
@@ -176,7 +180,9 @@ class TrustWatcher(ContextProvider, LaunchHook, Observer):
 
 
 def _conditions(verdict: Verdict, environment: Mapping[str, str]) -> object:
-    digests = {item.digest for item in verdict.items} - {item.digest for item in verdict.left_out}
+    # What Tripod itself runs for the project is nothing to the agent.
+    given = (item for item in verdict.items if Path(item.file).name != SETTINGS_NAME)
+    digests = {item.digest for item in given} - {item.digest for item in verdict.left_out}
     return (
         verdict.trusted,
         digests,

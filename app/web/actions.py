@@ -9,11 +9,12 @@ from starlette.responses import Response
 
 from tripod.app.conversation.model.entries import Message
 from tripod.app.conversation.model.errors import Refusal, require_local
+from tripod.app.conversation.model.states import is_blank
 from tripod.app.web.actors import actor_of
 from tripod.app.web.attachments import attached
 from tripod.app.web.context import AppContext, context_of, conversation_of
 from tripod.app.web.inputs import form_of, project_in, text_in
-from tripod.app.web.pages import chooser_address
+from tripod.app.web.new_chat import open_new_chat, replace_new_chat, send_first
 from tripod.legs.leg import Leg
 
 # `![` begins a Markdown image, unless it is the shell's `[ … ]` or `[[ … ]]`.
@@ -38,13 +39,13 @@ async def new_chat(request: Request) -> Response:
     context, form = context_of(request), await form_of(request)
     project = await project_in(form, context.project)
     left = urlsplit(request.headers.get("referer", "")).path.removeprefix("/c/")
-    if conversation := await context.conversations.get(left):
+    if not form.get("replaces") and (conversation := await context.conversations.get(left)):
         conversation.sleep_if_unused()
     await context.roster.refresh()
-    leg = ready_leg(context, form["agent"]) if form.get("agent") else context.sole_leg()
-    if not leg:
-        return go_to(chooser_address(project))
-    return go_to(f"/c/{(await context.conversations.create(leg, project)).id}")
+    leg = ready_leg(context, form["agent"]) if form.get("agent") else None
+    if leg and (old := await context.conversations.get(form.get("replaces", ""))):
+        return go_to(await replace_new_chat(context, old, leg))
+    return go_to(await open_new_chat(context, project, leg, form.get("branch", "")))
 
 
 async def retry_installs(request: Request) -> Response:
@@ -69,6 +70,8 @@ async def send(request: Request) -> Response:
         await conversation.run_own_command(id, command)
     else:
         message = Message(text if files else text_in(form, "text"), attachments=files)
+        if form.get("where") and is_blank(conversation.summary):
+            return await send_first(request, conversation, form, message)
         await conversation.send(id, message, hold=bool(form.get("hold")))
     return done()
 

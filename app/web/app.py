@@ -19,12 +19,17 @@ from tripod.app.web import (
     approvals,
     assets,
     attachments,
+    branches,
+    changes,
     compare,
     contents,
     files,
     history,
     mcp,
+    merging,
+    new_chat,
     pages,
+    pull_requests,
     review,
     search,
     team,
@@ -67,11 +72,16 @@ ROUTES: list[BaseRoute] = [
     Route("/c/{id}/seen", actions.seen, methods=_POST),
     *api.ROUTES,
     *approvals.ROUTES,
+    *branches.ROUTES,
+    *changes.ROUTES,
     *compare.ROUTES,
     *files.ROUTES,
     *search.ROUTES,
     *history.ROUTES,
     *mcp.ROUTES,
+    *merging.ROUTES,
+    *new_chat.ROUTES,
+    *pull_requests.ROUTES,
     *review.ROUTES,
     *team.ROUTES,
     *trust.ROUTES,
@@ -84,7 +94,7 @@ def _explain(request: Request, error: Exception) -> Response:
         case HTTPException():
             status, text = error.status_code, error.detail
         case Refusal():
-            status, text = 409, str(error)
+            status, text = 409, str(error).encode(errors="replace").decode()
         case StoreError():
             status, text = 507, str(error)
         case _:

@@ -12,14 +12,17 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
+from tripod.app.branches import refs
+from tripod.app.branches.creating import BranchRequest
 from tripod.app.conversation.conversation import Conversation
 from tripod.app.conversation.model.entries import Message
-from tripod.app.conversation.model.errors import Refusal
+from tripod.app.conversation.model.errors import Refusal, require_local
 from tripod.app.conversation.model.states import MID_TURN, State
 from tripod.app.history.export_summary import summary_json
 from tripod.app.roster.naming import agents_named
 from tripod.app.roster.roster import Availability
 from tripod.app.store.notifier import EVERYONE
+from tripod.app.store.schema import StoreError
 from tripod.app.web.ask_progress import AskProgress
 from tripod.app.web.context import AppContext
 from tripod.app.web.environments import environment_in
@@ -53,17 +56,56 @@ async def ask(request: Request) -> Response:
                 environment = {}
         else:
             project = await project_in(form, context.project)
-            conversation = context.conversations.draft(await _leg(context, form.get("agent", "")), project)
+            leg = await _leg(context, form.get("agent", ""))
+            # A worktree of Tripod's is asked for by name, or is where the shell is.
+            if record := context.branches.records.at(Path(form.get("worktree") or project)):
+                require_local(leg, "working on a branch")
+                conversation = context.branches.draft(leg, record)
+            else:
+                conversation = context.conversations.draft(leg, project)
+        if environment:
+            context.trust.use_environment_in(conversation, environment)
+        await context.branches.hook_of(conversation).reopen()
         folder = await asyncio.to_thread(_identity, conversation.summary.project)
         revision = await context.store.read(lambda db: db.revision)
         _make_ready(conversation, folder_is_new=asks.folders.get(conversation.id, folder) != folder)
         asks.folders[conversation.id] = folder
-        if environment:
-            context.trust.use_environment_in(conversation, environment)
         await conversation.send(message_id, Message(text))
         if not form.get("conversation"):
             await conversation.seen()
     return event_response(_events(context, conversation, AskProgress(conversation.id, message_id, revision)))
+
+
+async def make_branch(request: Request) -> Response:
+    """As a stream, since a fetch or a large checkout takes longer than the command waits for an answer."""
+    context, form = serving_context(request), await form_of(request)
+    project, name, base = (
+        await project_in(form, context.project),
+        text_in(form, "branch"),
+        form.get("base", ""),
+    )
+    require_local(await _leg(context, form.get("agent", "")), "working on a branch")
+    branches, owner = context.branches, f"branch {text_in(form, 'id')}"
+    if inside := branches.records.at(project):
+        project, base = Path(inside.origin), base or ("" if name == inside.name else inside.name)
+
+    async def make() -> Json:
+        with context.trust.environment_for(owner, environment_in(form)):
+            git = branches.records.git_in(project, owner)
+            exists = not base and bool(await refs.commit_of(git, f"refs/heads/{name}"))
+            record = await branches.creator.create(
+                project, BranchRequest("existing" if exists else "new", name, base), owner
+            )
+        said = f"Working on the {'existing' if exists else 'new'} branch {name}, in {record.folder}"
+        return {"folder": str(record.folder), "remark": said}
+
+    async def events() -> AsyncIterator[ServerSentEvent]:
+        try:
+            yield _event(await branches.finish(make()))
+        except (Refusal, StoreError) as reason:
+            yield _event({"error": str(reason)})
+
+    return event_response(events())
 
 
 async def _stored(context: AppContext, id: str) -> Conversation:
@@ -118,13 +160,14 @@ def _make_ready(conversation: Conversation, folder_is_new: bool) -> None:
 async def _events(
     context: AppContext, conversation: Conversation, answer: AskProgress
 ) -> AsyncIterator[ServerSentEvent]:
-    summary = conversation.summary
+    stored = await context.store.read(lambda db: db.conversation(conversation.id))
+    summary = stored.summary if stored else conversation.summary
     installing = (one for one in context.roster.candidates if one.availability is Availability.INSTALLING)
     remark = next((one.detail for one in installing if one.leg.id == summary.leg), "")
     yield _event({"type": "start", "conversation": summary_json(summary), "remark": remark})
     # The transcript says this once, ahead of the message. Each command must say it again.
     if notice := context.trust.watcher_of(conversation).notice:
-        command = shlex.join(("trust", summary.project))
+        command = shlex.join(("trust", summary.main_project if summary.branch else summary.project))
         told = replace(notice, hint=f"{notice.hint} To trust it, run: {context.command} {command}".lstrip())
         yield _event({"type": "entry", "entry": {"id": 0, "kind": "notice", **asdict(told)}})
     with context.store.notifier.listening(EVERYONE, conversation.id) as notified:

@@ -78,7 +78,7 @@ async def begin(request: Request) -> Response:
     for name, value in form.items():
         if name.startswith("entrant:"):
             entrants.append(Contender(ready_leg(context, name.split(":", 2)[2]), dict(parse_qsl(value))))
-    begun = await context.comparisons.begin(await project_in(form, context.project), entrants)
+    begun = await context.comparisons.begin(await project_in(form, context.project), entrants, message.text)
     for conversation in begun:
         await conversation.send(secrets.token_hex(8), message)
     return go_to(f"/compare/{begun[0].summary.comparison}")
@@ -102,11 +102,13 @@ async def _column(request: Request, conversation: Conversation) -> Markup:
     if not conversation.summary.outcome:
         conversation.mark(read=True)
     await conversation.save()
+    record = context.branches.records.of(conversation)
     values = {
         "chat": conversation.summary,
         "status": conversation.status,
         "busy": busy,
-        "check": context.settings.check,
+        "check": context.settings.check or (record and "check" in record.commands),
+        "branch": record,
     }
     values["summary"] = await context.store.read(lambda db: result_of(db, conversation.id))
     try:
@@ -127,7 +129,8 @@ async def _column(request: Request, conversation: Conversation) -> Markup:
 
 async def column(request: Request) -> Response:
     conversation = await conversation_of(request)
-    if request.query_params.get("seen") == str(conversation.summary.active):
+    is_busy = context_of(request).comparisons.is_busy(conversation)
+    if request.query_params.get("seen") == str(conversation.summary.active) and not is_busy:
         return Response(status_code=204)
     return HTMLResponse(await _column(request, conversation))
 

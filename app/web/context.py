@@ -8,6 +8,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
 from tripod.app.agent.login import as_typed
+from tripod.app.branches.service import Branches
 from tripod.app.compare.comparisons import Comparisons
 from tripod.app.conversation.conversation import Conversation
 from tripod.app.conversation.model.errors import require_local
@@ -52,6 +53,7 @@ class AppContext:
     stored: StoredSessions
     safety: Safety
     team: Team
+    branches: Branches
     comparisons: Comparisons
     trust: TrustService
     settings: Settings
@@ -72,7 +74,6 @@ class AppContext:
             "warnings": self.warnings,
             "candidates": self.roster.candidates,
             "searched": self.roster.searched,
-            "has_sole_agent": self.sole_leg() is not None,
             "store_problem": self.store.problem,
             "reports": self.stored.reports(project),
             "progress": self.stored.latest_import,

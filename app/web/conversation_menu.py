@@ -10,6 +10,9 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
+from tripod.app.branches.git import CommandError
+from tripod.app.branches.service import Branches
+from tripod.app.conversation.conversation import Conversation
 from tripod.app.conversation.model.errors import Refusal
 from tripod.app.store.purging import GRACE_HOURS, can_be_restored
 from tripod.app.web.context import AppContext, context_of, conversation_of
@@ -37,7 +40,8 @@ async def update_marks(request: Request) -> Response:
     if (action := text_in(form, "action")) == "restore":
         return await _restore(request)
     conversation = await conversation_of(request)
-    onward = ""
+    branches, onward = context_of(request).branches, ""
+    losses = await _losses(branches, conversation) if action in ("archive", "delete") else ""
     undo = {"action": _OPPOSITES.get(action, action), "title": conversation.summary.title}
     if action == "rename":
         await conversation.rename(form.get("title", ""))
@@ -45,13 +49,29 @@ async def update_marks(request: Request) -> Response:
         mark, value = _MARKS[action]
         conversation.mark(used=True)
         await conversation.update_marks(**{mark: value})
+        if action == "unarchive":
+            await branches.hook_of(conversation).reopen()
     elif action == "delete":
+        if losses:
+            raise Refusal(f"Its worktree has {losses}. Archive it, and decide about the worktree first.")
         await conversation.update_marks(deleted=time.time())
-        onward = await _onward(context_of(request), conversation.summary.project)
+        onward = await _onward(context_of(request), conversation.home_project)
     else:
         raise HTTPException(400, f"{action} is not something that can be done to a conversation.")
     values = {"chat": conversation.summary, "status": conversation.status, "undo": undo, "onward": onward}
-    return HTMLResponse(await asyncio.to_thread(render, "updates/filed.html", action=action, **values))
+    return HTMLResponse(
+        await asyncio.to_thread(render, "updates/filed.html", action=action, losses=losses, **values)
+    )
+
+
+async def _losses(branches: Branches, conversation: Conversation) -> str:
+    """What would go with its worktree, if it is the last conversation there."""
+    if not await branches.remover.is_last(conversation):
+        return ""
+    try:
+        return str(await branches.remover.losses(branches.records.require(conversation)))
+    except CommandError:
+        return "files that git cannot account for"
 
 
 async def _restore(request: Request) -> Response:

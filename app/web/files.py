@@ -5,13 +5,17 @@ from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
 from tripod.app.web import completions, projects, viewer
-from tripod.app.web.context import local_project
+from tripod.app.web.context import context_of, local_project
 from tripod.app.web.render.templates import render
 from tripod.app.workspace.cached_lookup import branch_of
 
 
 async def branch(request: Request) -> Response:
-    found = await branch_of(await local_project(request, "the branch")).fresh()
+    branches, project = context_of(request).branches, await local_project(request, "the branch")
+    # The page asks whenever something may have changed it.
+    if record := branches.records.at(project):
+        await branches.watcher.refresh(record)
+    found = await branch_of(project).fresh()
     return HTMLResponse(render("files/branch_name.html", branch=found) if found else "")
 
 

@@ -44,7 +44,9 @@ async def handover_page(request: Request) -> Response:
 
     def page(db: ReadTransaction) -> str:
         brief = write_brief(db, chat)
-        return render("carry/handover.html", **frame(request, db, chat.project), source=chat, brief=brief)
+        return render(
+            "carry/handover.html", **frame(request, db, chat.main_project), source=chat, brief=brief
+        )
 
     return HTMLResponse(await context_of(request).store.read(page))
 
@@ -63,7 +65,7 @@ async def fork_page(request: Request) -> Response:
             raise HTTPException(404, "There is no such message.")
         return render(
             "carry/fork.html",
-            **frame(request, db, chat.project),
+            **frame(request, db, chat.main_project),
             source=chat,
             entry=row,
             message=message,

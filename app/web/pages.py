@@ -1,13 +1,15 @@
 """The routes that read. The cookie alone admits them, so none changes a conversation or a file."""
 
 from pathlib import Path
-from urllib.parse import quote, urlencode
+from urllib.parse import quote
 
 from markupsafe import Markup
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 
+from tripod.app.branches.choices import last_choices
+from tripod.app.conversation.model.states import is_blank
 from tripod.app.conversation.model.status import Status
 from tripod.app.store.purging import GRACE_HOURS, can_be_restored
 from tripod.app.store.read_transaction import ReadTransaction
@@ -15,9 +17,11 @@ from tripod.app.store.rows import ConversationRow, EntryRow, Summary
 from tripod.app.web import assets
 from tripod.app.web.context import context_of
 from tripod.app.web.inputs import number_in, project_in
+from tripod.app.web.new_chat import chooser_address, open_new_chat
 from tripod.app.web.pagination import ENTRIES_A_PAGE, EntryPage, first_page
 from tripod.app.web.render.templates import EntryRenderer, render
 from tripod.app.web.sidebar import sidebar_values
+from tripod.app.workspace.repository import root_of
 
 
 async def enter(request: Request) -> Response:
@@ -29,8 +33,8 @@ async def enter(request: Request) -> Response:
         address = f"/c/{quote(wanted, safe='')}"
     elif last := await context.store.read(lambda db: db.last_open(str(project))):
         address = f"/c/{last}"
-    elif has_token and (leg := context.sole_leg()):
-        address = f"/c/{(await context.conversations.create(leg, project)).id}"
+    elif has_token:
+        address = await open_new_chat(context, project)
     else:
         address = chooser_address(project)
     if not has_token:
@@ -48,17 +52,16 @@ async def enter(request: Request) -> Response:
     return response
 
 
-def chooser_address(project: Path) -> str:
-    return f"/new?{urlencode({'project': project})}"
-
-
 async def chooser(request: Request) -> Response:
     context = context_of(request)
     project = await project_in(request.query_params, context.project)
-    await context.roster.refresh()
+    if not (id := request.query_params.get("chat", "")):
+        await context.roster.refresh()
 
     def page(db: ReadTransaction) -> str:
         back = db.last_open(str(project))
+        if (row := db.conversation(id)) and is_blank(row.summary) and not row.summary.deleted:
+            return _conversation(request, db, row, back=back if back != id else None)
         return render("chooser.html", **frame(request, db, str(project)), back=back)
 
     return HTMLResponse(await context.store.read(page))
@@ -73,16 +76,27 @@ async def conversation(request: Request) -> Response:
             raise HTTPException(404, "There is no such conversation.")
         if row.summary.deleted:
             return _deleted(request, db, row)
-        stretch, status = first_page(db, id, sought), Status.from_json(row.details)
-        return render(
-            "conversation.html",
-            **frame(request, db, status.home or row.summary.project),
-            **context.conversation_values(row.summary, status),
-            entries=_drawn(db, row.summary, stretch),
-            older=stretch.older,
-        )
+        return _conversation(request, db, row, sought)
 
     return HTMLResponse(await context.store.read(page))
+
+
+def _conversation(
+    request: Request, db: ReadTransaction, row: ConversationRow, sought: int = 0, back: str | None = None
+) -> str:
+    chat = row.summary
+    stretch, status = first_page(db, chat.id, sought), Status.from_json(row.details)
+    return render(
+        "conversation.html",
+        **frame(request, db, status.home or chat.project),
+        **context_of(request).conversation_values(chat, status),
+        entries=_drawn(db, chat, stretch),
+        older=stretch.older,
+        back=back,
+        choices=last_choices(db, chat.project) if is_blank(chat) else None,
+        in_repository=root_of(Path(chat.project)) is not None,
+        wanted_branch=request.query_params.get("branch", ""),
+    )
 
 
 def _drawn(db: ReadTransaction, chat: Summary, stretch: EntryPage) -> Markup:
@@ -103,7 +117,7 @@ def _drawn(db: ReadTransaction, chat: Summary, stretch: EntryPage) -> Markup:
 def _deleted(request: Request, db: ReadTransaction, row: ConversationRow) -> str:
     return render(
         "deleted.html",
-        **frame(request, db, row.summary.project),
+        **frame(request, db, row.summary.main_project),
         deleted=row.summary,
         status=Status.from_json(row.details),
         restorable=can_be_restored(row.summary),

@@ -9,6 +9,7 @@ from starlette.routing import Route
 from tripod.app.store import listing
 from tripod.app.store.read_transaction import ReadTransaction
 from tripod.app.store.rows import Summary
+from tripod.app.store.worktrees import in_worktrees
 from tripod.app.web.context import context_of
 from tripod.app.web.inputs import number_in
 from tripod.app.web.render.templates import render
@@ -19,7 +20,7 @@ _CONVERSATIONS_A_PAGE = 50
 
 def sidebar_values(request: Request, db: ReadTransaction) -> dict[str, object]:
     recent = listing.listed(db, _CONVERSATIONS_A_PAGE)
-    return {"recent": recent + listing.pinned(db) + db.noteworthy(), "more": _next(recent)}
+    return {"recent": recent + listing.pinned(db) + db.noteworthy() + in_worktrees(db), "more": _next(recent)}
 
 
 async def older_conversations(request: Request) -> Response:

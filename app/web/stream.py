@@ -8,6 +8,7 @@ from sse_starlette import ServerSentEvent
 from starlette.requests import Request
 from starlette.responses import Response
 
+from tripod.app.conversation.model.states import is_blank
 from tripod.app.conversation.model.status import Status
 from tripod.app.store.notifier import EVERYONE
 from tripod.app.store.read_transaction import ReadTransaction
@@ -39,7 +40,9 @@ class View:
         since, self.revision = self.revision, db.revision
         listed, self.listed = since if self.listed is None else self.listed, None
         values = self.context.page_values(self.project)
-        pieces = self._conversation(db, since) if self.conversation else [self._region("roster", values)]
+        pieces = self._conversation(db, since) if self.conversation else []
+        if not self.conversation or (self._chat and is_blank(self._chat)):
+            pieces.append(self._region("roster", values | {"chat": self._chat}))
         pieces += (self._region(name, values) for name in ("stored", "storage"))
         if summaries := db.summaries_since(listed):
             pieces.append(render("updates/conversations.html", recent=summaries))

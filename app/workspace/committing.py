@@ -38,10 +38,14 @@ def commit_command(project: Path, paths: Sequence[str], message: str, scratch: P
         named, replaced = arguments.paths(new), sorted(_folders_above(new).intersection(paths))
         touched = arguments.paths([*new, *replaced]) if replaced else named
         command = f"git add -N {named} && {command} || {{ git reset -q {touched}; exit 1; }}"
-    if arguments.files:
-        removal = shlex.join(("rm", "-f", *map(str, arguments.files)))
-        return f"trap {shlex.quote(removal)} EXIT; {command}"
-    return command
+    return arguments.removed_after(command)
+
+
+def index_commit_command(index: Path, paths: Sequence[str], message: str, scratch: Path) -> str:
+    """For sh. It commits another index, and then brings the real one up to date for these paths."""
+    arguments = _Arguments(scratch, [index])
+    commit = f"GIT_INDEX_FILE={shlex.quote(str(index))} git commit {arguments.message(message)}"
+    return arguments.removed_after(f"{commit} && git reset -q {arguments.paths(paths)}")
 
 
 def _folders_above(paths: Sequence[str]) -> set[str]:
@@ -65,6 +69,10 @@ class _Arguments:
         if len(words := shlex.join(literal)) <= _LONGEST_ARGUMENTS:
             return f"-- {words}"
         return "--pathspec-file-nul --pathspec-from-file=" + self._in_file("\0".join(literal))
+
+    def removed_after(self, command: str) -> str:
+        removal = shlex.join(("rm", "-f", *map(str, self.files)))
+        return f"trap {shlex.quote(removal)} EXIT; {command}" if self.files else command
 
     def _in_file(self, text: str) -> str:
         self.scratch.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -23,6 +23,21 @@ class Branch:
     changes: int
 
 
+def own_environment(inherited: Mapping[str, str]) -> dict[str, str]:
+    return {name: value for name, value in inherited.items() if name not in _ELSEWHERE}
+
+
+def inert_environment(inherited: Mapping[str, str], settings: Mapping[str, str]) -> dict[str, str]:
+    environment = own_environment(inherited) | {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1"}
+    overrides = {**_INERT, **settings}
+    # After the user's own, which can be what lets git read the repository at all.
+    own = int(count) if (count := environment.get("GIT_CONFIG_COUNT", "")).isdecimal() else 0
+    environment["GIT_CONFIG_COUNT"] = str(own + len(overrides))
+    for number, (key, value) in enumerate(overrides.items(), own):
+        environment |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    return environment
+
+
 def ask_git(
     project: Path,
     *arguments: str,
@@ -30,14 +45,7 @@ def ask_git(
     seconds: float = _DEADLINE_SECONDS,
 ) -> str | None:
     """None for a plain folder, and when git is missing, fails or takes too long."""
-    environment = {name: value for name, value in os.environ.items() if name not in _ELSEWHERE}
-    overrides = {**_INERT, **(settings or {})}
-    environment |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1"}
-    # After the user's own, which can be what lets git read the repository at all.
-    own = int(count) if (count := environment.get("GIT_CONFIG_COUNT", "")).isdecimal() else 0
-    environment["GIT_CONFIG_COUNT"] = str(own + len(overrides))
-    for number, (key, value) in enumerate(overrides.items(), own):
-        environment |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    environment = inert_environment(os.environ, settings or {})
     try:
         done = subprocess.run(
             # A git older than 2.31 takes settings only as arguments.
@@ -55,7 +63,7 @@ def ask_git(
 
 
 def read_branch(project: Path) -> Branch | None:
-    settings = _without_own_filters(project)
+    settings = without_own_filters(project)
     status = ask_git(
         project,
         *("status", "--porcelain=v2", "--branch", "-z", "--untracked-files=normal", "--no-renames"),
@@ -92,12 +100,12 @@ def uncommitted(project: Path) -> set[str]:
         ("ls-files", "-z", "--modified", "--others", "--exclude-standard"),
         ("diff", "-z", "--cached", "--name-only", "--relative", "--no-renames"),
     )
-    settings = _without_own_filters(project)
+    settings = without_own_filters(project)
     answers = (ask_git(project, *question, settings=settings) or "" for question in questions)
     return {path for answer in answers for path in answer.split("\0")[:-1]}
 
 
-def _without_own_filters(project: Path) -> dict[str, str]:
+def without_own_filters(project: Path) -> dict[str, str]:
     """`git status` pipes a touched file through its filter, which is a command."""
     listed = ask_git(project, "config", "-z", "--show-scope", "--name-only", "--get-regexp", r"^filter\.")
     words = (listed or "").split("\0")

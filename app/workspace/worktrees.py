@@ -37,6 +37,8 @@ class Worktree:
     removed: bool = False
     # Where the commits that were made in it stay, once it is removed.
     branch: str = ""
+    # The commit that it began from, where that is known.
+    start: str = ""
 
     @property
     def root(self) -> Path:
@@ -50,17 +52,20 @@ class Worktree:
     def snapshots(self) -> Snapshots:
         return Snapshots(Path(self.folder, "base"), self.root, Path(self.folder, "base"))
 
-    def changes(self, edited: Iterable[str] = ()) -> tuple[list[FileChange], list[str]]:
+    def changes(
+        self, edited: Iterable[str] = (), ignored: Iterable[str] | None = None
+    ) -> tuple[list[FileChange], list[str]]:
         """Those that can be brought back, and the files that cannot.
 
         Those are too large, or beside the project, or a repository that was made in the copy, or ignored and
-        either among what an agent `edited` or not a tool's usual output.
+        either among what an agent `edited` or among `ignored`. That is all but a tool's usual
+        output, unless it is given.
         """
         snapshots, prefix = self.snapshots, os.path.relpath(self.project, self.root) + "/"
         changes, stranded = snapshots.compare(Snapshot(*self.base), now := snapshots.take())
         paths = {os.path.normpath(prefix + path) for path in edited}
         stranded = [*stranded, *(path for path in paths - now.files if snapshots.changed_at(path))]
-        stranded = sorted({*stranded, *self._ignored()})
+        stranded = sorted({*stranded, *(self.ignored() if ignored is None else ignored)})
         folders = {folder for one in changes for folder in Path(one.path).parents} | {Path()}
         stranded += sorted(
             str(folder / ".git") for folder in folders if (self.root / folder / ".git").is_dir()
@@ -143,8 +148,8 @@ class Worktree:
         for part in (self.root.parent, self.snapshots.folder, self.folder):
             shutil.rmtree(part, ignore_errors=True)
 
-    def _ignored(self) -> list[str]:
-        """The copy began with none, so each was made in it."""
+    def ignored(self) -> list[str]:
+        """Apart from tools' usual output."""
         if not (self.root / ".git").is_file():
             return []
         listed = ask_git(
@@ -177,24 +182,22 @@ class Worktree:
             )
 
 
-def create_worktree(home: Path, project: Path) -> Worktree:
-    """As the project is now, without its ignored files. A plain folder gets a plain copy."""
-    repository = _repository_of(project)
-    worktree = Worktree(
-        str(project), str(repository or project), str(home / "worktrees" / secrets.token_hex(6))
-    )
+def copy_folder(home: Path, project: Path) -> Worktree:
+    """For a project that can have no branch."""
+    worktree = Worktree(str(project), str(project), str(home / "worktrees" / secrets.token_hex(6)))
+    return match_source(home, worktree)
+
+
+def match_source(home: Path, worktree: Worktree) -> Worktree:
+    """Makes its files the source's to the byte, which a checkout may not, and takes that as its base."""
     source, root = Path(worktree.source), worktree.root
     try:
         worktree.mark_unsettled()
-        files = Snapshots(home, source, worktree.snapshots.folder).files()
-        # The files are copied, not checked out, so that they are the same to the byte.
-        adding = ("worktree", "add", "--detach", "--no-checkout", str(root))
-        if repository and (ask_git(source, *adding) is None or ask_git(root, "read-tree", "HEAD") is None):
-            raise CheckpointError("git could not add a worktree")
         worktree.project.mkdir(parents=True, exist_ok=True)
-        for path in files:
+        for path in Snapshots(home, source, worktree.snapshots.folder).files():
             (root / path).parent.mkdir(parents=True, exist_ok=True)
             if (source / path).is_symlink() or (source / path).is_file():
+                (root / path).unlink(missing_ok=True)
                 shutil.copy2(source / path, root / path, follow_symlinks=False)
         base = worktree.snapshots.take()
     except (OSError, CheckpointError) as error:
@@ -208,8 +211,6 @@ def unsettled_worktrees(home: Path) -> list[Worktree]:
     return [Worktree(source, source, str(mark.parent)) for mark, source in marks.items()]
 
 
-def _repository_of(project: Path) -> Path | None:
-    top = ask_git(project, "rev-parse", "--show-toplevel", "--verify", "HEAD")
-    if not top or ask_git(project, "check-ignore", "-q", ".") is not None:
-        return None
-    return Path(top.rsplit("\n", 2)[0]).resolve()
+def can_have_branches(project: Path) -> bool:
+    has_commit = ask_git(project, "rev-parse", "--show-toplevel", "--verify", "HEAD")
+    return bool(has_commit) and ask_git(project, "check-ignore", "-q", ".") is None

@@ -26,7 +26,9 @@ def really_chatting(world, tab, agent):
 @step(words("I start a new chat with {agent}"))
 def new_chat(tab, agent):
     if not tab.chooser.count():
-        tab.button("New chat").click()
+        with tab.page.expect_navigation():
+            tab.button("New chat").click()
+    tab.page.wait_for_load_state()
     tab.chooser.get_by_role("button", name=agent, exact=True).click()
     tab.page.wait_for_url("**/c/*")
 

@@ -69,11 +69,9 @@ def back_to_comparison(tab):
     tab.page.go_back()
 
 
-@then(words('the page names a branch whose last commit says "{subject}"'))
-def names_branch(world, tab, subject):
-    notice = tab.entries("notice").filter(has_text="are on the branch").inner_text()
-    branch = re.search(r"on the branch (\S+)\.", notice)[1]
-    assert git(world.project, "log", "-1", "--format=%s", branch).startswith(subject)
+@then(words('the project\'s last commit says "{subject}"'))
+def last_commit_says(world, subject):
+    assert git(world.project, "log", "-1", "--format=%s").startswith(subject)
 
 
 @when(words('I follow up to "{name}" with "{text}"'))

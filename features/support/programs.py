@@ -10,7 +10,14 @@ from tempfile import TemporaryDirectory
 from features.support.world import REAL_INSTALLS
 from tripod.app import PACKAGE_ROOT
 
-PACKAGES = {"jj": "jujutsu", "sshd": "openssh", "ssh": "openssh", "ssh-keygen": "openssh"}
+PACKAGES = {
+    "gh": "gh",
+    "jj": "jujutsu",
+    "git-lfs": "git-lfs",
+    "sshd": "openssh",
+    "ssh": "openssh",
+    "ssh-keygen": "openssh",
+}
 
 
 def _look_for(name):

@@ -34,8 +34,10 @@ def shoot(tab, folder, name):
 
 
 def choose(tab, agent):
-    tab.button("New chat").click()
+    with tab.page.expect_navigation():
+        tab.button("New chat").click()
     tab.button(agent).click()
+    tab.page.wait_for_url("**/c/*")
     tab.expect_state("idle")
 
 

@@ -13,6 +13,7 @@ from features.support.core import LEGS, STEERS
 from tripod.app.agent.jsonrpc import Answer
 from tripod.app.agent.launch import Launcher
 from tripod.app.agent.login import Login
+from tripod.app.branches.service import Branches
 from tripod.app.compare.comparisons import Comparisons
 from tripod.app.conversation.model.entries import Message, read_body
 from tripod.app.conversation.registry import Conversations
@@ -23,6 +24,7 @@ from tripod.app.safety.transactions import Transactions
 from tripod.app.safety.undo import Scope, Undo
 from tripod.app.settings.settings import Settings
 from tripod.app.store.store import Store
+from tripod.app.trust.service import TrustService
 from tripod.app.workspace.checkpoints import restoring
 from tripod.legs.tools import ToolCall
 
@@ -46,14 +48,17 @@ class Workbench:
             safety.checkpointers,
             safety,
         )
-        self.comparisons = Comparisons(self.home, Settings(), self.store, self.conversations, safety)
         self.transactions = Transactions(self.store, self.conversations, self.checkpointers)
+        trust = TrustService(self.home, safety.audit, launcher)
+        self.branches = Branches(self.home, Settings(), self.transactions, launcher, trust)
+        self.comparisons = Comparisons(self.home, self.store, self.conversations, safety, self.branches)
         self.conversations.leg_for = lambda summary: LEGS[summary.leg]
         self.conversations.hooks_for = lambda one: (
             self.checkpointers.of(one),
-            self.comparisons.checker_of(one),
+            self.branches.checker_of(one),
         )
         await self.conversations.recover()
+        await self.branches.start()
         await self.comparisons.recover()
 
     async def kill(self):

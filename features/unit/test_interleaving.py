@@ -18,6 +18,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 from features.support.core import LEGS
 from features.support.dom import Page
 from features.support.simulation import SimulatedAgent
+from tripod.app.branches.service import Branches
 from tripod.app.cli.hook_order import hooks_for
 from tripod.app.compare.comparisons import Comparisons
 from tripod.app.conversation.core import turns
@@ -28,6 +29,7 @@ from tripod.app.conversation.runtime import writer
 from tripod.app.conversation.services import AgentServices
 from tripod.app.history.session_import import StoredSessions
 from tripod.app.safety.safety import Safety
+from tripod.app.safety.transactions import Transactions
 from tripod.app.settings.settings import Settings
 from tripod.app.store.store import Store
 from tripod.app.team.child_conversations import ChildConversations
@@ -109,13 +111,13 @@ class Interleaving(RuleBasedStateMachine):
         services = AgentServices(roster, launcher, chosen, self.home)
         self.conversations = conversations = Conversations(self.store, services)
         self.safety = safety = Safety(self.home, self.store, chosen, environment, (), ())
-        features = (
-            safety,
-            Team(ChildConversations(self.store, roster, conversations, safety), 1, chosen),
-            Comparisons(self.home, chosen, self.store, conversations, safety),
-            TrustService(self.home, safety.audit, launcher),
-        )
-        conversations.hooks_for = partial(hooks_for, services, *features)
+        team = Team(ChildConversations(self.store, roster, conversations, safety), 1, chosen)
+        trust = TrustService(self.home, safety.audit, launcher)
+        transactions = Transactions(self.store, conversations, safety.checkpointers)
+        branches = Branches(self.home, chosen, transactions, launcher, trust)
+        comparisons = Comparisons(self.home, self.store, conversations, safety, branches)
+        features = (safety, team, branches, comparisons, trust)
+        conversations.hooks_for = partial(hooks_for, services, safety, team, branches, trust)
         stored = StoredSessions(self.store, services, conversations)
         self.context = AppContext(
             self.home,

@@ -18,7 +18,6 @@ from tripod.app.conversation.model.errors import Refusal
 from tripod.app.workspace.checkpoints import restoring
 from tripod.app.workspace.checkpoints.spelling import folded
 from tripod.app.workspace.checkpoints.versions import Versions
-from tripod.app.workspace.worktrees import create_worktree
 
 OLD = dict.fromkeys("abc", "old\n")
 NEW = {"a": "new\n", "b": "new\n", "sub/d": "new\n"}
@@ -36,7 +35,7 @@ async def after_a_turn(bench, chat=None):
 
 async def in_worktree(bench):
     make_repository(bench.project, OLD)
-    worktree = create_worktree(bench.home, bench.project)
+    worktree = await bench.comparisons._create(bench.project, "Task")
     chat = await bench.chat(worktree.project, comparison="one")
     chat.conversation.set_worktree(worktree)
     return await after_a_turn(bench, chat), worktree
@@ -175,17 +174,22 @@ async def test_the_home_folder_and_what_holds_it_are_not_snapshotted(bench, monk
     assert not list(bench.home.glob("checkpoints/*/objects/*"))
 
 
-@pytest.mark.parametrize(("ending", "head"), [("keep", "-d"), ("discard", "-d"), ("keep", "--create=mine")])
+@pytest.mark.parametrize(
+    ("ending", "head"), [("keep", "-d"), ("discard", "-d"), ("discard", "task"), ("keep", "--create=mine")]
+)
 @on_workbench
-async def test_commits_made_in_a_worktree_stay_on_a_branch_that_the_page_names(bench, ending, head):
+async def test_commits_made_in_a_worktree_are_kept_or_stay_on_a_branch_that_the_page_names(
+    bench, ending, head
+):
     chat, worktree = await in_worktree(bench)
     git(worktree.root, "switch", "-q", head)
     git(worktree.root, "commit", "-qam", "Made in the worktree")
     if ending == "keep":
-        chat = Chat(bench, await bench.comparisons.keep(chat.conversation))
+        await bench.comparisons.keep(chat.conversation)
+        branch = "work"
     else:
         await bench.comparisons.discard(chat.conversation, agreed=True)
-    branch = (await notices(chat))[-1].removesuffix(".").split()[-1]
+        branch = (await notices(chat))[-1].removesuffix(".").split()[-1]
     assert git(bench.project, "log", "-1", "--format=%s", branch) == "Made in the worktree\n"
     assert not list(bench.home.glob("worktrees/*"))
 
@@ -201,7 +205,7 @@ async def test_a_repository_made_in_a_worktree_is_not_cleared_away(bench):
 @on_workbench
 async def test_a_worktree_that_no_conversation_got_is_removed_at_the_next_start(bench):
     chat, worktree = await in_worktree(bench)
-    create_worktree(bench.home, bench.project)
+    await bench.comparisons._create(bench.project, "Task")
     await bench.restart(chat)
     assert list(bench.home.glob("worktrees/*")) == [Path(worktree.folder)]
     assert len(git(bench.project, "worktree", "list").splitlines()) == 2

@@ -7,8 +7,9 @@ import pytest
 
 from features.support.remote import Remote
 from features.support.repositories import git, make_repository, write
+from features.support.tasks import commit
 from features.support.waiting import eventually_equal
-from tripod.app.workspace.worktrees import create_worktree
+from features.support.workbench import on_workbench
 
 LINES = "".join(f"{number}\n" for number in range(20))
 
@@ -22,8 +23,9 @@ def files_in(folder):
 
 
 @pytest.mark.parametrize("kind", ["repository", "folder in a repository", "no commit yet", "plain"])
-def test_it_starts_with_the_uncommitted_work_and_leaves_nothing_behind(tmp_path, kind):
-    root = tmp_path.resolve() / "source"
+@on_workbench
+async def test_it_starts_with_the_uncommitted_work_and_leaves_nothing_behind(bench, kind):
+    root = bench.project
     project = root / "part" if "folder" in kind else root
     write(
         project, {"kept.txt": "a\r\n", "gone.txt": "", "edited.txt": "old", ".gitattributes": "* text=auto"}
@@ -34,7 +36,7 @@ def test_it_starts_with_the_uncommitted_work_and_leaves_nothing_behind(tmp_path,
         git(root, "init", "-q")
     (project / "gone.txt").unlink()
     write(project, {"edited.txt": "new", "untracked/new.txt": "new"})
-    worktree = create_worktree(tmp_path.resolve() / "home", project)
+    worktree = await bench.comparisons._create(project, "Task")
     assert files_in(worktree.project) == files_in(project)
     assert worktree.changes() == ([], [])
     if "repository" in kind:
@@ -46,8 +48,12 @@ def test_it_starts_with_the_uncommitted_work_and_leaves_nothing_behind(tmp_path,
     assert ([change.path for change in changes], stranded) == (
         (["edited.txt"], ["top.txt"]) if "folder" in kind else (["edited.txt", "top.txt"], [])
     )
-    worktree.remove()
-    assert not [*tmp_path.glob("home/worktrees/*"), *root.glob(".git/worktrees/*")]
+    await bench.comparisons._delete(worktree)
+    assert not [
+        *bench.home.glob("worktrees/*"),
+        *root.glob(".git/worktrees/*"),
+        *root.glob(".git/refs/*/task"),
+    ]
 
 
 def begin(world):
@@ -65,6 +71,7 @@ def test_keeping_merges_with_what_the_project_has_gained_and_never_half_applies(
     keep = f"{chat.address}/worktree/keep"
     for obstacle, reason in (
         ({"a.txt": LINES.replace("19", "mine")}, "conflicting changes in a.txt"),
+        ({"a.txt": f"mine\n{LINES}"}, "your uncommitted work in a.txt"),
         ({"a.txt": LINES, "sub": "a file"}, "Nothing was changed. sub/new.txt"),
     ):
         write(world.project, obstacle)
@@ -73,7 +80,7 @@ def test_keeping_merges_with_what_the_project_has_gained_and_never_half_applies(
         assert files_in(world.project) == before
 
     (world.project / "sub").unlink()
-    write(world.project, {"a.txt": f"mine\n{LINES}"})
+    commit(world.project, {"a.txt": f"mine\n{LINES}"})
     before = files_in(world.project)
     successor = Remote(world, address=chat.request("POST", keep).headers["HX-Redirect"])
     assert (world.project / "a.txt").read_text() == f"mine\n{LINES}".replace("19", "nineteen")
@@ -149,9 +156,10 @@ def test_what_only_the_check_wrote_is_not_work_and_a_refused_follow_up_loses_no_
     eventually_equal(settled, (2, 2))
 
 
-def test_a_commit_that_a_checkout_left_behind_gets_a_branch_too(tmp_path):
-    make_repository(project := tmp_path / "project", {"a": ""})
-    worktree = create_worktree(tmp_path / "home", project)
+@on_workbench
+async def test_a_commit_that_a_checkout_left_behind_gets_a_branch_too(bench):
+    make_repository(project := bench.project, {"a": ""})
+    worktree = await bench.comparisons._create(project, "Task")
     for message in ("First try", "Second try"):
         git(worktree.root, "checkout", "-q", "--detach", "work")
         git(worktree.root, "commit", "-q", "--allow-empty", "-m", message)
@@ -162,8 +170,9 @@ def test_a_commit_that_a_checkout_left_behind_gets_a_branch_too(tmp_path):
     ]
 
 
-def test_an_ignored_file_is_unsaved_work_unless_it_is_a_tools_usual_output(tmp_path):
-    make_repository(project := tmp_path / "project", {".gitignore": "*.env\n*.pyc\nbuild/\nnode_modules/\n"})
-    worktree = create_worktree(tmp_path / "home", project)
+@on_workbench
+async def test_an_ignored_file_is_unsaved_work_unless_it_is_a_tools_usual_output(bench):
+    make_repository(project := bench.project, {".gitignore": "*.env\n*.pyc\nbuild/\nnode_modules/\n"})
+    worktree = await bench.comparisons._create(project, "Task")
     write(worktree.root, dict.fromkeys(("my.env", "build/notes", "node_modules/x/y.js", "lib/a.pyc"), "text"))
     assert worktree.changes() == ([], ["build/", "my.env"])

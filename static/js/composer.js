@@ -28,15 +28,18 @@ const putBack = (text) => setText([text, box.value].filter(Boolean).join("\n\n")
 function deliver(message) {
   remember(IN_FLIGHT + message.id, JSON.stringify(message));
   queue = queue.then(async () => {
+    const outcome = { message };
     try {
-      await post(`${here()}/messages`, message);
+      outcome.markup = await (await post(`${here()}/messages`, message)).text();
     } catch (error) {
+      outcome.problem = error.message;
       remember("returned", JSON.stringify(message));
       putBack(message.text);
       restoreAttachments(message.attachments);
       toast(`${error.message} Your message is back in the box.`);
     }
     remember(IN_FLIGHT + message.id, "");
+    box.dispatchEvent(new CustomEvent("tripod:sent", { detail: outcome }));
   });
 }
 
@@ -46,7 +49,9 @@ export function send(text, { attachments = "", hold = "" } = {}) {
   remember("returned", "");
   const isRepeat = returned.text === text && returned.attachments === attachments;
   const id = isRepeat ? returned.id : `${Date.now()}-${crypto.getRandomValues(new Uint32Array(2)).join("")}`;
-  deliver({ id, text, attachments, hold });
+  const message = { id, text, attachments, hold };
+  box.dispatchEvent(new CustomEvent("tripod:sending", { detail: message }));
+  deliver(message);
   if (!hold) followEnd();
 }
 

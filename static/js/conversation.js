@@ -8,6 +8,8 @@ import "./prompts.js";
 import "./sought.js";
 import "./transcript.js";
 import "./files.js";
+import "./changes/pane.js";
+import "./new_chat/start.js";
 import "./switching.js";
 import { onConnectionChange } from "./connection.js";
 import { offer } from "./actions.js";

@@ -6,6 +6,11 @@ const MONTHS = "January February March April May June July August September Octo
 const monthOf = (date) => `${MONTHS[date.getMonth()]} ${date.getFullYear()}`;
 
 const PINNED = { key: "pinned", name: "Pinned", rank: 0 };
+const NEEDS = {
+  answer: { key: "needs:answer", name: "Needs an answer", rank: 1.1 },
+  review: { key: "needs:review", name: "Needs a review", rank: 1.2 },
+  nothing: { key: "needs:nothing", name: "Needs nothing", rank: 1.3 },
+};
 export const ARCHIVED = { key: "archived", name: "Archived", rank: 3, filter: { archived: "" } };
 /** Has no rows of its own: it follows the dates, and loads the next rows for them. */
 export const EARLIER = { key: "earlier", name: "", rank: 2, filter: {} };
@@ -22,6 +27,11 @@ const GROUPINGS = {
     return { key: `date:${name}`, name, rank: 1 };
   },
   project: ({ dataset }) => named("project", dataset.project, dataset.project.split("/").at(-1) || dataset.project),
+  needs({ dataset, firstElementChild: { dataset: link } }) {
+    if (link.state === "waiting" || dataset.need === "answer") return NEEDS.answer;
+    const isBusy = ["starting", "working", "stopping"].includes(link.state);
+    return !isBusy && (dataset.need === "review" || "unread" in link) ? NEEDS.review : NEEDS.nothing;
+  },
   agent: (row) => named("agent", row.dataset.agent, row.querySelector(".mark").alt),
 };
 

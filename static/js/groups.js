@@ -97,7 +97,7 @@ function loadMore(group) {
 /** Loads the rows that belong before this one, and the one after it. */
 export async function listPast(row) {
   const own = groupAround(row);
-  const group = own.key.startsWith("date:") ? groups.get(EARLIER.key) : own;
+  const group = /^(date|needs):/.test(own.key) ? groups.get(EARLIER.key) : own;
   while (group.cursor && !(timeOf(row) > group.cursor.active) && (await loadMore(group)));
 }
 
@@ -105,7 +105,7 @@ export async function listPast(row) {
 export const allGroups = async () => JSON.parse(await fragment("/conversations/groups"));
 
 async function addUnlistedGroups() {
-  if (by === "date" || !firstCursor) return;
+  if (groups.has(EARLIER.key) || !firstCursor) return;
   const all = await allGroups().catch(() => ({}));
   for (const { key, name, active } of all[by] ?? []) if (active) ensure(named(by, key, name), active);
   arrange();
@@ -119,7 +119,7 @@ function groupBy(wanted) {
   groups.clear();
   ends.disconnect();
   ensure(ARCHIVED);
-  if (by === "date") ensure(EARLIER);
+  if (by === "date" || by === "needs") ensure(EARLIER);
   arrange();
   for (const { element } of before) element.remove();
   addUnlistedGroups();
@@ -164,4 +164,4 @@ onArriving(() => {
   const archived = Boolean(row?.closest("[data-key=archived]"));
   if (archived !== list.classList.contains("archive")) showArchived(archived);
 });
-changes.observe(list, { subtree: true, childList: true, attributeFilter: ["data-position", "data-pinned", "data-archived", "data-state", "data-unread"] });
+changes.observe(list, { subtree: true, childList: true, attributeFilter: ["data-position", "data-pinned", "data-archived", "data-state", "data-unread", "data-need"] });

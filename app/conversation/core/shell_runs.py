@@ -23,8 +23,11 @@ class ShellRuns:
         self._status = status
         self._running: dict[int, tuple[Entry[Tool], ToolCall]] = {}
 
-    def begin(self, message_id: str, command: str) -> int:
-        call = ToolCall(kind="execute", status="in_progress", command=command)
+    def begin(self, message_id: str, command: str, title: str = "") -> int:
+        """One with a title is Tripod's own, and the agent is told only of its latest failure."""
+        call = ToolCall(kind="execute", status="in_progress", command=command, title=title)
+        if title:
+            self.forget_output(command)
         tool = Tool(call, self._transcript.now(), by_user=True)
         entry = self._transcript.add("tool", tool, open=True, source_id=message_id)
         self._running[entry.id] = (entry, call)
@@ -43,7 +46,7 @@ class ShellRuns:
         self._running[id] = (entry, call := replace(call, output=output))
         show_call(self._transcript, entry, call, running=True)
 
-    def end(self, id: int, exit_code: int | None) -> None:
+    def end(self, id: int, exit_code: int | None) -> ToolCall:
         """With no exit code, it was stopped."""
         entry, call = self._running.pop(id)
         if exit_code is not None:
@@ -51,11 +54,16 @@ class ShellRuns:
         show_call(self._transcript, entry, call, running=False)
         self._emit(events.CommandEnded(entry.source_id, call))
         outcome = "I stopped it" if exit_code is None else f"it exited with status {exit_code}"
-        self._status.shell_output += (ShellOutput(call.command, _report(call, outcome)),)
+        if exit_code or not call.title:
+            self._status.shell_output += (ShellOutput(call.command, _report(call, outcome)),)
         self._status.shell_running = bool(self._running)
+        return call
+
+    def forget_output(self, command: str) -> None:
+        self._status.shell_output = tuple(one for one in self._status.shell_output if one.command != command)
 
     def running_reports(self) -> list[str]:
-        return [_report(call, "it is still running") for _, call in self._running.values()]
+        return [_report(call, "it is still running") for _, call in self._running.values() if not call.title]
 
     def output_so_far(self, id: int) -> str | None:
         return self._running[id][1].output if id in self._running else None

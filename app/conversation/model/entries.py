@@ -48,6 +48,8 @@ class Message:
     round: tuple[int, int] | None = None
     # Once its turn is no longer in the agent's session: the position of the `rewind` entry that says so.
     abandoned_at: int = 0
+    # Set when Tripod sent it after a failed check: which attempt it starts, and of how many.
+    fix: tuple[int, int] | None = None
 
     def with_delivery(self, delivery: Delivery, note: str = "") -> "Message":
         return replace(self, delivery=transition(DELIVERY_MOVES, self.delivery, delivery), note=note)

@@ -131,6 +131,8 @@ class Status:
     worktree: Worktree | None = None
     # For one that works in a worktree, its own or not: the project that this is a copy of.
     home: str = ""
+    # How many times in a row a failed check may go back to the agent by itself.
+    fix_attempts: int = 0
 
     @staticmethod
     def from_json(details: str) -> "Status":

@@ -2,6 +2,7 @@
 
 import asyncio
 import codecs
+from dataclasses import dataclass
 from pathlib import Path
 
 from tripod.app.agent.launch import LaunchError
@@ -10,10 +11,17 @@ from tripod.app.conversation.core.state_machine import ConversationState
 from tripod.app.conversation.runtime.background import Background
 from tripod.app.conversation.runtime.writer import Writer
 from tripod.app.conversation.services import AgentServices, Spawn
+from tripod.legs.tools import ToolCall
 
 _READ_BYTES = 2**20
 _GATHER_SECONDS = 0.03
 _CANNOT_RUN = 126
+
+
+@dataclass(frozen=True)
+class Run:
+    entry_id: int
+    ended: asyncio.Future[ToolCall]
 
 
 class Shell:
@@ -35,9 +43,12 @@ class Shell:
         self._spawn = spawn
         self._running: dict[int, tuple[asyncio.Event, asyncio.Task[None]]] = {}
 
-    def run(self, message_id: str, command: str, shell: str) -> None:
-        id, stopped = self._runs.begin(message_id, command), asyncio.Event()
-        self._running[id] = (stopped, self._spawn(self._run(id, command, shell, stopped)))
+    def run(self, message_id: str, command: str, shell: str, title: str = "", lasting: bool = False) -> Run:
+        """A lasting one, such as a server, counts as running in the background and explains no change."""
+        id, stopped = self._runs.begin(message_id, command, title), asyncio.Event()
+        ended: asyncio.Future[ToolCall] = asyncio.Future()
+        self._running[id] = (stopped, self._spawn(self._run(id, command, shell, stopped, ended, lasting)))
+        return Run(id, ended)
 
     def stop(self, id: int | None = None) -> None:
         for running, (stopped, _) in self._running.items():
@@ -48,11 +59,20 @@ class Shell:
         self.stop()
         await asyncio.gather(*(task for _, task in self._running.values()))
 
-    async def _run(self, id: int, command: str, shell: str, stopped: asyncio.Event) -> None:
+    async def _run(
+        self,
+        id: int,
+        command: str,
+        shell: str,
+        stopped: asyncio.Event,
+        ended: asyncio.Future[ToolCall],
+        lasting: bool,
+    ) -> None:
         exit_code = None
         try:
             await self._pauses.wait(self._project)
-            self._runs.started(id)
+            if not lasting:
+                self._runs.started(id)
             self._writer.soon()
             environment = self._services.environment_of(self._machine.summary, self._machine.status)
             process = await self._services.launcher.start_shell(command, self._project, shell, environment)
@@ -70,7 +90,7 @@ class Shell:
             exit_code = _CANNOT_RUN
         finally:
             del self._running[id]
-            self._runs.end(id, exit_code)
+            ended.set_result(self._runs.end(id, exit_code))
             self._writer.soon()
 
     async def _read(self, id: int, process: AgentProcess) -> None:

@@ -10,8 +10,10 @@ from itertools import groupby
 
 from markupsafe import Markup
 
+from tripod.app.branches.record import BranchRecord
 from tripod.app.budget import one_response
 from tripod.app.conversation.model.entries import read_body
+from tripod.app.conversation.model.states import is_blank, is_offered
 from tripod.app.safety.approver import NAMES
 from tripod.app.store.rows import EntryRow, PartRow, Summary
 from tripod.app.web import assets
@@ -32,6 +34,9 @@ TEMPLATES.globals.update(
     now=time.time,
     first_diff_rows=12,
     approval_names=NAMES,
+    is_blank=is_blank,
+    is_offered=is_offered,
+    branch_of=lambda chat: BranchRecord.from_json(chat.worktree) if chat.worktree else None,
     largest_attachment=attachments.LARGEST_BYTES,
 )
 TEMPLATES.filters.update(

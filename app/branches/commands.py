@@ -1,0 +1,82 @@
+"""Runs a project's own commands in a conversation's transcript, once they are trusted."""
+
+import asyncio
+import os
+import shutil
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager, nullcontext
+
+from tripod.app.branches.records import Records
+from tripod.app.conversation.conversation import Conversation
+from tripod.app.conversation.model.errors import Refusal
+from tripod.app.settings.project import COMMANDS, NAME
+from tripod.app.trust.inspection import Inspection
+from tripod.app.trust.service import TrustService
+from tripod.legs.tools import ToolCall
+
+_SECONDS = {"setup": 30 * 60, "check": 60 * 60, "teardown": 10 * 60}
+
+
+class Untrusted(Refusal):
+    pass
+
+
+class ProjectCommands:
+    def __init__(self, records: Records, trust: TrustService) -> None:
+        self._records = records
+        self._trust = trust
+        self._servers: dict[str, asyncio.Task[None]] = {}
+        # Wraps a setup or a check, for whoever must tell what that wrote from what the agent did.
+        self.around: Callable[[Conversation], AbstractAsyncContextManager[None]] = lambda _: nullcontext()
+
+    async def inspect(self, conversation: Conversation) -> Inspection:
+        folder = await self._trust.inspect(conversation)
+        if record := self._records.of(conversation):
+            await self._records.update(
+                record, commands=tuple(key for key in COMMANDS if getattr(folder.settings, key))
+            )
+        return folder
+
+    async def ask_for_trust(self, conversation: Conversation) -> None:
+        """Puts the question on its page."""
+        await self._trust.watcher_of(conversation).refresh()
+
+    async def command(self, conversation: Conversation, key: str) -> str:
+        """Empty if the project has none."""
+        folder = await self.inspect(conversation)
+        if folder.settings_problem:
+            raise Refusal(folder.settings_problem)
+        if folder.waits_for_trust(key):
+            await self.ask_for_trust(conversation)
+            raise Untrusted(f"The {key} command in {NAME} waits until you trust this folder.")
+        command: str = getattr(folder.settings, key)
+        return command
+
+    async def run(self, conversation: Conversation, key: str, command: str) -> ToolCall:
+        self._records.give_variables(conversation.project)
+        # The file is shared, so it cannot depend on each person's own shell.
+        shell = shutil.which("bash", path=conversation.environment.get("PATH", os.defpath)) or "/bin/sh"
+        async with self.around(conversation) if key in ("setup", "check") else nullcontext():
+            return await conversation.run_command(
+                key.capitalize(), command, shell=shell, seconds=_SECONDS.get(key), lasting=key == "run"
+            )
+
+    async def start_server(self, conversation: Conversation) -> None:
+        record = self._records.require(conversation)
+        if not (command := await self.command(conversation, "run")):
+            raise Refusal(f"{NAME} has no run command.")
+
+        async def serve() -> None:
+            try:
+                await self._records.update(record, running=True)
+                await self.run(conversation, "run", command)
+            finally:
+                del self._servers[record.holder]
+                await self._records.update(record, running=False)
+
+        if record.holder not in self._servers:
+            self._servers[record.holder] = conversation.spawn(serve())
+
+    def stop_server(self, conversation: Conversation) -> None:
+        if server := self._servers.get(self._records.require(conversation).holder):
+            server.cancel()

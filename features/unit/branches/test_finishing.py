@@ -1,0 +1,190 @@
+"""Checks, pushing, updating and merging."""
+
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from features.support.repositories import git, write
+from features.support.tasks import add_hook, commit, text_of, value_in
+from features.support.waiting import eventually_equal
+
+
+@pytest.fixture
+def task(project):
+    task = project.start("@@write c.txt c", name="task")
+    task.commit("Add c")
+    return task
+
+
+def test_the_check_runs_only_for_new_changes_and_goes_out_of_date(project):
+    project.settings("check = 'grep -q right answer.txt'")
+    task = project.start()
+    task.turn("@@write answer.txt wrong")
+    task.shows("Check failed")
+    task.turn("@@write answer.txt right")
+    task.shows("Check passed")
+    assert "exited with status 1" in task.entries("user")[-1]["context"][0]
+    task.commit()
+    task.turn("@@say Nothing new")
+    assert "Check passed" in task.shelf()
+    write(task.folder, {"answer.txt": "right, by hand"})
+    task.shows("Check outdated")
+    assert len(task.commands("Check")) == 2
+
+
+def test_the_check_also_runs_in_the_users_own_checkout(project):
+    project.settings("check = 'echo $TRIPOD_PROJECT'")
+    chat = project.chat()
+    chat.turn("@@write c.txt c")
+    eventually_equal(lambda: [one["output"] for one in chat.commands("Check")], [f"{project.folder}\n"])
+
+
+def test_a_failure_goes_back_to_the_agent_a_bounded_number_of_times(project):
+    project.settings("check = 'date +%N >> attempts; exit 1'")
+    task = project.start("@@write c.txt c", fix="2", wait=False)
+    task.told("it still fails after 2 attempts")
+    assert (len(task.entries("user")), len(task.commands("Check"))) == (3, 3)
+
+
+def test_run_has_the_worktrees_port_and_can_be_ended(project):
+    project.settings("run = 'echo $TRIPOD_PORT; sleep 1000'")
+    task = project.start()
+    task.act("branch/command", command="run")
+    eventually_equal(lambda: [bool(one["output"]) for one in task.commands("Run")], [True])
+    task.shows(f"localhost:{task.commands('Run')[0]['output'].strip()}")
+    task.act("branch/command", command="end-run")
+    task.shows("Run the app")
+
+
+def test_a_push_forces_only_with_a_lease_on_the_commits_that_were_shown(project, task):
+    task.shows("1 to push")
+    task.act("branch/push")
+    task.shows("Pushed")
+    project.push_from_elsewhere({"d.txt": "d"}, "task", "Theirs")
+    commit(task.folder, {"e.txt": "e"})
+    question = task.act("branch/push").text
+    assert "Theirs" in question
+    newer = project.push_from_elsewhere({"f.txt": "f"}, "task", "Theirs again")
+    task.git("fetch", "-q")
+    question = task.act("branch/push", lease=value_in(question, "lease")).text
+    assert "Theirs again" in question
+    assert git(project.bare, "rev-parse", "task").strip() == newer
+    task.act("branch/push", lease=value_in(question, "lease"))
+    assert git(project.bare, "rev-parse", "task").strip() == task.git("rev-parse", "HEAD")
+
+
+def test_a_rejected_push_goes_through_once_the_remotes_commits_are_in(project, task):
+    project.push_from_elsewhere({"d.txt": "d"}, "task")
+    assert "rejected" in task.act("branch/push").text
+    task.act("branch/update", remote="1")
+    assert task.act("branch/push").status_code == 204
+    assert {"c.txt", "d.txt"} <= set(git(project.bare, "ls-tree", "--name-only", "task").split())
+
+
+def test_a_branch_that_tracks_its_base_is_never_pushed_onto_it(project, task):
+    task.git("branch", "--set-upstream-to=origin/main")
+    task.act("branch/push")
+    assert git(project.bare, "log", "-1", "--format=%s", "main") == "Begin\n"
+
+
+def test_a_password_is_never_waited_for_and_a_hook_can_refuse(project, task):
+    class Locked(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(401)
+            self.send_header("WWW-Authenticate", "Basic")
+            self.end_headers()
+
+    add_hook(project.folder, "pre-push", "echo Tests first; exit 1")
+    assert "Tests first" in task.refused("branch/push")
+    with HTTPServer(("127.0.0.1", 0), Locked) as server:
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        project.git("remote", "set-url", "origin", f"http://127.0.0.1:{server.server_port}/shop.git")
+        said = task.refused("branch/push"), project.refusal(base="origin/main")
+        server.shutdown()
+    assert all("credential helper" in one for one in said)
+    project.git("remote", "remove", "origin")
+    assert "no remote" in task.refused("branch/push")
+
+
+@pytest.mark.parametrize(
+    ("method", "subjects"),
+    [
+        ("merge", ["Merge branch 'task' into main", "Later"]),
+        ("squash", ["Squashed", "Later"]),
+        ("rebase", ["Add c", "Later"]),
+    ],
+)
+def test_a_merge_says_what_it_changes_and_leaves_other_work_alone(project, task, method, subjects):
+    commit(project.folder, {"later.txt": ""}, "Later")
+    write(project.folder, {"b.txt": "mine", "staged.txt": "mine"})
+    project.git("add", "staged.txt")
+    before, tip = project.git("status", "--porcelain"), task.git("rev-parse", "HEAD")
+    assert "This changes your own checkout" in task.get("branch/merge")
+    task.act("branch/merge", **task.merge_fields(method))
+    assert project.git("log", "-2", "--first-parent", "--format=%s").split("\n") == subjects
+    assert ((project.folder / "c.txt").exists(), project.git("status", "--porcelain")) == (True, before)
+    assert (task.git("branch", "--show-current"), task.git("rev-parse", "HEAD")) == ("task", tip)
+    task.shows("Archive this task")
+
+
+def test_a_refused_merge_changes_nothing(project, task):
+    def refused(**fields):
+        before = project.git("for-each-ref"), project.git("status", "-sb"), task.git("status", "-sb")
+        said = task.refused("branch/merge", **task.merge_fields("squash", **fields))
+        assert (
+            project.git("for-each-ref"),
+            project.git("status", "-sb"),
+            task.git("status", "-sb"),
+        ) == before
+        return said
+
+    assert "new commits since" in refused(tip="0" * 40)
+    write(project.folder, {"c.txt": "mine"})
+    assert f"uncommitted in {project.folder}: c.txt" in refused()
+    write(project.folder, {".git/info/exclude": "c.txt"})
+    assert "git refused to move main" in refused()
+    assert (project.folder / "c.txt").read_text() == "mine"
+    (project.folder / "c.txt").unlink()
+    add_hook(project.folder, "commit-msg", "echo Needs a ticket; exit 1")
+    assert "Needs a ticket" in refused()
+    write(task.folder, {"d.txt": ""})
+    assert "Commit or revert these first" in refused()
+
+
+def test_a_base_that_is_not_checked_out_moves_without_a_file_changing(project, task):
+    project.git("checkout", "-q", "-b", "other")
+    task.act("branch/merge", **task.merge_fields())
+    assert project.git("rev-parse", "main") == task.git("rev-parse", "HEAD")
+    assert not (project.folder / "c.txt").exists()
+
+
+def test_a_merge_in_a_terminal_shows_and_a_mere_update_is_no_merge(project, task):
+    idle = project.start()
+    project.git("merge", "-q", "task")
+    task.shows("Merged")
+    idle.act("branch/update")
+    assert "Merged" not in idle.shelf()
+
+
+@pytest.mark.parametrize("method", ["merge", "rebase"])
+def test_a_conflict_is_aborted_or_handed_to_the_agent(project, task, method):
+    commit(project.folder, {"c.txt": "theirs\n"})
+    tip, base = task.git("rev-parse", "HEAD"), project.git("rev-parse", "HEAD")
+    assert "It conflicts with main in c.txt" in text_of(
+        task.act("branch/merge", **task.merge_fields(method)).text
+    )
+    assert (project.git("rev-parse", "HEAD"), task.git("status", "-sb")) == (base, "## task")
+    task.act("branch/update", method=method)
+    task.shows(f"A {method} is under way, with conflicts in c.txt")
+    task.act("branch/conflict", action="abort")
+    assert (task.git("rev-parse", "HEAD"), task.git("status", "-sb")) == (tip, "## task")
+    task.act("branch/update", method=method)
+    assert "markers remain in c.txt" in task.refused("branch/conflict", action="continue")
+    task.act("branch/conflict", action="hand")
+    assert "conflicts in:\n- c.txt" in task.entries("user")[-1]["text"]
+    task.until("idle")
+    task.turn("@@write c.txt both")
+    task.act("branch/conflict", action="continue")
+    task.act("branch/merge", **task.merge_fields())
+    assert (project.folder / "c.txt").read_text().strip() == "both"

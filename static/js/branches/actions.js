@@ -1,0 +1,116 @@
+// Buttons and forms that ask the server for something, and show the dialog or the problem that comes back.
+//
+// `data-dialog` gets an address and `data-post` posts to one, as does a form with `data-async`. With
+// `data-fills` or `data-appends`, the answer is text for those fields. `data-kept` fields outlast a reload.
+import { dismiss, openDialog, show } from "../dialogs.js";
+import { all, closest, field, find, messageOf, parse } from "../dom.js";
+import { fragment } from "../fragments.js";
+import { post } from "../requests.js";
+import { goTo, keepPageFor } from "../showing.js";
+import { recall, remember } from "../storage.js";
+
+/** @param {ParentNode} root */
+export function restoreKept(root) {
+  for (const box of /** @type {HTMLInputElement[]} */ (all(root, "[data-kept]"))) box.value = recall(box.id) || box.value;
+}
+
+/** @param {string} markup */
+function showDialog(markup) {
+  for (const open of all(document, "dialog.task-dialog")) dismiss(open);
+  show(parse(markup).firstElementChild, restoreKept);
+}
+
+/**
+ * @param {HTMLElement} source
+ * @param {string} text
+ */
+export function showProblem(source, text) {
+  const form = source.isConnected ? closest(source, "form[data-async]") : null;
+  const alert = find(form ?? openDialog("problem"), "[role=alert]");
+  if (alert) Object.assign(alert, { textContent: text, hidden: false });
+}
+
+/**
+ * @param {HTMLElement} source
+ * @param {string} text
+ */
+function fill({ dataset }, text) {
+  const [first, second] = (dataset.fills ?? dataset.appends ?? "").split(" ").map((selector) => field(document, selector));
+  const [title, ...rest] = text.split("\n");
+  if (!first) return;
+  if (dataset.appends) first.value = [first.value, text].filter(Boolean).join("\n\n");
+  else first.value = second ? title.replace(/^#+ /, "") : text;
+  if (second) second.value = rest.join("\n").trim();
+  for (const box of [first, second]) box?.dispatchEvent(new Event("input", { bubbles: true }));
+  first.focus();
+}
+
+/**
+ * @param {HTMLElement} source
+ * @param {() => Promise<void>} work
+ */
+async function whileBusy(source, work) {
+  if (source.ariaBusy) return;
+  source.ariaBusy = "true";
+  const alert = find(closest(source, "form") ?? source, "[role=alert]");
+  if (alert) alert.hidden = true;
+  try {
+    await work();
+  } catch (error) {
+    showProblem(source, messageOf(error));
+  } finally {
+    source.ariaBusy = null;
+  }
+}
+
+/**
+ * @param {HTMLElement} source
+ * @param {string} address
+ * @param {FormData | Record<string, string>} fields
+ */
+async function submit(source, address, fields) {
+  const dialog = closest(source, "dialog");
+  const response = await post(address, fields);
+  const [text, onward] = [await response.text(), response.headers.get("HX-Redirect")];
+  if (source.dataset.fills) return fill(source, text);
+  const form = source.matches("[data-post]") ? null : closest(source, "form");
+  if (dialog) dismiss(dialog);
+  for (const box of /** @type {HTMLInputElement[]} */ (form ? all(form, "[data-kept]") : [])) {
+    remember(box.id, "");
+    box.value = "";
+  }
+  if (source.dataset.appends) fill(source, text);
+  else if (onward) onward.startsWith("/c/") ? goTo(onward) : location.assign(onward);
+  else if (text) showDialog(text);
+  document.dispatchEvent(new CustomEvent("tripod:acted", { detail: form?.getAttribute("id") }));
+}
+
+document.addEventListener("click", ({ target }) => {
+  if (closest(target, "[data-archives]")) find(document, "#conversation-menu [data-files=archive]")?.click();
+  const button = closest(target, "[data-dialog], [data-post]");
+  if (!button) return;
+  const { dialog, post: address = "", fields, confirm: question } = button.dataset;
+  if (question && !confirm(question)) return;
+  whileBusy(button, async () => {
+    if (dialog) {
+      const [path, query] = dialog.split("?");
+      return showDialog(await keepPageFor(fragment(path, query)));
+    }
+    const form = /** @type {HTMLFormElement | null} */ (closest(button, "form"));
+    await submit(button, address, fields ? JSON.parse(fields) : new FormData(form ?? undefined));
+  });
+});
+
+document.addEventListener("submit", (event) => {
+  const form = /** @type {HTMLFormElement} */ (event.target);
+  if (!form.matches("[data-async]")) return;
+  event.preventDefault();
+  const button = event.submitter ?? form;
+  const address = button.getAttribute("formaction") ?? form.getAttribute("action") ?? "";
+  whileBusy(button, () => submit(button, address, new FormData(form, event.submitter)));
+});
+
+document.addEventListener("input", ({ target }) => {
+  const box = /** @type {HTMLInputElement | null} */ (closest(target, "[data-kept]"));
+  if (box) remember(box.id, box.value);
+});

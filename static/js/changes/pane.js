@@ -1,0 +1,146 @@
+// The "Changes" pane: opening it, keeping it current, and its buttons.
+import { restoreKept, showProblem } from "../branches/actions.js";
+import { all, byId, closest, field, find, messageOf, parse } from "../dom.js";
+import { fragment, latestOnly } from "../fragments.js";
+import { post } from "../requests.js";
+import { here } from "../showing.js";
+import { showBeside } from "../viewer.js";
+import { showCommentCount } from "./comments.js";
+import { fileAround, forgetFiles, identity, isOpen, isSplit, prepareFiles, scope, setOpen, setViewed, shownFiles, toggleLayout, loadDiff } from "./files.js";
+import { resetSelection, showSelection } from "./selection.js";
+
+const viewer = byId("viewer");
+const refreshes = latestOnly();
+
+const ends = new IntersectionObserver((seen) => seen.map(({ isIntersecting, target }) => isIntersecting && loadMore(/** @type {HTMLElement} */ (target))));
+
+function prepare() {
+  find(viewer, "#changes-layout")?.setAttribute("aria-pressed", String(isSplit()));
+  restoreKept(viewer);
+  showCommentCount();
+  showSelection();
+  ends.disconnect();
+  for (const button of all(viewer, "[data-more-files]")) ends.observe(button);
+}
+
+/**
+ * @param {string} wanted
+ * @param {HTMLElement} from
+ */
+async function open(wanted, from) {
+  refreshes.cancel();
+  if (!(await showBeside("changes", { scope: wanted }, from))) return false;
+  forgetFiles();
+  resetSelection();
+  prepareFiles(shownFiles());
+  prepare();
+  return true;
+}
+
+/** @param {HTMLElement} button */
+async function loadMore(button) {
+  if (button.ariaBusy) return;
+  button.ariaBusy = "true";
+  const markup = await fragment(`${here()}/changes/files`, { scope: scope(), start: button.dataset.moreFiles }).catch(() => "");
+  button.ariaBusy = null;
+  if (!markup || !button.isConnected) return;
+  const more = parse(markup);
+  const files = all(more, ".changed-file");
+  button.replaceWith(more);
+  prepareFiles(files);
+  prepare();
+}
+
+/** A file that has not changed keeps its place, its folding and what is being typed in it. */
+async function refresh() {
+  const [list, shown] = [find(viewer, "#changes"), scope()];
+  const query = { scope: shown, count: shownFiles().length };
+  const markup = list && (await refreshes.get(`${here()}/changes`, query).catch(() => null));
+  if (!list?.isConnected || !markup) return;
+  const [fresh, known] = [parse(markup), new Map(shownFiles().map((file) => [identity(file), file]))];
+  const wanted = all(fresh, "#changes > *").map((one) => known.get(identity(one)) ?? one);
+  const added = wanted.filter((one) => !one.isConnected && one.matches(".changed-file"));
+  for (const one of [...list.children]) if (!wanted.includes(/** @type {HTMLElement} */ (one))) one.remove();
+  for (const [index, one] of wanted.entries()) if (list.children[index] !== one) list.insertBefore(one, list.children[index] ?? null);
+  refreshControls(fresh);
+  prepareFiles(added);
+  prepare();
+}
+
+/** @param {DocumentFragment} fresh */
+function refreshControls(fresh) {
+  const [form, freshForm] = [viewer, fresh].map((root) => find(root, "#commit-form"));
+  for (const selector of ["#changes-scope", "#commit-form [name=listed]", "#changes-foot .finishing"]) {
+    const [present, incoming] = [viewer, fresh].map((root) => find(root, selector));
+    if (present && incoming && !present.isEqualNode(incoming) && !present.querySelector("[aria-busy], [open]")) present.replaceWith(incoming);
+  }
+  if (!freshForm) form?.remove();
+  else if (!form) find(viewer, "#changes-foot .finishing")?.before(freshForm);
+  else field(form, "textarea")?.setAttribute("placeholder", field(freshForm, "textarea")?.placeholder ?? "");
+}
+
+/**
+ * @param {HTMLElement} button
+ * @param {HTMLElement} file
+ */
+async function revert(button, file) {
+  const hunk = closest(button, "[data-hunk]")?.dataset.hunk;
+  const part = hunk ? { hunk, patch: find(file, "[data-patch]")?.dataset.patch } : {};
+  try {
+    const response = await post(`${here()}/changes/revert`, { scope: scope(), file: file.dataset.file, signature: file.dataset.signature, ...part });
+    find(viewer, "#changes-status")?.replaceChildren(parse(await response.text()));
+  } catch (error) {
+    showProblem(button, messageOf(error));
+  }
+  refresh();
+}
+
+document.addEventListener("click", async ({ target }) => {
+  const button = closest(target, "[data-changes-scope]");
+  if (button && (await open(button.dataset.changesScope ?? "", button)) && "toCommit" in button.dataset) find(viewer, "#commit-summary")?.focus();
+});
+
+viewer.addEventListener("click", ({ target }) => {
+  const [button, file] = [closest(target, "button"), fileAround(target)];
+  if (!button) return;
+  if (button.matches("#changes-layout")) {
+    toggleLayout();
+    for (const one of shownFiles()) setOpen(one, isOpen(one));
+    prepare();
+  } else if (button.matches("#fold-all")) {
+    const isAnyOpen = shownFiles().some(isOpen);
+    for (const one of shownFiles()) setOpen(one, !isAnyOpen);
+    button.textContent = isAnyOpen ? "Unfold all" : "Fold all";
+  } else if (button.matches("[data-more-files]")) loadMore(button);
+  else if (file && button.matches(".fold")) setOpen(file, !isOpen(file));
+  else if (file && button.matches("[data-revert]")) revert(button, file);
+  else if (file && button.matches("[data-reveals]")) {
+    file.dataset.revealed = `${file.dataset.revealed ?? ""},${button.dataset.reveals}`;
+    loadDiff(file).then(() => find(file, ".rows")?.focus({ preventScroll: true }));
+  }
+});
+
+viewer.addEventListener("change", async ({ target }) => {
+  const [input, file] = [/** @type {HTMLInputElement} */ (target), fileAround(target)];
+  if (file && input.matches("[data-viewed]")) setViewed(file, input.checked);
+  if (input.matches("#changes-scope") && (await open(input.value, input))) find(viewer, "#changes-scope")?.focus();
+});
+
+viewer.addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && closest(event.target, "#commit-summary")) find(viewer, "#commit-form .primary")?.click();
+});
+
+viewer.addEventListener("tripod:diff-drawn", showSelection);
+document.addEventListener("tripod:acted", (event) => {
+  if (/** @type {CustomEvent} */ (event).detail === "commit-form") resetSelection();
+  refresh();
+});
+document.addEventListener("tripod:undone", () => {
+  find(viewer, "#changes-status")?.replaceChildren();
+  refresh();
+});
+addEventListener("focus", refresh);
+// The header's branch is redrawn when git's status changes, and its state when a turn ends.
+new MutationObserver(refresh).observe(byId("branch"), { childList: true });
+new MutationObserver(refresh).observe(byId("header"), { subtree: true, attributeFilter: ["data-conversation-state"] });
+new MutationObserver(refresh).observe(byId("pending"), { subtree: true, attributeFilter: ["data-state-of"] });

@@ -1,0 +1,79 @@
+// Which files and hunks a commit takes. It is kept apart from the markup, since not every file is on the page.
+import { all, byId, closest, field } from "../dom.js";
+import { onLeaving } from "../showing.js";
+import { fileAround, scope, shownFiles } from "./files.js";
+
+let takesAll = true;
+/** The files that differ from that. @type {Set<string>} */
+const exceptions = new Set();
+/** By file: its patch, and the hunks that are left out. @type {Map<string, {patch: string, hunks: Set<string>}>} */
+const parts = new Map();
+
+export function resetSelection() {
+  takesAll = true;
+  exceptions.clear();
+  parts.clear();
+}
+
+/** @param {string} key */
+const isTaken = (key) => takesAll !== exceptions.has(key);
+
+/**
+ * @param {string} key
+ * @param {boolean} taken
+ */
+const setTaken = (key, taken) => (taken === takesAll ? exceptions.delete(key) : exceptions.add(key));
+
+/** @param {HTMLElement} file */
+const hunkBoxes = (file) => /** @type {HTMLInputElement[]} */ (all(file, "[data-include-hunk]"));
+
+/** @param {HTMLElement} box */
+const hunkOf = (box) => closest(box, "[data-hunk]")?.dataset.hunk ?? "";
+
+export function showSelection() {
+  for (const file of shownFiles()) {
+    const key = file.dataset.file ?? "";
+    const patch = field(file, "[data-patch]")?.dataset.patch;
+    // Its hunks are others now, and taking all of them would take what was left out.
+    if (patch && parts.has(key) && parts.get(key)?.patch !== patch) {
+      parts.delete(key);
+      setTaken(key, false);
+    }
+    Object.assign(field(file, "[data-include]") ?? {}, { checked: isTaken(key), indeterminate: parts.has(key) });
+    for (const box of hunkBoxes(file)) box.checked = isTaken(key) && !parts.get(key)?.hunks.has(hunkOf(box));
+  }
+  Object.assign(field(document, "#include-all") ?? {}, { checked: takesAll, indeterminate: exceptions.size + parts.size > 0 });
+}
+
+const viewer = byId("viewer");
+
+viewer.addEventListener("change", ({ target }) => {
+  const box = /** @type {HTMLInputElement | null} */ (closest(target, "#include-all, [data-include], [data-include-hunk]"));
+  if (!box) return;
+  const file = fileAround(box);
+  const key = file?.dataset.file ?? "";
+  if (!file) {
+    resetSelection();
+    takesAll = box.checked;
+  } else {
+    const boxes = box.matches("[data-include]") ? [box] : hunkBoxes(file);
+    const [taken, leftOut] = [boxes.some((one) => one.checked), boxes.filter((one) => !one.checked)];
+    setTaken(key, taken);
+    parts.delete(key);
+    if (taken && leftOut.length) parts.set(key, { patch: field(file, "[data-patch]")?.dataset.patch ?? "", hunks: new Set(leftOut.map(hunkOf)) });
+  }
+  showSelection();
+});
+
+viewer.addEventListener(
+  "formdata",
+  ({ target, formData }) => {
+    if (!closest(target, "#commit-form") || scope() !== "uncommitted") return;
+    if (!takesAll) formData.set("only", "1");
+    for (const key of exceptions) formData.append(takesAll ? "without" : "with", key);
+    for (const [key, { patch, hunks }] of parts) for (const hunk of hunks) formData.append("without_hunk", `${key} ${patch} ${hunk}`);
+  },
+  { capture: true },
+);
+
+onLeaving(resetSelection);
