@@ -6,7 +6,7 @@ from argparse import ArgumentParser
 
 from playwright.sync_api import sync_playwright
 
-from features.bench import growth, load, rivalry
+from features.bench import branches, growth, load, rivalry
 from features.bench.table import Table
 from features.support.browser import launch
 
@@ -17,6 +17,9 @@ PARTS = {
     "conversations": growth.conversations,
     "search": growth.search,
     "checkpoint": growth.checkpoint,
+    "worktree": branches.worktree,
+    "changes": branches.changes,
+    "idle-branches": branches.idle_branches,
     "crowd": load.crowd,
     "endurance": load.endurance,
 }
