@@ -47,6 +47,17 @@ Feature: Agents that work together
     And a plan entry says "2 of 3 done"
     And a user entry says "Round 2 of 2, sent by Tripod"
 
+  Scenario: The project's check runs between rounds
+    Given the project has a bare remote
+    And I am chatting with the real pi
+    And the project's check changes a file and fails
+    And the model ticks off one item of three in each turn
+    When I send "Do three things"
+    Then a plan entry says "0 of 3 done"
+    When I send "/rounds 2"
+    Then a notice entry says "The rounds have stopped: they have run out."
+    And the last round's message took a failed check along
+
   Scenario: Notes are added without a turn, edited in the page, and shown as they were given
     Given I am chatting with pi
     When I send "/btw We use tabs"

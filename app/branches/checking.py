@@ -2,11 +2,13 @@
 
 import asyncio
 import secrets
+import time
 from contextlib import suppress
 
 from tripod.app.branches.checkout import BRANCH, NoRepository, checkout_of
 from tripod.app.branches.commands import ProjectCommands, Untrusted
 from tripod.app.branches.git import printable
+from tripod.app.branches.ignored import all_ignored, edited_ignored
 from tripod.app.branches.record import BranchRecord, CheckResult
 from tripod.app.branches.records import Records
 from tripod.app.branches.watching import Watcher, fingerprint
@@ -80,9 +82,16 @@ class Checker(Observer):
         if self._task:
             self._task.cancel()
 
+    async def stop(self) -> None:
+        if task := self._task:
+            task.cancel()
+            await asyncio.wait([task])
+
     async def run_now(self) -> None:
         if self._conversation.is_in_turn:
             raise Refusal("The check runs by itself when this turn ends.")
+        if (record := self._records.of(self._conversation)) and record.merging:
+            raise Refusal("The branch is being merged. Run the check when that has ended.")
         if not await self._command():
             raise Refusal(f"{NAME} has no check command.")
         if not self.is_running:
@@ -128,7 +137,8 @@ class Checker(Observer):
 
     async def _run(self, command: str) -> None:
         conversation, record = self._conversation, self._records.of(self._conversation)
-        before, ignored = await self._fingerprint(), await _ignored(record)
+        before = await self._fingerprint()
+        others = await asyncio.to_thread(_not_generated, record) if record else set()
         self._has_acted, result = False, CheckResult("stopped")
         try:
             await self._record(CheckResult("running"))
@@ -139,8 +149,8 @@ class Checker(Observer):
         finally:
             await self._record(result)
         if record:
-            made = await _ignored(record) - ignored
-            await self._records.update(record, generated=(*self._records.latest(record).generated, *made))
+            made = set(map(printable, await asyncio.to_thread(all_ignored, record))) - others
+            await self._records.update(record, generated=tuple(sorted(made)), checked=time.time())
             await self._watcher.refresh(record)
         if result.outcome == "failed":
             await self._hand_back()
@@ -165,5 +175,6 @@ class Checker(Observer):
         self._conversation.notify(Notice(f"The check no longer goes back to the agent: {why}.", "warning"))
 
 
-async def _ignored(record: BranchRecord | None) -> set[str]:
-    return set(map(printable, await asyncio.to_thread(record.worktree.ignored))) if record else set()
+def _not_generated(record: BranchRecord) -> set[str]:
+    """The ignored files that no check made, or that were edited after it. Blocks."""
+    return set(map(printable, all_ignored(record))) - set(record.generated) | set(edited_ignored(record))

@@ -52,6 +52,15 @@ class ProjectCommands:
         command: str = getattr(folder.settings, key)
         return command
 
+    async def require_trusted_hooks(self, conversation: Conversation) -> None:
+        record = self._records.of(conversation)
+        if record and record.foreign and (await self.inspect(conversation)).waits_for_trust("hooks"):
+            await self.ask_for_trust(conversation)
+            raise Untrusted(
+                "This is someone else's pull request, and git's hooks may run its code."
+                " Trust the folder first."
+            )
+
     async def run(self, conversation: Conversation, key: str, command: str) -> ToolCall:
         self._records.give_variables(conversation.project)
         # The file is shared, so it cannot depend on each person's own shell.

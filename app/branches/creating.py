@@ -20,6 +20,8 @@ from tripod.app.conversation.model.errors import Refusal
 from tripod.app.trust.service import TrustService
 from tripod.app.workspace.checkpoints.versions import CheckpointError
 
+_FETCHED_PULL_REQUEST = re.compile(r"(^|/)pr/\d+$")
+
 
 @dataclass(frozen=True)
 class BranchRequest:
@@ -60,11 +62,13 @@ class Creator:
                 return await self._records.update(known, pull_request=plan.pull_request or known.pull_request)
             if not plan.start:
                 await _require_unused(git, plan.name)
+            elif request.kind == "new":
+                await self._free_name(git, plan.name)
             record = BranchRecord(
                 *(str(project), str(source), str(self._home / "worktrees" / secrets.token_hex(6))),
                 *(plan.name, plan.base, self._records.free_port()),
                 is_new=bool(plan.start),
-                foreign=plan.foreign,
+                foreign=plan.foreign or self._is_foreign(source, plan.name, plan.base),
                 compared=request.compared,
                 pull_request=plan.pull_request,
                 git=GitState(branch=plan.name),
@@ -74,8 +78,7 @@ class Creator:
                 if plan.start:
                     await git.run("branch", "--no-track", plan.name, plan.start)
                 if plan.upstream:
-                    await git.run("config", f"branch.{plan.name}.remote", plan.upstream.remote)
-                    await git.run("config", f"branch.{plan.name}.merge", f"refs/heads/{plan.upstream.branch}")
+                    await refs.set_push_target(git, plan.name, plan.upstream)
                 await self._add_worktree(git, record)
                 if request.with_uncommitted:
                     await _bring_uncommitted(git, git.at(record.root), plan.base)
@@ -86,7 +89,8 @@ class Creator:
 
     def record_of(self, project: Path, branch: str) -> BranchRecord | None:
         ours = (one for one in self._records if one.origin == str(project) and not one.compared)
-        return next((one for one in ours if one.name == branch), None)
+        named = (one for one in ours if one.name == branch)
+        return max(named, key=lambda one: one.stage is Stage.READY, default=None)
 
     async def restore(self, record: BranchRecord) -> BranchRecord:
         """At the same place, since an agent's session belongs to its folder."""
@@ -138,6 +142,21 @@ class Creator:
             if record.is_new and not await git.run("rev-list", "-1", branch, *others, "--"):
                 await git.run("branch", "-D", record.name)
         await self._records.delete(record)
+
+    def _is_foreign(self, source: Path, *branches: str) -> bool:
+        """Whether one of them holds someone else's pull request."""
+        known = {one.name for one in self._records if one.foreign and one.source == str(source)}
+        return any(
+            name in known or name.partition("/")[2] in known or _FETCHED_PULL_REQUEST.search(name)
+            for name in branches
+        )
+
+    async def _free_name(self, git: Git, name: str) -> None:
+        """An earlier task whose branch of that name was deleted must not come back on the new one."""
+        ours = [one for one in self._records if one.source == str(git.folder)]
+        for record in (one for one in ours if one.name == name):
+            other = await names.free_name(git, f"{name}-old", [one.name for one in ours])
+            await self._records.update(record, name=other)
 
     async def _add_worktree(self, git: Git, record: BranchRecord) -> None:
         hooks: tuple[str, ...] = ()

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
-from tripod.app.branches.git import LONG_SECONDS, Git, printable
+from tripod.app.branches.git import LONG_SECONDS, CommandError, Git, printable
 from tripod.app.branches.record import BranchRecord
 from tripod.app.settings.project import INCLUDE_FILE
-from tripod.app.workspace.checkpoints.versions import is_direct
+from tripod.app.workspace.checkpoints.versions import CheckpointError, is_direct
 
 
 async def copy_ignored(
@@ -61,13 +61,21 @@ def _copy(source: Path, root: Path, paths: Iterable[str]) -> list[str]:
     return copied
 
 
+def all_ignored(record: BranchRecord) -> list[str]:
+    """Blocks."""
+    try:
+        return record.worktree.ignored()
+    except CheckpointError as error:
+        raise CommandError(f"{error}.") from None
+
+
 def edited_ignored(record: BranchRecord) -> list[str]:
     """Those that removing the worktree would lose for good. Blocks."""
     return [
-        printable(path)
-        for path in record.worktree.ignored()
-        if printable(path) in record.edited
-        or (printable(path) not in record.generated and _has_changed(record.root / path, record.prepared))
+        name
+        for path in all_ignored(record)
+        if (name := printable(path)) in record.edited
+        or _has_changed(record.root / path, record.checked if name in record.generated else record.prepared)
     ]
 
 

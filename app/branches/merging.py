@@ -4,18 +4,20 @@ The result is made in the task's own worktree, where hooks find their tools and 
 The base then only moves forward to it, which is the one step that touches the user's checkout.
 """
 
+import asyncio
+import os
 from collections.abc import Iterable
-from contextlib import AbstractAsyncContextManager, nullcontext
+from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
 from tripod.app.branches import refs
 from tripod.app.branches.checkout import Checkout
-from tripod.app.branches.git import LONG_SECONDS, CommandError, Git
+from tripod.app.branches.git import LONG_SECONDS, CommandError, Git, literal
 from tripod.app.branches.record import BranchRecord
 from tripod.app.branches.records import Records
-from tripod.app.branches.updating import MERGE, REBASE, abort, require_committed
+from tripod.app.branches.updating import MERGE, REBASE, abort, require_committed, require_ignored_untouched
 from tripod.app.conversation.model.errors import Refusal
 from tripod.app.safety.transactions import Transactions
 
@@ -61,7 +63,9 @@ async def plan_merge(checkout: Checkout) -> MergePlan:
     plan = MergePlan(
         *(branch, await refs.commit_of(git, "HEAD"), base.branch, base_commit),
         *(await refs.checkout_of(git, base.branch), start, commits),
-        sorted({*await _differing(git, f"{start}...HEAD"), *await _differing(git, base_commit, start)}),
+        sorted(
+            {*await refs.differing(git, f"{start}...HEAD"), *await refs.differing(git, base_commit, start)}
+        ),
     )
     await _require_untouched(git, plan, plan.files)
     return plan
@@ -75,7 +79,7 @@ class Merger:
     async def merge(
         self, checkout: Checkout, record: BranchRecord, method: Method, message: str, tip: str
     ) -> str:
-        """`tip` is the branch's last commit as the user saw it. Says what was done."""
+        """Within `Branches.alone_in`. `tip` is the last commit as the user saw it. Says what was done."""
         git, plan = checkout.git, await plan_merge(checkout)
         if plan.tip != tip:
             raise Refusal(
@@ -83,13 +87,15 @@ class Merger:
             )
         if method == "squash" and not message:
             raise Refusal("A squashed commit needs a message.")
-        async with self.transactions.alone_in(record.folder):
-            record = await self.records.update(record, name=plan.branch, merging=(plan.tip, ""))
-            try:
-                result = await _combine(git, plan, method, message)
-            finally:
-                await _return_to(git, plan.branch)
-                await self.records.update(record, merging=None)
+        record = await self.records.update(record, name=plan.branch, merging=(plan.tip, ""))
+        try:
+            result = await _combine(git, plan, method, message)
+            stashed = await _return_to(git, plan.branch)
+        except Refusal as reason:
+            raise type(reason)(f"{reason}{await _return_to(git, plan.branch)}") from None
+        finally:
+            await _return_to(git, plan.branch)
+            await self.records.update(record, merging=None)
         await self.records.update(record, merging=(plan.tip, result))
         try:
             await self._advance(git, plan, result)
@@ -97,19 +103,21 @@ class Merger:
         finally:
             await self.records.update(record, merging=None)
         how = {"merge": "merged into", "squash": "squashed into", "rebase": "rebased onto"}[method]
-        return f"{plan.branch} was {how} {plan.base}, which is now at {result[:7]} and has not been pushed."
+        said = f"{plan.branch} was {how} {plan.base}, which is now at {result[:7]} and has not been pushed."
+        return said + stashed
 
     async def recover(self, record: BranchRecord) -> str:
         """Says what became of a merge that a crash cut short."""
         assert record.merging
         git, (tip, result) = self.records.git_of(record), record.merging
-        if not result:
-            await _return_to(git, record.name)
+        left = "" if result else await _return_to(git, record.name)
         base = await refs.base_named(git, record.base)
         is_done = bool(result) and await refs.is_ancestor(git, result, f"refs/heads/{base.branch}")
+        if result and not is_done and (place := await refs.checkout_of(git, base.branch)):
+            left = await _take_back_files(git.at(place), result)
         await self.records.update(record, merging=None, merged=tip if is_done else record.merged)
-        outcome = "had already been made" if is_done else f"was not made. {base.branch} is as it was"
-        return f"Tripod stopped during a merge, which {outcome}."
+        outcome = "had already been made" if is_done else f"was not made. {base.branch} has not moved"
+        return f"Tripod stopped during a merge, which {outcome}.{left}"
 
     async def _advance(self, git: Git, plan: MergePlan, result: str) -> None:
         alone: AbstractAsyncContextManager[object] = nullcontext()
@@ -118,7 +126,7 @@ class Merger:
         async with alone:
             if await refs.checkout_of(git, plan.base) != plan.checkout:
                 raise Refusal(f"{plan.base} was switched meanwhile, so nothing was merged. Try again.")
-            await _require_untouched(git, plan, await _differing(git, plan.base_commit, result))
+            await _require_untouched(git, plan, await refs.differing(git, plan.base_commit, result))
             try:
                 if plan.checkout:
                     await git.at(plan.checkout).run(*MERGE, "--ff-only", result, seconds=LONG_SECONDS)
@@ -126,10 +134,14 @@ class Merger:
                     moving = ("update-ref", "-m", f"merge {plan.branch}", f"refs/heads/{plan.base}")
                     await git.run(*moving, result, plan.base_commit)
             except CommandError as error:
-                raise Refusal(f"Nothing was merged. git refused to move {plan.base}:\n{error}") from None
+                left = await _take_back_files(git.at(plan.checkout), result) if plan.checkout else ""
+                raise Refusal(
+                    f"Nothing was merged. git refused to move {plan.base}:\n{error}{left}"
+                ) from None
 
 
 async def _combine(git: Git, plan: MergePlan, method: Method, message: str) -> str:
+    await require_ignored_untouched(git, "HEAD", plan.start)
     try:
         await git.run(
             *_SWITCH, "--detach", plan.tip if method == "rebase" else plan.start, seconds=LONG_SECONDS
@@ -151,18 +163,42 @@ async def _combine(git: Git, plan: MergePlan, method: Method, message: str) -> s
     return await refs.commit_of(git, "HEAD")
 
 
-async def _return_to(git: Git, branch: str) -> None:
+async def _return_to(git: Git, branch: str) -> str:
+    """Says so if it had to put edits aside."""
     if await refs.current_branch(git):
-        return
+        return ""
     await abort(git)
     # It takes back a squash, and keeps what has been edited since.
     await git.ask("reset", "-q", "--merge")
     # A post-checkout hook's failure undoes nothing, and the page shows it if the head stays detached.
     await git.ask(*_SWITCH, branch, "--")
+    name = f"Edits made while merging {branch}"
+    if await refs.current_branch(git) or not await git.succeeds("stash", "push", "-m", name):
+        return ""
+    await git.ask(*_SWITCH, branch, "--")
+    return f"\nFiles were edited meanwhile, perhaps by a hook. They are in git's stash, as “{name}”."
 
 
-async def _differing(git: Git, *revisions: str) -> list[str]:
-    return await git.fields("diff", "--name-only", "--no-renames", "--no-relative", "-z", *revisions, "--")
+async def _take_back_files(git: Git, result: str) -> str:
+    """git can stop halfway through writing a checkout. Names the files that are still changed."""
+    paths = set(await refs.differing(git, "HEAD", result))
+    changed = [path for path in await refs.uncommitted_in(git) if path in paths]
+    with suppress(CommandError, OSError):
+        for path in changed:
+            file, wanted = git.folder / path, await git.ask("rev-parse", "--verify", f"{result}:{path}")
+            # Anything else has been edited since.
+            if (
+                await asyncio.to_thread(os.path.lexists, file)
+                and await git.run("hash-object", "--", path) != wanted
+            ):
+                continue
+            await git.run("reset", "-q", "HEAD", "--", *literal([path]))
+            if await git.succeeds("cat-file", "-e", f"HEAD:{path}"):
+                await git.ask("checkout-index", "--force", "--index", "--", path)
+            else:
+                file.unlink(missing_ok=True)
+    left = [path for path in await refs.uncommitted_in(git) if path in changed]
+    return f"\nThese are left changed in {git.folder}: {refs.some_of(left)}." if left else ""
 
 
 async def _is_being_rebased(git: Git, branch: str) -> bool:

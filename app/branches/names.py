@@ -24,9 +24,9 @@ def name_from(prompt: str) -> str:
     return name or "task"
 
 
-async def free_name(git: Git, wanted: str) -> str:
+async def free_name(git: Git, wanted: str, reserved: Collection[str] = ()) -> str:
     """One that no remote has either, so that the first push cannot land on someone else's branch."""
-    taken = [*await refs_under(git, "refs/heads"), *await _remote_names(git), "head"]
+    taken = [*await refs_under(git, "refs/heads"), *await _remote_names(git), *reserved, "head"]
     names = (wanted if number == 1 else f"{wanted}-{number}" for number in count(1))
     return next(name for name in names if not _clash(name, taken))
 

@@ -24,18 +24,22 @@ class Destination:
 
 async def destination_of(checkout: Checkout) -> Destination:
     git, (_, target) = checkout.git, await target_of(checkout)
-    base = (await refs.base_named(git, await checkout.base())).branch
-    base = base or (await refs.base_named(git, await refs.default_branch(git))).branch
-    if base == target.branch:
+    named, known = (
+        await refs.base_named(git, await checkout.base()),
+        checkout.record and checkout.record.pull_request,
+    )
+    base = named.branch or (await refs.base_named(git, await refs.default_branch(git))).branch
+    if base == target.branch and named.remote in ("", target.remote) and not known:
         raise Refusal(f"This is {base} itself. A pull request needs a branch of its own.")
     forge = await forge_of(git, target.remote)
     if forge and not forge.may_be_github:
         return Destination(target, base, forge, obstacle=f"{forge.host} is not GitHub.")
-    known = checkout.record and checkout.record.pull_request
+    selector = known.url if known and known.is_open else await _head(checkout, target)
+    # gh would take such a branch's name for a pull request's number.
+    if selector.removeprefix("#").isdecimal():
+        selector = f"{forge.url.split('/')[3] if forge else target.remote}:{selector}"
     try:
-        found = await github.find_pull_request(
-            git, known.url if known and known.is_open else await _head(checkout, target)
-        )
+        found = await github.find_pull_request(git, selector)
     except CommandError as error:
         return Destination(target, base, forge, obstacle=str(error))
     return Destination(target, base, forge, found)

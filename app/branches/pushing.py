@@ -37,20 +37,22 @@ async def target_of(checkout: Checkout) -> tuple[str, refs.PushTarget]:
 async def push(conversation: Conversation, checkout: Checkout, actor: Actor, lease: str = "") -> None:
     """With `lease`, it forces, but only while that is the remote's last commit."""
     git, (branch, target) = checkout.git, await target_of(checkout)
-    if not await refs.commit_of(git, "HEAD"):
+    if not (tip := await refs.commit_of(git, "HEAD")):
         raise Refusal("There is no commit to push yet.")
     if lease and not re.fullmatch(r"[0-9a-f]{40,64}", lease):
         raise Refusal("A lease is the full name of a commit.")
     destination = f"refs/heads/{target.branch}"
     options = [f"--force-with-lease={destination}:{lease}"] if lease else []
-    if checkout.record or not await git.ask("config", "--get", f"branch.{branch}.remote"):
+    if not checkout.record and not await git.ask("config", "--get", f"branch.{branch}.remote"):
         options.append("--set-upstream")
     command = shlex.join(("git", "push", *options, "--", target.remote, f"refs/heads/{branch}:{destination}"))
     # It has no terminal, so git fails where it would ask for a password.
     call = await conversation.run_command("Push", command, shell="/bin/sh", actor=actor, seconds=LONG_SECONDS)
     if call.exit_code == 0:
-        if target.remote not in await refs.remotes(git):
-            await git.run("update-ref", refs.tracking_ref(target), f"refs/heads/{branch}")
+        # git does not keep this for a fork's address, nor in a clone of one branch.
+        await git.ask("update-ref", refs.tracking_ref(target), tip)
+        if checkout.record:
+            await refs.set_push_target(git, branch, target)
         return
     if _BEHIND.search(call.output):
         conversation.forget_shell_output(call.command)

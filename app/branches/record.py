@@ -91,8 +91,9 @@ class BranchRecord:
     # An ignored file that is older than this was copied or set up, unless it is among `edited`.
     prepared: float = 0
     edited: tuple[str, ...] = ()
-    # Ignored files and folders that the check made.
+    # Ignored files and folders that the check made, and when it last ended.
     generated: tuple[str, ...] = ()
+    checked: float = 0
     # Which of .tripod.toml's commands it has, and whether `run` is running.
     commands: tuple[str, ...] = ()
     running: bool = False

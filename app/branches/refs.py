@@ -10,6 +10,7 @@ from tripod.app.branches.git import NETWORK_SECONDS, CommandError, Git, printabl
 from tripod.app.conversation.model.errors import Refusal
 
 _MOST_NAMED = 10
+_PUSHED_TO = "tripodPushTarget"
 # In this order, since a rebase can be in the middle of a merge or a pick.
 _OPERATIONS = {
     "rebase-merge": "rebase",
@@ -153,21 +154,39 @@ async def fresh_commit(git: Git, base: Base) -> str:
 async def base_commits(git: Git, name: str) -> list[str]:
     """A branch counts both here and on its remote, since either can be ahead. Empty if it is gone."""
     base = await base_named(git, name)
-    twin = base.branch and (f"refs/heads/{base.branch}" if base.remote else f"{base.branch}@{{upstream}}")
-    found = await asyncio.gather(*(commit_of(git, ref) for ref in (base.ref, twin) if ref))
-    return list(filter(None, found))
+    names = [base.ref]
+    if base.branch and not base.remote:
+        names.append(f"{base.branch}@{{upstream}}")
+    elif base.branch and base.branch != await current_branch(git):
+        names.append(f"refs/heads/{base.branch}")
+    return list(filter(None, await asyncio.gather(*(commit_of(git, ref) for ref in names))))
 
 
 async def push_target(git: Git, branch: str, base: str) -> PushTarget | None:
-    """Its upstream, unless that is only where it began."""
-    keys = (f"branch.{branch}.{key}" for key in ("remote", "merge", "pushRemote"))
-    remote, merge, push_remote = await asyncio.gather(*(git.ask("config", "--get", key) for key in keys))
+    """An upstream of another name is usually only where it began, and others' work goes there too."""
+    keys = (f"branch.{branch}.{key}" for key in ("remote", "merge", "pushRemote", _PUSHED_TO))
+    remote, merge, push_remote, pushed_to = await asyncio.gather(
+        *(git.ask("config", "--get", key) for key in keys)
+    )
     upstream = PushTarget(remote, merge.removeprefix("refs/heads/"))
+    if upstream.branch != branch and pushed_to == str(upstream) and not push_remote:
+        return upstream
+    is_own = upstream.branch == branch or (
+        base not in (str(upstream), upstream.branch)
+        and await git.ask("config", "--get", "push.default") in ("upstream", "tracking")
+    )
     push_remote = push_remote or await git.ask("config", "--get", "remote.pushDefault")
-    if remote in ("", ".") or (upstream.branch != branch and base in (str(upstream), upstream.branch)):
-        remote = push_remote or await main_remote(git)
-        return PushTarget(remote, branch) if remote else None
-    return upstream if push_remote in ("", remote) else PushTarget(push_remote, branch)
+    if is_own and remote not in ("", ".") and push_remote in ("", remote):
+        return upstream
+    remote = push_remote or await main_remote(git)
+    return PushTarget(remote, branch) if remote else None
+
+
+async def set_push_target(git: Git, branch: str, target: PushTarget) -> None:
+    """git keeps these with the branch when it is renamed."""
+    settings = {"remote": target.remote, "merge": f"refs/heads/{target.branch}", _PUSHED_TO: str(target)}
+    for key, value in settings.items():
+        await git.run("config", f"branch.{branch}.{key}", value)
 
 
 async def operation_in(git: Git) -> str:
@@ -181,10 +200,11 @@ async def conflicts_in(git: Git) -> list[str]:
     return list(dict.fromkeys(line.partition("\t")[2] for line in listed))
 
 
-async def uncommitted_in(git: Git) -> list[str]:
+async def uncommitted_in(git: Git, *options: str) -> list[str]:
     """From the repository's root."""
     listed = await git.fields(
-        *("--no-optional-locks", "status", "--porcelain", "-z", "--untracked-files=all", "--no-renames")
+        *("--no-optional-locks", "status", "--porcelain", "-z", "--untracked-files=all", "--no-renames"),
+        *options,
     )
     return [line[3:] for line in listed]
 
@@ -193,3 +213,8 @@ async def subjects(git: Git, *revisions: str, most: int = 20) -> list[str]:
     """Each commit's short name and subject, the latest first."""
     listed = await git.ask("log", "--no-show-signature", f"-{most}", "--format=%h %s", *revisions, "--")
     return [printable(line) for line in listed.split("\n") if line]
+
+
+async def differing(git: Git, *arguments: str) -> list[str]:
+    """The files that `git diff` names, from the repository's root."""
+    return await git.fields("diff", "--name-only", "--no-renames", "--no-relative", "-z", *arguments, "--")

@@ -86,7 +86,7 @@ class Remover:
         if (record.root / ".gitmodules").exists():
             submodules = await git.run("submodule", "foreach", "-q", "--recursive", _UNPUSHED_IN_SUBMODULES)
         return Losses(
-            list(map(printable, await refs.uncommitted_in(git))),
+            list(map(printable, await refs.uncommitted_in(git, "--ignore-submodules=none"))),
             await asyncio.to_thread(edited_ignored, record),
             printable(submodules).splitlines(),
             processes,
@@ -110,7 +110,8 @@ class Remover:
         async with self.records.lock(record.holder), self.records.lock(f"presence {record.holder}"):
             if (record := await self.watcher.refresh(record)).stage is not Stage.READY:
                 return
-            await self._require_agreed(record, agreed)
+            if (losses := await self._known_losses(record)) and losses.digest != agreed:
+                raise Refusal(f"It has {losses}.")
             conversations = await self.records.conversations_in(record)
             for conversation in conversations:
                 await conversation.end_everything("Its worktree was removed first.", notices.STOPPED)
@@ -121,6 +122,8 @@ class Remover:
             if str(record.folder) not in await self.store.read(unused_worktrees):
                 await self.records.update(record, setup=Setup.DUE)
                 return
+            if new := set((await self._known_losses(record)).uncommitted) - set(losses.uncommitted):
+                raise Refusal(f"It has new uncommitted work ({refs.some_of(sorted(new))}).")
             try:
                 saved = await asyncio.to_thread(record.worktree.save_commits)
             except CheckpointError as error:
@@ -164,19 +167,17 @@ class Remover:
             return
         try:
             await self.remove(record)
-        except Refusal as reason:
+        except (Refusal, OSError) as reason:
             await self.records.update(record, removal_asked=True)
             for conversation in conversations[:1]:
                 conversation.notify(Notice(f"Its worktree has not been removed. {reason}", "warning"))
                 conversation.mark_unread()
 
-    async def _require_agreed(self, record: BranchRecord, agreed: str) -> None:
+    async def _known_losses(self, record: BranchRecord) -> Losses:
         try:
-            losses = await self.losses(record)
+            return await self.losses(record)
         except CommandError as error:
             raise Refusal(f"git cannot say what it holds. {error}") from None
-        if losses and losses.digest != agreed:
-            raise Refusal(f"It has {losses}.")
 
     def _other_processes(self, root: Path) -> list[str]:
         """Those that work in the folder and are not Tripod's, such as a shell in a terminal."""

@@ -16,8 +16,11 @@ async def rename(records: Records, checkout: Checkout, record: BranchRecord, nam
     target = await refs.push_target(checkout.git, old, record.base)
     await checkout.git.run("branch", "-m", old, name)
     await records.update(record, name=name, git=replace(record.git, branch=name))
-    is_pushed = target and await refs.commit_of(checkout.git, refs.tracking_ref(target))
-    return f"The branch {old} is now called {name}." + f" It still pushes to {target}." * bool(is_pushed)
+    said = f"The branch {old} is now called {name}."
+    if target and await refs.commit_of(checkout.git, refs.tracking_ref(target)):
+        await refs.set_push_target(checkout.git, name, target)
+        said += f" It still pushes to {target}."
+    return said
 
 
 async def set_base(records: Records, checkout: Checkout, record: BranchRecord, name: str) -> None:

@@ -108,6 +108,16 @@ class Branches:
                 if record:
                     await self.watcher.refresh(record)
 
+    @asynccontextmanager
+    async def alone_in(self, record: BranchRecord) -> AsyncIterator[None]:
+        """For git to rewrite the worktree's files. A check that is running would test a mixture."""
+        if self.setup.is_running(record):
+            raise Refusal("The worktree is still being set up. Wait for that, or skip it.")
+        async with self.transactions.alone_in(record.folder, interruptible=True):
+            for conversation in self._conversations.in_folder(record.folder):
+                await self.checker_of(conversation).stop()
+            yield
+
     async def _recover(self, record: BranchRecord) -> None:
         if record.stage is Stage.CREATING:
             await self.creator.take_back(record)

@@ -1,6 +1,9 @@
 """Brings other commits into a task's branch, and sees a conflict through."""
 
+import asyncio
+import os
 import re
+from collections import defaultdict
 
 from tripod.app.branches import refs
 from tripod.app.branches.checkout import Checkout
@@ -19,6 +22,16 @@ async def require_committed(git: Git, why: str) -> None:
         raise Refusal(f"Commit or revert these first, {why}: {refs.some_of(paths)}.")
 
 
+async def require_ignored_untouched(git: Git, *revisions: str) -> None:
+    """A rebase, and a merge that makes a commit, overwrite an ignored file without a word."""
+    added = await refs.differing(git, "--diff-filter=A", *revisions)
+    existing = (os.fsencode(path) + b"\0" for path in added if (git.folder / path).exists())
+    present = await asyncio.to_thread(b"".join, existing)
+    if ignored := await git.output("check-ignore", "-z", "--stdin", input=present, success=(0, 1)):
+        names = refs.some_of(os.fsdecode(ignored).split("\0")[:-1])
+        raise Refusal(f"The other side tracks files that are ignored here: {names}. Move yours away first.")
+
+
 async def update(checkout: Checkout, *, rebase: bool, from_remote: bool) -> str:
     """From its base, or from its own side on the remote. Says what came of it. A conflict stays open."""
     git = checkout.git
@@ -33,6 +46,7 @@ async def update(checkout: Checkout, *, rebase: bool, from_remote: bool) -> str:
         name, ref = base.name, base.ref
     if await refs.is_ancestor(git, ref, "HEAD"):
         return f"The branch already has all of {name}."
+    await require_ignored_untouched(git, *(("HEAD", ref) if rebase else (f"HEAD...{ref}",)))
     try:
         merging = (*MERGE, "--ff", "-m", f"Merge {name} into {await checkout.branch()}")
         await git.run(*(REBASE if rebase else merging), ref, seconds=LONG_SECONDS)
@@ -59,6 +73,11 @@ async def carry_on(git: Git) -> str:
         path for path, file in files.items() if file.is_file() and _MARKER.search(file.read_bytes())
     ]:
         raise Refusal(f"Conflict markers remain in {refs.some_of(marked)}.")
+    if undecided := await _undecided(git):
+        raise Refusal(
+            f"Nothing shows which side you want in {refs.some_of(undecided)}."
+            " Stage your choice with git add or git rm, or hand the conflict to the agent."
+        )
     await git.run("add", "--update")
     try:
         await git.run(operation, "--continue", seconds=LONG_SECONDS)
@@ -67,6 +86,20 @@ async def carry_on(git: Git) -> str:
             raise
         return f"The {operation} went on, and stopped at a conflict in {refs.some_of(conflicts)}."
     return f"The {operation} is finished."
+
+
+async def _undecided(git: Git) -> list[str]:
+    """For a binary or a deleted file git writes no markers, and leaves one side's version."""
+    sides = defaultdict(list)
+    for line in await git.fields("ls-files", "-z", "--unmerged"):
+        entry, _, path = line.partition("\t")
+        if not entry.endswith(" 1"):
+            sides[path].append(entry.split()[1])
+    return [
+        path
+        for path, blobs in sides.items()
+        if (git.folder / path).is_symlink() or await git.ask("hash-object", "--", path) in ("", *blobs)
+    ]
 
 
 async def conflict_prompt(git: Git) -> str:

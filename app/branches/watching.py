@@ -50,7 +50,7 @@ async def read_state(checkout: Checkout, base: str) -> GitState:
     target = await refs.push_target(git, branch, base) if branch else None
     pushed = target and await refs.commit_of(git, refs.tracking_ref(target))
     own_commit = ("log", "-g", "-1", "--format=%H", "--grep-reflog=^commit", f"refs/heads/{branch}", "--")
-    last_own = await git.ask(*own_commit) if bases and not ahead else ""
+    last_own = await git.ask(*own_commit) if bases and not ahead and base != branch else ""
     return GitState(
         branch=printable(branch),
         head=head,
@@ -101,7 +101,7 @@ class Watcher:
             git, name = self._records.git_of(record), record.name
             try:
                 state = await read_state(Checkout(git, record), record.base)
-            except CommandError as error:
+            except (CommandError, OSError) as error:
                 is_missing = not (record.root / ".git").exists()
                 state = replace(record.git, is_missing=is_missing, problem="" if is_missing else str(error))
             if self._records.latest(record).merging:

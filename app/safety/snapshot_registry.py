@@ -1,6 +1,7 @@
 """Every project's snapshots, and the turns that are changing each project now."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -24,6 +25,7 @@ class SnapshotRegistry:
         self._pruning = asyncio.Lock()
         # Held by an undo or a Keep, so that Tripod can wait for it before it stops.
         self.writing = asyncio.Lock()
+        self.folder_locks: defaultdict[Path, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     def of(self, project: Path) -> Snapshots:
         known = project in self._projects

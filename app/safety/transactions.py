@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import cast
@@ -43,9 +43,13 @@ class Transactions:
         return self.checkpointers.snapshot_registry
 
     @asynccontextmanager
-    async def alone_in(self, project: Path) -> AsyncIterator[Snapshots]:
-        """Refuses beside a turn in the folder, and keeps new ones waiting."""
-        async with self.snapshot_registry.writing:
+    async def alone_in(self, project: Path, *, interruptible: bool = False) -> AsyncIterator[Snapshots]:
+        """Refuses beside a turn in the folder, and keeps new ones waiting.
+
+        Unless the work is `interruptible`, other folders' writes and Tripod's shutdown wait for it too.
+        """
+        registry = self.snapshot_registry
+        async with registry.folder_locks[project], nullcontext() if interruptible else registry.writing:
             with self.conversations.pause_turns(project):
                 neighbours = self.conversations.in_folder(project)
                 for one in neighbours:

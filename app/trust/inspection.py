@@ -67,14 +67,16 @@ class Inspection:
             self.settings = read_project_settings(path)
         except (SettingsError, OSError) as error:
             self.settings_problem = str(error)
-        items = worktree_items(self.settings, path, project, foreign=self._decision(project).foreign)
+        items = worktree_items(
+            self.settings, path, project, folder.lineage[-1], foreign=self._decision(project).foreign
+        )
         self._worktree_items = {key: self._with_digest(item) for key, item in items.items()}
 
     def has_item(self, key: str) -> bool:
         return key in self._worktree_items
 
     def waits_for_trust(self, key: str) -> bool:
-        """`key` is one of .tripod.toml's, or `checkout` for what someone else's pull request needs."""
+        """`key` is one of .tripod.toml's, or `checkout` or `hooks` for someone else's pull request."""
         found = self._worktree_items.get(key)
         return found is not None and not self._covers(*found, carried_over=False)
 

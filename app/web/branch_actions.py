@@ -48,7 +48,7 @@ def dialog(conversation: Conversation, template: str, /, **values: object) -> Re
     return HTMLResponse(render(f"branches/{template}.html", chat=conversation.summary, here=here, **values))
 
 
-def changing(act: Callable[[Action], Awaitable[Response | None]]) -> Endpoint:
+def changing(act: Callable[[Action], Awaitable[Response | None]], *, runs_hooks: bool = True) -> Endpoint:
     """An endpoint that has the checkout to itself, and finishes even if the page goes away."""
 
     async def endpoint(request: Request) -> Response:
@@ -57,6 +57,8 @@ def changing(act: Callable[[Action], Awaitable[Response | None]]) -> Endpoint:
 
         async def work() -> Response | None:
             async with branches.changing(conversation) as checkout:
+                if runs_hooks:
+                    await branches.commands.require_trusted_hooks(conversation)
                 try:
                     return await act(Action(branches, conversation, checkout, form, actor))
                 except Rejected as rejected:

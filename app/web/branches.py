@@ -40,7 +40,7 @@ async def change_settings(action: Action) -> None:
 
 async def switch(action: Action) -> None:
     if action.form.get("back"):
-        async with action.branches.transactions.alone_in(action.record.folder):
+        async with action.branches.alone_in(action.record):
             await action.tell(await renaming.switch_back(action.checkout, action.record), agent_too=True)
     else:
         await renaming.take_current(action.branches.records, action.checkout, action.record)
@@ -138,7 +138,7 @@ async def remove(request: Request) -> Response:
 _POST = ["POST"]
 ROUTES = [
     Route("/c/{id}/branch/settings", settings),
-    Route("/c/{id}/branch/settings", changing(change_settings), methods=_POST),
+    Route("/c/{id}/branch/settings", changing(change_settings, runs_hooks=False), methods=_POST),
     Route("/c/{id}/branch/switch", changing(switch), methods=_POST),
     Route("/c/{id}/branch/command", command, methods=_POST),
     Route("/c/{id}/branch/move", move_dialog),

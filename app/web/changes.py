@@ -244,6 +244,7 @@ async def commit_changes(request: Request) -> Response:
 
     async def work() -> None:
         async with branches.changing(conversation) as checkout:
+            await branches.commands.require_trusted_hooks(conversation)
             await commit(conversation, checkout, selection, message, actor)
 
     await branches.finish(work())

@@ -28,7 +28,7 @@ async def update_dialog(request: Request) -> Response:
 
 
 async def update(action: Action) -> None:
-    async with action.branches.transactions.alone_in(action.record.folder):
+    async with action.branches.alone_in(action.record):
         said = await updating.update(
             action.checkout,
             rebase=action.text("method") == "rebase",
@@ -44,7 +44,7 @@ async def conflict(action: Action) -> None:
     if wanted == "hand":
         await action.conversation.send(secrets.token_hex(8), Message(await updating.conflict_prompt(git)))
         return
-    async with action.branches.transactions.alone_in(record.folder):
+    async with action.branches.alone_in(record):
         if wanted == "continue":
             await action.tell(await updating.carry_on(git), agent_too=True)
         elif operation := await refs.operation_in(git):
@@ -75,11 +75,9 @@ async def merge(action: Action) -> Response | None:
     method = cast(Method, action.text("method"))
     if not action.form.get("pull_request"):
         try:
-            await action.tell(
-                await action.branches.merger.merge(
-                    action.checkout, record, method, action.text("message"), tip
-                )
-            )
+            async with action.branches.alone_in(record):
+                merger, message = action.branches.merger, action.text("message")
+                await action.tell(await merger.merge(action.checkout, record, method, message, tip))
         except Conflict as reason:
             return dialog(action.conversation, "update", branch=record, why=str(reason))
         return None

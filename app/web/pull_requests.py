@@ -112,7 +112,7 @@ async def hand_over(request: Request) -> Response:
 
 _POST = ["POST"]
 ROUTES = [
-    Route("/c/{id}/pull-request", changing(show), methods=_POST),
+    Route("/c/{id}/pull-request", changing(show, runs_hooks=False), methods=_POST),
     Route("/c/{id}/pull-request/create", changing(create), methods=_POST),
     Route("/c/{id}/pull-request/push", changing(push_first), methods=_POST),
     Route("/c/{id}/pull-request/draft", draft, methods=_POST),

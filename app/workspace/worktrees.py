@@ -152,9 +152,10 @@ class Worktree:
         """Apart from tools' usual output."""
         if not (self.root / ".git").is_file():
             return []
-        listed = ask_git(
-            self.root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"
-        )
+        listing = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+        listed = ask_git(self.root, *listing, seconds=120)
+        if listed is None and ask_git(self.root, "rev-parse") is not None:
+            raise CheckpointError("git could not list its ignored files")
         paths = sorted(filter(None, (listed or "").split("\0")))
         # git also lists a folder that holds nothing but what it goes on to list.
         innermost = (

@@ -246,3 +246,14 @@ def open_pull_request(tab, title):
 @when(words('its check "{name}" fails'))
 def check_fails(github, name):
     github.pulls[0]["checks"] = [{"__typename": "CheckRun", "name": name, "conclusion": "FAILURE"}]
+
+
+@given("the project's check changes a file and fails")
+def failing_check(project):
+    project.settings("check = 'date +%N >> attempts; echo Not yet; exit 1'")
+
+
+@then("the last round's message took a failed check along")
+def checked_between_rounds(world, tab):
+    chat = Task(world, address=tab.page.url.removeprefix(world.server.origin))
+    assert "Not yet" in "".join(chat.entries("user")[-1]["context"])

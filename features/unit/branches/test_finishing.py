@@ -1,6 +1,7 @@
 """Checks, pushing, updating and merging."""
 
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
@@ -188,3 +189,101 @@ def test_a_conflict_is_aborted_or_handed_to_the_agent(project, task, method):
     task.act("branch/conflict", action="continue")
     task.act("branch/merge", **task.merge_fields())
     assert (project.folder / "c.txt").read_text().strip() == "both"
+
+
+def test_a_branch_is_pushed_under_its_own_name_whatever_it_tracks(project, task):
+    develop = project.push_from_elsewhere({"d.txt": "d"}, "develop")
+    task.git("pull", "-q", "--rebase", "origin", "develop")
+    task.git("branch", "--set-upstream-to=origin/develop")
+    task.act("branch/push")
+    assert git(project.bare, "rev-parse", "develop", "task").split() == [
+        develop,
+        task.git("rev-parse", "HEAD"),
+    ]
+
+
+def test_a_pushed_branch_keeps_its_place_on_the_remote_when_it_is_renamed(project, task):
+    task.git("push", "-q", "origin", "task")
+    task.act("branch/settings", name="better")
+    commit(task.folder, {"d.txt": "d"}, "More")
+    task.act("branch/push")
+    assert git(project.bare, "log", "-1", "--format=%s", "task") == "More\n"
+
+
+def test_a_push_shows_in_a_clone_of_one_branch(project, task):
+    project.git("remote", "set-branches", "origin", "main")
+    task.act("branch/push")
+    task.shows("Pushed")
+
+
+def test_unpushed_commits_on_the_base_itself_are_among_its_changes(project):
+    commit(project.folder, {"c.txt": "c"})
+    assert list(project.chat().files("branch")) == ["c.txt"]
+
+
+@pytest.mark.parametrize("theirs", ["binary", "deleted"])
+def test_a_conflict_without_markers_is_not_taken_for_resolved(project, task, theirs):
+    commit(task.folder, {"b.txt": "\0mine"}, "Mine")
+    if theirs == "binary":
+        commit(project.folder, {"b.txt": "\0theirs"})
+    else:
+        project.git("rm", "-q", "b.txt")
+        project.git("commit", "-qm", "Remove")
+    task.act("branch/update", method="rebase")
+    assert "which side you want in b.txt" in task.refused("branch/conflict", action="continue")
+    task.git("checkout", "--theirs", "b.txt")
+    task.git("add", "b.txt")
+    task.act("branch/conflict", action="continue")
+    assert (task.git("log", "-1", "--format=%s"), (task.folder / "b.txt").read_text()) == ("Mine", "\0mine")
+
+
+@pytest.mark.parametrize("method", ["merge", "rebase"])
+def test_an_ignored_file_is_not_overwritten_by_a_base_that_tracks_it(project, task, method):
+    write(task.folder, {".env": "MINE"})
+    write(project.folder, {".env": "SHARED"})
+    project.git("add", "--force", ".env")
+    project.git("commit", "-qm", "Share")
+    assert "ignored here: .env" in task.refused("branch/update", method=method)
+    assert "ignored here: .env" in task.refused("branch/merge", **task.merge_fields(method))
+    assert (task.folder / ".env").read_text() == "MINE"
+
+
+def test_a_hook_that_edits_files_during_a_squash_leaves_the_worktree_on_its_branch(project, task):
+    commit(project.folder, {"b.txt": "later"})
+    add_hook(project.folder, "pre-commit", "echo tidy | tee -a b.txt c.txt; exit 1")
+    assert "in git's stash" in task.refused("branch/merge", **task.merge_fields("squash"))
+    assert (task.git("status", "-sb"), task.git("show", "stash:c.txt")) == ("## task", "ctidy")
+
+
+def test_a_checkout_that_git_wrote_halfway_is_put_back(project, task):
+    commit(task.folder, {"a.txt": "new", "z.txt": "z"})
+    write(project.folder, {".git/info/attributes": "z.txt filter=fails"})
+    project.git("config", "filter.fails.smudge", f'[ "$PWD" != {project.folder} ] && cat')
+    project.git("config", "filter.fails.clean", "cat")
+    project.git("config", "filter.fails.required", "true")
+    assert "git refused to move main" in task.refused("branch/merge", **task.merge_fields())
+    assert project.git("status", "-sb") == "## main"
+
+
+def test_a_merge_stops_a_running_check(project):
+    project.settings("check = 'sleep 1000'")
+    task = project.start("@@write c.txt c")
+    eventually_equal(lambda: len(task.commands("Check")), 1)
+    commit(task.folder, {"c.txt": "c"})
+    task.act("branch/merge", **task.merge_fields())
+    task.shows("Check stopped")
+
+
+def test_a_slow_hook_in_one_task_holds_up_no_other(project, task, tmp_path):
+    other, reached = project.start("@@write d.txt d"), tmp_path / "reached"
+    commit(project.folder, {"later.txt": ""})
+    add_hook(project.folder, "pre-rebase", f"touch {reached}; while [ -e {reached} ]; do sleep 0.05; done")
+    other.commit()
+    with ThreadPoolExecutor() as pool:
+        slow = pool.submit(task.act, "branch/update", method="rebase")
+        try:
+            eventually_equal(reached.exists, True)
+            other.act("branch/update")
+            assert ((other.folder / "later.txt").exists(), slow.done()) == (True, False)
+        finally:
+            reached.unlink()

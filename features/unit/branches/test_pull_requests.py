@@ -3,7 +3,7 @@
 import pytest
 
 from features.support.repositories import git, write
-from features.support.tasks import commit, text_of, value_in
+from features.support.tasks import add_hook, commit, text_of, value_in
 from features.support.waiting import eventually_equal
 from tripod.app.branches.forges import forge_at
 
@@ -131,3 +131,26 @@ def test_another_forge_gets_a_link_to_its_own_page(project):
 def test_a_remotes_address_gives_its_page(remote, link):
     forge = forge_at(remote)
     assert (forge and forge.new_pull_request("main", "a#b", "T", "B")) == link
+
+
+def test_the_hooks_of_someone_elses_pull_request_wait_for_trust(project, github):
+    project.push_from_elsewhere({"c.txt": "c"}, "refs/pull/1/head")
+    github.add_pull("main", "stranger", fork=True)
+    add_hook(project.folder, "pre-commit", "touch hooked")
+    task = project.start("@@write d.txt d", where="pull", pull="1")
+    assert "A change" in task.act("pull-request").text
+    on_top = project.start("@@write d.txt d", base="pr-1")
+    for one in (task, on_top):
+        assert "Trust the folder first" in one.refused("changes/commit", **one.commit_fields())
+        assert not (one.folder / "hooked").exists()
+    task.post("/api/trust", project=str(task.folder))
+    task.commit()
+    assert (task.folder / "hooked").exists()
+
+
+def test_a_branch_named_like_a_number_is_not_taken_for_that_pull_request(project, github):
+    project.push_from_elsewhere({"d.txt": "d"}, "other")
+    github.add_pull("other")
+    task = project.start("@@write c.txt c", name="1")
+    task.commit("Add c")
+    assert value_in(task.act("pull-request", new="1").text, "title") == "Add c"

@@ -128,3 +128,34 @@ def test_a_crash_during_setup_keeps_the_message_and_sets_up_again(project):
     (project.folder / "go").touch()
     task.act(f"entries/{task.entries('user')[0]['id']}/send")
     eventually_equal(lambda: task.entries("tool")[-1]["output"], "yes")
+
+
+def test_what_the_check_made_is_asked_about_only_once_it_is_edited(project):
+    project.settings("check = 'mkdir -p build; touch build/out'")
+    task = project.start("@@write c.txt c")
+    task.shows("Check passed")
+    eventually_equal(lambda: "build/" in task.get("branch/remove"), False)
+    write(task.folder, {"build/notes": "mine"})
+    assert "build/" in task.get("branch/remove")
+    task.turn("@@write d.txt d")
+    eventually_equal(lambda: [one["status"] for one in task.commands("Check")], ["completed"] * 2)
+    task.shows("Check passed")
+    assert "build/" in task.get("branch/remove")
+
+
+def test_work_that_appears_during_the_teardown_keeps_the_worktree(project):
+    project.settings("teardown = 'touch late.txt'")
+    task = project.start()
+    task.act("filing", action="archive")
+    assert "new uncommitted work (late.txt)" in task.refused("branch/remove", agreed="")
+
+
+def test_a_task_whose_branch_name_was_used_again_comes_back_with_its_own_commits(project):
+    old = project.start("@@write c.txt old", name="task")
+    old.commit()
+    old.act("filing", action="archive")
+    old.act("branch/remove", agreed="")
+    project.git("branch", "-D", "task")
+    new = project.start(name="task")
+    old.turn("@@read c.txt")
+    assert (old.branch, new.branch, old.entries("tool")[-1]["output"]) == ("task-old", "task", "old")
