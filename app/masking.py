@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Mapping
 
+from tripod.legs.mcp import SHORTEST_MASKED
+
 MASK = "[masked]"
 _SECRET_WORD = (
     r"(?:KEY|TOKEN|SECRET|PASSW(?:OR)?D|PASSPHRASE|CREDENTIAL|COOKIE|_PWD"
@@ -10,8 +12,6 @@ _SECRET_WORD = (
 )
 _SECRET_NAME = re.compile(_SECRET_WORD, re.IGNORECASE)
 _SHORTEST_SECRET = 4
-# Any variable may be named, and short values such as "1" or "true" occur everywhere.
-_SHORTEST_NAMED = 6
 _SWITCHES = ("true", "false", "none", "null")
 _VALUE = r"""(?:"[^"\n]*"|'[^'\n]*'|\\"[^"\n]*"|[^\s"';&|]+)"""
 _KEY_FORMATS = (
@@ -67,7 +67,7 @@ class ValueMasker:
     def by_name(named: Mapping[str, str]) -> "ValueMasker":
         """Writes `$NAME` for each value. Output comes line by line, so each line of a value counts."""
         lines = ((line, name) for name, value in named.items() for line in value.splitlines())
-        return ValueMasker({line: f"${name}" for line, name in lines if len(line) >= _SHORTEST_NAMED})
+        return ValueMasker({line: f"${name}" for line, name in lines if len(line) >= SHORTEST_MASKED})
 
     def mask(self, text: str) -> str:
         for value, replacement in self._replacements:

@@ -213,10 +213,12 @@ class Leg:
     # For an agent on another machine: where it works there, or "" for the same path as here.
     remote_folder: str | None = None
 
+    # The `_meta` of the client's capabilities, and that of each request that opens a session.
     client_meta: Json = field(default_factory=dict)
     session_meta: Json = field(default_factory=dict)
-    # Takes the place of `session_meta` in a conversation, as opposed to an errand.
+    # Takes the place of `session_meta` in a conversation, but not where Tripod only lists or checks.
     conversation_meta: Callable[[Launch], Json] | None = None
+    # Code of Tripod's that the agent loads.
     extension: Extension | None = None
     # False when it ignores the MCP servers that open a session, so that only its extension can attach them.
     takes_servers: bool = True
@@ -231,6 +233,7 @@ class Leg:
     # Finds what it would run from a project's folder.
     survey: Callable[[Folder], Survey] = lambda folder: Survey()
 
+    # How it asks Tripod before each tool runs.
     gate: Gate | None = None
     # What it does when left to its own approvals, by the id of its mode; "" stands for any other.
     own_approvals: Mapping[str, str] = field(default_factory=lambda: {"": "Asks only when it chooses to"})
@@ -249,6 +252,7 @@ class Leg:
     prologue: Callable[[Json], str] = _no_text
     # Counts only as the reply to a message that Tripod has just queued.
     queue_interlude: re.Pattern[str] | None = None
+    # Matches a message chunk that the adapter wrote, and not the model.
     interludes: re.Pattern[str] | None = None
     # Gives a severity when a message chunk is really the adapter's notice.
     notice_severity: Callable[[Json], str] = _no_text

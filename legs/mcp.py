@@ -10,7 +10,7 @@ from tripod.legs.wire import Json
 
 Transport = Literal["stdio", "http", "sse"]
 # Shorter values, such as "1" or "true", are no secret and occur everywhere.
-_SHORTEST_MASKED = 6
+SHORTEST_MASKED = 6
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ def secrets_of(servers: Iterable[Server]) -> dict[str, str]:
         # The word before a token, such as "Bearer", may be left out where it is quoted.
         values |= {name: value.rpartition(" ")[2] for name, value in server.headers.items()}
         secrets |= {f"{server.name}.{name}": value for name, value in values.items()}
-    return {name: value for name, value in secrets.items() if len(value) >= _SHORTEST_MASKED}
+    return {name: value for name, value in secrets.items() if len(value) >= SHORTEST_MASKED}
 
 
 def _pairs(values: Mapping[str, str]) -> list[Json]:

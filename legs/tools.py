@@ -13,7 +13,7 @@ _IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 
 @dataclass(frozen=True)
 class Change:
-    """A file's text, or a stretch of it, before and after."""
+    """A file's text, or a part of it, before and after."""
 
     path: str
     # None when there was no file, or the agent did not say what it held.

@@ -1,4 +1,7 @@
-"""Every hook that a conversation has, in the order in which they are called."""
+"""Every capability's hook, in the order in which they are called.
+
+A conversation's own two, `OwnQuestions` and `McpSession`, come before them all.
+"""
 
 from tripod.app.branches.service import Branches
 from tripod.app.conversation.conversation import Conversation

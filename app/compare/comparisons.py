@@ -89,7 +89,7 @@ class Comparisons:
         """Settles the undo, Keep or worktree that Tripod was in the middle of when it last stopped."""
         for successor, changed in await self.branches.transactions.recover():
             if (chosen := await self.conversations.get(changed.kept_from)) and has_worktree(chosen):
-                # What it holds now is not known to be what was kept, so the user decides about it.
+                # The worktree may have changed since the Keep, so it stays until the user removes it.
                 await self._conclude(chosen, successor, kept=[])
         for worktree in await asyncio.to_thread(unsettled_worktrees, self.home):
             occupants = await self._find(queries.under_folder, worktree.folder)
@@ -295,7 +295,7 @@ class Comparisons:
         try:
             if await self._is_in_use(conversation) or await self.changes(conversation) != (kept, []):
                 return False
-            # A message can have come during that look.
+            # Asked again, since a message can arrive while the changes are read.
             return not await self._is_in_use(conversation)
         except (CheckpointError, Refusal):
             return False
@@ -327,7 +327,7 @@ class Comparisons:
             conversation.set_worktree(worktree := replace(worktree, removed=True, branch=branch))
             if branch:
                 conversation.notify(_commits_notice(conversation, worktree))
-            # On record first, or what a crash left of it would pass for an agent's deletions.
+            # Saved first, or after a crash the half-deleted files would look like the agent's changes.
             with suppress(StoreError):
                 await conversation.save()
             await self._delete(worktree)

@@ -150,7 +150,7 @@ class Conversation(ConversationView):
 
     async def restore_held(self, message_id: str) -> None:
         self._machine.held.restore(message_id)
-        # Putting it back is no order to send it.
+        # Otherwise an idle agent would get the restored message at once.
         if self._machine.state not in MID_TURN:
             self._machine.held.pause()
         await self._writer.now()
@@ -323,7 +323,7 @@ class Conversation(ConversationView):
 
     def stop_turn(self) -> None:
         self._machine.stop()
-        self._supervisor.follow_up()
+        self._supervisor.after_step()
 
     async def is_behind(self) -> bool:
         """Whether a listing has shown that the session went on elsewhere."""
@@ -352,7 +352,7 @@ class Conversation(ConversationView):
         await records.repair()
 
     async def leave_out(self, entry_id: int, carry: Callable[[EntryRow], Awaitable[Carried | None]]) -> None:
-        """Goes on in a new session. `carry` gives what that is told of all before this message."""
+        """Goes on in a new session without this message. `carry` summarises the entries before it."""
         await self._session_sync.leave_out(entry_id, carry)
 
     # Tripod's own questions
@@ -367,27 +367,27 @@ class Conversation(ConversationView):
             return await asyncio.shield(closed)
         finally:
             self._machine.questions.withdraw_entry(entry_id)
-            self._supervisor.follow_up()
+            self._supervisor.after_step()
 
     def add_question(self, question: Question, tool_id: str, on_close: OnClose) -> int:
         entry_id = self._machine.ask_own(question, tool_id)
         self._own_questions.waiting[entry_id] = on_close
-        self._supervisor.follow_up()
+        self._supervisor.after_step()
         return entry_id
 
     def update_question(self, entry_id: int, call: ToolCall) -> None:
         self._machine.questions.set_call(entry_id, call)
-        self._supervisor.follow_up()
+        self._supervisor.after_step()
 
     def close_question(self, entry_id: int, answered: Question, reply: Json) -> None:
         """With the answer that was given to a copy of it."""
         self._machine.questions.close_as(entry_id, answered, reply)
-        self._supervisor.follow_up()
+        self._supervisor.after_step()
 
     def answer_unseen(self, entry_id: int, choice: Choice) -> None:
         """The question is never shown."""
         self._machine.questions.answer_unseen(entry_id, choice)
-        self._supervisor.follow_up()
+        self._supervisor.after_step()
 
     # What capabilities show, and keep with the conversation
 
@@ -404,9 +404,10 @@ class Conversation(ConversationView):
         self._machine.status.news += (text,)
         self._writer.soon()
 
-    def remove_context(self, opening: str) -> None:
+    def remove_context(self, prefix: str) -> None:
+        """Takes back what `add_context` added, if it begins like this and has not been sent."""
         status = self._machine.status
-        status.news = tuple(text for text in status.news if not text.startswith(opening))
+        status.news = tuple(text for text in status.news if not text.startswith(prefix))
         self._writer.soon()
 
     def set_plan(self, steps: tuple[Step, ...], *, is_tripods: bool) -> None:

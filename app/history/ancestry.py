@@ -12,12 +12,12 @@ _ALL = 2**62
 
 def lineage(db: ReadTransaction, id: str, before: int | None) -> list[tuple[str, int | None]]:
     """Oldest first, each conversation with the position at which its part ends."""
-    stretches: list[tuple[str, int | None]] = []
+    parts: list[tuple[str, int | None]] = []
     part: tuple[str, int | None] | None = (id, before)
     while part and (row := db.conversation(part[0])):
-        stretches.insert(0, part)
+        parts.insert(0, part)
         part = Status.from_json(row.details).ancestor
-    return stretches
+    return parts
 
 
 def context_at(db: ReadTransaction, id: str, before: int | None) -> dict[str, list[EntryRow]]:

@@ -9,12 +9,18 @@ from tripod.app.budget import Budget, OverBudget, allowance, budget_plugin
 from tripod.app.diffing import Matcher
 from tripod.legs.wire import Json
 
+
+class _AnyLinks(MarkdownIt):
+    def validateLink(self, url: str) -> bool:
+        """Another program's preview may follow a link that this parser would drop."""
+        return True
+
+
 _LINE_END = re.compile(r"\r\n|\r|\n")
 _BLOCKS = (
     MarkdownIt("commonmark", {"html": False, "inline_definitions": True}).disable("inline").use(budget_plugin)
 )
-_PREVIEW = MarkdownIt("commonmark", {"inline_definitions": True}).enable("table").use(budget_plugin)
-_PREVIEW.validateLink = lambda url: True  # type: ignore[method-assign]
+_PREVIEW = _AnyLinks("commonmark", {"inline_definitions": True}).enable("table").use(budget_plugin)
 _MAY_ACT = re.compile(r"<|!\[|\][(:]")
 _ODD_SCHEME = re.compile(r"(?!https?:|mailto:)[^/#?]*:(?!\d+(:\d+)?$)", re.IGNORECASE)
 _LONGEST_EXAMINED = 20_000

@@ -202,7 +202,7 @@ class Probe:
         self._found["Replay"] = (found, "")
 
     async def _add_sessions(self, agent: ProbedAgent) -> None:
-        if self.home and not await asyncio.to_thread(_multiply, self.home, agent.session["sessionId"]):
+        if self.home and not await asyncio.to_thread(_copy_session, self.home, agent.session["sessionId"]):
             for _ in range(_SESSIONS - 1):
                 await agent.request("session/new", self._place)
 
@@ -224,7 +224,7 @@ class Probe:
         )
 
 
-def _multiply(home: Path, session_id: str) -> bool:
+def _copy_session(home: Path, session_id: str) -> bool:
     """Copies a session that is kept as a file of its own, which is quicker than taking that many turns."""
     files = [file for file in home.rglob(f"*{session_id}*.json*") if file.is_file()]
     for id in (str(uuid.uuid4()) for _ in range(_SESSIONS - 1)):

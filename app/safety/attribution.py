@@ -55,7 +55,7 @@ def attribute(
     for seen in (*evidence.observations, *last):
         if content_of(seen.version) not in (EMPTY, ABSENT):
             moments[seen.path].append(seen.changed)
-        # The first sight of a version is the nearest to when it came.
+        # Only the first observation of a version is kept, as the closest to when it was written.
         if not any(_is_same(earlier, seen, evidence.own) for earlier in observations[seen.path][-1:]):
             observations[seen.path].append(seen)
     own = Replay(snapshots.versions, before, listed, observations=observations).run(evidence.own)
@@ -157,13 +157,13 @@ class _Judge:
         running = [operation for operation in file.operations if operation.ran_at(seen.changed)]
         if not after:
             return bool(running) and not {UNKNOWN, content_of(seen.version)}.isdisjoint(file.contents)
-        # It is not the work of a call that was announced later, and then went on to change it.
+        # A call that was announced after this version, and wrote the next one, did not write this one.
         went_on = {operation for operation in file.operations if operation.ran_at(after.changed)}
         return any(operation.heard <= seen.changed or went_on != {operation} for operation in running)
 
 
 def _is_same(earlier: Observation, later: Observation, operations: Sequence[Operation]) -> bool:
-    """False when a call wrote the same again, which shows that the earlier one is not that call's work."""
+    """False if a call wrote the same content again: the earlier write was then someone else's."""
     rewritten = (
         operation.began <= earlier.changed < operation.heard <= later.changed <= operation.ended
         for operation in operations

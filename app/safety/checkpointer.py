@@ -42,7 +42,7 @@ class _Turn:
     file_watcher: FileWatcher
     number: int
     notes: AgentNotes
-    opening: asyncio.Task[None] | None = None
+    first_snapshot: asyncio.Task[None] | None = None
     # The turns that it delegated.
     children: list["_Turn"] = field(default_factory=list)
     is_recovered: bool = False
@@ -147,7 +147,7 @@ class Checkpointer(LaunchHook, Observer):
 
     @contextmanager
     def working_for(self, parent: "Checkpointer") -> Iterator[None]:
-        """What a turn that begins meanwhile changes is the parent's turn's too."""
+        """The changes of a turn that begins in this block also count as the parent's."""
         self._parent = parent
         try:
             yield
@@ -172,12 +172,12 @@ class Checkpointer(LaunchHook, Observer):
             or not (operation.call.command or operation.edited)
         ):
             operation = self._note(turn, id, call)
-        if not turn.opening:
+        if not turn.first_snapshot:
             return "Checkpoints are switched off"
-        await asyncio.wait((turn.opening,), timeout=SNAPSHOT_WAIT_SECONDS)
+        await asyncio.wait((turn.first_snapshot,), timeout=SNAPSHOT_WAIT_SECONDS)
         await asyncio.shield(turn.file_watcher.look_at_files_of(operation))
         self._let_start(operation)
-        return turn.span.problem if turn.opening.done() else "The checkpoint is taking too long"
+        return turn.span.problem if turn.first_snapshot.done() else "The checkpoint is taking too long"
 
     async def protect(self, id: str, files: list[str], *, copy_all: bool) -> bool:
         """Says whether a copy was needed. Raises CheckpointError."""
@@ -195,7 +195,7 @@ class Checkpointer(LaunchHook, Observer):
             self._turn = turn = self._new_turn(Span(), self._conversation.turn)
             turn.period.reports_every_tool = leg.reports_every_tool
             if self.enabled:
-                turn.opening = self._conversation.spawn(self._open(turn, set(self._finishing)))
+                turn.first_snapshot = self._conversation.spawn(self._open(turn, set(self._finishing)))
             if (parent := self._parent) and (parents_turn := parent._turn):
                 parents_turn.children.append(turn)
                 parents_turn.period.children.append(turn.period)
@@ -225,7 +225,7 @@ class Checkpointer(LaunchHook, Observer):
             turn.file_watcher.look_at_project()
         known = (operation.call.command, operation.edited)
         operation.update(call, self._conversation.leg)
-        if (call.command, operation.edited) != known and call.status in RUNNING and turn.opening:
+        if (call.command, operation.edited) != known and call.status in RUNNING and turn.first_snapshot:
             # It cannot start until the model has written all of it.
             if not operation.is_gated:
                 operation.began, operation.heard = now - _FRAME_LAG_SECONDS, now
@@ -233,7 +233,7 @@ class Checkpointer(LaunchHook, Observer):
             turn.file_watcher.follow(operation)
         if call.status not in RUNNING and not call.detached and now < operation.ended:
             operation.ended = now
-            if turn.opening:
+            if turn.first_snapshot:
                 turn.file_watcher.look_at_files_of(operation)
             if operation.is_command:
                 turn.file_watcher.look_at_project()
@@ -280,7 +280,7 @@ class Checkpointer(LaunchHook, Observer):
 
     async def _finish(self, turn: _Turn, place: Place, is_shown: bool) -> None:
         try:
-            await asyncio.gather(self._conversation.agent_gone(), *filter(None, [turn.opening]))
+            await asyncio.gather(self._conversation.agent_gone(), *filter(None, [turn.first_snapshot]))
             # The first turn says so if the project is not covered, even if it changed nothing.
             if not (turn.may_have_acted or (turn.number == 1 and turn.span.problem)):
                 return

@@ -11,7 +11,7 @@ from tripod.app.store.rows import EntryRow, Indexed
 
 # Every conversation waits while the one writer indexes a text.
 _LONGEST_INDEXED = 4_000_000
-_CALLS_A_BATCH, _LETTERS_A_BATCH = 50, 200_000
+_CALLS_A_BATCH, _CHARACTERS_A_BATCH = 50, 200_000
 
 
 def tag(name: str, value: str) -> str:
@@ -52,13 +52,13 @@ def reindex_some_calls(database: Connection, after: int, text_of: Callable[[Entr
         "WHERE search MATCH ? AND search.rowid > ? ORDER BY search.rowid LIMIT ?",
         (f'tags: "{tag("kind", "tool")}" NOT tags: "{_WITH_EDITS}"', after, _CALLS_A_BATCH),
     ).fetchall()
-    db, last, letters = ReadTransaction(database), None, 0
+    db, last, characters = ReadTransaction(database), None, 0
     for key, conversation, id in calls:
-        if letters > _LETTERS_A_BATCH:
+        if characters > _CHARACTERS_A_BATCH:
             break
         last, row = key, db.entry(conversation, id)
         assert row
-        letters += len(row.body)
+        characters += len(row.body)
         # One that cannot be read keeps the index that it has.
         with suppress(ValueError):
             index_entries(database, conversation, {id: text_of(row)})

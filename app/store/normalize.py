@@ -62,7 +62,7 @@ def for_index(text: str) -> str:
 
 
 def humps(text: str) -> str:
-    """The later words of camelCase names."""
+    """The later words of camelCase names. Stored triggers call it by this name."""
     return " ".join(dict.fromkeys(_HUMP.findall(text)))
 
 

@@ -49,7 +49,7 @@ class Query:
         return before + line[start:end] + after, shown
 
     def _examined(self, text: str) -> str:
-        """Of a long text, only the stretch where the first word is spelled as asked, or else the start."""
+        """Of a long text, only the part where the first word is spelled as asked, or else the start."""
         if len(text) <= _LONGEST_EXAMINED:
             return text
         found = self.phrases and re.search(re.escape(self.phrases[0][0]), text, re.IGNORECASE)

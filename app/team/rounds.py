@@ -40,7 +40,7 @@ class Rounds(Observer):
             if number < count:
                 self._hold((number + 1, count))
             return
-        # A round that the user has turned aside has not stalled.
+        # The user has interrupted this round, so an unchanged checklist must not stop the rounds.
         self._running = self._running and (self._running[0], None)
         # The user's own held messages go first, and the last of them pauses it.
         if self._next and len(self._conversation.status.held) == 1:

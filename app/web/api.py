@@ -7,6 +7,6 @@ from tripod.app.web import asking, exports, lifetime
 ROUTES: list[Route] = [
     Route("/api/ask", asking.ask, methods=["POST"]),
     Route("/api/branches", asking.make_branch, methods=["POST"]),
-    Route("/api/stay", lifetime.stay, methods=["POST"]),
+    Route("/api/stay", lifetime.keep_running, methods=["POST"]),
     *exports.ROUTES,
 ]

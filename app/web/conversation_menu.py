@@ -40,7 +40,7 @@ async def update_marks(request: Request) -> Response:
     if (action := text_in(form, "action")) == "restore":
         return await _restore(request)
     conversation = await conversation_of(request)
-    branches, onward = context_of(request).branches, ""
+    branches, address = context_of(request).branches, ""
     losses = await _losses(branches, conversation) if action in ("archive", "delete") else ""
     undo = {"action": _OPPOSITES.get(action, action), "title": conversation.summary.title}
     if action == "rename":
@@ -55,10 +55,10 @@ async def update_marks(request: Request) -> Response:
         if losses:
             raise Refusal(f"Its worktree has {losses}. Archive it, and decide about the worktree first.")
         await conversation.update_marks(deleted=time.time())
-        onward = await _onward(context_of(request), conversation.home_project)
+        address = await _next_address(context_of(request), conversation.home_project)
     else:
         raise HTTPException(400, f"{action} is not something that can be done to a conversation.")
-    values = {"chat": conversation.summary, "status": conversation.status, "undo": undo, "onward": onward}
+    values = {"chat": conversation.summary, "status": conversation.status, "undo": undo, "onward": address}
     return HTMLResponse(
         await asyncio.to_thread(render, "updates/filed.html", action=action, losses=losses, **values)
     )
@@ -83,7 +83,7 @@ async def _restore(request: Request) -> Response:
     return Response(status_code=204)
 
 
-async def _onward(context: AppContext, project: str) -> str:
+async def _next_address(context: AppContext, project: str) -> str:
     if latest := await context.store.read(lambda db: db.last_open(project)):
         return f"/c/{latest}"
     return f"/new?{urlencode({'project': project})}" if await asyncio.to_thread(Path(project).is_dir) else "/"

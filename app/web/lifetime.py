@@ -96,7 +96,7 @@ def serving_context(request: Request) -> AppContext:
     return context
 
 
-async def stay(request: Request) -> Response:
+async def keep_running(request: Request) -> Response:
     context, lifetime = serving_context(request), request.scope[_SCOPE_KEY]
     form = await form_of(request)
     project = await project_in(form, context.project)

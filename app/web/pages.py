@@ -85,13 +85,13 @@ def _conversation(
     request: Request, db: ReadTransaction, row: ConversationRow, sought: int = 0, back: str | None = None
 ) -> str:
     chat = row.summary
-    stretch, status = first_page(db, chat.id, sought), Status.from_json(row.details)
+    page, status = first_page(db, chat.id, sought), Status.from_json(row.details)
     return render(
         "conversation.html",
         **frame(request, db, status.home or chat.project),
         **context_of(request).conversation_values(chat, status),
-        entries=_drawn(db, chat, stretch),
-        older=stretch.older,
+        entries=_drawn(db, chat, page),
+        older=page.older,
         back=back,
         choices=last_choices(db, chat.project) if is_blank(chat) else None,
         in_repository=root_of(Path(chat.project)) is not None,
@@ -99,16 +99,16 @@ def _conversation(
     )
 
 
-def _drawn(db: ReadTransaction, chat: Summary, stretch: EntryPage) -> Markup:
+def _drawn(db: ReadTransaction, chat: Summary, page: EntryPage) -> Markup:
     # An open entry is on the page however old it is: it may be a question, or still growing.
     still_open = (entry for entry in db.open_entries(chat.id) if not entry.parent)
-    rows = sorted({*stretch.rows, *still_open}, key=lambda entry: entry.position)
+    rows = sorted({*page.rows, *still_open}, key=lambda entry: entry.position)
     parts = db.parts_since(chat.id, 0)
 
     def draw(some: list[EntryRow]) -> Markup:
         return EntryRenderer(chat).nested(db.with_children(chat.id, some), parts)
 
-    if not (gap := stretch.gap):
+    if not (gap := page.gap):
         return draw(rows)
     above = sum(row.position <= gap.after for row in rows)
     return draw(rows[:above]) + render("finding/gap.html", gap=gap) + draw(rows[above:])

@@ -14,7 +14,7 @@ class Found:
     text: str
     matched: frozenset[int] = frozenset()
 
-    def stretches(self, start: int = 0, stop: int | None = None) -> list[tuple[bool, str]]:
+    def segments(self, start: int = 0, stop: int | None = None) -> list[tuple[bool, str]]:
         """That slice of the text, cut where it starts and stops matching."""
         groups = groupby(range(len(self.text))[start:stop], self.matched.__contains__)
         return [(matches, "".join(self.text[at] for at in places)) for matches, places in groups]

@@ -1,4 +1,4 @@
-"""Drives a Dialogue with no process and no server, and keeps what it would have stored and sent."""
+"""Drives a ConversationState with no process and no server, and keeps what it would have stored and sent."""
 
 import asyncio
 from pathlib import Path

@@ -20,7 +20,7 @@ def files_with(pattern, outside):
 
 
 def test_all_sql_is_in_the_store():
-    assert files_with(r"SELECT |ORDER BY|PRAGMA|snapshot\.(entries|summaries|database)\b", "store") == []
+    assert files_with(r"SELECT |ORDER BY|PRAGMA|\bdb\.(entries|summaries|database)\b", "store") == []
 
 
 def test_nothing_reaches_into_a_conversation():

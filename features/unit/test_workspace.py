@@ -84,7 +84,7 @@ def test_an_agents_internal_commands_are_not_offered():
 
 def test_the_letters_that_match_are_marked():
     (found,) = Searchable(["é/über.py"]).search("ber", 5)
-    assert found.stretches() == [(False, "é/ü"), (True, "ber"), (False, ".py")]
+    assert found.segments() == [(False, "é/ü"), (True, "ber"), (False, ".py")]
 
 
 def test_those_who_ask_during_a_look_share_the_next_one():

@@ -1,5 +1,5 @@
 // What every page does.
-import "./double_clicks.js";
+import "./shared/double_clicks.js";
 import "./stored.js";
 import "./upsert.js";
 import "./attention.js";

@@ -151,7 +151,7 @@ class Turns:
 
     def heard(self, may_begin_turn: bool) -> None:
         """The agent has said or done something, which proves that the turn's message arrived."""
-        # What trails a stopped turn would begin one that never ends.
+        # Late output of a stopped turn must not start a new turn, which would never end.
         trails = self.transcript.now() - self._last_stopped < _TRAILING_SECONDS
         if not self._turns and may_begin_turn and self.leg.ends_step and not trails:
             self._turns.append(_Turn())

@@ -14,7 +14,7 @@ LINKED_FILE = "Linked file: "
 WORD_JOINER = "\u2060"
 
 _REPORT, _NEWS = map(re.escape, OPENINGS)
-_ENCLOSURE = re.compile(
+_TAGGED_BLOCK = re.compile(
     rf"({_REPORT} in the project, and [^\n]*\n<shell>\n.*?\n</shell>"
     rf"|{_NEWS} .*?"
     rf"|{re.escape(BRIEF_OPENING)} .*?{re.escape(BRIEF_END)})(?:\n\n|\Z)",
@@ -31,9 +31,9 @@ _LONGEST_FILE_NOTE = 1000
 def split_message(text: str) -> tuple[list[str], str, list[str]]:
     """What went ahead of the typed words, those words, and the notes about attached files after them."""
     ahead, start = [], 0
-    while enclosure := _ENCLOSURE.match(text, start):
-        ahead.append(enclosure[1])
-        start = enclosure.end()
+    while tagged := _TAGGED_BLOCK.match(text, start):
+        ahead.append(tagged[1])
+        start = tagged.end()
     paragraphs, notes = text[start:].split("\n\n"), []
     while paragraphs and _is_file_note(paragraphs[-1]):
         notes.append(paragraphs.pop())

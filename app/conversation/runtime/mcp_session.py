@@ -84,7 +84,7 @@ class McpSession(Observer):
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._due.wait(), next(pauses, None))
             self._due.clear()
-            # Frames say that a server failed before they say why, so they wait for the inquiry.
+            # Frames say that a server failed before they say why, so they wait until the reason is read.
             heard, self._heard = self._heard, []
             self._handle((*heard, *(await self._fetch_report()).findings))
 

@@ -183,17 +183,17 @@ class Supervisor:
         launch = await self.mcp_session.prepare(launch)
         process = await launcher.carry_out(leg, launch, Path(machine.summary.project))
         process.batch_seconds = self.writer.batch_seconds
-        connection = self.connection = AgentConnection(process, machine, after_frame=self.follow_up)
+        connection = self.connection = AgentConnection(process, machine, after_frame=self.after_step)
         await connection.connect()
         attachments = self._services.attachments_of(machine.summary.id)
-        opening = SessionSetup(machine, connection, programs, attachments, self.session_sync)
-        handshake, login = await opening.run(self.mcp_session.place, launch.first_options)
+        setup = SessionSetup(machine, connection, programs, attachments, self.session_sync)
+        handshake, login = await setup.run(self.mcp_session.place, launch.first_options)
         await self.mcp_session.opened(process.pid)
         for hook in self._hooks.launch_hooks:
             await hook.session_opened()
         await self.background.agent_started(process)
         self._liveness = await LivenessCheck.find(process.pid, leg.binary) if leg.adapter else None
-        side_channel = SideChannel(machine, launch, process.pid, self._spawn, self.follow_up)
+        side_channel = SideChannel(machine, launch, process.pid, self._spawn, self.after_step)
         machine.status.abilities = await side_channel.abilities()
         async with self.session_sync.merging:
             machine.ready(handshake, login, side_channel.complete_answer)
@@ -201,8 +201,8 @@ class Supervisor:
         self.writer.soon()
         return connection
 
-    def follow_up(self) -> None:
-        """Does what a step calls for, and has it stored."""
+    def after_step(self) -> None:
+        """Has the step stored, ends an agent that is spent, and reads the files that a question shows."""
         self.writer.soon()
         turns = self._machine.turns
         if turns and turns.spent and not turns.busy:

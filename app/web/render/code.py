@@ -63,14 +63,23 @@ def _lexer_for_name(name: str) -> Lexer | None:
 
 
 def runs(text: str, lexer: Lexer | None, seconds: float = 0) -> Iterator[tuple[str, str]]:
-    """The text as (class, stretch) pairs that join to exactly the text."""
+    """The text as (class, piece) pairs that join to exactly the text."""
     is_modest = len(text) <= _LONGEST_COLOURED and max(map(len, text.split("\n"))) <= _LONGEST_LINE
     tokens = list(_in_time(text, lexer, seconds or allowance())) if lexer and is_modest else []
-    if "".join(stretch for _, stretch in tokens) != text:
+    if "".join(piece for _, piece in tokens) != text:
         yield "", text
         return
-    for kind, stretch in tokens:
-        yield _class_of(kind), stretch
+    for kind, piece in tokens:
+        yield _class_of(kind), piece
+
+
+def split_into_lines(pairs: Iterator[tuple[str, str]]) -> list[list[tuple[str, str]]]:
+    lines: list[list[tuple[str, str]]] = [[]]
+    for name, text in pairs:
+        first, *rest = text.split("\n")
+        lines[-1].append((name, first))
+        lines += ([(name, piece)] for piece in rest)
+    return lines
 
 
 def _in_time(text: str, lexer: Lexer, seconds: float) -> Iterator[tuple[tuple[str, ...], str]]:
@@ -92,4 +101,4 @@ def span(classes: str, text: str) -> str:
 
 def highlight(text: str, language: str, seconds: float = 0) -> Markup:
     coloured = runs(text, lexer_named(language), seconds)
-    return Markup("".join(span(name, stretch) for name, stretch in coloured))
+    return Markup("".join(span(name, piece) for name, piece in coloured))

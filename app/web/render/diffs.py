@@ -11,6 +11,7 @@ from markupsafe import Markup
 from tripod.app.budget import Budget, allowance
 from tripod.app.diffing import Matcher, common_ends
 from tripod.app.web.render import code
+from tripod.app.web.render.code import split_into_lines
 from tripod.legs.tools import Change
 
 _CONTEXT = 3
@@ -65,7 +66,7 @@ class FileDiff:
             "\n".join(row.text for row in rows if row.kind != other and row.lines == 1)
             for other in ("added", "removed")
         )
-        old, new = (iter(_lines_of(code.runs(side, lexer))) for side in sides)
+        old, new = (iter(split_into_lines(code.runs(side, lexer))) for side in sides)
         marking = Budget(allowance() / 4)
         for index, row in enumerate(rows):
             runs = [("", row.text)]
@@ -84,8 +85,8 @@ def file_diffs(changes: Sequence[Change]) -> list[FileDiff]:
         rows: list[Row] = []
         rewritten = False
         for change in hunks:
-            stretches, is_rewrite = _compare(change, room - len(rows))
-            rows += (row for stretch in stretches for row in (Row("gap"), *stretch))
+            groups, is_rewrite = _compare(change, room - len(rows))
+            rows += (row for group in groups for row in (Row("gap"), *group))
             rewritten |= is_rewrite
         room -= len(rows)
         diffs.append(FileDiff(path, tuple(rows[1:]), rewritten, _note(hunks[0], rewritten)))
@@ -158,15 +159,6 @@ def _changed_words(old: str, new: str) -> tuple[tuple[TextRange, ...], tuple[Tex
         tuple((old_at[i], old_at[i_end]) for _, i, i_end, _, _ in changed),
         tuple((new_at[j], new_at[j_end]) for _, _, _, j, j_end in changed),
     )
-
-
-def _lines_of(runs: Iterator[tuple[str, str]]) -> list[list[tuple[str, str]]]:
-    lines: list[list[tuple[str, str]]] = [[]]
-    for name, stretch in runs:
-        first, *rest = stretch.split("\n")
-        lines[-1].append((name, first))
-        lines += ([(name, piece)] for piece in rest)
-    return lines
 
 
 def _paint(runs: list[tuple[str, str]], marked: tuple[TextRange, ...]) -> Markup:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
-from tripod.app.web.render.code import lexer_for_file, runs, span
+from tripod.app.web.render.code import lexer_for_file, runs, span, split_into_lines
 
 _MOST_LINES = 2000
 _LONGEST_LINE = 1000
@@ -20,11 +20,8 @@ class Excerpt:
 def excerpt(path: str, lines: Sequence[str], around: int) -> Excerpt:
     start = max(min(around - _MOST_LINES // 2, len(lines) - _MOST_LINES), 0)
     text = "\n".join(_shortened(line) for line in lines[start : start + _MOST_LINES])
-    painted: list[list[str]] = [[]]
-    for name, stretch in runs(text, lexer_for_file(path)):
-        first, *rest = stretch.split("\n")
-        painted[-1].append(span(name, first))
-        painted += ([span(name, piece)] for piece in rest)
+    rows = split_into_lines(runs(text, lexer_for_file(path)))
+    painted = ([span(*run) for run in row] for row in rows)
     numbered = {number: Markup("".join(spans)) for number, spans in enumerate(painted, start + 1)}
     return Excerpt(numbered, len(lines))
 

@@ -47,7 +47,7 @@ def growing_markdown(text: str) -> Markup:
 
 def _rendered(text: str, seconds: float) -> Markup:
     """Parsing has that long, and then colouring has as long again."""
-    if len(text) <= _CHARACTERS_A_SECOND * seconds and not _is_unruly(text):
+    if len(text) <= _CHARACTERS_A_SECOND * seconds and not _is_slow_to_parse(text):
         with suppress(OverBudget):
             tokens = _PARSER.parse(text, {"budget": Budget(seconds)})
             if _is_faithful(tokens, len(text)):
@@ -56,7 +56,7 @@ def _rendered(text: str, seconds: float) -> Markup:
     return Markup(TEMPLATES.get_template("plain_text.html").render(text=text))
 
 
-def _is_unruly(text: str) -> bool:
+def _is_slow_to_parse(text: str) -> bool:
     """Whether it has one of the shapes that take the parser a hundred times longer than prose."""
     cells = 0
     for block in text.split("\n\n") if "|" in text else ():

@@ -20,13 +20,13 @@ def inventory(shadow: ShadowRepository, folder: Path, *, ask_its_git: bool) -> t
             ignored = beside.submit(ask_git, folder, *_LIST, *_IGNORED)
             # Nothing is listed in a folder that a repository above it ignores.
             if (files := ask_git(folder, *_LIST, "--cached")) and (others := ignored.result()) is not None:
-                return split(files), _outright(split(others))
+                return split(files), _ignored_themselves(split(others))
         plain = (*_LIST, *_USUALLY_IGNORED)
         unwanted = beside.submit(shadow.git, folder, *plain, *_IGNORED, index="none")
-        return split(shadow.git(folder, *plain, index="none")), _outright(split(unwanted.result()))
+        return split(shadow.git(folder, *plain, index="none")), _ignored_themselves(split(unwanted.result()))
 
 
-def _outright(ignored: list[str]) -> list[str]:
+def _ignored_themselves(ignored: list[str]) -> list[str]:
     """git also names a folder that only happens to hold nothing else, and then what is in it."""
     pairs = pairwise([*sorted(ignored), ""])
     return [path.rstrip("/") for path, after in pairs if not (path.endswith("/") and after.startswith(path))]

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
-from tripod.app.workspace.checkpoints.spelling import misspelled, with_twins
+from tripod.app.workspace.checkpoints.spelling import colliding, misspelled
 from tripod.app.workspace.checkpoints.versions import (
     ABSENT,
     LINK,
@@ -47,10 +47,10 @@ class Disk:
 
     def __init__(self, versions: Versions, paths: Iterable[str]) -> None:
         self._versions = versions
-        self._twins = with_twins(set(paths))
+        self._colliding = colliding(set(paths))
 
     def version(self, path: str, *, save: bool = False) -> str:
-        if path in self._twins and misspelled(self._versions.project, [path]):
+        if path in self._colliding and misspelled(self._versions.project, [path]):
             return ABSENT
         return self._versions.current(path, save=save)
 

@@ -15,7 +15,7 @@ from pathlib import Path, PurePosixPath
 
 from tripod.app.workspace.checkpoints.inventory import inventory
 from tripod.app.workspace.checkpoints.shadow import ShadowRepository, split
-from tripod.app.workspace.checkpoints.spelling import misspelled, with_twins
+from tripod.app.workspace.checkpoints.spelling import colliding, misspelled
 from tripod.app.workspace.checkpoints.versions import (
     ABSENT,
     CheckpointError,
@@ -202,7 +202,7 @@ class Snapshots:
             )
         if present - known:
             # git lists a file under its old spelling too, for as long as a lookup finds that.
-            present -= misspelled(self.project, with_twins(present))
+            present -= misspelled(self.project, colliding(present))
         return present, sorted(present.intersection(changed)), left_out
 
     def _inside(self, path: str) -> tuple[set[str], list[str]]:

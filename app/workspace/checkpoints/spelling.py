@@ -12,7 +12,7 @@ def folded(path: str) -> str:
     return unicodedata.normalize("NFD", path).casefold()
 
 
-def with_twins(paths: Collection[str]) -> set[str]:
+def colliding(paths: Collection[str]) -> set[str]:
     """Those that such a file system could take for another of them."""
     counts = Counter(map(folded, paths))
     return {path for path in paths if counts[folded(path)] > 1} if len(counts) < len(paths) else set()

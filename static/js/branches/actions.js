@@ -3,7 +3,7 @@
 // `data-dialog` gets an address and `data-post` posts to one, as does a form with `data-async`. With
 // `data-fills` or `data-appends`, the answer is text for those fields. `data-kept` fields outlast a reload.
 import { dismiss, openDialog, show } from "../dialogs.js";
-import { all, closest, field, find, messageOf, parse } from "../dom.js";
+import { all, closest, field, find, messageOf, parse } from "../shared/dom.js";
 import { fragment } from "../fragments.js";
 import { post } from "../requests.js";
 import { goTo, keepPageFor } from "../showing.js";

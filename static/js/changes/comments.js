@@ -1,6 +1,6 @@
 // Comments on lines and ranges. They stay in the browser until they go to the agent together.
 import { send } from "../composer.js";
-import { all, byId, closest, find } from "../dom.js";
+import { all, byId, closest, find } from "../shared/dom.js";
 import { recallObject, remember } from "../storage.js";
 import { close } from "../viewer.js";
 import { fileAround } from "./files.js";

@@ -1,6 +1,6 @@
 // The "Changes" pane: opening it, keeping it current, and its buttons.
 import { restoreKept, showProblem } from "../branches/actions.js";
-import { all, byId, closest, field, find, messageOf, parse } from "../dom.js";
+import { all, byId, closest, field, find, messageOf, parse } from "../shared/dom.js";
 import { fragment, latestOnly } from "../fragments.js";
 import { post } from "../requests.js";
 import { here } from "../showing.js";

@@ -1,5 +1,5 @@
 // Which files and hunks a commit takes. It is kept apart from the markup, since not every file is on the page.
-import { all, byId, closest, field } from "../dom.js";
+import { all, byId, closest, field } from "../shared/dom.js";
 import { onLeaving } from "../showing.js";
 import { fileAround, scope, shownFiles } from "./files.js";
 

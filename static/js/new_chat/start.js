@@ -1,5 +1,5 @@
 // A new chat: choosing the agent and where it works, and starting the task.
-import { all, byId, closest, field, find, messageOf, parse } from "../dom.js";
+import { all, byId, closest, field, find, messageOf, parse } from "../shared/dom.js";
 import { fragment } from "../fragments.js";
 import { post, toast } from "../requests.js";
 import { goTo, here, onArriving, onLeaving } from "../showing.js";
