@@ -17,6 +17,7 @@ from tripod.app.history.handover import Handover
 from tripod.app.safety.transactions import Transactions
 from tripod.app.safety.undo import Scope, Undo
 from tripod.app.workspace.checkpoints.restoring import RestoreStep, prepare, write_all
+from tripod.app.workspace.checkpoints.span import CHANGED_EARLY
 from tripod.app.workspace.checkpoints.versions import LINK, CheckpointError, Origin, Versions
 from tripod.app.workspace.git import uncommitted
 
@@ -46,7 +47,8 @@ async def plan_move(undo: Undo, checkout: Checkout) -> MovePlan:
         step
         for step in steps
         if step.origin in (Origin.OWN, Origin.COMMAND)
-        and not step.warning
+        # The last commit settles what the file held before.
+        and step.warning in ("", CHANGED_EARLY)
         and await _was_committed(git, versions, step)
     ]
     return MovePlan(

@@ -12,7 +12,7 @@ from tripod.app.workspace.checkpoints.texts import counted
 from tripod.app.workspace.checkpoints.versions import CheckpointError, FileChange, LimitError
 
 _MOST_COUNTED = 500
-_EARLY = "It changed while the checkpoint was being taken"
+CHANGED_EARLY = "It changed while the checkpoint was being taken"
 
 
 @dataclass
@@ -39,7 +39,7 @@ class Span:
             if previous:
                 since = {change.path: change for change in snapshots.compare(previous, before)[0]}
                 touched = snapshots.touched_since(began, since)
-                self.early = [replace(since[path], doubt=_EARLY) for path in touched]
+                self.early = [replace(since[path], doubt=CHANGED_EARLY) for path in touched]
             else:
                 self.missed = snapshots.touched_since(began, before.files)
             self.before = before

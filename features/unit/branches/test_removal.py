@@ -147,14 +147,14 @@ def test_work_that_appears_during_the_teardown_keeps_the_worktree(project):
     project.settings("teardown = 'touch late.txt'")
     task = project.start()
     task.act("filing", action="archive")
-    assert "new uncommitted work (late.txt)" in task.refused("branch/remove", agreed="")
+    assert "new uncommitted work (late.txt)" in task.refused("branch/remove", agreed="nothing")
 
 
 def test_a_task_whose_branch_name_was_used_again_comes_back_with_its_own_commits(project):
     old = project.start("@@write c.txt old", name="task")
     old.commit()
     old.act("filing", action="archive")
-    old.act("branch/remove", agreed="")
+    old.act("branch/remove", agreed="nothing")
     project.git("branch", "-D", "task")
     new = project.start(name="task")
     old.turn("@@read c.txt")
