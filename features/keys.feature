@@ -8,7 +8,6 @@ Feature: Working by keyboard
     And I send "Asker @@ask make clean @@say Done"
     And the conversation is waiting
     When I go elsewhere with the key "Alt+n"
-    And I go elsewhere with the key "Enter"
     And I have been told "Second"
     And I go elsewhere with the key "Alt+j"
     Then the header says "Asker"

@@ -34,7 +34,7 @@ async def change_settings(action: Action) -> None:
     if "fix" in action.form:
         action.conversation.set_fix_attempts(min(number_in(action.form, "fix"), MOST_FIX_ATTEMPTS))
     await renaming.set_base(records, checkout, action.record, action.text("base") or action.record.base)
-    if (name := action.text("name")) not in ("", action.record.name):
+    if (name := action.text("branch")) not in ("", action.record.name):
         await action.tell(await renaming.rename(records, checkout, action.record, name), agent_too=True)
 
 
@@ -103,7 +103,7 @@ async def move(action: Action) -> Response:
     transactions = action.branches.transactions
     undo = Undo(action.conversation, transactions.store, transactions.checkpointers)
     successor = await action.branches.mover.move(
-        undo, action.checkout, action.text("name"), action.text("shown"), copy=bool(action.form.get("copy"))
+        undo, action.checkout, action.text("branch"), action.text("shown"), copy=bool(action.form.get("copy"))
     )
     successor.set_fix_attempts(action.conversation.status.fix_attempts)
     action.branches.setup.begin(successor, action.branches.records.require(successor))

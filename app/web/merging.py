@@ -31,7 +31,7 @@ async def update(action: Action) -> None:
     async with action.branches.alone_in(action.record):
         said = await updating.update(
             action.checkout,
-            rebase=action.text("method") == "rebase",
+            rebase=action.text("strategy") == "rebase",
             from_remote=bool(action.form.get("remote")),
         )
     await action.tell(said, agent_too=True)
@@ -70,9 +70,9 @@ async def merge_dialog(request: Request) -> Response:
 
 async def merge(action: Action) -> Response | None:
     record, tip = action.record, action.text("tip")
-    if action.text("method") not in get_args(Method):
-        raise HTTPException(400, f"method must be one of: {', '.join(get_args(Method))}.")
-    method = cast(Method, action.text("method"))
+    if action.text("strategy") not in get_args(Method):
+        raise HTTPException(400, f"strategy must be one of: {', '.join(get_args(Method))}.")
+    method = cast(Method, action.text("strategy"))
     if not action.form.get("pull_request"):
         try:
             async with action.branches.alone_in(record):

@@ -133,7 +133,7 @@ def _request(form: Mapping[str, str]) -> BranchRequest:
     kind = _KINDS[form["where"]]
     if kind != "new":
         return BranchRequest(kind, form.get(kind, "").strip())
-    name, base = (form.get(field, "").strip() for field in ("name", "base"))
+    name, base = (form.get(field, "").strip() for field in ("branch", "base"))
     return BranchRequest(kind, name, base, form.get("text", ""), bool(form.get("uncommitted")))
 
 

@@ -41,7 +41,7 @@ async def show(action: Action) -> Response:
 
 async def create(action: Action) -> Response:
     checkout = action.checkout
-    if not action.text("title"):
+    if not action.text("subject"):
         raise Refusal("A pull request needs a title.")
     where = await pull_requests.destination_of(checkout)
     if where.obstacle:
@@ -51,7 +51,7 @@ async def create(action: Action) -> Response:
         return await _shown(action, where.existing)
     is_draft = bool(action.form.get("draft"))
     opened = await pull_requests.create(
-        checkout, where, action.text("title"), action.text("body"), draft=is_draft
+        checkout, where, action.text("subject"), action.text("body"), draft=is_draft
     )
     await action.tell(f"Pull request #{opened.summary.number} is open: {opened.summary.url}")
     return await _shown(action, opened)

@@ -1,5 +1,7 @@
 """The keyboard, the palette and the help sheet."""
 
+import re
+
 from playwright.sync_api import expect
 from pytest_bdd import given, then, when
 
@@ -90,7 +92,9 @@ def palette_offers(tab, text):
 @then(words('the help sheet gives "{key}" for "{action}"'))
 def help_gives(tab, key, action):
     sheet = tab.page.get_by_role("dialog", name="Keyboard shortcuts")
-    expect(sheet.locator("dl > div").filter(has_text=action).locator("kbd")).to_have_text(key)
+    expect(
+        sheet.locator("dl > div").filter(has_text=re.compile(re.escape(action))).locator("kbd")
+    ).to_have_text(key)
 
 
 @then(words('"{names}" each name one thing on the page'))

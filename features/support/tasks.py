@@ -149,7 +149,7 @@ class Task(Remote):
         self.act("changes/commit", **self.commit_fields(message, **fields))
 
     def merge_fields(self, method="merge", **fields):
-        return {"method": method, "tip": self.git("rev-parse", "HEAD"), "message": "Squashed", **fields}
+        return {"strategy": method, "tip": self.git("rev-parse", "HEAD"), "message": "Squashed", **fields}
 
     def buttons(self, markup):
         """The fields of each that hands something to the agent."""

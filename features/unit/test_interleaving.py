@@ -162,7 +162,9 @@ class Interleaving(RuleBasedStateMachine):
     @initialize()
     def begin(self):
         self.start()
-        self.chat = self.run(self.conversations.create(self.leg, self.home))
+        self.chat = self.conversations.draft(self.leg, self.home)
+        self.run(self.chat.wake())
+        self.run(self.chat.seen())
         self.page = self.load()
         self.view = View(self.context, self.page.revision, self.chat.id, str(self.home))
 

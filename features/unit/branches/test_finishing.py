@@ -13,7 +13,7 @@ from features.support.waiting import eventually_equal
 
 @pytest.fixture
 def task(project):
-    task = project.start("@@write c.txt c", name="task")
+    task = project.start("@@write c.txt c", branch="task")
     task.commit("Add c")
     return task
 
@@ -176,11 +176,11 @@ def test_a_conflict_is_aborted_or_handed_to_the_agent(project, task, method):
         task.act("branch/merge", **task.merge_fields(method)).text
     )
     assert (project.git("rev-parse", "HEAD"), task.git("status", "-sb")) == (base, "## task")
-    task.act("branch/update", method=method)
+    task.act("branch/update", strategy=method)
     task.shows(f"A {method} is under way, with conflicts in c.txt")
     task.act("branch/conflict", action="abort")
     assert (task.git("rev-parse", "HEAD"), task.git("status", "-sb")) == (tip, "## task")
-    task.act("branch/update", method=method)
+    task.act("branch/update", strategy=method)
     assert "markers remain in c.txt" in task.refused("branch/conflict", action="continue")
     task.act("branch/conflict", action="hand")
     assert "conflicts in:\n- c.txt" in task.entries("user")[-1]["text"]
@@ -204,7 +204,7 @@ def test_a_branch_is_pushed_under_its_own_name_whatever_it_tracks(project, task)
 
 def test_a_pushed_branch_keeps_its_place_on_the_remote_when_it_is_renamed(project, task):
     task.git("push", "-q", "origin", "task")
-    task.act("branch/settings", name="better")
+    task.act("branch/settings", branch="better")
     commit(task.folder, {"d.txt": "d"}, "More")
     task.act("branch/push")
     assert git(project.bare, "log", "-1", "--format=%s", "task") == "More\n"
@@ -229,7 +229,7 @@ def test_a_conflict_without_markers_is_not_taken_for_resolved(project, task, the
     else:
         project.git("rm", "-q", "b.txt")
         project.git("commit", "-qm", "Remove")
-    task.act("branch/update", method="rebase")
+    task.act("branch/update", strategy="rebase")
     assert "which side you want in b.txt" in task.refused("branch/conflict", action="continue")
     task.git("checkout", "--theirs", "b.txt")
     task.git("add", "b.txt")
@@ -243,7 +243,7 @@ def test_an_ignored_file_is_not_overwritten_by_a_base_that_tracks_it(project, ta
     write(project.folder, {".env": "SHARED"})
     project.git("add", "--force", ".env")
     project.git("commit", "-qm", "Share")
-    assert "ignored here: .env" in task.refused("branch/update", method=method)
+    assert "ignored here: .env" in task.refused("branch/update", strategy=method)
     assert "ignored here: .env" in task.refused("branch/merge", **task.merge_fields(method))
     assert (task.folder / ".env").read_text() == "MINE"
 
@@ -280,7 +280,7 @@ def test_a_slow_hook_in_one_task_holds_up_no_other(project, task, tmp_path):
     add_hook(project.folder, "pre-rebase", f"touch {reached}; while [ -e {reached} ]; do sleep 0.05; done")
     other.commit()
     with ThreadPoolExecutor() as pool:
-        slow = pool.submit(task.act, "branch/update", method="rebase")
+        slow = pool.submit(task.act, "branch/update", strategy="rebase")
         try:
             eventually_equal(reached.exists, True)
             other.act("branch/update")

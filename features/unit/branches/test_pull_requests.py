@@ -10,12 +10,12 @@ from tripod.app.branches.forges import forge_at
 
 def test_a_pull_request_is_opened_followed_and_merged(project, github):
     commit(project.folder, {".github/PULL_REQUEST_TEMPLATE.md": "## Testing"})
-    task = project.start("@@write c.txt c", name="task")
+    task = project.start("@@write c.txt c", branch="task")
     assert "Commit first" in task.refused("pull-request", new="1")
     task.commit("Add c\n\nFor the cart.")
     form = task.act("pull-request", new="1").text
-    assert (value_in(form, "title"), "For the cart.\n\n## Testing" in form) == ("Add c", True)
-    task.act("pull-request/create", title="--Add c", body="Why\r\nHow")
+    assert (value_in(form, "subject"), "For the cart.\n\n## Testing" in form) == ("Add c", True)
+    task.act("pull-request/create", subject="--Add c", body="Why\r\nHow")
     (pull,) = github.pulls
     assert [pull[key] for key in ("title", "body", "baseRefName", "headRefName")] == [
         "--Add c",
@@ -104,7 +104,7 @@ def test_someone_elses_pull_request_asks_before_anything_is_copied_or_run(projec
 
 
 def test_another_forge_gets_a_link_to_its_own_page(project):
-    task = project.start("@@write c.txt c", name="task")
+    task = project.start("@@write c.txt c", branch="task")
     task.commit()
     project.git("remote", "set-url", "origin", "git@gitlab.com:octo/shop.git")
     project.git("config", f"url.{project.bare}.insteadOf", "git@gitlab.com:octo/shop.git")
@@ -151,6 +151,6 @@ def test_the_hooks_of_someone_elses_pull_request_wait_for_trust(project, github)
 def test_a_branch_named_like_a_number_is_not_taken_for_that_pull_request(project, github):
     project.push_from_elsewhere({"d.txt": "d"}, "other")
     github.add_pull("other")
-    task = project.start("@@write c.txt c", name="1")
+    task = project.start("@@write c.txt c", branch="1")
     task.commit("Add c")
-    assert value_in(task.act("pull-request", new="1").text, "title") == "Add c"
+    assert value_in(task.act("pull-request", new="1").text, "subject") == "Add c"

@@ -20,7 +20,7 @@ def test_it_goes_after_the_last_archiving_unless_it_holds_work(project):
         """copy = ['.env']\nsetup = 'mkdir build; touch build/x'"""
         """\nteardown = 'echo >> "$TRIPOD_PROJECT/down"'"""
     )
-    clean, dirty, shared, undone = (project.start("@@write c.txt c", name=name) for name in "abcd")
+    clean, dirty, shared, undone = (project.start("@@write c.txt c", branch=name) for name in "abcd")
     project.start(where="existing", existing="c")
     for task in (undone, shared, clean):
         task.commit()
@@ -68,7 +68,7 @@ def test_a_worktree_that_was_deleted_by_hand_comes_back_with_its_commits(project
 
 
 def test_a_worktree_that_was_switched_or_renamed_by_hand_says_so(project):
-    task = project.start(name="task")
+    task = project.start(branch="task")
     task.git("branch", "-m", "renamed")
     task.shows("renamed from main")
     task.git("checkout", "-q", "--detach")
@@ -99,16 +99,16 @@ def crash_in_hook(project, hook, request):
 
 
 def test_a_crash_while_making_a_worktree_leaves_nothing(project):
-    crash_in_hook(project, "post-checkout", lambda: project.start(name="task"))
+    crash_in_hook(project, "post-checkout", lambda: project.start(branch="task"))
     assert len(project.git("worktree", "list").splitlines()) == 1
-    assert project.start(name="task").branch == "task"
+    assert project.start(branch="task").branch == "task"
 
 
 @pytest.mark.parametrize(
     ("hook", "outcome"), [("pre-commit", "was not made"), ("post-merge", "had already been made")]
 )
 def test_a_crash_during_a_merge_is_settled(project, hook, outcome):
-    task = project.start("@@write c.txt c", name="task")
+    task = project.start("@@write c.txt c", branch="task")
     task.commit()
     fields = task.merge_fields("squash" if hook == "pre-commit" else "rebase")
     crash_in_hook(project, hook, lambda: task.act("branch/merge", **fields))
@@ -151,11 +151,11 @@ def test_work_that_appears_during_the_teardown_keeps_the_worktree(project):
 
 
 def test_a_task_whose_branch_name_was_used_again_comes_back_with_its_own_commits(project):
-    old = project.start("@@write c.txt old", name="task")
+    old = project.start("@@write c.txt old", branch="task")
     old.commit()
     old.act("filing", action="archive")
     old.act("branch/remove", agreed="nothing")
     project.git("branch", "-D", "task")
-    new = project.start(name="task")
+    new = project.start(branch="task")
     old.turn("@@read c.txt")
     assert (old.branch, new.branch, old.entries("tool")[-1]["output"]) == ("task-old", "task", "old")

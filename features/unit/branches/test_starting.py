@@ -47,7 +47,7 @@ def test_a_remote_base_is_fetched_and_uncommitted_work_comes_when_asked_for(proj
     write(project.folder, {"b.txt": "mine\n", "draft.txt": "mine"})
     (project.folder / "a.txt").unlink()
     before = project.git("status", "--porcelain")
-    task = project.start(name="mine", base="origin/main", uncommitted="on")
+    task = project.start(branch="mine", base="origin/main", uncommitted="on")
     assert task.git("rev-parse", "HEAD") == newest
     assert task.git("status", "--porcelain") == before == project.git("status", "--porcelain")
     project.push_from_elsewhere({"b.txt": "theirs\n"})
@@ -59,11 +59,11 @@ def test_each_bad_start_names_its_cause(project):
     project.push_from_elsewhere({"c.txt": "c"}, "theirs")
     project.git("fetch", "-q")
     for fields, cause in (
-        ({"name": "two words"}, "Try two-words"),
-        ({"name": "-x"}, "cannot be a branch's name"),
-        ({"name": "taken/one"}, "already a branch called taken/one"),
-        ({"name": "taken"}, "beside taken/one"),
-        ({"name": "theirs"}, "A remote already has"),
+        ({"branch": "two words"}, "Try two-words"),
+        ({"branch": "-x"}, "cannot be a branch's name"),
+        ({"branch": "taken/one"}, "already a branch called taken/one"),
+        ({"branch": "taken"}, "beside taken/one"),
+        ({"branch": "theirs"}, "A remote already has"),
         ({"base": "--help"}, "no branch, tag or commit called --help"),
         ({"base": "origin/nothing"}, "nothing could not be fetched from origin"),
         ({"where": "existing", "existing": "main"}, f"main is checked out in {project.folder}"),
@@ -98,9 +98,9 @@ def test_conversations_share_a_branch_and_a_remote_one_is_tracked(project):
     first, second = (project.start(where="existing", existing="theirs") for _ in range(2))
     assert first.folder == second.folder
     assert first.git("rev-parse", "--abbrev-ref", "@{upstream}") == "origin/theirs"
-    first.act("branch/settings", name="ours")
+    first.act("branch/settings", branch="ours")
     assert (second.branch, second.git("branch", "--show-current")) == ("ours", "ours")
-    assert "already a branch" in first.refused("branch/settings", name="main")
+    assert "already a branch" in first.refused("branch/settings", branch="main")
 
 
 def test_the_first_turn_waits_for_copies_and_setup(project):
@@ -219,10 +219,10 @@ def test_a_written_file_serves_worktrees_before_it_is_committed(project):
 def test_a_chat_moves_to_a_branch_with_only_its_own_changes(project):
     write(project.folder, {"b.txt": "mine\n"})
     chat = project.chat()
-    chat.turn("@@write new/c.txt c @@edit a.txt 60 sixty")
+    chat.turn("@@write new/c.txt c @@write a.txt sixty")
     shown = value_in(chat.get("branch/move"), "shown")
     moved = Task(
-        project.world, address=chat.act("branch/move", name="moved", shown=shown).headers["HX-Redirect"]
+        project.world, address=chat.act("branch/move", branch="moved", shown=shown).headers["HX-Redirect"]
     )
     assert moved.git("status", "--porcelain", "--branch") == "## moved\n M a.txt\n?? new/"
     assert project.git("status", "--porcelain") == "M b.txt"
@@ -234,7 +234,7 @@ def test_a_file_with_the_users_own_work_is_only_copied(project):
     write(project.folder, {"b.txt": "mine\nb\n"})
     chat = project.chat()
     chat.turn("@@edit b.txt b agent")
-    fields = {"name": "moved", "shown": value_in(chat.get("branch/move"), "shown")}
+    fields = {"branch": "moved", "shown": value_in(chat.get("branch/move"), "shown")}
     assert "your own uncommitted work in b.txt" in chat.refused("branch/move", **fields)
     moved = Task(project.world, address=chat.act("branch/move", copy="1", **fields).headers["HX-Redirect"])
     assert (moved.folder / "b.txt").read_text() == (project.folder / "b.txt").read_text() == "mine\nagent\n"

@@ -97,7 +97,7 @@ box.addEventListener("tripod:sending", (event) => {
   if (message.where === "folder" && !message.hold) return history.replaceState(null, "", here());
   if (!message.hold) successor = "";
   say(message.where === "folder" ? "Starting…" : "Making the worktree…");
-  Object.assign(field(form, "[name=name]") ?? {}, { value: "" });
+  Object.assign(field(form, "[name=branch]") ?? {}, { value: "" });
   rememberChoices();
 });
 
@@ -116,8 +116,8 @@ box.addEventListener("tripod:sent", (event) => {
   if (address && address !== here()) return moveOn(address);
   successor = null;
   remember("send-on-arrival", "");
-  const name = field(document, "#place [name=name]");
-  if (problem && name) name.value ||= message.name;
+  const name = field(document, "#place [name=branch]");
+  if (problem && name) name.value ||= message.branch;
 });
 
 // Sending while the page is on its way to another conversation is meant for that one.
