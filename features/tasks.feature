@@ -78,6 +78,31 @@ Feature: A task goes from a prompt to a pushed branch
     When I press "Archive this task"
     Then the page says "Archived"
 
+  Scenario: Changes keeps what I have chosen and typed
+    Given I am working on a branch with pi
+    And the files "a, b, c, d, e, secret" have been made by hand
+    When I press "Changes"
+    And I comment "Why?" from the line "e" to the line "e"
+    And I press the key "Escape"
+    And I untick "secret.md", and look at the whole branch
+    And I filter the files by "SEC"
+    Then the only file listed is "secret.md"
+    And my comment "Why?" is among those on files that are not shown
+    And the page is accessible
+    When I have a draft replace "Mine", take it back, and commit
+    Then only "secret.md" is uncommitted
+
+  Scenario: Comments from a new chat stay with the files that they are about
+    Given pi is installed
+    And I run tripod and open its address
+    And I work on a new branch
+    And the project's "b.txt" has been changed by hand
+    When I press "Changes"
+    And I comment "Why?" from the line "changed" to the line "changed"
+    And I press "Send 1 comment"
+    Then a user entry says "+changed Why?"
+    And no branch has been made
+
   Scenario: A GitHub issue becomes a pull request, and its failure goes to the agent
     Given the project is on GitHub
     And I am chatting with pi

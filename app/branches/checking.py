@@ -9,7 +9,7 @@ from tripod.app.branches.checkout import BRANCH, NoRepository, checkout_of
 from tripod.app.branches.commands import ProjectCommands, Untrusted
 from tripod.app.branches.git import printable
 from tripod.app.branches.ignored import all_ignored, edited_ignored
-from tripod.app.branches.record import BranchRecord, CheckResult
+from tripod.app.branches.record import BranchRecord, CheckResult, Setup
 from tripod.app.branches.records import Records
 from tripod.app.branches.watching import Watcher, fingerprint
 from tripod.app.conversation.conversation import Conversation
@@ -43,7 +43,7 @@ class Checker(Observer):
         self._watcher = watcher
         self._fallback = fallback if conversation.summary.comparison else ""
         self._task: asyncio.Task[None] | None = None
-        self._has_acted = False
+        self._has_acted = self._awaits_trust = False
         self._attempts = 0
         # The files as they were at the last check in the user's own checkout.
         self._checked = ""
@@ -113,9 +113,23 @@ class Checker(Observer):
                 command = await self._command()
             except Untrusted:
                 await self._record(CheckResult("untrusted"))
+                if not self._awaits_trust:
+                    self._awaits_trust = True
+                    self._conversation.spawn(self._check_once_trusted())
                 return
             if command and (asked or self._conversation.summary.comparison or await self._has_news()):
                 await self._run(command)
+
+    async def _check_once_trusted(self) -> None:
+        await self._commands.wait_for_answer(self._conversation)
+        with suppress(StoreError, Refusal):
+            await self._command()
+            await self._record(None)
+            # What the setup makes comes first, and a turn ends with a check of its own.
+            record = self._records.of(self._conversation)
+            if not (self._conversation.is_in_turn or (record and record.setup is not Setup.DONE)):
+                self._start(asked=False)
+        self._awaits_trust = False
 
     async def _has_news(self) -> bool:
         if record := self._records.of(self._conversation):
@@ -155,7 +169,7 @@ class Checker(Observer):
         if result.outcome == "failed":
             await self._hand_back()
 
-    async def _record(self, result: CheckResult) -> None:
+    async def _record(self, result: CheckResult | None) -> None:
         if record := self._records.of(self._conversation):
             await self._records.update(record, check=result)
 

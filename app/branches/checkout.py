@@ -45,6 +45,16 @@ class Checkout:
         bases = await refs.base_commits(self.git, base) if (base := await self.base()) else []
         return (bases and await self.git.ask("merge-base", "HEAD", *bases)) or await self.last_commit()
 
+    async def last_rewritten_into(self, base: str) -> str:
+        """Its last commit that Tripod squashed or rebased into `base`, which it would conflict with."""
+        git, record = self.git, self.record
+        if not (record and record.merged and record.merged_as):
+            return ""
+        for commit, side, other in ((record.merged, "HEAD", base), (record.merged_as, base, "HEAD")):
+            if not await refs.is_ancestor(git, commit, side) or await refs.is_ancestor(git, commit, other):
+                return ""
+        return record.merged
+
     @asynccontextmanager
     async def changes(self, scope: str, paths: Sequence[str] = ()) -> AsyncIterator[GitChanges]:
         """`scope` is BRANCH, UNCOMMITTED or a commit."""

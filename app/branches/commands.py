@@ -10,6 +10,7 @@ from tripod.app.branches.records import Records
 from tripod.app.conversation.conversation import Conversation
 from tripod.app.conversation.model.errors import Refusal
 from tripod.app.settings.project import COMMANDS, NAME
+from tripod.app.store.notifier import Notifier
 from tripod.app.trust.inspection import Inspection
 from tripod.app.trust.service import TrustService
 from tripod.legs.tools import ToolCall
@@ -22,7 +23,8 @@ class Untrusted(Refusal):
 
 
 class ProjectCommands:
-    def __init__(self, records: Records, trust: TrustService) -> None:
+    def __init__(self, records: Records, trust: TrustService, notifier: Notifier) -> None:
+        self._notifier = notifier
         self._records = records
         self._trust = trust
         self._servers: dict[str, asyncio.Task[None]] = {}
@@ -40,6 +42,9 @@ class ProjectCommands:
     async def ask_for_trust(self, conversation: Conversation) -> None:
         """Puts the question on its page."""
         await self._trust.watcher_of(conversation).refresh()
+
+    async def wait_for_answer(self, conversation: Conversation) -> None:
+        await self._notifier.wait_while(lambda: bool(conversation.status.trust.question))
 
     async def command(self, conversation: Conversation, key: str) -> str:
         """Empty if the project has none."""
@@ -63,6 +68,8 @@ class ProjectCommands:
 
     async def run(self, conversation: Conversation, key: str, command: str) -> ToolCall:
         self._records.give_variables(conversation.project)
+        # Otherwise only the last line could fail.
+        command = f"set -e\n{command}" if "\n" in command else command
         # The file is shared, so it cannot depend on each person's own shell.
         shell = shutil.which("bash", path=conversation.environment.get("PATH", os.defpath)) or "/bin/sh"
         async with self.around(conversation) if key in ("setup", "check") else nullcontext():

@@ -33,6 +33,8 @@ class Selection:
     hunks: Mapping[str, tuple[str, frozenset[int]]] = field(default_factory=dict)
     # If given, no other file is taken.
     only: frozenset[str] | None = None
+    # When the list was made, in nanoseconds.
+    shown_at: int | None = None
 
     def of(self, files: Sequence[ChangedFile]) -> list[ChangedFile]:
         if self.only is None and list_digest(files) != self.listed:
@@ -61,6 +63,10 @@ async def commit(
         raise Refusal(f"A {operation} is under way. Finish or abort it first.")
     async with checkout.changes(UNCOMMITTED) as changes:
         files = selection.of(await changes.files())
+        if newer := await asyncio.to_thread(_changed_since, git.folder, files, selection.shown_at):
+            raise Refusal(
+                f"Nothing was committed, since {refs.some_of(newer)} changed after it was shown. Look again."
+            )
         parts = {
             file: await _chosen_part(changes, file, selection)
             for file in files
@@ -81,6 +87,15 @@ async def commit(
     if call.exit_code != 0:
         why = "It was stopped." if call.exit_code is None else "git or one of its hooks refused:"
         raise Refusal(f"Nothing was committed. {why}\n{two_ends(call.output, 300, 900)}".strip())
+
+
+def _changed_since(root: Path, files: Sequence[ChangedFile], time: int | None) -> list[str]:
+    changed = []
+    for file in files:
+        with suppress(OSError):
+            if time and not file.is_submodule and (root / file.path).lstat().st_ctime_ns > time:
+                changed.append(file.path)
+    return changed
 
 
 def _as_text(command: str, scratch: Path) -> str:

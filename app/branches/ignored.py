@@ -1,6 +1,6 @@
 """The ignored files that are copied into a worktree, and which of them have been edited since."""
 
-import asyncio
+import fnmatch
 import os
 import shutil
 from collections.abc import Iterable, Sequence
@@ -9,28 +9,38 @@ from tempfile import NamedTemporaryFile
 
 from tripod.app.branches.git import LONG_SECONDS, CommandError, Git, printable
 from tripod.app.branches.record import BranchRecord
+from tripod.app.conversation.model.errors import Refusal
 from tripod.app.settings.project import INCLUDE_FILE
 from tripod.app.workspace.checkpoints.versions import CheckpointError, is_direct
 
 
-async def copy_ignored(
+async def ignored_to_copy(
     origin: Git, record: BranchRecord, patterns: Sequence[str], *, included: bool
 ) -> list[str]:
     """`origin` is in the project. With `included`, .worktreeinclude counts too. Raises OSError."""
-    listings = [(origin, "\n".join(patterns).encode())] if patterns else []
+    listings = [(origin.folder, patterns)] if patterns else []
     for folder in dict.fromkeys((Path(record.source), origin.folder) if included else ()):
-        if (folder / INCLUDE_FILE).is_file():
-            listings.append((origin.at(folder), (folder / INCLUDE_FILE).read_bytes()))
+        if (file := folder / INCLUDE_FILE).is_file():
+            try:
+                listings.append((folder, file.read_text("utf-8-sig").splitlines()))
+            except UnicodeError:
+                raise Refusal(f"{file} is not UTF-8. Save it in that encoding.") from None
     paths = set()
-    for git, listing in listings:
-        paths |= set(await _ignored_matches(git.at(Path(record.source)), git.folder, listing))
-    return await asyncio.to_thread(_copy, Path(record.source), record.root, sorted(paths))
+    for folder, lines in listings:
+        paths |= set(await _ignored_matches(origin.at(Path(record.source)), folder, lines))
+    return sorted(paths)
 
 
-async def _ignored_matches(git: Git, folder: Path, patterns: bytes) -> list[str]:
+def unmatched(patterns: Sequence[str], paths: Sequence[str]) -> list[str]:
+    """Those whose last part fits no name in any of the paths."""
+    names = {name for path in paths for name in path.split("/")}
+    wanted = (pattern for pattern in patterns if pattern.strip() and not pattern.startswith(("!", "#")))
+    return [one for one in wanted if not fnmatch.filter(names, one.rstrip("/ ").rpartition("/")[2])]
+
+
+async def _ignored_matches(git: Git, folder: Path, lines: Sequence[str]) -> list[str]:
     """Both the patterns and the answer are git's own, so they mean what they would in .gitignore."""
     prefix = str(folder.relative_to(git.folder))
-    lines = patterns.decode("utf-8-sig", "replace").splitlines()
     with NamedTemporaryFile("w", encoding="utf-8") as file:
         file.write("\n".join(_from_root(line, prefix) for line in lines))
         file.flush()
@@ -50,8 +60,8 @@ def _from_root(pattern: str, prefix: str) -> str:
     return f"{sign}/{'' if prefix == '.' else f'{prefix}/'}{rest.removeprefix('./').lstrip('/')}"
 
 
-def _copy(source: Path, root: Path, paths: Iterable[str]) -> list[str]:
-    """What is there stays, and nothing is written through a link."""
+def copy_files(source: Path, root: Path, paths: Iterable[str]) -> list[str]:
+    """What is there stays, and nothing is written through a link. Blocks."""
     copied = []
     for path in paths:
         if not os.path.lexists(root / path) and is_direct(root.resolve(), path):

@@ -39,6 +39,8 @@ class MergePlan:
     checkout: Path | None
     # Where the base is once it has caught up with its remote.
     start: str
+    # The last of its commits that an earlier squash or rebase took, if any.
+    taken: str
     commits: list[str]
     files: list[str]
 
@@ -56,17 +58,23 @@ async def plan_merge(checkout: Checkout) -> MergePlan:
         )
     known = await refs.commit_of(git, base.ref)
     start = known if known and await refs.is_ancestor(git, base_commit, known) else base_commit
-    if not (commits := await refs.subjects(git, f"{start}..HEAD")):
+    taken = await checkout.last_rewritten_into(start)
+    if not (commits := await refs.subjects(git, f"{taken or start}..HEAD")):
         raise Refusal(f"{base.name} already has all of {branch}.")
     if await _is_being_rebased(git, base.branch):
         raise Refusal(f"{base.branch} is being rebased. Finish that first.")
     plan = MergePlan(
         *(branch, await refs.commit_of(git, "HEAD"), base.branch, base_commit),
-        *(await refs.checkout_of(git, base.branch), start, commits),
+        *(await refs.checkout_of(git, base.branch), start, taken, commits),
         sorted(
-            {*await refs.differing(git, f"{start}...HEAD"), *await refs.differing(git, base_commit, start)}
+            {
+                *await refs.differing(git, f"{taken or start}...HEAD"),
+                *await refs.differing(git, base_commit, start),
+            }
         ),
     )
+    if unpushed := overlapping(await refs.unpushed_submodules(git), plan.files):
+        raise Refusal(f"Push the commits in {refs.some_of(unpushed)} first: only this worktree has them.")
     await _require_untouched(git, plan, plan.files)
     return plan
 
@@ -99,7 +107,7 @@ class Merger:
         await self.records.update(record, merging=(plan.tip, result))
         try:
             await self._advance(git, plan, result)
-            await self.records.update(record, merged=plan.tip)
+            await self.records.update(record, merged=plan.tip, merged_as=result)
         finally:
             await self.records.update(record, merging=None)
         how = {"merge": "merged into", "squash": "squashed into", "rebase": "rebased onto"}[method]
@@ -115,7 +123,8 @@ class Merger:
         is_done = bool(result) and await refs.is_ancestor(git, result, f"refs/heads/{base.branch}")
         if result and not is_done and (place := await refs.checkout_of(git, base.branch)):
             left = await _take_back_files(git.at(place), result)
-        await self.records.update(record, merging=None, merged=tip if is_done else record.merged)
+        made = {"merged": tip, "merged_as": result} if is_done else {}
+        await self.records.update(record, merging=None, **made)
         outcome = "had already been made" if is_done else f"was not made. {base.branch} has not moved"
         return f"Tripod stopped during a merge, which {outcome}.{left}"
 
@@ -143,17 +152,19 @@ class Merger:
 async def _combine(git: Git, plan: MergePlan, method: Method, message: str) -> str:
     await require_ignored_untouched(git, "HEAD", plan.start)
     try:
-        await git.run(
-            *_SWITCH, "--detach", plan.tip if method == "rebase" else plan.start, seconds=LONG_SECONDS
-        )
-        if method == "rebase":
-            await git.run(*REBASE, plan.start, seconds=LONG_SECONDS)
-        elif method == "squash":
-            await git.run(*MERGE, "--ff", "--squash", plan.tip, seconds=LONG_SECONDS)
+        tip = plan.tip
+        if method == "rebase" or plan.taken:
+            await git.run(*_SWITCH, "--detach", tip, seconds=LONG_SECONDS)
+            await git.run(*REBASE, "--onto", plan.start, plan.taken or plan.start, seconds=LONG_SECONDS)
+            tip = await refs.commit_of(git, "HEAD")
+        if method != "rebase":
+            await git.run(*_SWITCH, "--detach", plan.start, seconds=LONG_SECONDS)
+        if method == "squash":
+            await git.run(*MERGE, "--ff", "--squash", tip, seconds=LONG_SECONDS)
             await git.run("commit", "-F", "-", input=message.encode(), seconds=LONG_SECONDS)
-        else:
+        elif method == "merge":
             subject = f"Merge branch '{plan.branch}' into {plan.base}"
-            await git.run(*MERGE, "-m", subject, plan.tip, seconds=LONG_SECONDS)
+            await git.run(*MERGE, "-m", subject, tip, seconds=LONG_SECONDS)
     except CommandError as error:
         if conflicts := await refs.conflicts_in(git):
             raise Conflict(

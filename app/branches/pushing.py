@@ -45,6 +45,8 @@ async def push(conversation: Conversation, checkout: Checkout, actor: Actor, lea
     options = [f"--force-with-lease={destination}:{lease}"] if lease else []
     if not checkout.record and not await git.ask("config", "--get", f"branch.{branch}.remote"):
         options.append("--set-upstream")
+    if (git.folder / ".gitmodules").exists() and not await git.ask("config", "push.recurseSubmodules"):
+        options.append("--recurse-submodules=check")
     command = shlex.join(("git", "push", *options, "--", target.remote, f"refs/heads/{branch}:{destination}"))
     # It has no terminal, so git fails where it would ask for a password.
     call = await conversation.run_command("Push", command, shell="/bin/sh", actor=actor, seconds=LONG_SECONDS)

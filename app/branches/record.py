@@ -87,6 +87,8 @@ class BranchRecord:
     foreign: bool = False
     # A comparison decides when its worktrees go.
     compared: bool = False
+    # The files in which it began with the user's uncommitted work.
+    brought: tuple[str, ...] = ()
     setup: Setup = Setup.DUE
     # An ignored file that is older than this was copied or set up, unless it is among `edited`.
     prepared: float = 0
@@ -102,8 +104,9 @@ class BranchRecord:
     pull_request: PullRequestState | None = None
     # During a merge: the branch's last commit, and then the commit that the base is to get.
     merging: tuple[str, str] | None = None
-    # The branch's last commit when Tripod last merged it.
+    # The branch's last commit when Tripod last merged it, and the commit that the base then got.
     merged: str = ""
+    merged_as: str = ""
     # Set once the user has been asked about removing it.
     removal_asked: bool = False
 

@@ -10,6 +10,9 @@ from tripod.app.branches.git import NETWORK_SECONDS, CommandError, Git, printabl
 from tripod.app.conversation.model.errors import Refusal
 
 _MOST_NAMED = 10
+_UNPUSHED_IN_SUBMODULES = (
+    'test -z "$(git rev-list -1 HEAD --branches --not --remotes --tags)" || echo "$displaypath"'
+)
 _PUSHED_TO = "tripodPushTarget"
 # In this order, since a rebase can be in the middle of a merge or a pick.
 _OPERATIONS = {
@@ -218,3 +221,10 @@ async def subjects(git: Git, *revisions: str, most: int = 20) -> list[str]:
 async def differing(git: Git, *arguments: str) -> list[str]:
     """The files that `git diff` names, from the repository's root."""
     return await git.fields("diff", "--name-only", "--no-renames", "--no-relative", "-z", *arguments, "--")
+
+
+async def unpushed_submodules(git: Git) -> list[str]:
+    """Those with commits that no remote has."""
+    if not (git.folder / ".gitmodules").exists():
+        return []
+    return (await git.run("submodule", "foreach", "-q", "--recursive", _UNPUSHED_IN_SUBMODULES)).splitlines()

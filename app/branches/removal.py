@@ -31,9 +31,6 @@ from tripod.app.workspace.checkpoints.versions import CheckpointError
 # The page offers to undo an archiving for 15 s.
 GRACE_SECONDS = 20.0
 _TICK_SECONDS = 2
-_UNPUSHED_IN_SUBMODULES = (
-    'test -z "$(git rev-list -1 HEAD --branches --not --remotes --tags)" || echo "$displaypath"'
-)
 
 
 @dataclass(frozen=True)
@@ -82,13 +79,10 @@ class Remover:
         ]
         if not (record.root / ".git").exists():
             return Losses(await asyncio.to_thread(_names_in, record.root), [], [], processes)
-        submodules = ""
-        if (record.root / ".gitmodules").exists():
-            submodules = await git.run("submodule", "foreach", "-q", "--recursive", _UNPUSHED_IN_SUBMODULES)
         return Losses(
             list(map(printable, await refs.uncommitted_in(git, "--ignore-submodules=none"))),
             await asyncio.to_thread(edited_ignored, record),
-            printable(submodules).splitlines(),
+            list(map(printable, await refs.unpushed_submodules(git))),
             processes,
         )
 

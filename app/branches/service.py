@@ -52,7 +52,7 @@ class Branches:
         self.records = records = Records(store, self._conversations, launcher)
         self.watcher = watcher = Watcher(records)
         self.creator = creator = Creator(home, records, trust)
-        self.commands = commands = ProjectCommands(records, trust)
+        self.commands = commands = ProjectCommands(records, trust, store.notifier)
         self.setup = setup = SetupRunner(records, commands, store.notifier)
         self.remover = Remover(store, records, commands, watcher, home / "running")
         self.merger = Merger(records, transactions)
@@ -105,6 +105,8 @@ class Branches:
             try:
                 yield await self.checkout_of(conversation)
             finally:
+                with suppress(StoreError):
+                    await conversation.save()
                 if record:
                     await self.watcher.refresh(record)
 

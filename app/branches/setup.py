@@ -8,12 +8,13 @@ from pathlib import Path
 from tripod.app.branches import refs
 from tripod.app.branches.commands import ProjectCommands
 from tripod.app.branches.git import LONG_SECONDS, Git, login_hint
-from tripod.app.branches.ignored import copy_ignored, edited_ignored
+from tripod.app.branches.ignored import copy_files, edited_ignored, ignored_to_copy, unmatched
 from tripod.app.branches.record import BranchRecord, Setup
 from tripod.app.branches.records import Records
 from tripod.app.conversation.conversation import Conversation
 from tripod.app.conversation.model.entries import Notice
 from tripod.app.conversation.model.errors import Refusal
+from tripod.app.settings.project import NAME
 from tripod.app.store.notifier import Notifier
 from tripod.app.store.schema import StoreError
 from tripod.app.text import two_ends
@@ -63,6 +64,8 @@ class SetupRunner:
     async def _give_back(self, record: BranchRecord, why: str) -> None:
         for conversation in await self._records.conversations_in(record):
             conversation.give_back_waiting(why)
+            with suppress(StoreError):
+                await conversation.save()
 
     async def _run(self, conversation: Conversation, record: BranchRecord) -> None:
         with suppress(StoreError):
@@ -80,7 +83,8 @@ class SetupRunner:
     async def _set_up(self, conversation: Conversation, record: BranchRecord) -> Setup:
         folder = await self._commands.inspect(conversation)
         if folder.settings_problem:
-            raise Refusal(folder.settings_problem)
+            own = " This branch has its own copy of the file, so fix it there."
+            raise Refusal(folder.settings_problem + own * (record.folder / NAME).exists())
         if _waits_for_trust(folder):
             await self._commands.ask_for_trust(conversation)
             if record.foreign:
@@ -108,7 +112,11 @@ class SetupRunner:
         patterns = [] if folder.waits_for_trust("copy") else folder.settings.patterns
         # Nothing leaves the user's checkout for someone else's code unless they were asked.
         included = not record.foreign or folder.has_item("checkout")
-        if copied := await copy_ignored(origin, record, patterns, included=included):
+        paths = await ignored_to_copy(origin, record, patterns, included=included)
+        if missing := refs.some_of(unmatched(patterns, paths)):
+            text = f"Nothing was copied for {missing}: your checkout has no such file that git ignores."
+            conversation.notify_once(text, Notice(text, "warning"))
+        if copied := await asyncio.to_thread(copy_files, Path(record.source), record.root, paths):
             conversation.notify(Notice(f"Copied from {Path(record.origin).name}: {refs.some_of(copied)}."))
         for limit in await _limits(origin.at(record.root), record):
             conversation.notify_once(limit, Notice(limit, "warning"))
@@ -126,7 +134,7 @@ class SetupRunner:
             return
         self._awaiting_trust.add(record.holder)
         await self.wait(record)
-        await self._notifier.wait_while(lambda: bool(conversation.status.trust.question))
+        await self._commands.wait_for_answer(conversation)
         self._awaiting_trust.discard(record.holder)
         record = self._records.latest(record)
         is_due = record.setup is Setup.UNTRUSTED and record.is_present

@@ -49,7 +49,8 @@ async def update(checkout: Checkout, *, rebase: bool, from_remote: bool) -> str:
     await require_ignored_untouched(git, *(("HEAD", ref) if rebase else (f"HEAD...{ref}",)))
     try:
         merging = (*MERGE, "--ff", "-m", f"Merge {name} into {await checkout.branch()}")
-        await git.run(*(REBASE if rebase else merging), ref, seconds=LONG_SECONDS)
+        rebasing = (*REBASE, "--onto", ref, await checkout.last_rewritten_into(ref) or ref)
+        await git.run(*(rebasing if rebase else (*merging, ref)), seconds=LONG_SECONDS)
     except CommandError as error:
         if conflicts := await refs.conflicts_in(git):
             return f"Updating from {name} stopped at a conflict in {refs.some_of(conflicts)}."

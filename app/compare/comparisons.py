@@ -10,6 +10,7 @@ from pathlib import Path
 
 from tripod.app.branches import refs
 from tripod.app.branches.creating import BranchRequest
+from tripod.app.branches.git import printable
 from tripod.app.branches.ignored import edited_ignored
 from tripod.app.branches.keeping import bring_commits, require_own_commits
 from tripod.app.branches.names import name_from
@@ -154,6 +155,16 @@ class Comparisons:
         async with self._looking[conversation.id]:
             return await asyncio.to_thread(worktree.changes, edited, ignored)
 
+    async def commits(self, conversation: Conversation) -> tuple[int, list[str]]:
+        """How many it has made, and the files in which they may hold the user's uncommitted work."""
+        record, worktree = self.branches.records.of(conversation), conversation.status.worktree
+        if not (record and worktree and worktree.start and record.is_present):
+            return 0, []
+        git, span = self.branches.records.git_of(record), f"{worktree.start}..HEAD"
+        paths = await git.ask("log", "--format=", "--name-only", "--no-renames", "-z", span, "--")
+        held = set(printable(paths).split("\0")) & set(record.brought)
+        return int(await git.ask("rev-list", "--count", span, "--") or 0), sorted(held)
+
     async def keep(self, chosen: Conversation) -> Conversation:
         """Gives the conversation that carries on in the project, and that can undo this."""
         async with self._deciding:
@@ -174,7 +185,11 @@ class Comparisons:
             return await asyncio.to_thread(copy_folder, self.home, project)
         request = BranchRequest("new", prompt=named_for, with_uncommitted=True, compared=True)
         record = await self.branches.creator.create(project, request)
-        start = await refs.commit_of(self.branches.records.git_of(record), "HEAD")
+        git = self.branches.records.git_of(record)
+        start = await refs.commit_of(git, "HEAD")
+        await self.branches.records.update(
+            record, brought=tuple(map(printable, await refs.uncommitted_in(git)))
+        )
         try:
             return await asyncio.to_thread(match_source, self.home, replace(record.worktree, start=start))
         except CheckpointError:
@@ -220,6 +235,8 @@ class Comparisons:
         try:
             if await refs.commit_of(own, "HEAD") != worktree.start:
                 await require_own_commits(project, own, worktree.start)
+            if held := (await self.commits(chosen))[1]:
+                raise Refusal(f"They would commit your own uncommitted work in {refs.some_of(held)}.")
             count = await bring_commits(project, own, chosen.leg.name)
         except Refusal as reason:
             return Notice("Its files were kept, but not its commits.", "warning", output=str(reason))

@@ -32,6 +32,9 @@ class Decider:
             with self._saving(folder.project, "trusted", (item.file for item in waiting)):
                 digests = [item.digest for item in waiting]
                 self.record.add(folder.project, digests, self._summary("trusted this folder"), folder.origin)
+                # The question named the project, so its next task must not ask the same again.
+                if folder.origin and (shared := folder.shared_with_origin(BUILT_IN).intersection(digests)):
+                    self.record.add(folder.origin, shared, self._summary("trusted this folder"))
         return items
 
     def revoke(self, folder: Inspection) -> list[ListedItem]:

@@ -104,6 +104,13 @@ class Inspection:
             unique.setdefault((item.digest, item.file, item.agent), item)
         return list(unique.values())
 
+    def shared_with_origin(self, legs: Iterable[Leg]) -> set[str]:
+        """The digests of what the project supplies too. None count for someone else's pull request."""
+        if not self.origin or self._decision(self.project).foreign:
+            return set()
+        original = Inspection(self._record, self.origin, self._folder.environment)
+        return {item.digest for item in original.items(legs)}
+
     def _judge(self, leg: Leg) -> Verdict:
         try:
             survey = leg.survey(self._folder)

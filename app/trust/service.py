@@ -74,7 +74,7 @@ class TrustService:
         watcher = self.watcher_of(conversation)
         await watcher.refresh()
         result = await asyncio.to_thread(lambda: decide(decider, watcher.inspect()))
-        await self._apply(conversation.project)
+        await self._apply(Path(conversation.home_project))
         return result
 
     async def decide_for(self, project: Path, actor: Actor, *, revoke: bool) -> list[ListedItem]:

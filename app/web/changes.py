@@ -3,6 +3,7 @@
 import asyncio
 import os
 import re
+import time
 from collections import defaultdict
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
@@ -69,8 +70,9 @@ async def _page(request: Request, scope: str, start: int) -> tuple[list[ChangedF
     query = request.query_params
     count = min(max(number_in(query, "count") if "count" in query else 0, _FILES_A_PAGE), _MOST_AT_ONCE)
     async with _changes(request, scope) as changes:
-        files = await changes.files()
-        shown = await changes.described(files[start : start + count])
+        files, wanted = await changes.files(), query.get("filter", "").strip().casefold()
+        matches = [file for file in files if wanted in file.name.casefold()] if wanted else files
+        shown = await changes.described(matches[start : start + count])
     project = (await conversation_of(request)).project
     root = changes.git.folder
     return files, {
@@ -78,7 +80,7 @@ async def _page(request: Request, scope: str, start: int) -> tuple[list[ChangedF
         "scope": scope,
         "files": [(file, _as_agent_names(root / file.path, project)) for file in shown],
         "start": start,
-        "rest": max(len(files) - start - count, 0),
+        "rest": max(len(matches) - start - count, 0),
     }
 
 
@@ -111,7 +113,20 @@ async def _overview(checkout: Checkout) -> dict[str, object]:
         refs.operation_in(git),
         refs.remotes(git),
     )
-    return dict(zip(names, await asyncio.gather(*questions), strict=True))
+    overview = dict(zip(names, await asyncio.gather(*questions), strict=True))
+    return overview | {
+        "submodules": await _dirty_submodules(checkout),
+        "is_jj": (git.folder / ".jj").is_dir(),
+    }
+
+
+async def _dirty_submodules(checkout: Checkout) -> list[str]:
+    """Only in a task, since looking inside one runs git under that repository's settings."""
+    git = checkout.git
+    if not (checkout.record and (git.folder / ".gitmodules").exists()):
+        return []
+    listed = await git.fields("--no-optional-locks", "status", "--porcelain=v2", "-z", "--no-renames")
+    return [printable(line.split(" ", 8)[8]) for line in listed if re.match(r"1 .. S.(M.|.U) ", line)]
 
 
 async def _uncommitted(checkout: Checkout) -> list[ChangedFile]:
@@ -124,7 +139,7 @@ async def pane(request: Request) -> Response:
     await context.safety.checkpointers.of(conversation).settled()
     await conversation.save()
     turns = await context.store.read(lambda db: _turns(db, conversation.id))
-    values: dict[str, object] = {"chat": conversation.summary, "turns": turns}
+    values: dict[str, object] = {"chat": conversation.summary, "turns": turns, "shown_at": time.time_ns()}
     scope = request.query_params.get("scope", "")
     try:
         checkout = await context.branches.checkout_of(conversation, reading=True)
@@ -233,6 +248,7 @@ async def _selection(request: Request) -> tuple[Selection, dict[str, str]]:
         frozenset(map(str, fields.getlist("without"))),
         {key: (digests[key], frozenset(numbers)) for key, numbers in hunks.items()},
         frozenset(map(str, fields.getlist("with"))) if form.get("only") else None,
+        int(shown) if (shown := form.get("shown_at", "")).isdecimal() and len(shown) < 30 else None,
     )
     return selection, form
 

@@ -63,7 +63,7 @@ def choose_and_send(tab, name):
     held[0].continue_()
 
 
-@when("I work on a new branch")
+@step("I work on a new branch")
 def new_branch(tab):
     tab.page.wait_for_load_state()
     tab.page.get_by_role("radio", name="New branch").check()
@@ -257,3 +257,57 @@ def failing_check(project):
 def checked_between_rounds(world, tab):
     chat = Task(world, address=tab.page.url.removeprefix(world.server.origin))
     assert "Not yet" in "".join(chat.entries("user")[-1]["context"])
+
+
+@given(words('the files "{names}" have been made by hand'))
+def made_by_hand(task, names):
+    write(task.folder, {f"{name}.md": f"{name}\n" for name in names.split(", ")})
+
+
+@given(words('the project\'s "{name}" has been changed by hand'))
+def changed_in_project(project, name):
+    write(project.folder, {name: "changed\n"})
+
+
+@then("no branch has been made")
+def no_branch(project):
+    assert project.git("branch") == "* main"
+
+
+@when(words('I untick "{name}", and look at the whole branch'))
+def untick_and_look(tab, name):
+    checkbox(tab, f"Include {name}").uncheck()
+    tab.page.get_by_role("combobox", name="Show").select_option("branch")
+    expect(checkbox(tab, f"Include {name}")).to_have_count(0)
+    expect(tab.page.get_by_text("less what is unticked")).to_be_visible()
+
+
+@when(words('I filter the files by "{text}"'))
+def filter_files(tab, text):
+    tab.page.get_by_role("searchbox", name="Filter the files").press_sequentially(text)
+
+
+@then(words('the only file listed is "{name}"'))
+def only_listed(tab, name):
+    expect(tab.page.locator(".changed-file .path")).to_have_text([name])
+
+
+@then(words('my comment "{text}" is among those on files that are not shown'))
+def other_comment(tab, text):
+    others = tab.page.get_by_role("group", name="Comments on files that are not shown")
+    expect(others.get_by_role("textbox")).to_have_value(text)
+
+
+@when(words('I have a draft replace "{text}", take it back, and commit'))
+def draft_and_undo(tab, text):
+    (box := tab.page.get_by_role("textbox", name="Commit summary")).fill(text)
+    tab.button("Draft").click()
+    expect(box).not_to_have_value(text)
+    box.press("ControlOrMeta+z")
+    expect(box).to_have_value(text)
+    tab.button("Commit").click()
+
+
+@then(words('only "{name}" is uncommitted'))
+def only_uncommitted(task, name):
+    eventually_equal(lambda: task.git("status", "--porcelain"), f"?? {name}")

@@ -142,7 +142,7 @@ class Chat:
 
     async def begin(self):
         self.prompt = self.post()
-        await self.checkpointer._turn.opening
+        await self.checkpointer._turn.first_snapshot
 
     async def end(self):
         self.prompt.on_answer(Answer({"stopReason": "end_turn"}))

@@ -28,6 +28,7 @@ from tripod.app.conversation.registry import Conversations
 from tripod.app.conversation.runtime import writer
 from tripod.app.conversation.services import AgentServices
 from tripod.app.history.session_import import StoredSessions
+from tripod.app.roster.roster import Availability
 from tripod.app.safety.safety import Safety
 from tripod.app.safety.transactions import Transactions
 from tripod.app.settings.settings import Settings
@@ -94,7 +95,7 @@ class Interleaving(RuleBasedStateMachine):
 
         programs = Programs(Path("/agent"))
         roster = SimpleNamespace(
-            candidates=[SimpleNamespace(leg=self.leg, programs=programs, availability=None)],
+            candidates=[SimpleNamespace(leg=self.leg, programs=programs, availability=Availability.READY)],
             settled=settled,
             searched=(),
         )

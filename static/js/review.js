@@ -81,7 +81,7 @@ viewer.addEventListener("input", ({ target }) => {
 
 viewer.addEventListener("toggle", async ({ target }) => {
   const body = target.querySelector(".body");
-  if (!target.open || body.childElementCount) return;
+  if (!target.open || !body || body.childElementCount) return;
   const query = { entry: pane().dataset.entry, path: target.parentElement.dataset.path };
   body.innerHTML = (await fragment(`${here()}/review`, query).catch(({ message }) => toast(message))) ?? "";
   if (body.isConnected) restoreComments(body);

@@ -30,3 +30,24 @@ def test_keep_brings_the_commits_and_the_rest_of_the_work(project, has_moved):
     assert "Made there" in project.git("log", "--format=%s")
     assert project.git("status", "--porcelain") == "M b.txt\n?? c.txt"
     assert (project.git("branch"), len(project.git("worktree", "list").splitlines())) == ("* main", 1)
+
+
+def test_keep_never_commits_the_users_uncommitted_work(project):
+    write(project.folder, {"notes.txt": "mine"})
+    chat, before = project.chat(), project.git("rev-parse", "HEAD")
+    fields = {"project": str(project.folder), "text": "@@write c.txt c", "entrant:0:pi": ""}
+    address = chat.post("/compare", **fields).headers["HX-Redirect"]
+    eventually_equal(lambda: "Keep this one" in chat.request("GET", address).text, True)
+    task = Task(
+        project.world, address=re.search(r'hx-post="(/c/\w+)/worktree', chat.request("GET", address).text)[1]
+    )
+    commit(task.folder, {"c.txt": "c"})
+    assert "these files, and 1 commit." in chat.request("GET", address).text
+    commit(task.folder, {"notes.txt": "mine"}, "All of it")
+    assert "your uncommitted work in notes.txt" in chat.request("GET", address).text
+    task.act("worktree/keep")
+    assert (project.git("rev-parse", "HEAD"), project.git("status", "-s")) == (
+        before,
+        "?? c.txt\n?? notes.txt",
+    )
+    assert "All of it" in project.git("log", "--branches", "--format=%s")

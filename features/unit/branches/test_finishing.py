@@ -1,12 +1,13 @@
 """Checks, pushing, updating and merging."""
 
+import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from features.support.repositories import git, write
+from features.support.repositories import git, make_repository, write
 from features.support.tasks import add_hook, commit, text_of, value_in
 from features.support.waiting import eventually_equal
 
@@ -287,3 +288,52 @@ def test_a_slow_hook_in_one_task_holds_up_no_other(project, task, tmp_path):
             assert ((other.folder / "later.txt").exists(), slow.done()) == (True, False)
         finally:
             reached.unlink()
+
+
+def test_a_check_of_several_lines_fails_with_any_of_them(project):
+    project.settings('check = """\ntest -f missing\ntrue\n"""')
+    project.start("@@write c.txt c").shows("Check failed")
+
+
+def test_trust_given_in_a_task_runs_its_check_and_holds_for_the_next(project):
+    project.settings("check = 'true'", trusted=False)
+    task = project.start("@@write c.txt c")
+    task.shows("Check not trusted")
+    task.post("/api/trust", project=str(task.folder))
+    task.shows("Check passed")
+    project.start("@@write d.txt d").shows("Check passed")
+
+
+@pytest.mark.parametrize("strategy", ["merge", "squash", "rebase"])
+def test_work_after_a_squash_is_merged_without_a_conflict(project, task, strategy):
+    task.act("branch/merge", **task.merge_fields("squash"))
+    commit(task.folder, {"c.txt": "more"}, "More")
+    assert "Add c" not in re.sub(r"<textarea.*?</textarea>", "", task.get("branch/merge"), flags=re.DOTALL)
+    task.act("branch/merge", **task.merge_fields(strategy))
+    assert (project.folder / "c.txt").read_text() == "more"
+
+
+def test_work_that_only_the_worktrees_submodule_has_is_neither_hidden_nor_published(project, tmp_path):
+    make_repository(tmp_path / "lib", {"l.txt": "l"}, "main")
+    project.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", str(tmp_path / "lib"))
+    project.git("commit", "-qm", "Add lib")
+    task = project.start()
+    write(task.folder, {"lib/l.txt": "changed"})
+    assert "The submodule lib has uncommitted work" in task.get("changes")
+    git(task.folder / "lib", "commit", "-qam", "Inside")
+    task.commit()
+    assert "lib" in task.refused("branch/push")
+    assert "Push the commits in lib first" in task.refused("branch/merge", **task.merge_fields())
+
+
+def test_a_commit_takes_no_edit_that_came_after_the_files_were_shown(task):
+    write(task.folder, {"d.txt": "shown"})
+    shown_at = value_in(task.get("changes"), "shown_at")
+    fields = task.commit_fields(shown_at=shown_at)
+
+    def edited_later():
+        write(task.folder, {"d.txt": "unseen"})
+        return (task.folder / "d.txt").stat().st_ctime_ns > int(shown_at)
+
+    eventually_equal(edited_later, True)
+    assert "d.txt changed after it was shown" in task.refused("changes/commit", **fields)

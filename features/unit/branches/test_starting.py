@@ -307,3 +307,11 @@ def test_a_new_chat_remembers_its_projects_last_choices(project):
     assert project.start().export()["conversation"]["model"] == "scripted/small"
     other = Project(project.world, project.folder.with_name("other"))
     assert not any(text in blank.request("GET", other.chat().address).text for text in kept)
+
+
+def test_what_cannot_be_copied_is_named(project):
+    write(project.folder, {".env": "KEY"})
+    project.settings("copy = ['.env', '.evn', 'b.txt']")
+    project.start().told("Nothing was copied for .evn, b.txt:")
+    (project.folder / ".worktreeinclude").write_text(".env", "utf-16")
+    project.start(wait=False).told(".worktreeinclude is not UTF-8")

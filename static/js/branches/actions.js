@@ -31,6 +31,32 @@ export function showProblem(source, text) {
 }
 
 /**
+ * As if it were typed, so that Ctrl+Z brings back what was there.
+ * @param {HTMLInputElement} box
+ * @param {string} text
+ */
+function replaceText(box, text) {
+  if (!text) return;
+  box.focus();
+  box.select();
+  if (document.activeElement === box && document.execCommand("insertText", false, text)) return;
+  box.value = text;
+  box.dispatchEvent(new Event("input", { bubbles: true }));
+}
+
+/** @param {string} address */
+function takeDraftTo(address) {
+  if (recall("draft")) localStorage.setItem(`tripod:${address.split("/").at(-1)}:draft`, recall("draft"));
+}
+
+/** The button that had it may have been redrawn. */
+function restoreFocus() {
+  // On a phone, the message box would bring up the keyboard.
+  const place = find(document, "#viewer:not([hidden]) #changes") ?? (matchMedia("(hover)").matches ? find(document, "#message") : null);
+  if (document.activeElement === document.body) place?.focus({ preventScroll: true });
+}
+
+/**
  * @param {HTMLElement} source
  * @param {string} text
  */
@@ -38,10 +64,9 @@ function fill({ dataset }, text) {
   const [first, second] = (dataset.fills ?? dataset.appends ?? "").split(" ").map((selector) => field(document, selector));
   const [title, ...rest] = text.split("\n");
   if (!first) return;
-  if (dataset.appends) first.value = [first.value, text].filter(Boolean).join("\n\n");
-  else first.value = second ? title.replace(/^#+ /, "") : text;
-  if (second) second.value = rest.join("\n").trim();
-  for (const box of [first, second]) box?.dispatchEvent(new Event("input", { bubbles: true }));
+  if (dataset.appends) replaceText(first, [first.value, text].filter(Boolean).join("\n\n"));
+  else replaceText(first, second ? title.replace(/^#+ /, "") : text);
+  if (second) replaceText(second, rest.join("\n").trim());
   first.focus();
 }
 
@@ -58,6 +83,7 @@ async function whileBusy(source, work) {
     await work();
   } catch (error) {
     showProblem(source, messageOf(error));
+    document.dispatchEvent(new Event("tripod:refused"));
   } finally {
     source.ariaBusy = null;
   }
@@ -79,10 +105,12 @@ async function submit(source, address, fields) {
     remember(box.id, "");
     box.value = "";
   }
+  if (onward && address.endsWith("/branch/move")) takeDraftTo(onward);
   if (source.dataset.appends) fill(source, text);
   else if (onward) onward.startsWith("/c/") ? goTo(onward) : location.assign(onward);
   else if (text) showDialog(text);
   document.dispatchEvent(new CustomEvent("tripod:acted", { detail: form?.getAttribute("id") }));
+  restoreFocus();
 }
 
 document.addEventListener("click", ({ target }) => {

@@ -1,9 +1,9 @@
 // Comments on lines and ranges. They stay in the browser until they go to the agent together.
-import { send } from "../composer.js";
+import { sendHere } from "../new_chat/start.js";
 import { all, byId, closest, find } from "../shared/dom.js";
 import { recallObject, remember } from "../storage.js";
 import { close } from "../viewer.js";
-import { fileAround } from "./files.js";
+import { fileAround, shownFiles } from "./files.js";
 
 const STORED = "change-comments";
 const MOST_QUOTED = 40;
@@ -45,6 +45,18 @@ function subjectOf(name, lines) {
 /** @param {Comment} comment */
 const idOf = ({ file, subject }) => `${file} ${subject}`;
 
+/** @param {Comment} comment */
+function newBox(comment) {
+  const template = /** @type {HTMLTemplateElement} */ (byId("change-comment-template"));
+  const box = /** @type {HTMLTextAreaElement} */ (template.content.firstElementChild?.cloneNode());
+  Object.assign(box.dataset, { id: idOf(comment), comment: JSON.stringify(comment) });
+  box.value = comments()[idOf(comment)]?.text ?? "";
+  return box;
+}
+
+/** @param {Comment} comment */
+const quote = ({ subject }) => Object.assign(document.createElement("pre"), { className: "hint", textContent: subject });
+
 /**
  * @param {HTMLElement} file
  * @param {Comment} comment
@@ -52,14 +64,11 @@ const idOf = ({ file, subject }) => `${file} ${subject}`;
 function boxFor(file, comment) {
   const present = all(file, ".change-comment").find((box) => box.dataset.id === idOf(comment));
   if (present) return /** @type {HTMLTextAreaElement} */ (present);
-  const template = /** @type {HTMLTemplateElement} */ (byId("change-comment-template"));
-  const box = /** @type {HTMLTextAreaElement} */ (template.content.firstElementChild?.cloneNode());
-  Object.assign(box.dataset, { id: idOf(comment), comment: JSON.stringify(comment) });
-  box.value = comments()[idOf(comment)]?.text ?? "";
+  const box = newBox(comment);
   const last = linesOf(file).find((line) => placeOf(line) === comment.to && textOf(line) === comment.last);
   // One whose line has changed or is folded away is still going to be sent, so it stays in sight.
   if (last) (closest(last, ".pair") ?? last).after(box);
-  else find(file, ".file-body")?.prepend(Object.assign(document.createElement("pre"), { className: "hint", textContent: comment.subject }), box);
+  else find(file, ".file-body")?.prepend(quote(comment), box);
   return box;
 }
 
@@ -89,7 +98,18 @@ function comment(clicked, extending) {
   for (const one of all(viewer, ".changed-file:has(.commented, .change-comment)")) markLines(one);
 }
 
-export function showCommentCount() {
+/** Those on a file that is not in the list are going to be sent too, so they get a place of their own. */
+export function showComments() {
+  const [place, shown] = [find(viewer, "#other-comments"), new Set(shownFiles().map(({ dataset }) => dataset.file))];
+  const others = Object.values(comments()).filter(({ file }) => !shown.has(file));
+  if (place && !place.contains(document.activeElement)) {
+    place.replaceChildren(...others.flatMap((one) => [quote(one), newBox(one)]));
+    place.hidden = !others.length;
+  }
+  showCommentCount();
+}
+
+function showCommentCount() {
   const count = Object.keys(comments()).length;
   Object.assign(find(viewer, "#send-change-comments") ?? {}, { hidden: !count, textContent: `Send ${count} comment${count > 1 ? "s" : ""}` });
 }
@@ -108,7 +128,7 @@ viewer.addEventListener("click", ({ target, shiftKey }) => {
   const line = closest(target, "#changes .line");
   if (line && (shiftKey || getSelection()?.isCollapsed)) comment(line, shiftKey);
   if (!closest(target, "#send-change-comments")) return;
-  send(["My comments on the changes:", ...Object.values(comments()).map(({ subject, text }) => `${subject}\n${text.trim()}`)].join("\n\n"));
+  sendHere(["My comments on the changes:", ...Object.values(comments()).map(({ subject, text }) => `${subject}\n${text.trim()}`)].join("\n\n"));
   remember(STORED, "");
   close();
 });
@@ -127,6 +147,18 @@ viewer.addEventListener("keydown", (event) => {
   if (!step) comment(line, true);
   else if (!event.shiftKey) anchor = line;
 });
+
+// On the window, to come before the pane's own listener, which would close it.
+addEventListener(
+  "keydown",
+  (event) => {
+    const box = event.key === "Escape" && !event.isComposing && closest(event.target, ".change-comment");
+    if (!box) return;
+    event.preventDefault();
+    (closest(box, ".rows") ?? byId("changes")).focus({ preventScroll: true });
+  },
+  { capture: true },
+);
 
 viewer.addEventListener("input", ({ target }) => {
   const box = /** @type {HTMLTextAreaElement | null} */ (closest(target, ".change-comment"));

@@ -66,12 +66,12 @@ export function setOpen(file, isOpen) {
 export const isOpen = (file) => !bodyOf(file).hidden;
 
 /** @param {HTMLElement[]} files */
-export function prepareFiles(files) {
+export function prepareFiles(files, folded = false) {
   const viewed = recallObject("viewed");
   for (const file of files) {
     const isViewed = identity(file) in viewed;
     Object.assign(field(file, "[data-viewed]") ?? {}, { checked: isViewed });
-    setOpen(file, !isViewed && !("generated" in file.dataset));
+    setOpen(file, !folded && !isViewed && !("generated" in file.dataset));
   }
 }
 

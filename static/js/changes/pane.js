@@ -5,19 +5,24 @@ import { fragment, latestOnly } from "../fragments.js";
 import { post } from "../requests.js";
 import { here } from "../showing.js";
 import { showBeside } from "../viewer.js";
-import { showCommentCount } from "./comments.js";
+import { showComments } from "./comments.js";
 import { fileAround, forgetFiles, identity, isOpen, isSplit, prepareFiles, scope, setOpen, setViewed, shownFiles, toggleLayout, loadDiff } from "./files.js";
 import { resetSelection, showSelection } from "./selection.js";
 
+const RENEWED = ["#changes-scope", "#changes-operation", "#commit-count", "#commit-form [name=listed]", "#commit-form [name=shown_at]", "#changes-foot .finishing"];
+
 const viewer = byId("viewer");
 const refreshes = latestOnly();
+const filter = () => field(viewer, "#changes-filter")?.value ?? "";
+let isAllFolded = false;
 
 const ends = new IntersectionObserver((seen) => seen.map(({ isIntersecting, target }) => isIntersecting && loadMore(/** @type {HTMLElement} */ (target))));
 
 function prepare() {
   find(viewer, "#changes-layout")?.setAttribute("aria-pressed", String(isSplit()));
+  Object.assign(find(viewer, "#fold-all") ?? {}, { textContent: isAllFolded ? "Unfold all" : "Fold all" });
   restoreKept(viewer);
-  showCommentCount();
+  showComments();
   showSelection();
   ends.disconnect();
   for (const button of all(viewer, "[data-more-files]")) ends.observe(button);
@@ -31,7 +36,7 @@ async function open(wanted, from) {
   refreshes.cancel();
   if (!(await showBeside("changes", { scope: wanted }, from))) return false;
   forgetFiles();
-  resetSelection();
+  isAllFolded = false;
   prepareFiles(shownFiles());
   prepare();
   return true;
@@ -41,42 +46,43 @@ async function open(wanted, from) {
 async function loadMore(button) {
   if (button.ariaBusy) return;
   button.ariaBusy = "true";
-  const markup = await fragment(`${here()}/changes/files`, { scope: scope(), start: button.dataset.moreFiles }).catch(() => "");
+  const markup = await fragment(`${here()}/changes/files`, { scope: scope(), start: button.dataset.moreFiles, filter: filter() }).catch(() => "");
   button.ariaBusy = null;
   if (!markup || !button.isConnected) return;
   const more = parse(markup);
   const files = all(more, ".changed-file");
   button.replaceWith(more);
-  prepareFiles(files);
+  prepareFiles(files, isAllFolded);
   prepare();
 }
 
 /** A file that has not changed keeps its place, its folding and what is being typed in it. */
 async function refresh() {
   const [list, shown] = [find(viewer, "#changes"), scope()];
-  const query = { scope: shown, count: shownFiles().length };
+  const query = { scope: shown, count: shownFiles().length, filter: filter() };
   const markup = list && (await refreshes.get(`${here()}/changes`, query).catch(() => null));
   if (!list?.isConnected || !markup) return;
   const [fresh, known] = [parse(markup), new Map(shownFiles().map((file) => [identity(file), file]))];
-  const wanted = all(fresh, "#changes > *").map((one) => known.get(identity(one)) ?? one);
+  const wanted = all(fresh, "#changes > *").map((one) => (one.id ? find(list, `#${one.id}`) : known.get(identity(one))) ?? one);
+  const hadFocus = viewer.contains(document.activeElement);
   const added = wanted.filter((one) => !one.isConnected && one.matches(".changed-file"));
   for (const one of [...list.children]) if (!wanted.includes(/** @type {HTMLElement} */ (one))) one.remove();
   for (const [index, one] of wanted.entries()) if (list.children[index] !== one) list.insertBefore(one, list.children[index] ?? null);
   refreshControls(fresh);
-  prepareFiles(added);
+  prepareFiles(added, isAllFolded);
   prepare();
+  if (hadFocus && !viewer.contains(document.activeElement)) list.focus({ preventScroll: true });
 }
 
 /** @param {DocumentFragment} fresh */
 function refreshControls(fresh) {
   const [form, freshForm] = [viewer, fresh].map((root) => find(root, "#commit-form"));
-  for (const selector of ["#changes-scope", "#commit-form [name=listed]", "#changes-foot .finishing"]) {
+  for (const selector of RENEWED) {
     const [present, incoming] = [viewer, fresh].map((root) => find(root, selector));
     if (present && incoming && !present.isEqualNode(incoming) && !present.querySelector("[aria-busy], [open]")) present.replaceWith(incoming);
   }
   if (!freshForm) form?.remove();
   else if (!form) find(viewer, "#changes-foot .finishing")?.before(freshForm);
-  else field(form, "textarea")?.setAttribute("placeholder", field(freshForm, "textarea")?.placeholder ?? "");
 }
 
 /**
@@ -108,9 +114,9 @@ viewer.addEventListener("click", ({ target }) => {
     for (const one of shownFiles()) setOpen(one, isOpen(one));
     prepare();
   } else if (button.matches("#fold-all")) {
-    const isAnyOpen = shownFiles().some(isOpen);
-    for (const one of shownFiles()) setOpen(one, !isAnyOpen);
-    button.textContent = isAnyOpen ? "Unfold all" : "Fold all";
+    isAllFolded = !isAllFolded;
+    for (const one of shownFiles()) setOpen(one, !isAllFolded);
+    prepare();
   } else if (button.matches("[data-more-files]")) loadMore(button);
   else if (file && button.matches(".fold")) setOpen(file, !isOpen(file));
   else if (file && button.matches("[data-revert]")) revert(button, file);
@@ -130,6 +136,8 @@ viewer.addEventListener("keydown", (event) => {
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && closest(event.target, "#commit-summary")) find(viewer, "#commit-form .primary")?.click();
 });
 
+viewer.addEventListener("input", ({ target }) => closest(target, "#changes-filter") && refresh());
+document.addEventListener("tripod:refused", refresh);
 viewer.addEventListener("tripod:diff-drawn", showSelection);
 document.addEventListener("tripod:acted", (event) => {
   if (/** @type {CustomEvent} */ (event).detail === "commit-form") resetSelection();

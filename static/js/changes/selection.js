@@ -1,5 +1,5 @@
 // Which files and hunks a commit takes. It is kept apart from the markup, since not every file is on the page.
-import { all, byId, closest, field } from "../shared/dom.js";
+import { all, byId, closest, field, find } from "../shared/dom.js";
 import { onLeaving } from "../showing.js";
 import { fileAround, scope, shownFiles } from "./files.js";
 
@@ -31,7 +31,7 @@ const hunkBoxes = (file) => /** @type {HTMLInputElement[]} */ (all(file, "[data-
 const hunkOf = (box) => closest(box, "[data-hunk]")?.dataset.hunk ?? "";
 
 export function showSelection() {
-  for (const file of shownFiles()) {
+  for (const file of scope() === "uncommitted" ? shownFiles() : []) {
     const key = file.dataset.file ?? "";
     const patch = field(file, "[data-patch]")?.dataset.patch;
     // Its hunks are others now, and taking all of them would take what was left out.
@@ -43,6 +43,7 @@ export function showSelection() {
     for (const box of hunkBoxes(file)) box.checked = isTaken(key) && !parts.get(key)?.hunks.has(hunkOf(box));
   }
   Object.assign(field(document, "#include-all") ?? {}, { checked: takesAll, indeterminate: exceptions.size + parts.size > 0 });
+  Object.assign(find(document, "#commit-left-out") ?? {}, { hidden: takesAll && !exceptions.size && !parts.size });
 }
 
 const viewer = byId("viewer");
@@ -68,7 +69,7 @@ viewer.addEventListener("change", ({ target }) => {
 viewer.addEventListener(
   "formdata",
   ({ target, formData }) => {
-    if (!closest(target, "#commit-form") || scope() !== "uncommitted") return;
+    if (!closest(target, "#commit-form")) return;
     if (!takesAll) formData.set("only", "1");
     for (const key of exceptions) formData.append(takesAll ? "without" : "with", key);
     for (const [key, { patch, hunks }] of parts) for (const hunk of hunks) formData.append("without_hunk", `${key} ${patch} ${hunk}`);

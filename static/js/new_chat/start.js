@@ -1,5 +1,6 @@
 // A new chat: choosing the agent and where it works, and starting the task.
 import { all, byId, closest, field, find, messageOf, parse } from "../shared/dom.js";
+import { send } from "../composer.js";
 import { fragment } from "../fragments.js";
 import { post, toast } from "../requests.js";
 import { goTo, here, onArriving, onLeaving } from "../showing.js";
@@ -89,11 +90,23 @@ function restoreChoices() {
 
 const rememberChoices = () => remember("place", JSON.stringify(chosen()));
 
+let ignoresPlace = false;
+
+/**
+ * For a message about this folder's files, which a new branch would not have.
+ * @param {string} text
+ */
+export function sendHere(text) {
+  ignoresPlace = true;
+  send(text);
+  ignoresPlace = false;
+}
+
 box.addEventListener("tripod:sending", (event) => {
   const message = /** @type {CustomEvent} */ (event).detail;
   const form = place();
   if (!form || /^(!|\/btw\s|\/rounds\s)/.test(message.text)) return;
-  Object.assign(message, chosen());
+  Object.assign(message, ignoresPlace ? { where: "folder" } : chosen());
   if (message.where === "folder" && !message.hold) return history.replaceState(null, "", here());
   if (!message.hold) successor = "";
   say(message.where === "folder" ? "Starting…" : "Making the worktree…");
