@@ -85,6 +85,8 @@ Feature: A task goes from a prompt to a pushed branch
     And I comment "Why?" from the line "e" to the line "e"
     And I press the key "Escape"
     And I untick "secret.md", and look at the whole branch
+    And I reload the page
+    And I press "Changes"
     And I filter the files by "SEC"
     Then the only file listed is "secret.md"
     And my comment "Why?" is among those on files that are not shown

@@ -1,12 +1,12 @@
 """The repository that a conversation works in: a worktree of Tripod's, or the user's own checkout."""
 
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 
 from tripod.app.branches import refs
 from tripod.app.branches.changes import GitChanges, with_new_files
-from tripod.app.branches.git import Git
+from tripod.app.branches.git import CommandError, Git
 from tripod.app.branches.record import BranchRecord
 from tripod.app.branches.records import Records
 from tripod.app.conversation.conversation import Conversation
@@ -46,14 +46,20 @@ class Checkout:
         return (bases and await self.git.ask("merge-base", "HEAD", *bases)) or await self.last_commit()
 
     async def last_rewritten_into(self, base: str) -> str:
-        """Its last commit that Tripod squashed or rebased into `base`, which it would conflict with."""
+        """Its last commit that Tripod squashed or rebased into `base`, if it now conflicts with that."""
         git, record = self.git, self.record
         if not (record and record.merged and record.merged_as):
             return ""
         for commit, side, other in ((record.merged, "HEAD", base), (record.merged_as, base, "HEAD")):
             if not await refs.is_ancestor(git, commit, side) or await refs.is_ancestor(git, commit, other):
                 return ""
-        return record.merged
+        # Leaving commits out is only right against a conflict, and a rebase drops what a merge commit added.
+        if await git.run("rev-list", "-1", "--merges", f"{record.merged}..HEAD", "--"):
+            return ""
+        with suppress(CommandError):
+            await git.output("merge-tree", "--write-tree", base, "HEAD", success=(1,))
+            return record.merged
+        return ""
 
     @asynccontextmanager
     async def changes(self, scope: str, paths: Sequence[str] = ()) -> AsyncIterator[GitChanges]:

@@ -5,6 +5,9 @@ import os
 import shutil
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager, nullcontext
+from itertools import pairwise
+
+from tree_sitter import Parser
 
 from tripod.app.branches.records import Records
 from tripod.app.conversation.conversation import Conversation
@@ -13,6 +16,7 @@ from tripod.app.settings.project import COMMANDS, NAME
 from tripod.app.store.notifier import Notifier
 from tripod.app.trust.inspection import Inspection
 from tripod.app.trust.service import TrustService
+from tripod.app.workspace.command_writes import BASH
 from tripod.legs.tools import ToolCall
 
 _SECONDS = {"setup": 30 * 60, "check": 60 * 60, "teardown": 10 * 60}
@@ -68,10 +72,9 @@ class ProjectCommands:
 
     async def run(self, conversation: Conversation, key: str, command: str) -> ToolCall:
         self._records.give_variables(conversation.project)
-        # Otherwise only the last line could fail.
-        command = f"set -e\n{command}" if "\n" in command else command
         # The file is shared, so it cannot depend on each person's own shell.
         shell = shutil.which("bash", path=conversation.environment.get("PATH", os.defpath)) or "/bin/sh"
+        command = _failing_early(command, shell) if "\n" in command else command
         async with self.around(conversation) if key in ("setup", "check") else nullcontext():
             return await conversation.run_command(
                 key.capitalize(), command, shell=shell, seconds=_SECONDS.get(key), lasting=key == "run"
@@ -96,3 +99,17 @@ class ProjectCommands:
     def stop_server(self, conversation: Conversation) -> None:
         if server := self._servers.get(self._records.require(conversation).holder):
             server.cancel()
+
+
+def _failing_early(script: str, shell: str) -> str:
+    """A shell reports only the last line's failure, and even `set -e` passes over one in `a && b`."""
+    text = script.encode()
+    statements = Parser(BASH).parse(text).root_node.children
+    for statement, following in reversed(list(pairwise(statements))):
+        words, end = statement.text or b"", statement.end_byte
+        is_chain = (
+            statement.type in ("list", "redirected_statement") and b"&&" in words and b"<<" not in words
+        )
+        if is_chain and following.type != "&":
+            text = text[:end] + b" || exit" + text[end:]
+    return f"set -e{'o pipefail' if shell.endswith('bash') else ''}\n{text.decode()}"

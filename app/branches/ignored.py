@@ -32,10 +32,11 @@ async def ignored_to_copy(
 
 
 def unmatched(patterns: Sequence[str], paths: Sequence[str]) -> list[str]:
-    """Those whose last part fits no name in any of the paths."""
-    names = {name for path in paths for name in path.split("/")}
+    """Those that fit no part of any of the paths."""
     wanted = (pattern for pattern in patterns if pattern.strip() and not pattern.startswith(("!", "#")))
-    return [one for one in wanted if not fnmatch.filter(names, one.rstrip("/ ").rpartition("/")[2])]
+    enclosed = [f"/{path}/" for path in paths]
+    globs = {one: one.strip().removeprefix("./").strip("/").replace("**/", "*") for one in wanted}
+    return [one for one, glob in globs.items() if not fnmatch.filter(enclosed, f"*/{glob}/*")]
 
 
 async def _ignored_matches(git: Git, folder: Path, lines: Sequence[str]) -> list[str]:

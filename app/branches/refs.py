@@ -11,7 +11,10 @@ from tripod.app.conversation.model.errors import Refusal
 
 _MOST_NAMED = 10
 _UNPUSHED_IN_SUBMODULES = (
-    'test -z "$(git rev-list -1 HEAD --branches --not --remotes --tags)" || echo "$displaypath"'
+    # A tag usually came from the remote, but not if its commit was made here.
+    "own=$(git log -g --grep-reflog=^commit --format=%H HEAD);"
+    ' test -z "$(git rev-list -1 HEAD --branches --not --remotes --tags;'
+    ' git rev-list HEAD --branches --tags --not --remotes | grep -Fx "$own")" || echo "$displaypath"'
 )
 _PUSHED_TO = "tripodPushTarget"
 # In this order, since a rebase can be in the middle of a merge or a pick.

@@ -155,15 +155,22 @@ class Comparisons:
         async with self._looking[conversation.id]:
             return await asyncio.to_thread(worktree.changes, edited, ignored)
 
-    async def commits(self, conversation: Conversation) -> tuple[int, list[str]]:
-        """How many it has made, and the files in which they may hold the user's uncommitted work."""
-        record, worktree = self.branches.records.of(conversation), conversation.status.worktree
-        if not (record and worktree and worktree.start and record.is_present):
-            return 0, []
-        git, span = self.branches.records.git_of(record), f"{worktree.start}..HEAD"
-        paths = await git.ask("log", "--format=", "--name-only", "--no-renames", "-z", span, "--")
-        held = set(printable(paths).split("\0")) & set(record.brought)
-        return int(await git.ask("rev-list", "--count", span, "--") or 0), sorted(held)
+    async def commits(self, conversation: Conversation) -> tuple[int, str]:
+        """How many it has made, and why Keep would not bring them."""
+        records, worktree = self.branches.records, conversation.status.worktree
+        if not (worktree and worktree.start and (worktree.root / ".git").is_file()):
+            return 0, ""
+        project, own = (
+            records.git_in(path, worktree.origin) for path in (Path(worktree.source), worktree.root)
+        )
+        count = int(await own.ask("rev-list", "--count", f"{worktree.start}..HEAD", "--") or 0)
+        record = records.of(conversation)
+        try:
+            if await refs.commit_of(own, "HEAD") != worktree.start:
+                await require_own_commits(project, own, worktree.start, record.brought if record else ())
+        except Refusal as reason:
+            return count, str(reason)
+        return count, ""
 
     async def keep(self, chosen: Conversation) -> Conversation:
         """Gives the conversation that carries on in the project, and that can undo this."""
@@ -233,10 +240,8 @@ class Comparisons:
             for path in (Path(worktree.source), worktree.root)
         )
         try:
-            if await refs.commit_of(own, "HEAD") != worktree.start:
-                await require_own_commits(project, own, worktree.start)
-            if held := (await self.commits(chosen))[1]:
-                raise Refusal(f"They would commit your own uncommitted work in {refs.some_of(held)}.")
+            if obstacle := (await self.commits(chosen))[1]:
+                raise Refusal(obstacle)
             count = await bring_commits(project, own, chosen.leg.name)
         except Refusal as reason:
             return Notice("Its files were kept, but not its commits.", "warning", output=str(reason))

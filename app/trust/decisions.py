@@ -44,6 +44,10 @@ class Decider:
             self.record.revoke(
                 folder.project, {item.digest for item in items}, self._summary("stopped trusting this folder")
             )
+            if folder.origin and (
+                shared := folder.shared_with_origin(BUILT_IN) & {one.digest for one in items}
+            ):
+                self.record.remove(folder.origin, shared, self._summary("stopped trusting this folder"))
         return items
 
     def set_mcp_file(self, folder: Inspection, path: Path, digest: str) -> None:

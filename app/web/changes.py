@@ -80,6 +80,7 @@ async def _page(request: Request, scope: str, start: int) -> tuple[list[ChangedF
         "scope": scope,
         "files": [(file, _as_agent_names(root / file.path, project)) for file in shown],
         "start": start,
+        "matches": len(matches) if wanted else None,
         "rest": max(len(matches) - start - count, 0),
     }
 
@@ -145,7 +146,9 @@ async def pane(request: Request) -> Response:
         checkout = await context.branches.checkout_of(conversation, reading=True)
     except NoRepository:
         scope = scope if scope in turns else next(iter(turns), "")
-        files, page = await _page(request, scope, 0) if scope else ([], {"scope": "", "files": []})
+        files, page = (
+            await _page(request, scope, 0) if scope else ([], {"scope": "", "files": [], "matches": None})
+        )
         values |= {"git": None, "record": None, "uncommitted": 0}
     else:
         overview = await _overview(checkout)

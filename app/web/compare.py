@@ -108,7 +108,7 @@ async def _column(request: Request, conversation: Conversation) -> Markup:
         "status": conversation.status,
         "busy": busy,
         "check": context.settings.check or (record and "check" in record.commands),
-        "commits": (0, []) if busy else await context.comparisons.commits(conversation),
+        "commits": (0, "") if busy else await context.comparisons.commits(conversation),
     }
     values["summary"] = await context.store.read(lambda db: result_of(db, conversation.id))
     try:

@@ -21,10 +21,10 @@ async def push(action: Action) -> None:
 
 
 async def update_dialog(request: Request) -> Response:
-    conversation = await conversation_of(request)
-    return dialog(
-        conversation, "update", branch=context_of(request).branches.records.require(conversation), why=""
-    )
+    branches, conversation = context_of(request).branches, await conversation_of(request)
+    record, checkout = branches.records.require(conversation), await branches.checkout_of(conversation)
+    squashed = await checkout.last_rewritten_into((await refs.base_named(checkout.git, record.base)).ref)
+    return dialog(conversation, "update", branch=record, why="", squashed=squashed)
 
 
 async def update(action: Action) -> None:
@@ -79,7 +79,7 @@ async def merge(action: Action) -> Response | None:
                 merger, message = action.branches.merger, action.text("message")
                 await action.tell(await merger.merge(action.checkout, record, method, message, tip))
         except Conflict as reason:
-            return dialog(action.conversation, "update", branch=record, why=str(reason))
+            return dialog(action.conversation, "update", branch=record, why=str(reason), squashed="")
         return None
     if not record.pull_request:
         raise Refusal("This branch has no pull request.")

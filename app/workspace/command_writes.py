@@ -10,7 +10,7 @@ from typing import Literal
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
-_BASH = Language(tree_sitter_bash.language())
+BASH = Language(tree_sitter_bash.language())
 _LONGEST_COMMAND = 1_000_000
 _WRAPPERS = ("sudo", "env", "command", "time", "nohup", "exec")
 _LOOPS = ("for_statement", "c_style_for_statement", "while_statement")
@@ -53,7 +53,7 @@ class _Word:
 def command_writes(command: str, folder: str) -> list[Write]:
     """In order. `folder` is where the command starts."""
     source = command.encode(errors="replace")
-    if len(source) > _LONGEST_COMMAND or (root := Parser(_BASH).parse(source).root_node).has_error:
+    if len(source) > _LONGEST_COMMAND or (root := Parser(BASH).parse(source).root_node).has_error:
         return []
     try:
         writes = list(_Reader(source, folder).read(root))

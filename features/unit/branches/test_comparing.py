@@ -32,7 +32,8 @@ def test_keep_brings_the_commits_and_the_rest_of_the_work(project, has_moved):
     assert (project.git("branch"), len(project.git("worktree", "list").splitlines())) == ("* main", 1)
 
 
-def test_keep_never_commits_the_users_uncommitted_work(project):
+@pytest.mark.parametrize("committed_as", ["notes.txt", "moved.txt"])
+def test_keep_never_commits_the_users_uncommitted_work(project, committed_as):
     write(project.folder, {"notes.txt": "mine"})
     chat, before = project.chat(), project.git("rev-parse", "HEAD")
     fields = {"project": str(project.folder), "text": "@@write c.txt c", "entrant:0:pi": ""}
@@ -43,11 +44,12 @@ def test_keep_never_commits_the_users_uncommitted_work(project):
     )
     commit(task.folder, {"c.txt": "c"})
     assert "these files, and 1 commit." in chat.request("GET", address).text
-    commit(task.folder, {"notes.txt": "mine"}, "All of it")
+    (task.folder / "notes.txt").unlink()
+    commit(task.folder, {committed_as: "mine"}, "All of it")
     assert "your uncommitted work in notes.txt" in chat.request("GET", address).text
     task.act("worktree/keep")
     assert (project.git("rev-parse", "HEAD"), project.git("status", "-s")) == (
         before,
-        "?? c.txt\n?? notes.txt",
+        f"?? c.txt\n?? {committed_as}",
     )
     assert "All of it" in project.git("log", "--branches", "--format=%s")

@@ -290,9 +290,18 @@ def test_a_slow_hook_in_one_task_holds_up_no_other(project, task, tmp_path):
             reached.unlink()
 
 
-def test_a_check_of_several_lines_fails_with_any_of_them(project):
-    project.settings('check = """\ntest -f missing\ntrue\n"""')
-    project.start("@@write c.txt c").shows("Check failed")
+@pytest.mark.parametrize(
+    ("line", "outcome"),
+    [
+        ("test -f missing", "failed"),
+        ("test -f missing && echo tests >&2 # é", "failed"),
+        ("false | cat", "failed"),
+        ("if false && true; then exit 1; fi\ncat <<END && true\ntext\nEND\nfalse && true &", "passed"),
+    ],
+)
+def test_a_check_of_several_lines_fails_with_any_of_them(project, line, outcome):
+    project.settings(f'check = """\necho é\n{line}\ntrue\n"""')
+    project.start("@@write c.txt c").shows(f"Check {outcome}")
 
 
 def test_trust_given_in_a_task_runs_its_check_and_holds_for_the_next(project):
@@ -302,6 +311,8 @@ def test_trust_given_in_a_task_runs_its_check_and_holds_for_the_next(project):
     task.post("/api/trust", project=str(task.folder))
     task.shows("Check passed")
     project.start("@@write d.txt d").shows("Check passed")
+    task.post("/api/trust", project=str(task.folder), revoke="1")
+    project.start("@@write d.txt d").shows("Check not trusted")
 
 
 @pytest.mark.parametrize("strategy", ["merge", "squash", "rebase"])
@@ -309,8 +320,26 @@ def test_work_after_a_squash_is_merged_without_a_conflict(project, task, strateg
     task.act("branch/merge", **task.merge_fields("squash"))
     commit(task.folder, {"c.txt": "more"}, "More")
     assert "Add c" not in re.sub(r"<textarea.*?</textarea>", "", task.get("branch/merge"), flags=re.DOTALL)
+    assert 'value="rebase" checked' in task.get("branch/update")
     task.act("branch/merge", **task.merge_fields(strategy))
     assert (project.folder / "c.txt").read_text() == "more"
+
+
+def test_a_squash_that_was_reverted_is_merged_again(project, task):
+    task.act("branch/merge", **task.merge_fields("squash"))
+    project.git("revert", "--no-edit", "HEAD")
+    commit(task.folder, {"d.txt": "d"})
+    task.act("branch/merge", **task.merge_fields("squash"))
+    assert {"c.txt", "d.txt"} <= set(project.git("ls-files").split())
+
+
+def test_what_a_merge_commit_added_after_a_squash_is_never_dropped(project, task):
+    task.act("branch/merge", **task.merge_fields("squash"))
+    project.push_from_elsewhere({"side.txt": ""}, "side")
+    task.git("pull", "-q", "--no-rebase", "--no-commit", "origin", "side")
+    commit(task.folder, {"fix.txt": ""}, "Merge with a fix")
+    task.act("branch/merge", **task.merge_fields())
+    assert (project.folder / "fix.txt").exists()
 
 
 def test_work_that_only_the_worktrees_submodule_has_is_neither_hidden_nor_published(project, tmp_path):
@@ -321,6 +350,7 @@ def test_work_that_only_the_worktrees_submodule_has_is_neither_hidden_nor_publis
     write(task.folder, {"lib/l.txt": "changed"})
     assert "The submodule lib has uncommitted work" in task.get("changes")
     git(task.folder / "lib", "commit", "-qam", "Inside")
+    git(task.folder / "lib", "tag", "v1")
     task.commit()
     assert "lib" in task.refused("branch/push")
     assert "Push the commits in lib first" in task.refused("branch/merge", **task.merge_fields())

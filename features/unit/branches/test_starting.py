@@ -311,7 +311,7 @@ def test_a_new_chat_remembers_its_projects_last_choices(project):
 
 def test_what_cannot_be_copied_is_named(project):
     write(project.folder, {".env": "KEY"})
-    project.settings("copy = ['.env', '.evn', 'b.txt']")
-    project.start().told("Nothing was copied for .evn, b.txt:")
+    project.settings("copy = ['.env', '.evn', 'b.txt', 'wbe/.env', '**/.e*']")
+    project.start().told("Nothing was copied for .evn, b.txt, wbe/.env:")
     (project.folder / ".worktreeinclude").write_text(".env", "utf-16")
     project.start(wait=False).told(".worktreeinclude is not UTF-8")

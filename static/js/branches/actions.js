@@ -83,7 +83,7 @@ async function whileBusy(source, work) {
     await work();
   } catch (error) {
     showProblem(source, messageOf(error));
-    document.dispatchEvent(new Event("tripod:refused"));
+    document.dispatchEvent(new CustomEvent("tripod:refused", { detail: closest(source, "form")?.getAttribute("id") }));
   } finally {
     source.ariaBusy = null;
   }

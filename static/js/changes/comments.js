@@ -103,7 +103,7 @@ export function showComments() {
   const [place, shown] = [find(viewer, "#other-comments"), new Set(shownFiles().map(({ dataset }) => dataset.file))];
   const others = Object.values(comments()).filter(({ file }) => !shown.has(file));
   if (place && !place.contains(document.activeElement)) {
-    place.replaceChildren(...others.flatMap((one) => [quote(one), newBox(one)]));
+    find(place, "div")?.replaceChildren(...others.flatMap((one) => [quote(one), newBox(one)]));
     place.hidden = !others.length;
   }
   showCommentCount();
@@ -152,10 +152,11 @@ viewer.addEventListener("keydown", (event) => {
 addEventListener(
   "keydown",
   (event) => {
-    const box = event.key === "Escape" && !event.isComposing && closest(event.target, ".change-comment");
+    const box = event.key === "Escape" && !event.isComposing && closest(event.target, ".change-comment, #changes-filter:not(:placeholder-shown)");
     if (!box) return;
     event.preventDefault();
-    (closest(box, ".rows") ?? byId("changes")).focus({ preventScroll: true });
+    if (box.matches("#changes-filter")) Object.assign(box, { value: "" }).dispatchEvent(new Event("input", { bubbles: true }));
+    else (closest(box, ".rows") ?? byId("changes")).focus({ preventScroll: true });
   },
   { capture: true },
 );
@@ -167,3 +168,6 @@ viewer.addEventListener("input", ({ target }) => {
   remember(STORED, JSON.stringify({ ...comments(), [box.dataset.id ?? ""]: one }));
   showCommentCount();
 });
+
+// Later, so that the layout does not move under the click that took the focus away.
+viewer.addEventListener("focusout", ({ target }) => closest(target, "#other-comments") && setTimeout(showComments, 300));

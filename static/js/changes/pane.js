@@ -7,7 +7,7 @@ import { here } from "../showing.js";
 import { showBeside } from "../viewer.js";
 import { showComments } from "./comments.js";
 import { fileAround, forgetFiles, identity, isOpen, isSplit, prepareFiles, scope, setOpen, setViewed, shownFiles, toggleLayout, loadDiff } from "./files.js";
-import { resetSelection, showSelection } from "./selection.js";
+import { hasParts, resetSelection, showSelection } from "./selection.js";
 
 const RENEWED = ["#changes-scope", "#changes-operation", "#commit-count", "#commit-form [name=listed]", "#commit-form [name=shown_at]", "#changes-foot .finishing"];
 
@@ -137,7 +137,13 @@ viewer.addEventListener("keydown", (event) => {
 });
 
 viewer.addEventListener("input", ({ target }) => closest(target, "#changes-filter") && refresh());
-document.addEventListener("tripod:refused", refresh);
+document.addEventListener("tripod:refused", (event) => {
+  // Only that view shows the chosen hunks, and finds those that are out of date.
+  const isCommit = /** @type {CustomEvent} */ (event).detail === "commit-form";
+  const problem = find(viewer, "#commit-form [role=alert]")?.textContent ?? "";
+  if (!isCommit || !hasParts() || scope() === "uncommitted") return refresh();
+  open("uncommitted", byId("changes-scope")).then(() => showProblem(byId("commit-form"), problem));
+});
 viewer.addEventListener("tripod:diff-drawn", showSelection);
 document.addEventListener("tripod:acted", (event) => {
   if (/** @type {CustomEvent} */ (event).detail === "commit-form") resetSelection();

@@ -1,7 +1,10 @@
 // Which files and hunks a commit takes. It is kept apart from the markup, since not every file is on the page.
 import { all, byId, closest, field, find } from "../shared/dom.js";
-import { onLeaving } from "../showing.js";
+import { onArriving } from "../showing.js";
+import { recallObject, remember } from "../storage.js";
 import { fileAround, scope, shownFiles } from "./files.js";
+
+const STORED = "commit-selection";
 
 let takesAll = true;
 /** The files that differ from that. @type {Set<string>} */
@@ -13,6 +16,23 @@ export function resetSelection() {
   takesAll = true;
   exceptions.clear();
   parts.clear();
+  remember(STORED, "");
+}
+
+export const hasParts = () => parts.size > 0;
+
+function saveSelection() {
+  const hunks = [...parts].map(([key, part]) => [key, part.patch, [...part.hunks]]);
+  remember(STORED, takesAll && !exceptions.size && !parts.size ? "" : JSON.stringify({ takesAll, exceptions: [...exceptions], hunks }));
+}
+
+function restoreSelection() {
+  const kept = recallObject(STORED);
+  resetSelection();
+  takesAll = kept.takesAll ?? true;
+  for (const key of kept.exceptions ?? []) exceptions.add(key);
+  for (const [key, patch, hunks] of kept.hunks ?? []) parts.set(key, { patch, hunks: new Set(hunks) });
+  saveSelection();
 }
 
 /** @param {string} key */
@@ -44,6 +64,7 @@ export function showSelection() {
   }
   Object.assign(field(document, "#include-all") ?? {}, { checked: takesAll, indeterminate: exceptions.size + parts.size > 0 });
   Object.assign(find(document, "#commit-left-out") ?? {}, { hidden: takesAll && !exceptions.size && !parts.size });
+  saveSelection();
 }
 
 const viewer = byId("viewer");
@@ -77,4 +98,4 @@ viewer.addEventListener(
   { capture: true },
 );
 
-onLeaving(resetSelection);
+onArriving(restoreSelection);
