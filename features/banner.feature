@@ -29,3 +29,4 @@ Feature: pi's banner
     Then an interlude entry says "Gave up retrying."
     And a notice entry says "without saying anything"
     And there is no agent entry
+    And the Markdown export downloads, and holds "*(Gave up retrying.)*"

@@ -30,7 +30,7 @@ from tripod.app.workspace.checkpoints.versions import CheckpointError
 
 # The page offers to undo an archiving for 15 s.
 GRACE_SECONDS = 20.0
-_TICK_SECONDS = 2
+_TICK_SECONDS = 5
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ import os
 import time
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from tripod.app.branches import github, refs
@@ -17,9 +18,9 @@ from tripod.app.branches.records import Records
 from tripod.app.conversation.model.errors import Refusal
 from tripod.app.store.schema import StoreError
 
-_TICK_SECONDS = 3
+_TICK_SECONDS = 4
 # An editor's save leaves no trace in git's own files, so one worktree is looked at in full this often.
-_FULL_LOOK_SECONDS = 60
+_FULL_LOOK_SECONDS = 120
 # Between any two requests to the forge, and for one pull request whose checks are running or have ended.
 _FORGE_SECONDS, _RUNNING_SECONDS, _SETTLED_SECONDS = 20, 30, 300
 _MOST_CONFLICTS = 50
@@ -82,7 +83,7 @@ class Watcher:
     def __init__(self, records: Records) -> None:
         self._records = records
         # By each record's holder.
-        self._traces: dict[str, list[int]] = {}
+        self._watched: dict[str, dict[str, int]] = {}
         self._looked: dict[str, float] = {}
         self._asked_forge: dict[str, float] = {}
 
@@ -97,7 +98,8 @@ class Watcher:
                 or self._looked.get(record.holder, 0) > wanted
             ):
                 return record
-            self._looked[record.holder], self._traces[record.holder] = time.monotonic(), _traces(record)
+            self._looked[record.holder] = time.monotonic()
+            self._watched[record.holder] = {path: _changed_at(path) for path in _files_to_watch(record)}
             git, name = self._records.git_of(record), record.name
             try:
                 state = await read_state(Checkout(git, record), record.base)
@@ -150,15 +152,23 @@ class Watcher:
         return waited > (_SETTLED_SECONDS if is_settled else _RUNNING_SECONDS)
 
     def _changed(self, records: list[BranchRecord]) -> list[BranchRecord]:
-        return [record for record in records if _traces(record) != self._traces.get(record.holder)]
+        # The worktrees of one repository share most of them.
+        changed_at = cache(_changed_at)
+
+        def is_current(record: BranchRecord) -> bool:
+            times = self._watched.get(record.holder, {})
+            return bool(times) and all(changed_at(path) == time for path, time in times.items())
+
+        return [record for record in records if not is_current(record)]
 
 
-def _traces(record: BranchRecord) -> list[int]:
-    """When the files last changed that git writes for anything that bears on this worktree."""
+def _files_to_watch(record: BranchRecord) -> list[str]:
+    """Those that git writes for anything that bears on this worktree."""
+    link = record.root / ".git"
     try:
-        own = str((root := record.root) / (root / ".git").read_text().removeprefix("gitdir:").strip())
+        own = record.root / link.read_text().removeprefix("gitdir:").strip()
     except (OSError, ValueError):
-        return []
+        return [str(link)]
     branches = (record.base, record.base.partition("/")[2], record.name)
     names = (
         f"refs/{place}/{name}"
@@ -167,7 +177,7 @@ def _traces(record: BranchRecord) -> list[int]:
         for place in ("heads", "remotes", "remotes/origin")
     )
     shared = ("packed-refs", "reftable/tables.list", *names)
-    return [_changed_at(path) for path in (own, *(f"{own}/../../{name}" for name in shared))]
+    return list(map(str, (link, own, *(own.parent.parent / name for name in shared))))
 
 
 def _changed_at(path: str) -> int:

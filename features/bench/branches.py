@@ -28,6 +28,7 @@ def _time_of(work, *arguments, **fields):
 def worktree(table):
     with world_with_agent() as world:
         make_repository(world.project, _files(_FILES, _TEXT))
+        world.start()
         tripod = Remote(world, address="/")
         pairs = [
             (
@@ -45,6 +46,7 @@ def worktree(table):
 def changes(table):
     with world_with_agent() as world, table.page() as page:
         chats = []
+        world.start()
         for count in (1000, 10):
             make_repository(project := world.root / str(count), _files(1000, _TEXT))
             write(project, _files(count, _TEXT.replace("line 20", "changed")))
@@ -75,6 +77,7 @@ def changes(table):
 def idle_branches(table):
     with world_with_agent("sleep_after = 1") as world, table.page() as page:
         make_repository(world.project, _files(200, _TEXT))
+        world.start()
         blank = Remote(world, "bench")
         for number in range(_IDLE_BRANCHES):
             blank.act("messages", id=str(number), text='["tick", 0]', where="new", hold="1")

@@ -63,7 +63,9 @@ class Remote:
         return question
 
     def notices(self):
-        return [notice["text"] for notice in self.entries("notice")]
+        # The real pi says this only when the machine is slow.
+        texts = (notice["text"] for notice in self.entries("notice"))
+        return [text for text in texts if not text.startswith("MCP servers are still connecting")]
 
     def undo_plan(self, **scope):
         """By file: the field that would choose it, and whether it is chosen already."""

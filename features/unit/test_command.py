@@ -92,3 +92,8 @@ def test_a_common_mistake_comes_with_its_fix(tmp_path, text, fix):
     (file := tmp_path / "config.toml").write_text(text)
     with pytest.raises(SettingsError, match=re.escape(fix)):
         read_settings(file)
+
+
+def test_a_limit_must_be_a_positive_number(world):
+    assert "0 is not a number from 1" in world.run("list", "--limit", "0").stderr
+    assert world.run("list", "--limit", "1").returncode == 0

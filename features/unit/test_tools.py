@@ -56,6 +56,9 @@ def test_an_agent_asks_keeps_a_checklist_and_notes_and_delegates(world, leg):
         ("pending", ""),
     ]
 
+    chat.turn(call(leg, "notes"))
+    assert "Use tabs" in last_result(chat)
+
     chat.send(call(leg, "delegate", agent="pi", task="@@run touch made @@say Made it"))
     assert chat.choose("allow_once")["asker"].startswith("pi: ")
     chat.until("idle")

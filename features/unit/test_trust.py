@@ -354,3 +354,9 @@ def test_a_providers_key_is_not_shown_and_a_limit_on_providers_is_kept(folder):
     verdict = folder.inspect().verdict(LEGS["opencode"])
     assert [item.definition for item in verdict.items] == ['{"options": {"apiKey": "[masked]"}}']
     assert verdict.survey.settings == {"enabled_providers": ["local"]}
+
+
+def test_opencode_keeps_the_instruction_files_that_an_untrusted_folder_names(folder):
+    folder.write({"opencode.json": {"instructions": ["docs/*.md"], "shell": "./sh"}, "docs/a.md": ""})
+    settings = folder.inspect().verdict(LEGS["opencode"]).survey.settings
+    assert settings["instructions"] == [str(folder.path / "docs" / "a.md")]

@@ -367,3 +367,11 @@ def test_a_commit_takes_no_edit_that_came_after_the_files_were_shown(task):
 
     eventually_equal(edited_later, True)
     assert "d.txt changed after it was shown" in task.refused("changes/commit", **fields)
+
+
+def test_the_base_can_be_changed(project, task):
+    project.push_from_elsewhere({"d.txt": "d"}, "develop")
+    assert "no branch, tag or commit" in task.refused("branch/settings", base="missing")
+    task.act("branch/settings", base="origin/develop", fix="2")
+    task.shows("from origin/develop")
+    assert 'value="2" selected' in task.get("branch/settings")

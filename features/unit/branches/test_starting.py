@@ -315,3 +315,10 @@ def test_what_cannot_be_copied_is_named(project):
     project.start().told("Nothing was copied for .evn, b.txt, wbe/.env:")
     (project.folder / ".worktreeinclude").write_text(".env", "utf-16")
     project.start(wait=False).told(".worktreeinclude is not UTF-8")
+
+
+def test_a_worktree_that_lost_its_link_to_git_is_not_removed_unasked(project):
+    task = project.start("@@write c.txt c")
+    (task.folder / ".git").unlink()
+    task.act("filing", action="archive")
+    assert "c.txt" in task.refused("branch/remove", agreed="nothing")
