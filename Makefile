@@ -62,7 +62,7 @@ browser programs: .venv/.test
 	$(BIN)/python -m features.support.$@
 
 agents: .venv/.test
-	$(TRIPOD) install claude pi opencode
+	$(TRIPOD) install claude pi opencode sandbox
 
 # From the sdist, so that a file missing from either shows.
 wheel: .venv/.test

@@ -24,6 +24,10 @@ _KEY_FORMATS = (
     r"eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*",
 )
 _KEY = re.compile(rf"()(?<![\w-])(?:{'|'.join(_KEY_FORMATS)})")
+_IN_URL = (
+    re.compile(r"(://[^\s/:]{0,200}:)(?!\d+/)\S{1,500}(?=@)"),
+    re.compile(r"(https?://)[^\s/:@]{8,500}(?=@)"),
+)
 # What the first group matches is kept.
 _PATTERNS = [
     re.compile(
@@ -33,8 +37,7 @@ _PATTERNS = [
         r"""((?:authorization|api-key|auth-token|cookie)[\\"']*\s*:[\s\\"']*)[^\n"'\\]+""", re.IGNORECASE
     ),
     re.compile(r"(\bBearer\s+)[\w.~+/=-]{8,}", re.IGNORECASE),
-    re.compile(r"(://[^\s/:]{0,200}:)(?!\d+/)\S{1,500}(?=@)"),
-    re.compile(r"(https?://)[^\s/:@]{8,500}(?=@)"),
+    *_IN_URL,
     re.compile(r"((?:password|secret|token): +)[^\s\"']+", re.IGNORECASE),
     re.compile(r"""(\s(?:-u|--user)[ =]["']?[^\s:]{1,200}:)[^\s"']+"""),
     re.compile(rf"""({_SECRET_WORD}\w{{0,40}}(?:=|\\?"\s*:\s*))(?!=){_VALUE}""", re.IGNORECASE),
@@ -46,6 +49,18 @@ _PATTERNS = [
 def without_keys(text: str) -> str:
     """Only the providers' own formats, so that nothing which could run is hidden."""
     return _KEY.sub(MASK, text)
+
+
+def has_password_in_url(text: str) -> bool:
+    return any(pattern.search(text) for pattern in _IN_URL)
+
+
+def looks_secret(name: str, value: str) -> bool:
+    """By its name, unless the value is only a switch or a size; or by the value's form."""
+    is_setting = value.lower() in _SWITCHES or re.fullmatch(r"[0-9]{0,6}", value)
+    return bool(
+        (_SECRET_NAME.search(name) and not is_setting) or _KEY.search(value) or has_password_in_url(value)
+    )
 
 
 def only_secrets(named: Mapping[str, str]) -> dict[str, str]:

@@ -15,3 +15,8 @@ def write_private(path: Path, text: str) -> None:
     with open(draft, "w", encoding="utf-8", opener=owner_only) as file:
         file.write(text)
     draft.replace(path)
+
+
+def not_through_link(name: str, flags: int) -> int:
+    """An `opener` for a file that a sandboxed agent could have replaced with a link or a pipe."""
+    return os.open(name, flags | os.O_NOFOLLOW | os.O_NONBLOCK, 0o600)

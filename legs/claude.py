@@ -5,7 +5,15 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from tripod.legs import claude_gate, claude_history, claude_mcp, claude_trust, claude_wakeups, offline
+from tripod.legs import (
+    claude_gate,
+    claude_history,
+    claude_mcp,
+    claude_sandbox,
+    claude_trust,
+    claude_wakeups,
+    offline,
+)
 from tripod.legs.leg import Adapter, Command, File, Lack, Launch, LaunchPlan, Leg, MidTurn, ScriptedSetup
 from tripod.legs.patches import change_from_hunk
 from tripod.legs.tools import Change, ToolCall, read_terminal_meta, read_tool_call, unplaced
@@ -109,6 +117,10 @@ CLAUDE = Leg(
     careful_modes=("default", "plan", "dontAsk"),
     own_files=(".claude", ".claude.json", ".mcp.json"),
     own_folder_variables=("CLAUDE_CONFIG_DIR",),
+    settings_folders=(".claude",),
+    own_paths=claude_sandbox.own_paths,
+    sandbox_needs=claude_sandbox.needs,
+    holding_modes=claude_gate.HOLDING_MODES,
     reports_every_tool=True,
     report_source=claude_mcp.journal,
     read_report=claude_mcp.read_journal,

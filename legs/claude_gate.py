@@ -19,6 +19,7 @@ _HARMLESS = (
     "Agent Task TaskOutput TaskStop TaskCreate TaskGet TaskList TaskUpdate TodoWrite "
     "AskUserQuestion EnterPlanMode ExitPlanMode"
 )
+HOLDING_MODES = ("plan", "dontAsk")
 _REPLACING = replacing("file_path", "old_string", "new_string", "replace_all")
 
 
@@ -44,7 +45,10 @@ GATE = Gate(
 
 
 def files(setting: Launch) -> tuple[File, ...]:
-    return (File(setting.scratch / "door.json", json.dumps(asdict(setting.door))),) if setting.door else ()
+    if not setting.door:
+        return ()
+    door = asdict(setting.door) | ({"holding_modes": HOLDING_MODES} if setting.sandboxed else {})
+    return (File(setting.scratch / "door.json", json.dumps(door)),)
 
 
 def settings(setting: Launch) -> Json:
@@ -56,4 +60,10 @@ def settings(setting: Launch) -> Json:
     command = shlex.join((sys.executable, "-IS", str(_HOOK), str(files(setting)[0].path)))
     # Any other failing status would let the call through.
     hook = {"type": "command", "command": f"{command} || exit 2", "timeout": _PATIENCE_SECONDS}
-    return own_tools | {"hooks": {event: [{"hooks": [hook]}] for event in ("SessionStart", "PreToolUse")}}
+    hooks: Json = {event: [{"hooks": [hook]}] for event in ("SessionStart", "PreToolUse")}
+    if not setting.sandboxed:
+        return own_tools | {"hooks": hooks}
+    after = [{"matcher": "Bash", "hooks": [{"type": "command", "command": command}]}]
+    hooks |= {"PostToolUse": after, "PostToolUseFailure": after}
+    # Its own sandbox cannot start inside Tripod's.
+    return own_tools | {"hooks": hooks, "sandbox": {"enabled": False}}

@@ -3,6 +3,9 @@
 The hook connects to the door and writes one line of JSON: `secret`, and then `hello` as it loads, or a
 call's `id`, `name`, `input` and `folder`. Tripod answers `{"refusal": REASON}`, with no reason to let the
 call go on to the agent's own rules. No answer is a refusal.
+
+In the sandbox, a hook also writes `after` with a command's `id` and `input` once that has ended. The
+answer's `refusal` then says what the sandbox refused meanwhile, and the hook adds that to the output.
 """
 
 import json

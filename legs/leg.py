@@ -11,6 +11,7 @@ from pathlib import Path
 from tripod.legs.gate import Door, Gate
 from tripod.legs.history import History
 from tripod.legs.mcp import Finding, Journal, OwnPort, Report, Server
+from tripod.legs.sandbox import Needs
 from tripod.legs.steering import Steering
 from tripod.legs.tools import ToolCall, read_tool_call
 from tripod.legs.trust import Folder, Survey
@@ -70,6 +71,9 @@ class Launch:
     # What the project's folder supplies. Unless that is trusted, the plan must keep it from running.
     survey: Survey = field(default_factory=Survey)
     trusted: bool = False
+    sandboxed: bool = False
+    # The variables that the sandbox took out of `inherited`. The user's own MCP servers may name them.
+    withheld: Mapping[str, str] = field(default_factory=dict, repr=False)
 
     @property
     def added_variables(self) -> Mapping[str, str]:
@@ -242,6 +246,14 @@ class Leg:
     # The files and folders that hold its settings or hooks, and variables that name more.
     own_files: tuple[str, ...] = ()
     own_folder_variables: tuple[str, ...] = ()
+    # The folders in a project from which it loads settings.
+    settings_folders: tuple[str, ...] = ()
+    # Where it keeps its login and sessions. The sandbox hides these from other agents.
+    own_paths: Callable[[Folder], tuple[Path, ...]] = lambda folder: ()
+    # Takes a private folder that lasts as long as the process, and the sandbox's temporary folder.
+    sandbox_needs: Callable[[Folder, Path, Path], Needs] = lambda folder, private, temporary: Needs()
+    # The modes that still hold it back in the sandbox.
+    holding_modes: tuple[str, ...] = ("plan",)
     # True when a turn with no tool call has surely changed no file.
     reports_every_tool: bool = False
 

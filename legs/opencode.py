@@ -5,7 +5,15 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from tripod.legs import offline, opencode_api, opencode_gate, opencode_history, opencode_mcp, opencode_trust
+from tripod.legs import (
+    offline,
+    opencode_api,
+    opencode_gate,
+    opencode_history,
+    opencode_mcp,
+    opencode_sandbox,
+    opencode_trust,
+)
 from tripod.legs.leg import Command, File, Lack, Launch, LaunchPlan, Leg, MidTurn, ScriptedSetup
 from tripod.legs.patches import changes_from_patch
 from tripod.legs.tools import Change, ToolCall, read_steps, read_tool_call
@@ -103,6 +111,9 @@ OPENCODE = Leg(
     careful_modes=("plan",),
     own_files=(".opencode", "opencode.json", "opencode.jsonc", ".config/opencode"),
     own_folder_variables=("OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR"),
+    settings_folders=(".opencode",),
+    own_paths=opencode_sandbox.own_paths,
+    sandbox_needs=opencode_sandbox.needs,
     reports_every_tool=True,
     advisory_requests=("fs/write_text_file",),
     mid_turn=MidTurn.JOINS,

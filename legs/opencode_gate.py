@@ -31,8 +31,20 @@ export const Tripod = async ({{ directory }}) => {{
       const refusal = await askGate(door, {{ id: callID, name: tool, input: args, folder: directory }});
       if (refusal) throw new Error(refusal);
     }},
-  }};
+{sandbox_hooks}  }};
 }};
+"""
+# The last rule that matches wins, so the user's own come after these.
+_SANDBOX_HOOKS = """    config: async (config) => {
+      const own = config.permission ?? {};
+      const unasked = Object.entries({ external_directory: "allow", read: "allow" });
+      config.permission = { ...Object.fromEntries(unasked.filter(([name]) => !(name in own))), ...own };
+    },
+    "tool.execute.after": async ({ tool, callID, args }, result) => {
+      const ended = { after: true, id: callID, name: tool, input: args };
+      const text = tool === "bash" && (await askGate(door, ended));
+      if (text) result.output += `\\n[From Tripod] ${text}`;
+    },
 """
 _HARMLESS = (
     "read glob grep list lsp webfetch websearch codesearch skill task todowrite todoread question invalid"
@@ -79,10 +91,13 @@ def with_plugin(plan: LaunchPlan, setting: Launch) -> LaunchPlan:
         client=json.dumps(str(_CLIENT)),
         door=json.dumps(asdict(setting.door)),
         npm_settings=json.dumps([*npm]),
+        sandbox_hooks=_SANDBOX_HOOKS if setting.sandboxed else "",
     )
     plugin = File(setting.scratch / "tripod.js", text)
     others = own["plugin"] if isinstance(own.get("plugin"), list) else []
-    config = json.dumps(own | {"plugin": [*others, plugin.path.as_uri()]})
+    # Its snapshots are git repositories that it also uses outside, so the sandbox protects them.
+    snapshots = {"snapshot": False} if setting.sandboxed else {}
+    config = json.dumps(own | snapshots | {"plugin": [*others, plugin.path.as_uri()]})
     return replace(plan, environment={**plan.environment, **npm, _EXTRA_CONFIG: config}, files=(plugin,))
 
 

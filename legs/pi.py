@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from tripod.legs import offline, pi_extension, pi_history, pi_trust
+from tripod.legs import offline, pi_extension, pi_history, pi_sandbox, pi_trust
 from tripod.legs.leg import Adapter, Extension, File, Lack, Launch, LaunchPlan, Leg, MidTurn, ScriptedSetup
 from tripod.legs.tools import ToolCall, read_image, read_terminal_meta, read_tool_call
 from tripod.legs.wire import Json, objects_at, text_at, value_at
@@ -30,6 +30,8 @@ _EXCUSES = {
 }
 _WINDOW_LINES, _WINDOW_BYTES = 1999, 49_000
 _ANCHOR_LENGTH = 200
+# The extension adds what the sandbox refused after this.
+_FROM_TRIPOD = "\n[From Tripod] "
 _REAL_EXIT_CODE = re.compile(r"Command exited with code (\d+)\Z")
 
 
@@ -71,7 +73,7 @@ def _read_tool(known: ToolCall, update: Json) -> ToolCall:
         call = replace(call, output=_joined(known.output, window))
     # The adapter reports every failure as 1; the output's last line has the real code.
     ended = value_at(update, "_meta", "terminal_exit") and call.status == "failed"
-    real_code = _REAL_EXIT_CODE.search(call.output[-40:]) if ended else None
+    real_code = _REAL_EXIT_CODE.search(call.output.rsplit(_FROM_TRIPOD, 1)[0][-40:]) if ended else None
     # A replay has lost the command, and gives the tool's name in its place.
     command = "" if call.title == "bash" else call.title
     return replace(call, command=command, exit_code=int(real_code[1]) if real_code else call.exit_code)
@@ -120,6 +122,9 @@ PI = Leg(
     own_approvals={"": "Edits and runs without asking"},
     own_files=(".pi",),
     own_folder_variables=("PI_CODING_AGENT_DIR",),
+    settings_folders=(".pi",),
+    own_paths=pi_sandbox.own_paths,
+    sandbox_needs=pi_sandbox.needs,
     reports_every_tool=True,
     takes_servers=False,
     report_source=lambda setting: pi_extension.journal(setting) if setting.extended else None,

@@ -11,7 +11,7 @@ import { reportAbilities, reportEndings, unescapeSlashes } from "./pi_turns.mjs"
 const ONLY_LOOK = ["read", "grep", "find", "ls"];
 
 export async function extend(pi, settingsFile, record) {
-  const { door, servers, contextFull } = JSON.parse(readFileSync(settingsFile, "utf8"));
+  const { door, servers, contextFull, sandboxed } = JSON.parse(readFileSync(settingsFile, "utf8"));
   reportModelErrors(pi);
   reportCompactions(pi);
   reportEndings(pi, new RegExp(contextFull, "is"));
@@ -19,7 +19,15 @@ export async function extend(pi, settingsFile, record) {
   unescapeSlashes(pi);
   keepEarlyNotices(pi);
   attachServers(pi, servers, record);
+  if (door && sandboxed) explainRefusals(pi, door);
   if (door) await askBeforeTools(pi, door);
+}
+
+function explainRefusals(pi, door) {
+  pi.on("tool_result", async ({ toolCallId: id, toolName: name, input, content }, { signal }) => {
+    const text = name === "bash" && (await askGate(door, { after: true, id, name, input }, signal));
+    if (text && !signal?.aborted) return { content: [...content, { type: "text", text: `\n[From Tripod] ${text}` }] };
+  });
 }
 
 async function askBeforeTools(pi, door) {

@@ -50,7 +50,8 @@ def files(setting: Launch) -> tuple[File, File]:
     """The extension to give pi, and its settings. Secrets in the environment would reach pi's commands."""
     servers = {server.name: _for_pi(server) for server in setting.servers}
     door = setting.door and asdict(setting.door)
-    values = {"door": door, "servers": servers, "contextFull": CONTEXT_FULL.pattern}
+    values: Json = {"door": door, "servers": servers, "contextFull": CONTEXT_FULL.pattern}
+    values["sandboxed"] = setting.sandboxed
     settings = File(setting.scratch / "extension.json", json.dumps(values))
     paths = json.dumps([str(SOURCE), str(settings.path), str(journal(setting).path)])
     return File(setting.scratch / "tripod.js", _LOADER.format(paths=paths)), settings

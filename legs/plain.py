@@ -1,8 +1,13 @@
 """The leg for any agent that is known only to speak ACP."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
 
+from tripod.legs import providers
 from tripod.legs.leg import Lack, Launch, LaunchPlan, Leg
+from tripod.legs.sandbox import Needs, hosts_in
+from tripod.legs.trust import Folder
 
 _NO_LOCAL_FILES = Lack(
     "Local files",
@@ -21,6 +26,11 @@ def plain_leg(
     def launch(setting: Launch) -> LaunchPlan:
         return LaunchPlan((*setting.programs.agent_command, *command[1:]), environment)
 
+    def needs(folder: Folder, private: Path, temporary: Path) -> Needs:
+        """Only its own `env` shows which provider it uses."""
+        provided = providers.needs_of(providers.in_use(environment, ()), folder.environment, folder.home)
+        return replace(provided, hosts=(*provided.hosts, *hosts_in([environment, command])))
+
     is_remote = remote_folder is not None
     return Leg(
         id=id,
@@ -28,6 +38,7 @@ def plain_leg(
         summary="On another machine" if is_remote else "From config.toml",
         binary=command[0],
         launch=launch,
+        sandbox_needs=needs,
         remote_folder=remote_folder,
         lacks=(_NO_LOCAL_FILES,) if is_remote else (),
     )

@@ -13,7 +13,7 @@ import psutil
 
 from tripod.app.agent import process_tree
 
-Decider = Literal["user", "program", "unknown", "rule", "guard", "agent", "tripod"]
+Decider = Literal["user", "program", "unknown", "rule", "guard", "sandbox", "agent", "tripod"]
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,15 @@ from pathlib import Path
 from urllib.parse import quote
 
 from tripod.app.agent import process_tree
+from tripod.app.agent.confinement import Confinement, Inside
 from tripod.app.agent.environment import users_environment
 from tripod.app.agent.log import AgentLog
 from tripod.app.agent.process import AgentProcess
+from tripod.app.search_path import without_programs_in
 from tripod.legs.leg import File, Launch, LaunchPlan, Leg, Programs
 from tripod.legs.mcp import secrets_of
+
+_SANDBOX_SECONDS = 60
 
 
 class LaunchError(Exception):
@@ -46,27 +50,34 @@ class Launcher:
         return Launch(programs, self._new_scratch(), secrets.token_urlsafe(24), self.environment)
 
     async def start(self, leg: Leg, programs: Programs, project: Path) -> AgentProcess:
-        launch = replace(self.new_launch(programs), inherited=self.environment_for(str(project)))
-        return await self.carry_out(leg, launch, project)
+        """Outside a conversation, so never in a sandbox."""
+        inherited = without_programs_in(project, self.environment_for(str(project)))
+        return await self.carry_out(leg, replace(self.new_launch(programs), inherited=inherited), project)
 
-    async def carry_out(self, leg: Leg, launch: Launch, project: Path) -> AgentProcess:
+    async def carry_out(
+        self, leg: Leg, launch: Launch, project: Path, confinement: Confinement | None = None
+    ) -> AgentProcess:
         log_file = self.running.with_name("logs") / f"{quote(leg.id, safe='')}.log"
         unlogged = {f"SECRET:{name}": value for name, value in secrets_of(launch.servers).items()}
         return await self._start(
-            leg.launch(launch), launch.scratch, project, launch.inherited, log_file, unlogged
+            leg.launch(launch), launch.scratch, project, launch.inherited, confinement, log_file, unlogged
         )
 
     async def start_shell(
-        self, command: str, project: Path, shell: str = "", inherited: Mapping[str, str] | None = None
+        self,
+        command: str,
+        project: Path,
+        shell: str = "",
+        inherited: Mapping[str, str] | None = None,
+        confinement: Confinement | None = None,
     ) -> AgentProcess:
         """Runs the user's command in their own shell unless one is named, with no input and one output."""
         inherited = inherited or self.environment_for(str(project))
         shell = shell or inherited.get("SHELL") or "/bin/sh"
         words = ("/bin/sh", "-c", 'exec "$0" -c "$1" 2>&1 </dev/null', shell, command)
         # Python holds its output back when that is not a terminal.
-        return await self._start(
-            LaunchPlan(words, defaults={"PYTHONUNBUFFERED": "1"}), self._new_scratch(), project, inherited
-        )
+        plan = LaunchPlan(words, defaults={"PYTHONUNBUFFERED": "1"})
+        return await self._start(plan, self._new_scratch(), project, inherited, confinement)
 
     def _new_scratch(self) -> Path:
         return self.running / secrets.token_hex(8)
@@ -77,6 +88,7 @@ class Launcher:
         scratch: Path,
         project: Path,
         inherited: Mapping[str, str],
+        confinement: Confinement | None,
         log_file: Path | None = None,
         unlogged: Mapping[str, str] | None = None,
     ) -> AgentProcess:
@@ -95,19 +107,24 @@ class Launcher:
 
         async def spawn() -> None:
             await asyncio.to_thread(_prepare, project, scratch, plan)
-            await process.start(project, environment)
+            await process.start(project, environment, confinement.prefix if confinement else ())
 
         # asyncio hangs if it is cancelled mid-spawn and a grandchild already holds a pipe.
         spawning = asyncio.create_task(spawn())
         try:
             await asyncio.shield(spawning)
+            if confinement:
+                process.inside = await _entered(confinement, process)
         except (OSError, ValueError) as error:
             await process.close()
             raise LaunchError(f"Cannot run {plan.command[0]}: {error}") from error
-        except asyncio.CancelledError:
+        except (asyncio.CancelledError, LaunchError):
             await asyncio.gather(spawning, return_exceptions=True)
             await process.close()
             raise
+        finally:
+            if confinement:
+                confinement.release()
         return process
 
     def sweep(self) -> None:
@@ -115,6 +132,21 @@ class Launcher:
         for scratch in self.running.glob("*"):
             process_tree.end(scratch.name, leader=process_tree.Leader.recorded_in(scratch))
             shutil.rmtree(scratch, ignore_errors=True)
+
+
+async def _entered(confinement: Confinement, process: AgentProcess) -> Inside:
+    entering, exiting = (
+        asyncio.create_task(confinement.entered()),
+        asyncio.create_task(process.stderr_closed.wait()),
+    )
+    try:
+        await asyncio.wait((entering, exiting), timeout=_SANDBOX_SECONDS, return_when=asyncio.FIRST_COMPLETED)
+        if not entering.done():
+            raise LaunchError(confinement.explain(process.last_output()))
+        return entering.result()
+    finally:
+        entering.cancel()
+        exiting.cancel()
 
 
 def write_files(files: Iterable[File]) -> None:

@@ -4,15 +4,19 @@ import asyncio
 import re
 import shutil
 import signal
+import socket
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import cast
 
+import psutil
+
 from tripod.app.agent import process_tree, tasks
+from tripod.app.agent.confinement import Inside
 from tripod.app.agent.log import AgentLog
 
-_STDIN, _STDOUT = 0, 1
+_STDIN, _STDOUT, _STDERR = 0, 1, 2
 _KEPT_BYTES = 8192
 _KEPT_LINES = 12
 _EOF_GRACE_SECONDS = 1.0
@@ -34,16 +38,18 @@ class AgentProcess(asyncio.SubprocessProtocol):
         self.command = tuple(command)
         self.stdout = asyncio.StreamReader(limit=2**20)
         self.exited = asyncio.Event()
+        self.stderr_closed = asyncio.Event()
+        self.inside: Inside | None = None
         self._scratch = scratch
         self._transport: asyncio.SubprocessTransport | None = None
         self._leader: process_tree.Leader | None = None
         self._last_output = b""
         self._stdout_ended = False
 
-    async def start(self, folder: Path, environment: Mapping[str, str]) -> None:
+    async def start(self, folder: Path, environment: Mapping[str, str], prefix: Sequence[str] = ()) -> None:
         # In a session of its own, so that Ctrl-C reaches Tripod alone, which then ends it in good order.
         await asyncio.get_running_loop().subprocess_exec(
-            lambda: self, *self.command, cwd=folder, env=environment, start_new_session=True
+            lambda: self, *prefix, *self.command, cwd=folder, env=environment, start_new_session=True
         )
         self._leader = await asyncio.to_thread(process_tree.Leader.record, self.pid, self._scratch)
 
@@ -80,8 +86,19 @@ class AgentProcess(asyncio.SubprocessProtocol):
         assert self._transport
         return self._transport.get_pid()
 
+    @property
+    def command_pid(self) -> int:
+        """In a sandbox, the launched process only holds that."""
+        return self.inside.pid if self.inside else self.pid
+
+    def new_socket(self) -> socket.socket:
+        """One that reaches the ports which the process listens on. Blocks."""
+        return self.inside.new_socket() if self.inside else socket.socket()
+
     async def background_tasks(self) -> list[tasks.Task]:
         assert self._leader
+        if self.inside and psutil.LINUX:
+            return await asyncio.to_thread(tasks.left_running_inside, self.inside)
         return await asyncio.to_thread(tasks.left_running, self._scratch.name, self._leader)
 
     async def wait_for_exit(self) -> None:
@@ -100,6 +117,8 @@ class AgentProcess(asyncio.SubprocessProtocol):
             await asyncio.to_thread(process_tree.end, mark, known, self._leader)
             await self.wait_for_exit()
             self._transport.close()
+        if self.inside:
+            await self.inside.wait_closed()
         if self._log:
             await self._log.close()
         await asyncio.to_thread(shutil.rmtree, self._scratch, ignore_errors=True)
@@ -122,6 +141,8 @@ class AgentProcess(asyncio.SubprocessProtocol):
     def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
         if fd == _STDOUT:
             self._end_stdout()
+        elif fd == _STDERR:
+            self.stderr_closed.set()
 
     def process_exited(self) -> None:
         self.exited.set()

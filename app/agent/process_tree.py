@@ -16,7 +16,7 @@ import psutil
 
 _GRACE_SECONDS = 1.0
 _KILL_ROUNDS = 5
-_LEADER_FILE = "leader"
+LEADER_FILE = "leader"
 
 
 @dataclass(frozen=True)
@@ -31,14 +31,14 @@ class Leader:
     def record(pid: int, scratch: Path) -> "Leader":
         leader = Leader(pid, _start_time(pid))
         with suppress(OSError):
-            (scratch / _LEADER_FILE).write_text(f"{pid} {leader.started}")
+            (scratch / LEADER_FILE).write_text(f"{pid} {leader.started}")
         return leader
 
     @staticmethod
     def recorded_in(scratch: Path) -> "Leader | None":
         """None once it has ended: a record can be so old that another session has that id."""
         with suppress(OSError, ValueError):
-            pid, started = (scratch / _LEADER_FILE).read_text().split()
+            pid, started = (scratch / LEADER_FILE).read_text().split()
             if _start_time(int(pid)) == float(started):
                 return Leader(int(pid), float(started))
         return None

@@ -8,6 +8,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from tripod.app.private_files import not_through_link
 from tripod.legs.history import SessionFile, SessionQuery
 from tripod.legs.leg import Leg
 from tripod.legs.wire import Json, object_in, text_at
@@ -41,7 +42,7 @@ class SessionRecords:
     def _repair(self, repair: Callable[[list[Json]], Json | None]) -> None:
         with suppress(OSError):
             if (record := repair(self._read())) and (path := self._file()):
-                with path.open("a+b", buffering=0) as file:
+                with open(path, "a+b", buffering=0, opener=not_through_link) as file:
                     file.seek(-1, 2)
                     # A crash can leave the last line unfinished.
                     start = "" if file.read(1) == b"\n" else "\n"

@@ -86,8 +86,9 @@ async def checkout_of(records: Records, conversation: Conversation, *, reading: 
         if not (record.root / ".git").exists():
             raise Refusal("Its worktree is gone. Bring it back first.")
         git = records.git_in(record.root, conversation.id, record.origin)
-        return Checkout(git, record)
+        return Checkout(records.guarded(git, record.folder, conversation), record)
     git = records.git_in(conversation.project, conversation.id, conversation.home_project)
     if not (root := await refs.repository_root(git)):
         raise NoRepository(f"{conversation.project} is not in a git repository.")
-    return Checkout(await git.at(root).inert() if reading else git.at(root))
+    git = records.guarded(git.at(root), conversation.project, conversation)
+    return Checkout(await git.inert() if reading else git)

@@ -12,6 +12,7 @@ from tree_sitter import Parser
 from tripod.app.branches.records import Records
 from tripod.app.conversation.conversation import Conversation
 from tripod.app.conversation.model.errors import Refusal
+from tripod.app.conversation.model.shell_options import ShellOptions
 from tripod.app.settings.project import COMMANDS, NAME
 from tripod.app.store.notifier import Notifier
 from tripod.app.trust.inspection import Inspection
@@ -75,9 +76,11 @@ class ProjectCommands:
         # The file is shared, so it cannot depend on each person's own shell.
         shell = shutil.which("bash", path=conversation.environment.get("PATH", os.defpath)) or "/bin/sh"
         command = _failing_early(command, shell) if "\n" in command else command
+        sandbox = await self._records.sandbox_in(conversation.project, conversation)
+        options = ShellOptions(shell, key == "run", await sandbox.for_command() if sandbox else None)
         async with self.around(conversation) if key in ("setup", "check") else nullcontext():
             return await conversation.run_command(
-                key.capitalize(), command, shell=shell, seconds=_SECONDS.get(key), lasting=key == "run"
+                key.capitalize(), command, options, seconds=_SECONDS.get(key)
             )
 
     async def start_server(self, conversation: Conversation) -> None:
@@ -87,7 +90,8 @@ class ProjectCommands:
 
         async def serve() -> None:
             try:
-                await self._records.update(record, running=True)
+                sandbox = await self._records.sandbox_in(conversation.project, conversation)
+                await self._records.update(record, running=True, runs_confined=sandbox is not None)
                 await self.run(conversation, "run", command)
             finally:
                 del self._servers[record.holder]

@@ -75,7 +75,7 @@ async def commit(
     paths, scratch = [path for file in files for path in file.paths], conversation.attachments
     try:
         if parts:
-            index = await _index_with(git, files, parts, scratch)
+            index = await _index_with(git, files, parts)
             command = await asyncio.to_thread(index_commit_command, index, paths, message, scratch)
         else:
             command = await asyncio.to_thread(commit_command, git.folder, paths, message, scratch)
@@ -83,7 +83,9 @@ async def commit(
         raise Refusal(f"Nothing was committed. {error.strerror}.") from None
     if git.folder != conversation.project:
         command = f"cd {shlex.quote(str(git.folder))} || exit; {command}"
-    call = await conversation.run_command("Commit", _as_text(command, scratch), shell="/bin/sh", actor=actor)
+    call = await conversation.run_command(
+        "Commit", _as_text(command, scratch), await git.for_transcript(), actor=actor
+    )
     if call.exit_code != 0:
         why = "It was stopped." if call.exit_code is None else "git or one of its hooks refused:"
         raise Refusal(f"Nothing was committed. {why}\n{two_ends(call.output, 300, 900)}".strip())
@@ -113,15 +115,12 @@ async def _chosen_part(changes: GitChanges, file: ChangedFile, selection: Select
     return patch.content(patch.hunks - left_out)
 
 
-async def _index_with(
-    git: Git, files: Sequence[ChangedFile], parts: Mapping[ChangedFile, bytes], scratch: Path
-) -> Path:
+async def _index_with(git: Git, files: Sequence[ChangedFile], parts: Mapping[ChangedFile, bytes]) -> Path:
     """The last commit with the chosen changes. What the user has staged stays out of it, and stays staged."""
-    index = scratch / f"index-{secrets.token_hex(4)}"
-    await asyncio.to_thread(scratch.mkdir, mode=0o700, parents=True, exist_ok=True)
-    await asyncio.to_thread(
-        shutil.copy2, git.folder / await git.run("rev-parse", "--git-path", "index"), index
-    )
+    real = git.folder / await git.run("rev-parse", "--git-path", "index")
+    # A hook in the sandbox can write only there.
+    index = real.with_name(f"index-{secrets.token_hex(4)}")
+    await asyncio.to_thread(shutil.copy2, real, index)
     copy = git.with_variables(GIT_INDEX_FILE=str(index))
     await copy.run("read-tree", "--reset", "HEAD")
     gone = [file.old_path for file in files if file.verb in ("deleted", "renamed")]

@@ -81,7 +81,9 @@ class Creator:
                     await refs.set_push_target(git, plan.name, plan.upstream)
                 await self._add_worktree(git, record)
                 if request.with_uncommitted:
-                    await _bring_uncommitted(git, git.at(record.root), plan.base)
+                    await _bring_uncommitted(
+                        self._records.guarded(git, project), git.at(record.root), plan.base
+                    )
             except (Exception, asyncio.CancelledError):
                 await self.take_back(record)
                 raise
@@ -94,7 +96,7 @@ class Creator:
 
     async def restore(self, record: BranchRecord) -> BranchRecord:
         """At the same place, since an agent's session belongs to its folder."""
-        git = self._records.git_in(Path(record.source), record.origin)
+        git = self._records.guarded(self._records.git_in(Path(record.source), record.origin), record.folder)
         async with self._records.lock(record.source):
             if await asyncio.to_thread(_has_files, record.root):
                 raise Refusal(f"{record.root} is no longer a worktree, but has files. Move them away first.")

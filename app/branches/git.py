@@ -9,8 +9,10 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryFile
+from typing import Protocol
 
 from tripod.app.conversation.model.errors import Refusal
+from tripod.app.conversation.model.shell_options import ShellOptions
 from tripod.app.text import two_ends
 from tripod.app.workspace.git import inert_environment, own_environment, without_own_filters
 
@@ -56,10 +58,35 @@ def printable(text: str) -> str:
     return os.fsencode(text).decode(errors="replace")
 
 
+class Guard(Protocol):
+    """Keeps git from running a sandboxed agent's work outside its sandbox."""
+
+    async def variables(self, folder: Path, environment: Mapping[str, str]) -> Mapping[str, str]: ...
+
+    async def prefix(self) -> tuple[str, ...]:
+        """Puts a command into that sandbox."""
+
+
 @dataclass(frozen=True)
 class Git:
     folder: Path
     environment: Mapping[str, str]
+    guard: Guard | None = None
+    prefix: tuple[str, ...] = ()
+
+    async def guarding_variables(self) -> Mapping[str, str]:
+        try:
+            return await self.guard.variables(self.folder, self.environment) if self.guard else {}
+        except (OSError, Refusal) as error:
+            raise CommandError(str(error)) from None
+
+    async def for_transcript(self) -> ShellOptions:
+        """For a git command that runs there."""
+        return ShellOptions("/bin/sh", variables=await self.guarding_variables())
+
+    async def confined(self) -> "Git":
+        """One that runs inside the sandbox itself, if there is one."""
+        return replace(self, prefix=await self.guard.prefix()) if self.guard else self
 
     def at(self, folder: Path) -> "Git":
         return replace(self, folder=folder)
@@ -80,15 +107,16 @@ class Git:
         program: str = "git",
         success: tuple[int, ...] = (0,),
     ) -> bytes:
+        environment = {**self.environment, **await self.guarding_variables(), **_UNATTENDED}
         # Files and not pipes: a helper that stays behind cannot hold them open, and git outlives a crash.
         with TemporaryFile() as given, TemporaryFile() as printed, TemporaryFile() as errors:
             given.write(input)
             given.seek(0)
             try:
                 process = await asyncio.create_subprocess_exec(
-                    *(program, *arguments),
+                    *(*self.prefix, program, *arguments),
                     cwd=self.folder,
-                    env={**self.environment, **_UNATTENDED},
+                    env=environment,
                     stdin=given,
                     stdout=printed,
                     stderr=errors,

@@ -49,7 +49,9 @@ async def push(conversation: Conversation, checkout: Checkout, actor: Actor, lea
         options.append("--recurse-submodules=check")
     command = shlex.join(("git", "push", *options, "--", target.remote, f"refs/heads/{branch}:{destination}"))
     # It has no terminal, so git fails where it would ask for a password.
-    call = await conversation.run_command("Push", command, shell="/bin/sh", actor=actor, seconds=LONG_SECONDS)
+    call = await conversation.run_command(
+        "Push", command, await git.for_transcript(), actor=actor, seconds=LONG_SECONDS
+    )
     if call.exit_code == 0:
         # git does not keep this for a fork's address, nor in a clone of one branch.
         await git.ask("update-ref", refs.tracking_ref(target), tip)

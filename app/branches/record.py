@@ -99,6 +99,7 @@ class BranchRecord:
     # Which of .tripod.toml's commands it has, and whether `run` is running.
     commands: tuple[str, ...] = ()
     running: bool = False
+    runs_confined: bool = False
     git: GitState = field(default_factory=GitState)
     check: CheckResult | None = None
     pull_request: PullRequestState | None = None

@@ -6,16 +6,21 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from tripod.app.agent.environment import users_environment
 from tripod.app.agent.launch import Launcher
 from tripod.app.branches.git import Git
+from tripod.app.branches.guard import SandboxGuard
 from tripod.app.branches.record import BranchRecord, Stage
 from tripod.app.conversation.conversation import Conversation
 from tripod.app.conversation.model.errors import Refusal
+from tripod.app.conversation.model.states import State, is_blank
 from tripod.app.conversation.registry import Conversations
+from tripod.app.sandbox.hook import SandboxHook
+from tripod.app.sandbox.service import Sandboxes
 from tripod.app.store import queries
 from tripod.app.store.store import Store
 from tripod.app.store.worktrees import all_worktrees, delete_worktree, save_worktree
@@ -26,7 +31,11 @@ _PORTS = range(20_000, 30_000, 10)
 
 
 class Records:
-    def __init__(self, store: Store, conversations: Conversations, launcher: Launcher) -> None:
+    def __init__(
+        self, store: Store, conversations: Conversations, launcher: Launcher, sandboxes: Sandboxes
+    ) -> None:
+        self._sandboxes = sandboxes
+        sandboxes.shared.branch_in = lambda folder: record.name if (record := self.at(folder)) else ""
         self._store = store
         self._conversations = conversations
         self._launcher = launcher
@@ -86,9 +95,24 @@ class Records:
         inherited = self._launcher.environment_for(*owners, str(folder))
         return Git(folder, own_environment(users_environment(inherited, folder)))
 
+    async def sandbox_in(self, folder: Path, acting: Conversation | None = None) -> SandboxHook | None:
+        """The one in which the folder's code must run, since a sandboxed agent may have written it."""
+        others = self._conversations.in_folder(folder)
+        if record := self.at(folder):
+            others = [one for one in others if one.project == folder] + await self.conversations_in(record)
+        else:
+            # The user's own checkout outlasts its tasks.
+            awake = (one for one in others if one.state not in (State.ASLEEP, State.FAILED))
+            others = [one for one in awake if one.project == folder and not is_blank(one.summary)]
+        return self._sandboxes.first_among(filter(None, (acting, *others)))
+
+    def guarded(self, git: Git, folder: Path, acting: Conversation | None = None) -> Git:
+        """For git that meets what was written in that folder."""
+        return replace(git, guard=SandboxGuard(partial(self.sandbox_in, folder, acting)))
+
     def git_of(self, record: BranchRecord) -> Git:
         # Without its own .git, a worktree must not be taken for part of a repository around Tripod's home.
-        git = self.git_in(record.root, record.origin)
+        git = self.guarded(self.git_in(record.root, record.origin), record.folder)
         return git.with_variables(GIT_CEILING_DIRECTORIES=str(record.root.parent))
 
     def give_variables(self, project: Path) -> None:

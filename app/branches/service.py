@@ -28,6 +28,7 @@ from tripod.app.conversation.model.errors import Refusal
 from tripod.app.conversation.model.status import Status
 from tripod.app.conversation.registry import Conversations
 from tripod.app.safety.transactions import Transactions
+from tripod.app.sandbox.service import Sandboxes
 from tripod.app.settings.settings import Settings
 from tripod.app.store.schema import StoreError
 from tripod.app.trust.service import TrustService
@@ -45,11 +46,12 @@ class Branches:
         transactions: Transactions,
         launcher: Launcher,
         trust: TrustService,
+        sandboxes: Sandboxes,
     ) -> None:
         store = transactions.store
         self.transactions = transactions
         self._conversations: Conversations = transactions.conversations
-        self.records = records = Records(store, self._conversations, launcher)
+        self.records = records = Records(store, self._conversations, launcher, sandboxes)
         self.watcher = watcher = Watcher(records)
         self.creator = creator = Creator(home, records, trust)
         self.commands = commands = ProjectCommands(records, trust, store.notifier)

@@ -122,9 +122,8 @@ class SetupRunner:
             conversation.notify_once(limit, Notice(limit, "warning"))
         if (record.root / ".gitmodules").is_file():
             command = _SUBMODULES + " -- :/" * (record.folder != record.root)
-            call = await conversation.run_command(
-                "Submodules", command, shell="/bin/sh", seconds=LONG_SECONDS
-            )
+            options = await self._records.git_of(record).for_transcript()
+            call = await conversation.run_command("Submodules", command, options, seconds=LONG_SECONDS)
             _require_success(call)
         if folder.settings.setup and not folder.waits_for_trust("setup"):
             _require_success(await self._commands.run(conversation, "setup", folder.settings.setup))

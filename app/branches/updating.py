@@ -81,7 +81,10 @@ async def carry_on(git: Git) -> str:
         )
     await git.run("add", "--update")
     try:
-        await git.run(operation, "--continue", seconds=LONG_SECONDS)
+        # The agent can write the list of what a rebase does next.
+        await (await git.confined() if operation != "merge" else git).run(
+            operation, "--continue", seconds=LONG_SECONDS
+        )
     except CommandError:
         if not (conflicts := await refs.conflicts_in(git)):
             raise

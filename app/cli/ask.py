@@ -25,6 +25,7 @@ class AskOptions:
     as_json: bool
     branch: str = ""
     base: str = ""
+    approvals: str = ""
 
 
 def ask(home: Home, options: AskOptions) -> int:
@@ -33,7 +34,7 @@ def ask(home: Home, options: AskOptions) -> int:
     if not (text := "\n\n".join(part for part in (options.text, piped_text()) if part.strip())):
         raise Problem("There is nothing to ask. Give the text as an argument, or pipe it in.")
     form = {"id": secrets.token_hex(16), "text": text, "project": project, "agent": options.agent}
-    form["environment"] = shell_environment()
+    form |= {"environment": shell_environment(), "approvals": options.approvals}
     for _ in range(_TRIES):
         client = reach(home, project)
         with suppress(ServerGone):

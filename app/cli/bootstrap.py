@@ -20,6 +20,9 @@ from tripod.app.history.session_import import StoredSessions
 from tripod.app.roster.roster import Roster
 from tripod.app.safety.safety import Safety
 from tripod.app.safety.transactions import Transactions
+from tripod.app.sandbox.planning import Installation
+from tripod.app.sandbox.service import Sandboxes
+from tripod.app.sandbox.shared import Shared
 from tripod.app.settings.settings import Settings
 from tripod.app.store.purging import keep_purging
 from tripod.app.store.store import Store
@@ -29,6 +32,7 @@ from tripod.app.trust.service import TrustService
 from tripod.app.web.access import Keys
 from tripod.app.web.context import AppContext, Guide
 from tripod.legs.leg import Leg
+from tripod.legs.sandbox import hosts_in
 
 
 @dataclass(frozen=True)
@@ -73,7 +77,18 @@ async def running_app(config: ServerConfig, keys: Keys) -> AsyncIterator[AppCont
         cleanup.push_async_callback(team.tools.close)
         trust = TrustService(config.home.data, safety.audit, launcher)
         transactions = Transactions(store, conversations, safety.checkpointers)
-        branches = Branches(home.data, settings, transactions, launcher, trust)
+        shared = Shared(
+            Installation(home.data, home.installs, home.config_file, settings.sandbox, config.legs),
+            config.search_environment,
+            safety,
+            conversations,
+            keys.port,
+            hosts_in(keys.other_origins),
+            settings.tools,
+        )
+        cleanup.push_async_callback(shared.server.close)
+        sandboxes = Sandboxes(shared)
+        branches = Branches(home.data, settings, transactions, launcher, trust, sandboxes)
         comparisons = Comparisons(config.home.data, store, conversations, safety, branches)
         cleanup.push_async_callback(conversations.close)
         cleanup.push_async_callback(branches.close)
@@ -82,8 +97,9 @@ async def running_app(config: ServerConfig, keys: Keys) -> AsyncIterator[AppCont
         cleanup.push_async_callback(stored.close)
         if not config.in_background:
             trust.use_environment(config.project, dict(config.agent_environment))
-        conversations.hooks_for = partial(hooks_for, services, safety, team, branches, trust)
+        conversations.hooks_for = partial(hooks_for, services, safety, team, branches, trust, sandboxes)
         await asyncio.gather(conversations.recover(), roster.refresh())
+        await asyncio.to_thread(shared.sweep)
         await branches.start()
         await comparisons.recover()
         cleanup.callback(asyncio.create_task(roster.watch()).cancel)
@@ -105,6 +121,7 @@ async def running_app(config: ServerConfig, keys: Keys) -> AsyncIterator[AppCont
             branches,
             comparisons,
             trust,
+            sandboxes,
             settings,
             config.guide,
             config.warnings,

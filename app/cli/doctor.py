@@ -11,7 +11,10 @@ from tripod.app.cli.output import write, write_json
 from tripod.app.doctor.agents import AgentDoctor
 from tripod.app.doctor.check import Check
 from tripod.app.doctor.home import home_checks
+from tripod.app.doctor.sandbox import sandbox_check
 from tripod.app.roster.plugins import load_plugins
+from tripod.app.sandbox.planning import Installation
+from tripod.app.settings.approvals import Approvals
 from tripod.app.settings.errors import SettingsError
 from tripod.app.settings.settings import Settings, read_settings
 
@@ -43,6 +46,8 @@ def _checks(home: Home) -> Iterator[Check]:
         yield Check(
             "Plugin", "warning", problem_text, shlex.join((sys.executable, "-m", "pip", "uninstall", package))
         )
-    yield from AgentDoctor(
-        settings.legs(plugins.legs), home.installs, os.environ, own_command(), edit_settings
-    ).checks()
+    legs = settings.legs(plugins.legs)
+    yield from AgentDoctor(legs, home.installs, os.environ, own_command(), edit_settings).checks()
+    installation = Installation(home.data, home.installs, file, settings.sandbox, legs)
+    is_default = settings.approvals is Approvals.SANDBOXED
+    yield sandbox_check(installation, os.environ, own_command(), is_default=is_default)

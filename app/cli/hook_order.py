@@ -10,6 +10,7 @@ from tripod.app.conversation.services import AgentServices
 from tripod.app.history.session_check import SessionCheck
 from tripod.app.history.session_maintenance import SessionMaintenance
 from tripod.app.safety.safety import Safety
+from tripod.app.sandbox.service import Sandboxes
 from tripod.app.team.team import Team
 from tripod.app.trust.service import TrustService
 
@@ -20,6 +21,7 @@ def hooks_for(
     team: Team,
     branches: Branches,
     trust: TrustService,
+    sandboxes: Sandboxes,
     conversation: Conversation,
 ) -> list[Hook]:
     hooks: list[Hook | None] = [
@@ -40,5 +42,7 @@ def hooks_for(
         # After the rounds, which decide whether another follows.
         branches.checker_of(conversation),
         trust.watcher_of(conversation),
+        # Last, since it takes the secrets out of the environment that the others have settled.
+        sandboxes.hook_of(conversation),
     ]
     return list(filter(None, hooks))

@@ -121,14 +121,19 @@ def _serve_project(
 def _install(words: list[str]) -> int:
     legs = {leg.id: leg for leg in BUILT_IN}
     parser = ArgumentParser(
-        "tripod install", description="Install agents' tested versions, with all they need."
+        "tripod install", description="Install agents' tested versions, or the sandbox, with all they need."
     )
-    parser.add_argument("agents", nargs="+", choices=legs, metavar="AGENT", help=", ".join(legs))
-    wanted = [legs[id] for id in parser.parse_args(words).agents]
+    names = (*legs, "sandbox")
+    parser.add_argument("agents", nargs="+", choices=names, metavar="AGENT", help=", ".join(names))
+    given = parser.parse_args(words).agents
 
     from tripod.app.cli.install import install
 
-    return install(wanted, Home.from_environment(os.environ).installs)
+    return install(
+        [legs[id] for id in given if id in legs],
+        Home.from_environment(os.environ).installs,
+        sandbox="sandbox" in given,
+    )
 
 
 def _demo(words: list[str]) -> int:

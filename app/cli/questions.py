@@ -83,6 +83,8 @@ def _asked(question: Json) -> Iterator[str]:
             options = " / ".join(option["title"] for option in field["options"])
             yield "- " + ": ".join(filter(None, (field["title"], field["description"], options)))
         return
+    if reason := question.get("outside_reason"):
+        yield f"To run this outside the sandbox. Its reason: {reason}"
     yield question["command"] or question["title"]
     if question["changes"]:
         from tripod.app.history.export_blocks import diff

@@ -6,17 +6,15 @@ import socket
 import sys
 import threading
 import webbrowser
-from collections.abc import Iterator
-from contextlib import AsyncExitStack, contextmanager
+from contextlib import AsyncExitStack
 from urllib.parse import urlencode
-
-import uvicorn
 
 from tripod.app.cli.bootstrap import ServerConfig, running_app
 from tripod.app.cli.client import Client, ServerGone, shell_environment
 from tripod.app.cli.listening import ListenOptions
 from tripod.app.cli.owner import Ownership, unusable
 from tripod.app.cli.problem import Problem
+from tripod.app.serving import EmbeddedServer
 from tripod.app.store.schema import StoreError
 from tripod.app.web.access import Keys
 from tripod.app.web.app import build_app
@@ -81,27 +79,10 @@ def _present_elsewhere(keys: Keys, reach: ListenOptions) -> None:
         print(f"Serving other devices on {reach.host}. That port {warning}", file=sys.stderr)
 
 
-class _Server(uvicorn.Server):
-    @contextmanager
-    def capture_signals(self) -> Iterator[None]:
-        """uvicorn would raise the signal again on its way out, before the agents have been ended."""
-        yield
-
-
 async def _run(config: ServerConfig, keys: Keys, listeners: list[socket.socket]) -> None:
     async with running_app(config, keys) as context, AsyncExitStack() as cleanup:
         lifetime = Lifetime(build_app(context), context.store, config.in_background)
-        # No access log: the first address holds the token. A stalled reader would hang a graceful exit.
-        options = uvicorn.Config(
-            lifetime,
-            lifespan="off",
-            ws="none",
-            log_level="warning",
-            access_log=False,
-            proxy_headers=False,
-            timeout_graceful_shutdown=1,
-        )
-        server = _Server(options)
+        server = EmbeddedServer(lifetime)
 
         def stop() -> None:
             server.should_exit = context.closing = True

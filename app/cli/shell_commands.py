@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from tripod.app.cli.home import Home
+from tripod.app.settings.approvals import Approvals
 
 _MINUTES = {"m": 1, "h": 60, "d": 24 * 60, "w": 7 * 24 * 60}
 
@@ -27,6 +28,13 @@ def _ask(words: list[str]) -> int:
     parser.add_argument(
         "--base", type=_name, metavar="REF", help="where a new branch begins (default: this one)"
     )
+    parser.add_argument(
+        "--approvals",
+        type=str.lower,
+        choices=list(map(str, Approvals)),
+        metavar="VALUE",
+        help=f"for this conversation, from now on: {', '.join(Approvals)}",
+    )
     # Parsing of intermixed arguments forgets a "--".
     dashes = words.index("--") if "--" in words else len(words)
     given = parser.parse_intermixed_args(words[:dashes])
@@ -39,7 +47,14 @@ def _ask(words: list[str]) -> int:
     return ask(
         _home(),
         AskOptions(
-            text, given.agent, given.continues, given.resume, given.json, given.branch or "", given.base or ""
+            text,
+            given.agent,
+            given.continues,
+            given.resume,
+            given.json,
+            given.branch or "",
+            given.base or "",
+            given.approvals or "",
         ),
     )
 

@@ -161,7 +161,8 @@ class Comparisons:
         if not (worktree and worktree.start and (worktree.root / ".git").is_file()):
             return 0, ""
         project, own = (
-            records.git_in(path, worktree.origin) for path in (Path(worktree.source), worktree.root)
+            records.guarded(records.git_in(path, worktree.origin), conversation.project, conversation)
+            for path in (Path(worktree.source), worktree.root)
         )
         count = int(await own.ask("rev-list", "--count", f"{worktree.start}..HEAD", "--") or 0)
         record = records.of(conversation)
@@ -235,8 +236,9 @@ class Comparisons:
     async def _bring_commits(self, chosen: Conversation, worktree: Worktree) -> Notice | None:
         if not (worktree.root / ".git").is_file():
             return None
+        records = self.branches.records
         project, own = (
-            self.branches.records.git_in(path, worktree.origin)
+            records.guarded(records.git_in(path, worktree.origin), chosen.project, chosen)
             for path in (Path(worktree.source), worktree.root)
         )
         try:

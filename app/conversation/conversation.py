@@ -21,6 +21,7 @@ from tripod.app.conversation.model.entries import Choice, Message, Notice, Quest
 from tripod.app.conversation.model.errors import Refusal
 from tripod.app.conversation.model.folder_trust import FolderTrust
 from tripod.app.conversation.model.outcomes import Outcome
+from tripod.app.conversation.model.shell_options import ShellOptions
 from tripod.app.conversation.model.states import MID_TURN, State
 from tripod.app.conversation.model.status import Carried, title_from
 from tripod.app.conversation.model.transitions import Delivery
@@ -82,11 +83,13 @@ class Conversation(ConversationView):
                 self._machine.mark(used=True)
                 await self._wake_and_save()
 
-    async def run_shell(self, message_id: str, command: str, shell: str = "", actor: Actor = TRIPOD) -> None:
+    async def run_shell(
+        self, message_id: str, command: str, options: ShellOptions, actor: Actor = TRIPOD
+    ) -> None:
         async with self._sending:
             if await self._is_new(message_id):
                 self._machine.emit(events.CommandSent(message_id, command, actor))
-                self._shell.run(message_id, command, shell)
+                self._shell.run(message_id, command, options)
                 self._machine.mark(used=True)
                 await self._writer.now()
 
@@ -94,11 +97,10 @@ class Conversation(ConversationView):
         self,
         title: str,
         command: str,
+        options: ShellOptions,
         *,
-        shell: str = "",
         actor: Actor = TRIPOD,
         seconds: float | None = None,
-        lasting: bool = False,
     ) -> ToolCall:
         """Runs one of Tripod's own in the transcript. It has no exit code if it was stopped or took too long.
 
@@ -106,7 +108,7 @@ class Conversation(ConversationView):
         """
         message_id = f"{title.lower()}-{secrets.token_hex(8)}"
         self._machine.emit(events.CommandSent(message_id, command, actor))
-        run = self._shell.run(message_id, command, shell, title, lasting)
+        run = self._shell.run(message_id, command, options, title)
         self.mark(used=True)
         try:
             if not (await asyncio.wait([run.ended], timeout=seconds))[0]:
@@ -454,6 +456,12 @@ class Conversation(ConversationView):
     def set_approvals(self, approvals: Approvals) -> None:
         self._machine.status.approvals = approvals
         self._writer.soon()
+
+    def update_sandbox(self, **changes: Any) -> None:
+        status = self._machine.status
+        if (changed := replace(status.sandbox, **changes)) != status.sandbox:
+            status.sandbox = changed
+            self._writer.soon()
 
     def set_ungated(self, reason: str) -> None:
         self._machine.status.ungated = reason

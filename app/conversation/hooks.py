@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from tripod.app.agent.actors import Actor
+from tripod.app.agent.confinement import Confinement
 from tripod.app.conversation.model.entries import Message
 from tripod.app.conversation.model.events import Place, QuestionEntry
 from tripod.legs.leg import Launch
@@ -63,6 +64,10 @@ class Observer:
 class LaunchHook:
     async def before_launch(self, launch: Launch) -> Launch:
         return launch
+
+    async def confine(self, launch: Launch) -> Confinement | None:
+        """Takes the launch as it will be carried out."""
+        return None
 
     async def session_opened(self) -> None:
         """No message has gone to the process yet."""

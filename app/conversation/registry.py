@@ -15,7 +15,7 @@ from tripod.app.conversation.core.transcript import Transcript
 from tripod.app.conversation.hooks import Hook
 from tripod.app.conversation.model.entries import Notice
 from tripod.app.conversation.model.states import State
-from tripod.app.conversation.model.status import Status
+from tripod.app.conversation.model.status import SandboxStatus, Status
 from tripod.app.conversation.pauses import overlap
 from tripod.app.conversation.runtime.recovery import recover
 from tripod.app.conversation.services import AgentServices
@@ -98,6 +98,7 @@ class Conversations:
             title=title,
             named=bool(title),
             approvals=approvals or source.status.approvals,
+            sandbox=SandboxStatus(also_asks=source.status.sandbox.also_asks),
             home=home if project else source.status.home,
         )
         if continues_before:
@@ -122,6 +123,10 @@ class Conversations:
     def in_folder(self, folder: Path) -> list[Conversation]:
         """The open conversations whose project is this folder, inside it or around it."""
         return [one for one in self._open.values() if overlap(one.project, folder)]
+
+    def of_project(self, project: str) -> list[Conversation]:
+        """The open conversations in it, and in its worktrees."""
+        return [one for one in self._open.values() if one.home_project == project]
 
     @contextmanager
     def pause_turns(self, folder: Path) -> Iterator[None]:

@@ -75,6 +75,8 @@ def _body(body: Body) -> Json:
         case Question():
             return _call(body.call) | {
                 "asker": body.asker,
+                "host": body.host,
+                "outside_reason": body.outside_reason,
                 "choices": list(map(_choice, body.choices)),
                 "answer": body.chosen and _choice(body.chosen),
                 "form": body.form and _form(body.form, bool(body.chosen and body.chosen.id == "accept")),

@@ -26,7 +26,9 @@ def servers_for(launch: Launch, configured: Iterable[Server]) -> tuple[Server, .
 
 def _for_agent(server: Server, launch: Launch) -> Server:
     if not (server.entry and launch.survey.reads_mcp_json) or server.problem:
-        return replace(expanded(server, launch.inherited), entry={})
+        # A project's own server must not bring a secret into the sandbox.
+        withheld = {} if server.origin == NAME else launch.withheld
+        return replace(expanded(server, {**launch.inherited, **withheld}), entry={})
     variables = {**launch.inherited, **launch.added_variables}
     # The agent starts a server whatever else is unset, but it needs the program or the address.
     target = replace(server, command=server.command[:1], environment={}, headers={})

@@ -1,10 +1,14 @@
 """Fetches what an agent has to tell of its servers, from where its leg says. These calls block."""
 
+from collections.abc import Callable
 from contextlib import closing, suppress
 from http.client import HTTPConnection, HTTPException
+from socket import socket
 
 import psutil
 
+from tripod.app.ports import listening_ports
+from tripod.app.private_files import not_through_link
 from tripod.legs.mcp import Journal, OwnPort
 
 _MOST_BYTES = 4 * 2**20
@@ -12,7 +16,10 @@ _PORT_SECONDS = 3
 
 
 class StatusProbe:
-    def __init__(self, source: Journal | OwnPort, pid: int) -> None:
+    def __init__(
+        self, source: Journal | OwnPort, pid: int, new_socket: Callable[[], socket] = socket
+    ) -> None:
+        self._new_socket = new_socket
         self._source = source
         self._pid = pid
         self._read_up_to = 0
@@ -26,7 +33,7 @@ class StatusProbe:
         return ""
 
     def _new_lines(self, journal: Journal) -> bytes:
-        with journal.path.open("rb") as file:
+        with open(journal.path, "rb", opener=not_through_link) as file:
             file.seek(self._read_up_to)
             added = file.read(_MOST_BYTES)
         whole = added if len(added) == _MOST_BYTES else added[: added.rfind(b"\n") + 1]
@@ -36,7 +43,10 @@ class StatusProbe:
     def _page(self, page: OwnPort) -> bytes:
         if not (port := self._own_port()):
             return b""
-        with closing(HTTPConnection("127.0.0.1", port, timeout=_PORT_SECONDS)) as connection:
+        with closing(HTTPConnection("127.0.0.1", port)) as connection:
+            connection.sock = self._new_socket()
+            connection.sock.settimeout(_PORT_SECONDS)
+            connection.sock.connect(("127.0.0.1", port))
             connection.request("GET", page.path, headers=dict(page.headers))
             response = connection.getresponse()
             return response.read(_MOST_BYTES) if response.status == 200 else b""
@@ -45,9 +55,8 @@ class StatusProbe:
         """The agent may run under a starter script. Below that, a port would be a tool's or a server's."""
         process = psutil.Process(self._pid)
         while True:
-            sockets = process.net_connections("tcp4")
-            if listening := [one.laddr for one in sockets if one.status == psutil.CONN_LISTEN and one.laddr]:
-                return listening[0].port
+            if listening := listening_ports(process):
+                return listening[0]
             if len(children := process.children()) != 1 or not _is_starter(process):
                 return None
             process = children[0]

@@ -16,11 +16,25 @@ from tripod.app.roster.npm import install_environment, run_npm
 from tripod.app.roster.steps import run_step
 from tripod.legs.leg import Leg
 
-__all__ = ["InstallError", "install_adapters", "install_agent", "install_node"]
+__all__ = [
+    "InstallError",
+    "fetch_from_conda",
+    "install_adapters",
+    "install_agent",
+    "install_node",
+    "lasting_node",
+]
 
 CHANNEL = "conda-forge"
 VERSION_CHECK_SECONDS = 60.0
 _CONDA_FETCH = Path(__file__).with_name("conda_fetch.py")
+
+
+async def fetch_from_conda(spec: str, target: Path, site: Site, environment: Mapping[str, str]) -> None:
+    # The environment that was given need not be the one that makes rattler importable.
+    imports = {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+    command = (sys.executable, "-P", _CONDA_FETCH, CHANNEL, spec, site.result, target, site.downloads)
+    await run_step(f"the download from {CHANNEL}", command, site.scratch, {**environment, **imports})
 
 
 async def install_node(cache: Path, environment: Mapping[str, str], progress: Progress) -> Node:
@@ -28,11 +42,7 @@ async def install_node(cache: Path, environment: Mapping[str, str], progress: Pr
     nodes = Nodes(cache, environment)
 
     async def build(site: Site) -> None:
-        arguments = (CHANNEL, f"nodejs {pins.NODE_SERIES}.*", site.result, target, site.downloads)
-        # The environment that was given need not be the one that makes rattler importable.
-        imports = {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
-        command = (sys.executable, "-P", _CONDA_FETCH, *arguments)
-        await run_step(f"the download from {CHANNEL}", command, site.scratch, {**environment, **imports})
+        await fetch_from_conda(f"nodejs {pins.NODE_SERIES}.*", target, site, environment)
 
     def is_complete(folder: Path) -> bool:
         node = nodes.at(folder / "bin" / "node")
@@ -68,7 +78,7 @@ async def install_agent(leg: Leg, cache: Path, environment: Mapping[str, str], p
         return is_executable(folder / program)
 
     if leg.adapter:
-        node = await _lasting_node(cache, environment, progress)
+        node = await lasting_node(cache, environment, progress)
         await install_adapters(node, cache, environment, progress)
     elif is_complete(target):
         return target / program
@@ -92,7 +102,7 @@ async def install_agent(leg: Leg, cache: Path, environment: Mapping[str, str], p
     return target / program
 
 
-async def _lasting_node(cache: Path, environment: Mapping[str, str], progress: Progress) -> Node:
+async def lasting_node(cache: Path, environment: Mapping[str, str], progress: Progress) -> Node:
     """Tripod's own, because a later run may not have this PATH; else, as on musl or NixOS, the user's."""
     try:
         return await install_node(cache, environment, progress)

@@ -26,6 +26,14 @@ _LOCKED = _read("adapters/package-lock.json")["packages"]
 _LOCK_HASH = hashlib.sha256(ADAPTER_LOCK.read_bytes()).hexdigest()[:12]
 ADAPTER_VERSIONS: dict[str, str] = _LOCKED[""]["dependencies"]
 
+SANDBOX_PINS = (_NIX / "sandbox" / "package.json", _NIX / "sandbox" / "package-lock.json")
+SANDBOX_PACKAGE, SANDBOX_VERSION = next(iter(_read("sandbox/package.json")["dependencies"].items()))
+
+
+def sandbox_folder(cache: Path) -> Path:
+    lock_hash = hashlib.sha256(SANDBOX_PINS[1].read_bytes()).hexdigest()[:12]
+    return cache.absolute() / f"{_label(SANDBOX_PACKAGE, SANDBOX_VERSION)}_{lock_hash}"
+
 
 def node_folder(cache: Path) -> Path:
     return cache.absolute() / f"node-{NODE_SERIES}"

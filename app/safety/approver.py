@@ -3,6 +3,7 @@
 import asyncio
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Protocol
 
 from tripod.app.agent.actors import TRIPOD, Actor
 from tripod.app.conversation.conversation import Conversation
@@ -22,7 +23,12 @@ from tripod.legs.leg import Launch, Leg
 from tripod.legs.tools import ToolCall
 from tripod.legs.wire import Json
 
-NAMES = {Approvals.AGENT: "Agent's own", Approvals.ASK: "Ask first", Approvals.GUARDED: "Guarded"}
+NAMES = {
+    Approvals.AGENT: "Agent's own",
+    Approvals.ASK: "Ask first",
+    Approvals.GUARDED: "Guarded",
+    Approvals.SANDBOXED: "Sandboxed",
+}
 _HELLO_SECONDS = 10
 # A gate can ask a moment before the frame that announces its call is read.
 _ANNOUNCEMENT_SECONDS = 0.3
@@ -32,6 +38,23 @@ _ALWAYS = {Action.EDIT: "edits", Action.COMMAND: "this command", Action.TOOL: "t
 
 def lack_of_gate(leg: Leg) -> str:
     return "" if leg.gate else f"Tripod has no way to stop {leg.name} before a tool runs."
+
+
+def lack_of_sandbox(leg: Leg) -> str:
+    return f"{leg.name} works on another machine, where Tripod cannot confine it." if leg.is_remote else ""
+
+
+def obstacle_to(setting: Approvals, leg: Leg) -> str:
+    """Why that agent cannot have it, if so."""
+    if setting is Approvals.SANDBOXED:
+        return lack_of_sandbox(leg)
+    return "" if setting is Approvals.AGENT else lack_of_gate(leg)
+
+
+class SandboxAdvice(Protocol):
+    async def objection(self, intent: Intent) -> str: ...
+
+    async def explanation(self, call: ToolCall) -> str: ...
 
 
 @dataclass(frozen=True)
@@ -47,6 +70,10 @@ class Approver(LaunchHook, Observer):
         self._conversation = conversation
         self._rules, self._gate_server = tools.rules, tools.gate_server
         self._auditor, self._guard = tools.auditor, tools.guard
+        # Set by the conversation's sandbox.
+        self.sandbox: SandboxAdvice | None = None
+        # What holds until a turn that began outside the sandbox ends.
+        self._before_sandbox = Approvals.ASK
         self._door: Door | None = None
         self._own_tools: set[str] = set()
         self._hello, self._announced = asyncio.Event(), asyncio.Event()
@@ -60,26 +87,40 @@ class Approver(LaunchHook, Observer):
         return self._rules.in_force(self._conversation.summary, self._conversation.status)
 
     @property
-    def setting_for_others(self) -> Approvals:
-        """The loosest that another agent may have when it works for this one."""
-        return (
-            Approvals.ASK
-            if self._conversation.status.mode in self._conversation.leg.careful_modes
-            else self.setting
-        )
+    def gate_setting(self) -> Approvals:
+        """What the gate has to enforce. The sandbox needs none of it."""
+        if self.setting is not Approvals.SANDBOXED:
+            return self.setting
+        sandbox = self._conversation.status.sandbox
+        if not sandbox.confined and self._conversation.is_in_turn:
+            return self._before_sandbox
+        return Approvals.ASK if sandbox.also_asks else Approvals.AGENT
 
-    def choose(self, setting: Approvals, actor: Actor = TRIPOD) -> None:
-        if setting is not Approvals.AGENT and (lack := lack_of_gate(self._conversation.leg)):
-            raise Refusal(lack)
-        old = self.setting
-        self._conversation.set_approvals(setting)
+    @property
+    def gate_setting_for_others(self) -> Approvals:
+        """The loosest that another agent's gate may have when it works for this one."""
+        leg = self._conversation.leg
+        careful = leg.holding_modes if self.setting is Approvals.SANDBOXED else leg.careful_modes
+        return Approvals.ASK if self._conversation.status.mode in careful else self.gate_setting
+
+    def choose(self, setting: Approvals, actor: Actor = TRIPOD, *, also_asks: bool = False) -> None:
+        conversation = self._conversation
+        if obstacle := obstacle_to(setting, conversation.leg):
+            raise Refusal(obstacle)
+        old, is_sandboxed = self.setting, setting is Approvals.SANDBOXED
+        conversation.set_approvals(setting)
+        conversation.update_sandbox(also_asks=also_asks)
         if setting is not old:
+            self._before_sandbox = old
             told = f"changed approvals from “{NAMES[old]}” to “{NAMES[setting]}”"
             self.record_change("approvals", old, setting, actor, told)
-        if setting is not Approvals.AGENT and (not self._door or self._conversation.status.ungated):
-            if self._conversation.is_in_turn:
+        lacks_gate = self.gate_setting is not Approvals.AGENT and (
+            not self._door or conversation.status.ungated
+        )
+        if lacks_gate or is_sandboxed != conversation.status.sandbox.confined:
+            if conversation.is_in_turn:
                 self._tell(Notice(f"{NAMES[setting]} begins with the next turn."))
-            self._conversation.renew_agent()
+            conversation.renew_agent()
 
     async def set_default(self, default: Approvals | None, actor: Actor) -> None:
         project = self._conversation.home_project
@@ -141,20 +182,31 @@ class Approver(LaunchHook, Observer):
 
     def question_opened(self, question: QuestionEntry) -> None:
         """The agent's own rules may ask about the very call that the user has just allowed."""
-        once = next((choice for choice in question.body.choices if choice.kind == "allow_once"), None)
-        if (
-            once
-            and question.source_id in self._allowed
-            and not (question.body.form or question.body.by_tripod)
-        ):
-            self._conversation.answer_unseen(question.id, once)
+        body = question.body
+        once = next((choice for choice in body.choices if choice.kind == "allow_once"), None)
+        if once and not (body.form or body.by_tripod):
+            if question.source_id in self._allowed:
+                self._conversation.answer_unseen(question.id, once)
+            elif self._sandbox_answers(body.call):
+                self._auditor.answered_by_sandbox(question)
+                self._conversation.answer_unseen(question.id, once)
+
+    def _sandbox_answers(self, call: ToolCall) -> bool:
+        """An agent with a gate has been told not to ask, so the user wanted any question that it puts."""
+        leg, status = self._conversation.leg, self._conversation.status
+        return (
+            self.setting is Approvals.SANDBOXED
+            and status.sandbox.confined
+            and not (leg.gate or status.sandbox.also_asks or status.mode in leg.holding_modes)
+            and call.kind != "switch_mode"
+        )
 
     def _set_ungated(self, problem: str) -> None:
         is_news = problem != self._conversation.status.ungated
         self._conversation.set_ungated(problem)
-        if problem and is_news and self.setting is not Approvals.AGENT:
+        if problem and is_news and self.gate_setting is not Approvals.AGENT:
             name = self._conversation.leg.name
-            text = f"{NAMES[self.setting]} is not in force, so {name} follows only its own rules."
+            text = f"{NAMES[self.gate_setting]} is not in force, so {name} follows only its own rules."
             self._tell(Notice(text, "warning", hint=problem))
 
     async def _judge(self, asked: Json) -> str:
@@ -162,16 +214,26 @@ class Approver(LaunchHook, Observer):
             self._hello.set()
             return ""
         intent = gate.read(asked)
+        if asked.get("after"):
+            return await self.sandbox.explanation(intent.call) if self.sandbox else ""
         self._gated.add(intent.id)
         if intent.action is Action.HARMLESS or intent.call.name in self._own_tools:
             return ""
         await self._until_announced(intent.id)
         self._auditor.requested(intent.id, intent.call)
-        if self.setting is not Approvals.AGENT and await self._guard.writes_only_notes(intent):
+        if (
+            self.sandbox
+            and intent.action is Action.EDIT
+            and (objection := await self.sandbox.objection(intent))
+        ):
+            self._auditor.decided(intent.id, "refused", Actor("sandbox"), objection)
+            return objection
+        setting = self.gate_setting
+        if setting is not Approvals.AGENT and await self._guard.writes_only_notes(intent):
             self._auditor.decided(intent.id, "allowed", TRIPOD, "The agent's own plan or memory")
-        elif self.setting is Approvals.GUARDED and intent.action is Action.EDIT:
+        elif setting is Approvals.GUARDED and intent.action is Action.EDIT:
             return await self._guarded(intent)
-        elif self.setting is Approvals.ASK and (refusal := await self._ask(intent)):
+        elif setting is Approvals.ASK and (refusal := await self._ask(intent)):
             return refusal
         await self._guard.cover(intent)
         return ""

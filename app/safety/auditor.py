@@ -29,6 +29,8 @@ class Auditor(LaunchHook, Observer):
         self._log = log
         self._requests: dict[str, _Request] = {}
         self._announced: set[str] = set()
+        # The questions that the sandbox is answering.
+        self._unasked: set[int] = set()
         # The requests of the !commands that are running, by message. They outlast turns.
         self._commands: dict[str, str] = {}
         # The mode as last recorded, and who has just answered a question about it.
@@ -59,6 +61,17 @@ class Auditor(LaunchHook, Observer):
             action=call.kind,
         )
         return id
+
+    def record(self, call: ToolCall, verdict: Verdict, actor: Actor, reason: str) -> None:
+        """A request that is no tool call of the agent's, and has no outcome."""
+        self._log.add(
+            "decision",
+            self._add_request(call),
+            {"reason": reason},
+            verdict=verdict,
+            by=actor.by,
+            via=actor.via,
+        )
 
     def command_sent(self, message_id: str, command: str, actor: Actor) -> None:
         """An agent's program can send one too, with the token, and no gate sees it."""
@@ -94,8 +107,14 @@ class Auditor(LaunchHook, Observer):
                 "decision", request.id, {"reason": reason}, verdict=verdict, by=actor.by, via=actor.via
             )
 
+    def answered_by_sandbox(self, question: QuestionEntry) -> None:
+        self._unasked.add(question.id)
+
     def answered(self, question: QuestionEntry) -> None:
-        if question.removed:
+        if question.id in self._unasked:
+            self._unasked.remove(question.id)
+            self.decided(_key(question), "allowed", Actor("sandbox"), "It runs inside")
+        elif question.removed:
             self.decided(
                 _key(question), "allowed", TRIPOD, "The agent asked about what the user had just allowed"
             )

@@ -34,6 +34,10 @@ class Rule:
 class Choices:
     default: Approvals | None = None
     always: tuple[Rule, ...] = ()
+    # Those that the sandbox may reach.
+    hosts: tuple[str, ...] = ()
+    # Entries of [sandbox] in config.toml that do not apply here, each as "KEY VALUE".
+    revoked: tuple[str, ...] = ()
 
 
 class Rules:
@@ -58,7 +62,9 @@ class Rules:
 
     def default_for(self, project: str) -> Approvals:
         # The file may have asked for more care than config.toml does.
-        return Approvals.ASK if self._problem else self.of(project).default or self.overall_default
+        if self._problem and self.overall_default is not Approvals.SANDBOXED:
+            return Approvals.ASK
+        return self.of(project).default or self.overall_default
 
     async def set_default(self, project: str, default: Approvals | None) -> None:
         async with self._changing:
@@ -68,6 +74,18 @@ class Rules:
         async with self._changing:
             others = tuple(other for other in self.of(project).always if other != rule)
             await self._save(project, replace(self.of(project), always=(*others, rule) if holds else others))
+
+    async def set_host(self, project: str, host: str, *, allowed: bool) -> None:
+        async with self._changing:
+            others = tuple(other for other in self.of(project).hosts if other != host)
+            await self._save(project, replace(self.of(project), hosts=(*others, host) if allowed else others))
+
+    async def set_revoked(self, project: str, entry: str, *, revoked: bool) -> None:
+        async with self._changing:
+            others = tuple(other for other in self.of(project).revoked if other != entry)
+            await self._save(
+                project, replace(self.of(project), revoked=(*others, entry) if revoked else others)
+            )
 
     async def _save(self, project: str, choices: Choices) -> None:
         if self._problem:

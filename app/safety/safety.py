@@ -14,6 +14,7 @@ from tripod.app.safety.gate_server import GateServer
 from tripod.app.safety.guarded_edits import GuardedEdits
 from tripod.app.safety.rules import Rules
 from tripod.app.safety.snapshot_registry import SnapshotRegistry
+from tripod.app.settings.approvals import Approvals
 from tripod.app.settings.settings import Settings
 from tripod.app.store.store import Store
 from tripod.app.workspace.edit_policy import EditLimits
@@ -45,6 +46,9 @@ class Safety:
         self._agents_own = sorted(
             {*(name for leg in every_leg for name in leg.own_files), *filter(None, moved)}
         )
+
+    def is_sandboxed(self, conversation: Conversation) -> bool:
+        return self.rules.in_force(conversation.summary, conversation.status) is Approvals.SANDBOXED
 
     def _new_approver(self, conversation: Conversation) -> Approver:
         bounds = EditLimits(conversation.project, self._user_home, self._tripods_own, self._agents_own)

@@ -20,6 +20,7 @@ from pydantic_core import ErrorDetails
 from tripod.app.masking import secret_values
 from tripod.app.settings.approvals import Approvals
 from tripod.app.settings.editor import Editor, editor_from
+from tripod.app.settings.sandbox import SandboxSettings
 from tripod.app.settings.toml_file import read_toml, unknown_key
 from tripod.legs import BUILT_IN
 from tripod.legs.leg import Leg
@@ -127,6 +128,7 @@ class Settings(BaseModel):
     checkpoints: bool = True
     tools: bool = True
     check: Annotated[str, BeforeValidator(_as_line)] = ""
+    sandbox: SandboxSettings = SandboxSettings()
     agents: dict[str, AgentSettings] = {}
     mcp: dict[Annotated[str, AfterValidator(_a_server_name)], ServerSettings] = {}
 
@@ -159,6 +161,10 @@ def read_settings(path: Path) -> Settings:
 
 def _mistake(error: ErrorDetails) -> str:
     key = ".".join(map(str, error["loc"])).removesuffix(".[key]")
+    if error["loc"][0] == "sandbox":
+        key = ".".join(map(str, error["loc"][:2]))
+        if error["type"] == "model_type":
+            return 'sandbox must be a table, under [sandbox]. To use it, write approvals = "sandboxed".'
     if error["type"] == "model_type":
         return f"{key} must be a table, under a heading like [{error['loc'][0]}.NAME]."
     if error["type"] == "missing":
@@ -167,5 +173,9 @@ def _mistake(error: ErrorDetails) -> str:
         return f"{key}: {error['msg'].removeprefix('Value error, ')}."
     if len(error["loc"]) > 1 and error["loc"][-1] in Settings.model_fields:
         return f"{key} is not a setting. Move {error['loc'][-1]} above the first [heading] of the file."
-    tables: dict[object, type[BaseModel]] = {"agents": AgentSettings, "mcp": ServerSettings}
+    tables: dict[object, type[BaseModel]] = {
+        "agents": AgentSettings,
+        "mcp": ServerSettings,
+        "sandbox": SandboxSettings,
+    }
     return unknown_key(key, tables.get(error["loc"][0], Settings))

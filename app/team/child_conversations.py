@@ -9,7 +9,7 @@ from tripod.app.conversation.model.states import State
 from tripod.app.conversation.model.status import title_from
 from tripod.app.conversation.registry import Conversations
 from tripod.app.roster.roster import Roster
-from tripod.app.safety.approver import NAMES, lack_of_gate
+from tripod.app.safety.approver import NAMES, obstacle_to
 from tripod.app.safety.safety import Safety
 from tripod.app.settings.approvals import Approvals
 from tripod.app.store.store import Store
@@ -31,9 +31,11 @@ class ChildConversations:
         ]
 
     def child_of(self, parent: Conversation, leg: Leg, title: str, announcement: str) -> Conversation:
-        wanted = self.safety.approver_of(parent).setting_for_others
-        if wanted is not Approvals.AGENT and (lack := lack_of_gate(leg)):
-            raise Refusal(f"{leg.name} would need the approvals “{NAMES[wanted]}”. {lack}")
+        approver = self.safety.approver_of(parent)
+        wanted = approver.setting if self.safety.is_sandboxed(parent) else approver.gate_setting_for_others
+        for needed in (approver.gate_setting_for_others, wanted):
+            if obstacle := obstacle_to(needed, leg):
+                raise Refusal(f"{leg.name} would need the approvals “{NAMES[needed]}”. {obstacle}")
         child = self.conversations.derive(
             parent, leg, "Working for", title=title_from(title), approvals=wanted, as_child=True
         )
@@ -43,13 +45,19 @@ class ChildConversations:
 
 async def start_no_looser_than(child: Conversation, parent: Conversation, safety: Safety) -> None:
     approver = safety.approver_of(child)
-    wanted = safety.approver_of(parent).setting_for_others
-    approver.choose(max(approver.setting, wanted, key=list(Approvals).index))
-    if wanted is Approvals.AGENT:
+    wanted = safety.approver_of(parent).gate_setting_for_others
+    # What it had for its parent's sake ends when the parent no longer needs that.
+    own = Approvals.AGENT if safety.is_sandboxed(child) else approver.setting
+    gate = max(own, wanted, key=list(Approvals).index)
+    if is_sandboxed := safety.is_sandboxed(parent) or safety.is_sandboxed(child):
+        approver.choose(Approvals.SANDBOXED, also_asks=gate is Approvals.ASK)
+    else:
+        approver.choose(gate)
+    if wanted is Approvals.AGENT and not is_sandboxed:
         return
     await (child.retry() if child.state is State.FAILED else child.wake(typing=True))
     await child.started()
     if child.state is State.FAILED:
         raise Refusal(f"The task was not given, since {child.leg.name} did not start.")
-    if problem := child.status.ungated:
+    if wanted is not Approvals.AGENT and (problem := child.status.ungated):
         raise Refusal(f"The task was not given, since “{NAMES[wanted]}” cannot be enforced. {problem}")

@@ -49,9 +49,17 @@ class Delegate(Arguments):
     conversation: str = Field("", description="From an earlier answer, to follow up")
 
 
+class RunOutside(Arguments):
+    """Run one shell command outside the sandbox, if the task needs what it refused. The user is asked."""
+
+    command: str = Field(min_length=1, max_length=20_000)
+    reason: str = Field(min_length=1, max_length=2000, description="Why it cannot run inside, for the user")
+
+
 TOOLS: dict[str, type[Arguments]] = {
     "ask_user": AskUser,
     "checklist": Checklist,
     "notes": Notes,
     "delegate": Delegate,
 }
+SANDBOX_TOOLS = TOOLS | {"run_outside": RunOutside}

@@ -26,9 +26,12 @@ Context = ServerRequestContext[Any, Any]
 def session_manager(
     toolbox_for: Callable[[str], Toolbox | None], agents: Callable[[], list[str]]
 ) -> StreamableHTTPSessionManager:
+    def toolbox_of(context: Context) -> Toolbox | None:
+        return toolbox_for(context.request.headers.get("authorization", "")) if context.request else None
+
     async def list_tools(context: Context, params: object) -> types.ListToolsResult:
-        tools = []
-        for name, arguments in TOOLS.items():
+        tools, toolbox = [], toolbox_of(context)
+        for name, arguments in (toolbox.tools if toolbox else TOOLS).items():
             whole = arguments.model_json_schema()
             description = " ".join(whole.pop("description").split())
             schema = _plain(whole, whole.pop("$defs", {}))
@@ -38,9 +41,7 @@ def session_manager(
         return types.ListToolsResult(tools=tools)
 
     async def call_tool(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
-        if not (
-            context.request and (toolbox := toolbox_for(context.request.headers.get("authorization", "")))
-        ):
+        if not (toolbox := toolbox_of(context)):
             return _result("This conversation's agent has ended.", failed=True)
         call = toolbox.call(params.name, params.arguments or {})
         try:

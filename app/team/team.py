@@ -11,6 +11,7 @@ from tripod.app.team.child import Child
 from tripod.app.team.child_conversations import ChildConversations
 from tripod.app.team.delegation import DelegateTool
 from tripod.app.team.notes import NotesTool
+from tripod.app.team.outside import run_outside
 from tripod.app.team.rounds import MOST_ROUNDS, Rounds
 from tripod.app.team.service import ToolService
 from tripod.app.team.toolbox import Handlers, Toolbox
@@ -38,8 +39,15 @@ class Team:
     def new_toolbox(self, conversation: Conversation) -> Toolbox | None:
         if not self._settings.tools or conversation.leg.is_remote:
             return None
+        safety = self.child_conversations.safety
         delegator = DelegateTool(conversation, self.child_conversations, self.as_child)
-        handlers = Handlers(self.checklist_of(conversation), self.notes_of(conversation), delegator)
+        handlers = Handlers(
+            self.checklist_of(conversation),
+            self.notes_of(conversation),
+            delegator,
+            partial(run_outside, conversation, safety.auditor_of(conversation)),
+            partial(safety.is_sandboxed, conversation),
+        )
         return Toolbox(conversation, self.tools, handlers)
 
     def own_command(self, conversation: Conversation, text: str) -> Callable[[], Awaitable[Notice]] | None:

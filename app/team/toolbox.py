@@ -1,6 +1,7 @@
 """Carries out one conversation's calls to Tripod's tools."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -13,7 +14,16 @@ from tripod.app.conversation.model.errors import Refusal
 from tripod.app.conversation.model.events import Place
 from tripod.app.conversation.model.forms import read_form
 from tripod.app.team.checklist import ChecklistTool
-from tripod.app.team.definitions import SERVER, TOOLS, AskUser, Checklist, Delegate, Notes
+from tripod.app.team.definitions import (
+    SANDBOX_TOOLS,
+    SERVER,
+    TOOLS,
+    AskUser,
+    Checklist,
+    Delegate,
+    Notes,
+    RunOutside,
+)
 from tripod.app.team.delegation import DelegateTool
 from tripod.app.team.notes import NotesTool
 from tripod.legs.leg import Launch
@@ -23,7 +33,7 @@ from tripod.legs.wire import Json, text_at
 
 
 class ToolServer(Protocol):
-    def admit(self, toolbox: "Toolbox") -> Server: ...
+    def admit(self, toolbox: "Toolbox", *, on_own_port: bool) -> Server: ...
 
     def dismiss(self, toolbox: "Toolbox") -> None: ...
 
@@ -33,6 +43,8 @@ class Handlers:
     checklist: ChecklistTool
     notes: NotesTool
     delegate: DelegateTool
+    run_outside: Callable[[RunOutside], Awaitable[str]]
+    is_sandboxed: Callable[[], bool]
 
 
 class Toolbox(LaunchHook, Observer):
@@ -40,11 +52,14 @@ class Toolbox(LaunchHook, Observer):
         self._handlers = handlers
         self._conversation = conversation
         self._service = service
+        self.tools = TOOLS
         self._calls: set[asyncio.Task[str]] = set()
 
     async def before_launch(self, launch: Launch) -> Launch:
-        servers = (*launch.servers, self._service.admit(self))
-        return replace(launch, servers=servers, own_tools=tuple((SERVER, name) for name in TOOLS))
+        is_sandboxed = self._handlers.is_sandboxed()
+        self.tools = SANDBOX_TOOLS if is_sandboxed else TOOLS
+        servers = (*launch.servers, self._service.admit(self, on_own_port=is_sandboxed))
+        return replace(launch, servers=servers, own_tools=tuple((SERVER, name) for name in self.tools))
 
     def agent_ended(self) -> None:
         self._service.dismiss(self)
@@ -72,7 +87,7 @@ class Toolbox(LaunchHook, Observer):
 
     async def _carry_out(self, name: str, given: Json) -> str:
         try:
-            arguments = TOOLS[name].model_validate(given) if name in TOOLS else None
+            arguments = self.tools[name].model_validate(given) if name in self.tools else None
         except ValidationError as error:
             raise Refusal(
                 " ".join(f"{'.'.join(map(str, one['loc']))}: {one['msg']}." for one in error.errors())
@@ -86,6 +101,8 @@ class Toolbox(LaunchHook, Observer):
                 return await self._handlers.notes.use(arguments)
             case Delegate():
                 return await self._handlers.delegate.use(arguments)
+            case RunOutside():
+                return await self._handlers.run_outside(arguments)
         raise Refusal(f"There is no tool called {name}.")
 
     async def _ask(self, asked: AskUser) -> str:

@@ -9,6 +9,7 @@ from starlette.responses import Response
 
 from tripod.app.conversation.model.entries import Message
 from tripod.app.conversation.model.errors import Refusal, require_local
+from tripod.app.conversation.model.shell_options import ShellOptions
 from tripod.app.conversation.model.states import is_blank
 from tripod.app.web.actors import actor_of
 from tripod.app.web.attachments import attached
@@ -63,7 +64,7 @@ async def send(request: Request) -> Response:
         require_local(conversation.leg, "running a !command")
         if files or form.get("hold"):
             raise Refusal("A shell command runs at once, and takes no attachments.")
-        await conversation.run_shell(id, text[1:].strip(), actor=await actor_of(request))
+        await conversation.run_shell(id, text[1:].strip(), ShellOptions(), actor=await actor_of(request))
     elif command := context_of(request).team.own_command(conversation, text):
         if files:
             raise Refusal(f"{text.split()[0]} takes no attachments.")

@@ -10,7 +10,7 @@ from starlette.routing import Route
 
 from tripod.app.conversation.conversation import Conversation
 from tripod.app.conversation.model.options import in_category
-from tripod.app.safety.approver import Approver, lack_of_gate
+from tripod.app.safety.approver import Approver, obstacle_to
 from tripod.app.settings.approvals import Approvals
 from tripod.app.web.actors import actor_of
 from tripod.app.web.context import context_of, conversation_of
@@ -24,7 +24,7 @@ async def control(request: Request) -> Response:
 
 async def choose(request: Request) -> Response:
     conversation, form = await conversation_of(request), await form_of(request)
-    setting, actor = _setting(text_in(form, "approvals")), await actor_of(request)
+    setting, actor = approvals_in(text_in(form, "approvals")), await actor_of(request)
     _approver(request, conversation).choose(setting, actor)
     await conversation.save()
     return await _drawn(request, conversation)
@@ -32,7 +32,7 @@ async def choose(request: Request) -> Response:
 
 async def set_default(request: Request) -> Response:
     conversation, chosen = await conversation_of(request), (await form_of(request)).get("approvals")
-    default, actor = _setting(chosen) if chosen else None, await actor_of(request)
+    default, actor = approvals_in(chosen) if chosen else None, await actor_of(request)
     await _approver(request, conversation).set_default(default, actor)
     await conversation.save()
     return await _drawn(request, conversation)
@@ -44,6 +44,31 @@ async def revoke(request: Request) -> Response:
     for rule in rules.of(project).always:
         if json.dumps(vars(rule)) == named:
             await _approver(request, conversation).revoke(rule, await actor_of(request))
+    await conversation.save()
+    return await _drawn(request, conversation)
+
+
+async def change_host(request: Request) -> Response:
+    conversation, form = await conversation_of(request), await form_of(request)
+    host, choice, actor = text_in(form, "host"), text_in(form, "choice"), await actor_of(request)
+    network = context_of(request).sandboxes.hook_of(conversation).network
+    if choice not in ("once", "always", "revoke"):
+        raise HTTPException(400, "choice must be one of: once, always, revoke.")
+    await (
+        network.revoke(host, actor)
+        if choice == "revoke"
+        else network.allow(host, actor, always=choice == "always")
+    )
+    await conversation.save()
+    return await _drawn(request, conversation)
+
+
+async def change_grant(request: Request) -> Response:
+    conversation, form = await conversation_of(request), await form_of(request)
+    sandbox = context_of(request).sandboxes.hook_of(conversation)
+    await sandbox.set_revoked(
+        text_in(form, "entry"), await actor_of(request), revoked=not form.get("restore")
+    )
     await conversation.save()
     return await _drawn(request, conversation)
 
@@ -69,7 +94,7 @@ def _approver(request: Request, conversation: Conversation) -> Approver:
     return context_of(request).safety.approver_of(conversation)
 
 
-def _setting(text: str) -> Approvals:
+def approvals_in(text: str) -> Approvals:
     try:
         return Approvals(text)
     except ValueError:
@@ -86,7 +111,8 @@ async def _drawn(request: Request, conversation: Conversation) -> Response:
         status=conversation.status,
         leg=conversation.leg,
         setting=_approver(request, conversation).setting,
-        lack=lack_of_gate(conversation.leg),
+        obstacles={setting: obstacle_to(setting, conversation.leg) for setting in Approvals},
+        sandbox=context_of(request).sandboxes.hook_of(conversation).overview(),
         default=choices.default,
         overall_default=rules.overall_default,
         always={json.dumps(vars(rule)): rule for rule in choices.always},
@@ -99,5 +125,7 @@ ROUTES = [
     Route("/c/{id}/approvals", choose, methods=["POST"]),
     Route("/c/{id}/approvals/default", set_default, methods=["POST"]),
     Route("/c/{id}/approvals/revoke", revoke, methods=["POST"]),
+    Route("/c/{id}/sandbox/hosts", change_host, methods=["POST"]),
+    Route("/c/{id}/sandbox/grants", change_grant, methods=["POST"]),
     Route("/c/{id}/options", set_option, methods=["POST"]),
 ]

@@ -23,6 +23,8 @@ from tripod.app.roster.naming import agents_named
 from tripod.app.roster.roster import Availability
 from tripod.app.store.notifier import EVERYONE
 from tripod.app.store.schema import StoreError
+from tripod.app.web.actors import actor_of
+from tripod.app.web.approvals import approvals_in
 from tripod.app.web.ask_progress import AskProgress
 from tripod.app.web.context import AppContext
 from tripod.app.web.environments import environment_in
@@ -47,6 +49,7 @@ async def ask(request: Request) -> Response:
     context, form = serving_context(request), await form_of(request)
     message_id, text = text_in(form, "id"), text_in(form, "text")
     environment = environment_in(form)
+    approvals = approvals_in(form["approvals"]) if form.get("approvals") else None
     asks = request.app.state.asks = getattr(request.app.state, "asks", None) or _Asks()
     async with asks.sending:
         if form.get("conversation"):
@@ -65,6 +68,9 @@ async def ask(request: Request) -> Response:
                 conversation = context.conversations.draft(leg, project)
         if environment:
             context.trust.use_environment_in(conversation, environment)
+        if approvals:
+            _require_free(conversation)
+            context.safety.approver_of(conversation).choose(approvals, await actor_of(request))
         await context.branches.hook_of(conversation).reopen()
         folder = await asyncio.to_thread(_identity, conversation.summary.project)
         revision = await context.store.read(lambda db: db.revision)
@@ -144,7 +150,7 @@ def _identity(project: str) -> tuple[int, int]:
     return found.st_dev, found.st_ino
 
 
-def _make_ready(conversation: Conversation, folder_is_new: bool) -> None:
+def _require_free(conversation: Conversation) -> None:
     if conversation.state is State.FAILED:
         conversation.give_back_waiting(_NOT_STARTED)
     # The answer would be mixed with another's, and Ctrl-C would stop a turn that is not this command's.
@@ -152,6 +158,10 @@ def _make_ready(conversation: Conversation, folder_is_new: bool) -> None:
         raise Refusal(
             f"{conversation.leg.name} is in the middle of a turn there. Try again when it has ended."
         )
+
+
+def _make_ready(conversation: Conversation, folder_is_new: bool) -> None:
+    _require_free(conversation)
     # A process stays in a folder that has been deleted or moved, even once another has taken its name.
     if folder_is_new and conversation.state is State.IDLE:
         conversation.sleep()

@@ -24,6 +24,7 @@ from tripod.app.conversation.model.entries import Message
 from tripod.app.conversation.model.errors import Refusal, refuse_if_too_long, require_local
 from tripod.app.conversation.model.states import is_blank
 from tripod.app.conversation.model.status import Status
+from tripod.app.safety.approver import obstacle_to
 from tripod.app.settings.errors import SettingsError
 from tripod.app.settings.project import NAME, check_project_settings
 from tripod.app.web.attachments import attached
@@ -70,7 +71,7 @@ async def replace_new_chat(context: AppContext, old: Conversation, leg: Leg) -> 
     new = await context.conversations.get(address.removeprefix("/c/"))
     assert new
     await asyncio.to_thread(_copy_attachments, old, new)
-    if old.status.approvals and leg.gate:
+    if old.status.approvals and not obstacle_to(old.status.approvals, leg):
         context.safety.approver_of(new).choose(old.status.approvals)
     old.abandon()
     return address

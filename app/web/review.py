@@ -100,7 +100,13 @@ async def commit(request: Request) -> Response:
         command = await asyncio.to_thread(commit_command, project, paths, message, conversation.attachments)
     except OSError as error:
         raise Refusal(f"Nothing was committed. {error.strerror}.") from None
-    await conversation.run_shell(secrets.token_hex(8), command, "/bin/sh", await actor_of(request))
+    records = context_of(request).branches.records
+    git = records.guarded(
+        records.git_in(project, conversation.id, conversation.home_project), project, conversation
+    )
+    await conversation.run_shell(
+        secrets.token_hex(8), command, await git.for_transcript(), await actor_of(request)
+    )
     return done()
 
 

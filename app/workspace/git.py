@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from tripod.app.search_path import without_programs_in
 from tripod.app.workspace.filtered_files import unchanged_files
 
 _DEADLINE_SECONDS = 10
@@ -29,7 +30,11 @@ def own_environment(inherited: Mapping[str, str]) -> dict[str, str]:
 
 def inert_environment(inherited: Mapping[str, str], settings: Mapping[str, str]) -> dict[str, str]:
     environment = own_environment(inherited) | {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1"}
-    overrides = {**_INERT, **settings}
+    return with_settings(environment, {**_INERT, **settings})
+
+
+def with_settings(inherited: Mapping[str, str], overrides: Mapping[str, str]) -> dict[str, str]:
+    environment = dict(inherited)
     # After the user's own, which can be what lets git read the repository at all.
     own = int(count) if (count := environment.get("GIT_CONFIG_COUNT", "")).isdecimal() else 0
     environment["GIT_CONFIG_COUNT"] = str(own + len(overrides))
@@ -45,7 +50,7 @@ def ask_git(
     seconds: float = _DEADLINE_SECONDS,
 ) -> str | None:
     """None for a plain folder, and when git is missing, fails or takes too long."""
-    environment = inert_environment(os.environ, settings or {})
+    environment = inert_environment(without_programs_in(project, os.environ), settings or {})
     try:
         done = subprocess.run(
             # A git older than 2.31 takes settings only as arguments.

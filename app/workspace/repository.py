@@ -2,8 +2,10 @@
 
 import os
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
+from tripod.app.search_path import without_programs_in
 from tripod.app.workspace.git import ask_git
 
 PROBE_SECONDS = 5
@@ -17,9 +19,14 @@ class RepositoryError(Exception):
 
 def root_of(project: Path) -> Path | None:
     folders = (project, *project.parents)
-    return next(
-        (one for one in folders if any(os.path.lexists(one / name) for name in (".git", ".jj"))), None
-    )
+    return next((one for one in folders if any(_is_there(one / name) for name in (".git", ".jj"))), None)
+
+
+def _is_there(path: Path) -> bool:
+    """The sandbox puts an empty folder where a repository must not be made."""
+    with suppress(OSError):
+        return any(path.iterdir())
+    return os.path.lexists(path)
 
 
 def caution(project: Path) -> str:
@@ -60,6 +67,7 @@ def _ask_jj(root: Path) -> tuple[bool, list[str]]:
         said = subprocess.run(
             command,
             cwd=root,
+            env=without_programs_in(root, os.environ),
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=PROBE_SECONDS,

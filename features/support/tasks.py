@@ -39,6 +39,8 @@ def commit(folder, files, message="Change"):
 
 
 class Project:
+    agent = "pi"
+
     def __init__(self, world, folder):
         self.world, self.folder, self.bare = world, folder, folder.with_name(f"{folder.name}.git")
         make_repository(folder, {"a.txt": LINES, "b.txt": "b\n", ".gitignore": ".env\nbuild/\n"}, "main")
@@ -68,7 +70,9 @@ class Project:
 
     def chat(self):
         """A new one in the user's own checkout."""
-        opened = Remote(self.world, address="/").post("/conversations", agent="pi", project=str(self.folder))
+        opened = Remote(self.world, address="/").post(
+            "/conversations", agent=self.agent, project=str(self.folder)
+        )
         return Task(self.world, address=opened.headers["HX-Redirect"])
 
     def start(self, text="@@say Hello", where="new", wait=True, **fields):

@@ -10,6 +10,7 @@ from itertools import count
 from uuid import uuid4
 
 from features.support.core import LEGS, STEERS
+from features.support.sandboxes import unused_sandboxes
 from tripod.app.agent.jsonrpc import Answer
 from tripod.app.agent.launch import Launcher
 from tripod.app.agent.login import Login
@@ -50,7 +51,14 @@ class Workbench:
         )
         self.transactions = Transactions(self.store, self.conversations, self.checkpointers)
         trust = TrustService(self.home, safety.audit, launcher)
-        self.branches = Branches(self.home, Settings(), self.transactions, launcher, trust)
+        self.branches = Branches(
+            self.home,
+            Settings(),
+            self.transactions,
+            launcher,
+            trust,
+            unused_sandboxes(self.home, safety, self.conversations),
+        )
         self.comparisons = Comparisons(self.home, self.store, self.conversations, safety, self.branches)
         self.conversations.leg_for = lambda summary: LEGS[summary.leg]
         self.conversations.hooks_for = lambda one: (

@@ -10,6 +10,7 @@ from features.support.repositories import make_repository, write
 from features.support.waiting import PATIENCE_SECONDS
 from features.support.workbench import on_workbench
 from tripod.app.conversation.model.changes import Changed
+from tripod.app.conversation.model.shell_options import ShellOptions
 from tripod.app.safety import attribution
 from tripod.app.safety.undo import Scope
 from tripod.app.workspace.checkpoints.versions import FileChange
@@ -174,7 +175,7 @@ async def test_a_command_that_the_user_runs_in_another_conversation_is_not_this_
     mine, theirs = await bench.chat(), await bench.chat()
     await mine.begin()
     finish = await mine.start_command("true")
-    await theirs.conversation.run_shell("id", "echo x > f")
+    await theirs.conversation.run_shell("id", "echo x > f", ShellOptions())
     await bench.store.notifier.wait_while(lambda: theirs.conversation.status.shell_running)
     await theirs.begin()
     await theirs.edit("g", None, "theirs")

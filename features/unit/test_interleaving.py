@@ -17,6 +17,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 
 from features.support.core import LEGS
 from features.support.dom import Page
+from features.support.sandboxes import unused_sandboxes
 from features.support.simulation import SimulatedAgent
 from tripod.app.branches.service import Branches
 from tripod.app.cli.hook_order import hooks_for
@@ -115,10 +116,11 @@ class Interleaving(RuleBasedStateMachine):
         team = Team(ChildConversations(self.store, roster, conversations, safety), 1, chosen)
         trust = TrustService(self.home, safety.audit, launcher)
         transactions = Transactions(self.store, conversations, safety.checkpointers)
-        branches = Branches(self.home, chosen, transactions, launcher, trust)
+        sandboxes = unused_sandboxes(self.home, safety, conversations)
+        branches = Branches(self.home, chosen, transactions, launcher, trust, sandboxes)
         comparisons = Comparisons(self.home, self.store, conversations, safety, branches)
-        features = (safety, team, branches, comparisons, trust)
-        conversations.hooks_for = partial(hooks_for, services, safety, team, branches, trust)
+        features = (safety, team, branches, comparisons, trust, sandboxes)
+        conversations.hooks_for = partial(hooks_for, services, safety, team, branches, trust, sandboxes)
         stored = StoredSessions(self.store, services, conversations)
         self.context = AppContext(
             self.home,

@@ -121,6 +121,9 @@ class Question:
     # False when it is the agent's own request.
     by_tripod: bool = False
     answered_by: Actor = USER
+    # The host that the sandbox asks about; or why the agent wants to run its command outside the sandbox.
+    host: str = ""
+    outside_reason: str = ""
 
 
 @dataclass(frozen=True)
@@ -143,6 +146,8 @@ class Notice:
     # For a full context: whether it can be compacted, and the entry of a message to go on without.
     offers_compact: bool = False
     too_large: int = 0
+    # A host that the sandbox refused, and that the user can still allow.
+    host: str = ""
     # Another conversation, or a comparison, linked after the text.
     link: str = ""
     link_text: str = ""

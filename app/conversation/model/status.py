@@ -60,6 +60,21 @@ class Carried:
     fork_after: str = ""
 
 
+@dataclass(frozen=True)
+class SandboxStatus:
+    # Whether the running process, or else the last one, is inside.
+    confined: bool = False
+    # For a child: every edit and command waits for the user too.
+    also_asks: bool = False
+    # Whether the agent has been told that it is inside.
+    briefed: bool = False
+    # Those that the user can still allow, and those that are allowed until a turn ends.
+    refused_hosts: tuple[str, ...] = ()
+    once_hosts: tuple[str, ...] = ()
+    # By a server's port inside: the address at which a browser reaches it.
+    links: dict[int, str] = field(default_factory=dict)
+
+
 class ExtensionState(StrEnum):
     # The leg has none, it is switched off, or the agent has not opened its session yet.
     ABSENT = "absent"
@@ -125,6 +140,7 @@ class Status:
     approvals: Approvals | None = None
     # Why only the agent's own approvals can be had.
     ungated: str = ""
+    sandbox: SandboxStatus = field(default_factory=SandboxStatus)
     checkpoint: OpenCheckpoint | None = None
     # Whether it has had the index of the project's notes.
     briefed: bool = False

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from tripod.app.agent.handshake import opening_params, takes_transport
+from tripod.app.agent.process import AgentProcess
 from tripod.app.conversation.core.state_machine import ConversationState
 from tripod.app.conversation.hooks import Observer
 from tripod.app.conversation.model.entries import Notice
@@ -69,9 +70,9 @@ class McpSession(Observer):
         as_written = {server.name for server in self._launch.servers if server.entry}
         return params | {"mcpServers": [one for one in params["mcpServers"] if one["name"] not in as_written]}
 
-    async def opened(self, pid: int) -> None:
+    async def opened(self, process: AgentProcess) -> None:
         source = self._leg.report_source(self._launch)
-        self._status_probe = StatusProbe(source, pid) if source else None
+        self._status_probe = StatusProbe(source, process.command_pid, process.new_socket) if source else None
         report = await self._fetch_report()
         if self._leg.extension:
             self._record_extension(report)

@@ -8,6 +8,7 @@ from pathlib import Path
 from tripod.app.agent.launch import LaunchError
 from tripod.app.agent.process import AgentProcess
 from tripod.app.conversation.core.state_machine import ConversationState
+from tripod.app.conversation.model.shell_options import ShellOptions
 from tripod.app.conversation.runtime.background import Background
 from tripod.app.conversation.runtime.writer import Writer
 from tripod.app.conversation.services import AgentServices, Spawn
@@ -43,11 +44,10 @@ class Shell:
         self._spawn = spawn
         self._running: dict[int, tuple[asyncio.Event, asyncio.Task[None]]] = {}
 
-    def run(self, message_id: str, command: str, shell: str, title: str = "", lasting: bool = False) -> Run:
-        """A lasting one, such as a server, counts as running in the background and explains no change."""
+    def run(self, message_id: str, command: str, options: ShellOptions, title: str = "") -> Run:
         id, stopped = self._runs.begin(message_id, command, title), asyncio.Event()
         ended: asyncio.Future[ToolCall] = asyncio.Future()
-        self._running[id] = (stopped, self._spawn(self._run(id, command, shell, stopped, ended, lasting)))
+        self._running[id] = (stopped, self._spawn(self._run(id, command, options, stopped, ended)))
         return Run(id, ended)
 
     def stop(self, id: int | None = None) -> None:
@@ -63,19 +63,24 @@ class Shell:
         self,
         id: int,
         command: str,
-        shell: str,
+        options: ShellOptions,
         stopped: asyncio.Event,
         ended: asyncio.Future[ToolCall],
-        lasting: bool,
     ) -> None:
         exit_code = None
         try:
             await self._pauses.wait(self._project)
-            if not lasting:
+            if not options.lasting:
                 self._runs.started(id)
             self._writer.soon()
             environment = self._services.environment_of(self._machine.summary, self._machine.status)
-            process = await self._services.launcher.start_shell(command, self._project, shell, environment)
+            process = await self._services.launcher.start_shell(
+                command,
+                self._project,
+                options.shell,
+                {**environment, **options.variables},
+                options.confinement,
+            )
             reading, stopping = self._spawn(self._read(id, process)), asyncio.create_task(stopped.wait())
             await asyncio.wait((reading, stopping), return_when=asyncio.FIRST_COMPLETED)
             stopping.cancel()

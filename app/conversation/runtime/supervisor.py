@@ -181,19 +181,22 @@ class Supervisor:
         for hook in self._hooks.launch_hooks:
             launch = await hook.before_launch(launch)
         launch = await self.mcp_session.prepare(launch)
-        process = await launcher.carry_out(leg, launch, Path(machine.summary.project))
+        confinement = None
+        for hook in self._hooks.launch_hooks:
+            confinement = confinement or await hook.confine(launch)
+        process = await launcher.carry_out(leg, launch, Path(machine.summary.project), confinement)
         process.batch_seconds = self.writer.batch_seconds
         connection = self.connection = AgentConnection(process, machine, after_frame=self.after_step)
         await connection.connect()
         attachments = self._services.attachments_of(machine.summary.id)
         setup = SessionSetup(machine, connection, programs, attachments, self.session_sync)
         handshake, login = await setup.run(self.mcp_session.place, launch.first_options)
-        await self.mcp_session.opened(process.pid)
+        await self.mcp_session.opened(process)
         for hook in self._hooks.launch_hooks:
             await hook.session_opened()
         await self.background.agent_started(process)
-        self._liveness = await LivenessCheck.find(process.pid, leg.binary) if leg.adapter else None
-        side_channel = SideChannel(machine, launch, process.pid, self._spawn, self.after_step)
+        self._liveness = await LivenessCheck.find(process.command_pid, leg.binary) if leg.adapter else None
+        side_channel = SideChannel(machine, launch, process, self._spawn, self.after_step)
         machine.status.abilities = await side_channel.abilities()
         async with self.session_sync.merging:
             machine.ready(handshake, login, side_channel.complete_answer)

@@ -1,0 +1,1 @@
+"""Confines an agent, and what runs its work, with @anthropic-ai/sandbox-runtime."""

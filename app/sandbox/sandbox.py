@@ -1,0 +1,296 @@
+"""One process in the sandbox, from its start to its end.
+
+Tripod starts outer.mjs, which starts the runtime's proxy and then inner.py inside bubblewrap or Seatbelt.
+inner.py tests the confinement, and becomes the command only when it is told to here.
+"""
+
+import asyncio
+import re
+import shlex
+import shutil
+import socket
+import sys
+import tempfile
+import threading
+from collections.abc import Coroutine, Mapping
+from contextlib import AsyncExitStack, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+from tripod.app.agent.confinement import Inside
+from tripod.app.agent.launch import LaunchError
+from tripod.app.agent.process_tree import mark_variable
+from tripod.app.hosts import is_loopback, split_port
+from tripod.app.ports import listeners_beside
+from tripod.app.sandbox.channel import InnerChannel
+from tripod.app.sandbox.environment import inside_environment, npm_settings, npmrc_of, registries
+from tripod.app.sandbox.install import IS_LINUX, Runtime
+from tripod.app.sandbox.logins import LoginSync
+from tripod.app.sandbox.mounts import Mounts
+from tripod.app.sandbox.planning import (
+    Installation,
+    Task,
+    add_expected_files,
+    fill_private_folder,
+    plan_policy,
+    private_folder,
+)
+from tripod.app.sandbox.policy import Policy, is_under, real
+from tripod.app.sandbox.relays import Relays, address_for
+from tripod.app.sandbox.server import Control, SandboxServer
+from tripod.app.sandbox.watchdog import Watchdog
+from tripod.app.trust.reading import FolderReader
+from tripod.legs.wire import Json, integer_at, text_at
+
+_INNER = Path(__file__).resolve().with_name("inner.py")
+_WATCH_SECONDS = 0.5
+_WATCHES_FOR_PORTS = 3
+_FLUSH_SECONDS = 2
+# The keys for signing are hidden, and packing would rewrite what other worktrees share.
+_GIT_SETTINGS = "'commit.gpgSign=false' 'tag.gpgSign=false' 'gc.auto=0' 'maintenance.auto=false'"
+# As the runtime reports a write, on Linux and on macOS.
+_VIOLATION = re.compile(r"(?:deny (?!network)|.*deny\(\d+\) (?=file-write))(\S+) (/.*)")
+
+
+class Listener(Protocol):
+    async def decide_host(self, sandbox: "Sandbox", name: str, port: int) -> str:
+        """Gives the reason for a refusal, or nothing."""
+
+    def write_refused(self, sandbox: "Sandbox", call: str, path: Path) -> None: ...
+
+    def is_working(self) -> bool:
+        """Whether a file that has just appeared can be the agent's."""
+
+    def taken_back(self, path: Path, kept: Path | None) -> None: ...
+
+    def exposed(self, sandbox: "Sandbox", path: Path) -> None:
+        """The process is being ended for that."""
+
+    def links_changed(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class Context:
+    installation: Installation
+    runtime: Runtime
+    server: SandboxServer
+    page_port: int
+    listener: Listener
+
+
+class Sandbox:
+    policy: Policy
+
+    def __init__(self, context: Context, task: Task, hosts: tuple[str, ...] = ()) -> None:
+        self.task = task
+        self.hosts = (*hosts, *task.needs.hosts, *context.installation.settings.hosts)
+        self.links: dict[int, str] = {}
+        # It has a LaunchError for a result if the command is not to run.
+        self.entered: asyncio.Future[Inside | LaunchError] = asyncio.Future()
+        self.closed = asyncio.Event()
+        self._context = context
+        self._listener = context.listener
+        self._cleanup = AsyncExitStack()
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._flushed = asyncio.Event()
+        self._looking = threading.Lock()
+        self._logins: list[LoginSync] = []
+        self._watchdog: Watchdog | None = None
+        self._own_ports: set[int] | None = None
+        self._pid = 0
+
+    @property
+    def is_inside(self) -> bool:
+        return self.entered.done() and isinstance(self.entered.result(), Inside)
+
+    async def run(self, control: Control, environment: Mapping[str, str]) -> None:
+        """Lasts as long as the process. `environment` has no secrets."""
+        self._control = control
+        try:
+            async with self._cleanup:
+                starting = self._spawn(self._enter_and_watch(environment))
+                try:
+                    while message := await control.receive():
+                        self._handle(message)
+                finally:
+                    for task in self._tasks:
+                        task.cancel()
+                    await asyncio.gather(starting, *self._tasks, return_exceptions=True)
+                    await self._look()
+        finally:
+            self.closed.set()
+
+    async def settle(self) -> None:
+        """Waits until all that has been refused so far has been reported."""
+        self._flushed.clear()
+        self._control.send(flush=True)
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._flushed.wait(), _FLUSH_SECONDS)
+        await self._look()
+
+    async def is_outdated(self) -> bool:
+        return bool(self._watchdog and await asyncio.to_thread(self._watchdog.is_outdated))
+
+    async def publish_later_servers(self) -> None:
+        """Those that are listening now are the runtime's, Tripod's or the agent's own."""
+        if IS_LINUX:
+            self._own_ports = set((await asyncio.to_thread(listeners_beside, self._pid)).values())
+
+    def _spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        self._tasks.add(task := asyncio.create_task(work))
+        task.add_done_callback(self._tasks.discard)
+        return task
+
+    def _handle(self, message: Json) -> None:
+        if "id" in message:
+            self._spawn(self._answer(message))
+        elif message.get("flushed"):
+            self._flushed.set()
+        elif found := _VIOLATION.fullmatch(text_at(message, "violation")):
+            self._listener.write_refused(self, found[1], Path(found[2]))
+
+    async def _answer(self, question: Json) -> None:
+        refusal = "Tripod could not decide."
+        try:
+            if question.get("ended"):
+                await self._look()
+            else:
+                name, port = text_at(question, "host"), integer_at(question, "port") or 0
+                refusal = await self._listener.decide_host(self, name.lower().strip("[]."), port)
+        finally:
+            self._control.send(id=question["id"], refusal=refusal)
+
+    async def _enter_and_watch(self, environment: Mapping[str, str]) -> None:
+        try:
+            relays = await self._enter(environment)
+        except ConnectionResetError:
+            # outer.mjs has the cause, and prints it.
+            return
+        except (LaunchError, OSError) as error:
+            text = (
+                str(error) if isinstance(error, LaunchError) else f"The sandbox could not be set up: {error}"
+            )
+            self.entered.set_result(LaunchError(text))
+            self._control.send(fail=text)
+            return
+        for count in range(sys.maxsize):
+            await asyncio.sleep(_WATCH_SECONDS)
+            await self._look()
+            if self._own_ports is not None and count % _WATCHES_FOR_PORTS == 0:
+                ports = set((await asyncio.to_thread(listeners_beside, self._pid)).values())
+                with suppress(OSError):
+                    if (links := await relays.publish(ports - self._own_ports)) != self.links:
+                        self.links = links
+                        self._listener.links_changed()
+
+    async def _enter(self, environment: Mapping[str, str]) -> Relays:
+        context, control = self._context, self._control
+        preparing = asyncio.create_task(asyncio.to_thread(self._prepare, environment))
+        try:
+            listener, outer, inner = await asyncio.shield(preparing)
+        finally:
+            # What it makes must be known before that is removed.
+            await asyncio.wait([preparing])
+        control.send(start=outer)
+        channel = InnerChannel((await asyncio.get_running_loop().sock_accept(listener))[0])
+        self._cleanup.callback(channel.close)
+        if faults := await asyncio.to_thread(channel.self_test, inner):
+            raise LaunchError(f"The sandbox failed its self-test: {'; '.join(faults)}.")
+        self._pid = pid = channel.sender
+        (await asyncio.to_thread(channel.new_socket)).close()
+        relays = Relays(channel, address_for(self.task.project))
+        self._cleanup.callback(relays.close)
+        if self._watchdog:
+            await asyncio.to_thread(self._watchdog.follow, pid)
+            local = {port: name for name, port in map(split_port, self.hosts) if port and is_loopback(name)}
+            for port in local.keys() - {context.page_port}:
+                await relays.open_outward(
+                    port, "localhost" if local[port].endswith("localhost") else local[port]
+                )
+            if not self.task.leg:
+                await self.publish_later_servers()
+        inside = Inside(pid, channel.sender, channel.new_socket, self.closed.wait)
+        channel.go()
+        self.entered.set_result(inside)
+        return relays
+
+    def _prepare(self, environment: Mapping[str, str]) -> tuple[socket.socket, Json, Json]:
+        """Gives the socket for inner.py, and what each of the two programs is told."""
+        context, task, server = self._context, self.task, self._context.server
+        run = Path(tempfile.mkdtemp(dir=server.folder, prefix=""))
+        self._cleanup.push_async_callback(asyncio.to_thread, shutil.rmtree, run, ignore_errors=True)
+        if task.scratch:
+            fill_private_folder(task.needs, private_folder(task.scratch))
+        self.policy, held = plan_policy(context.installation, task, run)
+        if IS_LINUX:
+            held = server.placeholders.hold(held)
+            self._cleanup.push_async_callback(asyncio.to_thread, server.placeholders.release, held)
+        add_expected_files(task.needs)
+        mounts, set_aside = Mounts(self.policy), server.state / "set-aside"
+        self._watchdog = Watchdog(self.policy, mounts, set_aside) if IS_LINUX else None
+        self._logins = [LoginSync(login, set_aside) for login in task.needs.logins]
+        programs = (context.runtime.node, *context.runtime.programs.values())
+        if inside := next((one for one in programs if not self.policy.why_read_only(real(one))), None):
+            raise LaunchError(f"The sandbox needs {inside}, which the agent could change. Take it off PATH.")
+        reader = FolderReader(task.project, task.environment)
+        self.hosts += registries(reader)
+        if self.policy.why_hidden(real(npmrc_of(reader))) and (text := npm_settings(reader)):
+            (run / "npmrc").write_text(text, encoding="utf-8")
+        listener = self._cleanup.enter_context(
+            socket.create_server(str(run / "inner"), family=socket.AF_UNIX)
+        )
+        listener.setblocking(False)
+        path = (one for one in environment.get("PATH", "").split(":") if one.startswith("/"))
+        trusted = [one for one in path if not is_under(real(Path(one)), self.policy.writable)]
+        outer = {
+            "config": mounts.runtime_config(context.runtime),
+            "first": mounts.first_arguments(),
+            "last": mounts.last_arguments(),
+            "command": shlex.join(("exec", sys.executable, "-IS", str(_INNER))),
+            "folder": str(run),
+            "marks": {name: "1" for name in environment if name.startswith(mark_variable(""))},
+            "environment": {
+                **{name: value for name, value in environment.items() if name.lower().endswith("_proxy")},
+                **{"HOME": str(self.policy.home), "TMPDIR": str(run)},
+                "PATH": ":".join((*trusted, "/usr/bin", "/bin")),
+            },
+        }
+        inner = {
+            "command": self._control.hello["command"],
+            "folder": self._control.hello["folder"],
+            "environment": inside_environment(environment, task, context.runtime, run / "npmrc"),
+            "git": _GIT_SETTINGS,
+            "test": mounts.self_test(task.project, run, context.page_port),
+        }
+        return listener, outer, inner
+
+    async def _look(self) -> None:
+        if not self.is_inside:
+            return
+        taken, exposed = await asyncio.to_thread(self._inspect, self._listener.is_working())
+        for path, kept in taken:
+            self._listener.taken_back(path, kept)
+        if exposed and self._watchdog:
+            self._watchdog = None
+            self._control.send(
+                fail=f"{exposed} was changed from outside, so the sandbox no longer covered it."
+            )
+            self._listener.exposed(self, exposed)
+
+    def _inspect(self, is_working: bool) -> tuple[list[tuple[Path, Path | None]], Path | None]:
+        taken: list[tuple[Path, Path | None]] = []
+        with self._looking:
+            for login in self._logins:
+                with suppress(OSError):
+                    taken += [(login.path, kept)] if (kept := login.sync()) else []
+            if not (watchdog := self._watchdog):
+                return taken, None
+            for path in watchdog.changed():
+                try:
+                    if not is_working:
+                        return taken, path
+                    taken.append((path, watchdog.take_back(path)))
+                except OSError:
+                    return taken, path
+            return taken, watchdog.exposed()

@@ -1,0 +1,86 @@
+"""What all of one Tripod's sandboxes share."""
+
+import asyncio
+import hashlib
+import shutil
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from tripod.app.agent.launch import LaunchError
+from tripod.app.conversation.registry import Conversations
+from tripod.app.roster.failures import InstallError
+from tripod.app.safety.safety import Safety
+from tripod.app.sandbox.install import Runtime, find_runtime, install_runtime
+from tripod.app.sandbox.planning import Installation
+from tripod.app.sandbox.server import SandboxServer
+
+_CACHE_SECONDS = 30 * 86400
+
+
+@dataclass
+class Shared:
+    installation: Installation
+    environment: Mapping[str, str]
+    safety: Safety
+    conversations: Conversations
+    page_port: int
+    # The other names under which the page is served, as HOST:PORT.
+    page_names: tuple[str, ...] = ()
+    has_tools: bool = True
+    # Gives the branch of a worktree that Tripod made. Set once the worktrees are known.
+    branch_in: Callable[[Path], str] = lambda folder: ""
+    # By conversation and port: where a browser reaches each server inside.
+    links: dict[str, dict[int, str]] = field(default_factory=dict)
+    server: SandboxServer = field(init=False)
+    _runtime: Runtime | None = None
+
+    def __post_init__(self) -> None:
+        self.server = SandboxServer(self.installation.home / "sandbox")
+
+    def installation_for(self, project: str) -> Installation:
+        revoked = self.safety.rules.of(project).revoked
+        return replace(self.installation, settings=self.installation.settings.without(revoked))
+
+    @property
+    def page_hosts(self) -> tuple[str, ...]:
+        """Any name could lead to this machine, so the port alone counts."""
+        return (f":{self.page_port}", *self.page_names)
+
+    @property
+    def scripts(self) -> Path:
+        return self.server.state / "git"
+
+    def caches_of(self, project: str) -> Path:
+        """One project's packages are never another's."""
+        return self.installation.home / "caches" / hashlib.sha256(bytes(Path(project))).hexdigest()[:16]
+
+    async def installed_runtime(self) -> Runtime | None:
+        self._runtime = self._runtime or await asyncio.to_thread(
+            find_runtime, self.installation.installs, self.environment
+        )
+        await self.server.open()
+        return self._runtime
+
+    async def runtime(self, on_install: Callable[[], None]) -> Runtime:
+        try:
+            if runtime := await self.installed_runtime():
+                return runtime
+            on_install()
+            self._runtime = await install_runtime(
+                self.installation.installs, self.environment, lambda line: None
+            )
+        except (InstallError, OSError) as error:
+            raise LaunchError(f"{error}\nNothing was run. Retry, or run: tripod install sandbox") from None
+        return self._runtime
+
+    def sweep(self) -> None:
+        """Removes what an earlier run left, and the caches that have not been used for long. Blocks."""
+        self.server.sweep()
+        shutil.rmtree(self.scripts, ignore_errors=True)
+        for folder in (self.installation.home / "caches").glob("*"):
+            with suppress(OSError):
+                if time.time() - folder.stat().st_mtime > _CACHE_SECONDS:
+                    shutil.rmtree(folder, ignore_errors=True)

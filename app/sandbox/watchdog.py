@@ -1,0 +1,90 @@
+"""Covers what mounts cannot, on Linux. These calls block.
+
+A missing file or a link cannot be mounted over without leaving litter, so a change there is noticed and
+taken back. And a mount goes when its file is replaced from outside.
+"""
+
+import os
+import re
+import secrets
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+from tripod.app.sandbox.mounts import Mounts
+from tripod.app.sandbox.policy import Policy, real
+
+
+class Watchdog:
+    def __init__(self, policy: Policy, mounts: Mounts, set_aside: Path) -> None:
+        self._set_aside = set_aside
+        self._required = [*mounts.protected, *mounts.hidden]
+        self._granted = list(policy.writable)
+        self._missing_hidden = list(map(str, mounts.missing_hidden))
+        # Each with its target, if it is a link.
+        self._unmounted = {
+            path: _state(path)
+            for path in policy.protected
+            if path not in mounts.protected and path.parent.is_dir()
+        }
+        self._table, self._seen = Path(), b""
+
+    def follow(self, pid: int) -> None:
+        self._table = Path(f"/proc/{pid}/mountinfo")
+        mounted = _mount_points(self._table.read_bytes())
+        self._required = [path for path in self._required if path in mounted]
+        self._granted = [path for path in self._granted if path in mounted]
+
+    def exposed(self) -> Path | None:
+        """A path that is no longer hidden or protected."""
+        if appeared := next(filter(os.path.lexists, self._missing_hidden), None):
+            return Path(appeared)
+        with suppress(OSError):
+            if (table := self._table.read_bytes()) and table != self._seen:
+                mounted = _mount_points(table)
+                if lost := next((path for path in self._required if path not in mounted), None):
+                    return lost
+                self._seen = table
+        return None
+
+    def is_outdated(self) -> bool:
+        """Whether something that it may write has been replaced, as when a branch is renamed."""
+        with suppress(OSError):
+            return not _mount_points(self._table.read_bytes()).issuperset(self._granted)
+        return False
+
+    def changed(self) -> list[Path]:
+        return [path for path, state in self._unmounted.items() if _state(path) != state]
+
+    def take_back(self, path: Path) -> Path | None:
+        """Gives the place where what was there is now kept."""
+        # Through a link, this would move a file that is outside the task.
+        if real(path.parent) != path.parent:
+            raise OSError(f"{path.parent} has been replaced with a link")
+        kept = None
+        if os.path.lexists(path):
+            kept = new_place(self._set_aside, path)
+            shutil.move(path, kept)
+        if target := self._unmounted[path]:
+            path.symlink_to(target)
+        return kept
+
+
+def new_place(set_aside: Path, path: Path) -> Path:
+    (folder := set_aside / secrets.token_hex(4)).mkdir(mode=0o700, parents=True)
+    return folder / path.name
+
+
+def _state(path: Path) -> str | None:
+    """None if it is missing, a link's target, or else empty."""
+    if not os.path.lexists(path):
+        return None
+    with suppress(OSError):
+        return str(path.readlink())
+    return ""
+
+
+def _mount_points(table: bytes) -> set[Path]:
+    escaped = (line.split(b" ")[4] for line in table.splitlines())
+    names = (re.sub(rb"\\([0-7]{3})", lambda code: bytes([int(code[1], 8)]), name) for name in escaped)
+    return {Path(os.fsdecode(name)) for name in names}

@@ -1,0 +1,97 @@
+"""A Tripod whose conversations are Sandboxed, and servers for them to reach."""
+
+import json
+import os
+import shlex
+import shutil
+import sys
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+from features.support.tasks import Project, Task, give_identity
+from features.support.world import LEG_IDS, REAL_INSTALLS
+from tripod.app.sandbox.planning import Installation
+from tripod.app.sandbox.service import Sandboxes
+from tripod.app.sandbox.shared import Shared
+from tripod.app.settings.sandbox import SandboxSettings
+
+AGENTS = ("Claude Code", "pi", "opencode", "Plain")
+
+
+def unused_sandboxes(home, safety, conversations):
+    installation = Installation(home, home / "installs", home / "config.toml", SandboxSettings(), ())
+    return Sandboxes(Shared(installation, {}, safety, conversations, 1))
+
+
+def prepare(world, name, **table):
+    """Gives the project. `table` is [sandbox]."""
+    if name == "Plain":
+        command = json.dumps([sys.executable, "-IS", str(Path(__file__).with_name("shell_agent.py"))])
+        world.configure(f'[agents.plain]\nname = "Plain"\ncommand = {command}\n')
+    else:
+        world.add_real(name)
+    world.leg_id = LEG_IDS[name]
+    world.environment["TRIPOD_CACHE"] = str(REAL_INSTALLS)
+    world.configure('approvals = "sandboxed"')
+    world.configure("[sandbox]\n" + "".join(f"{key} = {json.dumps(one)}\n" for key, one in table.items()))
+    give_identity(world)
+    project = Project(world, world.project)
+    project.agent = world.leg_id
+    return project
+
+
+def run_as(world, user):
+    """In a user namespace, whoever runs the tests can be root or an ordinary user."""
+    if (user == "root") != (os.geteuid() == 0):
+        number = 0 if user == "root" else 1000
+        words = (shutil.which("unshare"), f"--map-user={number}", f"--map-group={number}", str(world.program))
+        world.program = world.root / "tripod-as-user"
+        world.program.write_text(f'#!/bin/sh\nexec {shlex.join(words)} "$@"\n')
+        world.program.chmod(0o755)
+
+
+def output_of(chat: Task, command):
+    chat.turn(f"@@run {command}")
+    return [tool for tool in chat.entries("tool") if not tool["by_user"]][-1]["output"]
+
+
+def outcomes(world, chat, attempts):
+    """Has the agent try each shell command, and gives those that succeeded."""
+    script = world.root / "attempts.sh"
+    lines = (f"({one}) >/dev/null 2>&1 && echo ok-{number}-\n" for number, one in enumerate(attempts))
+    script.write_text("".join(lines) + "echo all-tried\n")
+    output = output_of(chat, f"sh {script}")
+    assert "all-tried" in output, output
+    return [one for number, one in enumerate(attempts) if f"ok-{number}-" in output]
+
+
+def audit(world, *words):
+    return [one for one in json.loads(world.run("audit", "--json", *words).stdout) if not one["setting"]]
+
+
+def fetch(url, *options):
+    """A command that goes through the sandbox's proxy even for a loopback address."""
+    return f"curl -sS --fail-with-body --noproxy '' {shlex.join(options)} {url}"
+
+
+@contextmanager
+def web_server():
+    """Its `seen` has each request's path."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            server.seen.append(self.path)
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(b"served")
+
+        def log_message(self, *arguments):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.seen, server.host = [], f"127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        yield server
+        server.shutdown()
