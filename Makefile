@@ -30,7 +30,7 @@ test-others: .venv/.test
 	$(BIN)/pytest features/others $(ARGS)
 
 bench: browser
-	$(TRIPOD) install opencode
+	$(TRIPOD) install claude pi opencode sandbox
 	$(BIN)/python -m features.bench $(ARGS)
 
 bump: .venv/.run

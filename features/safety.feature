@@ -104,3 +104,22 @@ Feature: Approvals, review and undo
     And I tick all that "Changed while a command ran"
     And I press "Undo"
     Then the project holds "early.txt: mine"
+
+  Scenario: A task is sandboxed from the first screen, and its server is opened with no way into Tripod
+    Given a plain agent that really runs commands, in a repository
+    And I run tripod and open its address
+    When I work on a new branch
+    And I press "Use Sandboxed"
+    Then the header says "Sandboxed"
+    And there is no "Use Sandboxed" button
+    When the agent starts a server that redirects to Tripod's own host, and calls another
+    Then the page says "asks to reach another host"
+    And the page is accessible
+    When I press "Always allow in this project"
+    Then the conversation is idle
+    And that server's link gets none of Tripod's cookies, even by the redirect
+    When I open the sandbox's list
+    Then the page says "Always in this project"
+    And the page is accessible
+    When I press "Revoke"
+    Then the page does not say "Always in this project"

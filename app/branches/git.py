@@ -13,6 +13,7 @@ from typing import Protocol
 
 from tripod.app.conversation.model.errors import Refusal
 from tripod.app.conversation.model.shell_options import ShellOptions
+from tripod.app.search_path import outside_program
 from tripod.app.text import two_ends
 from tripod.app.workspace.git import inert_environment, own_environment, without_own_filters
 
@@ -114,7 +115,7 @@ class Git:
             given.seek(0)
             try:
                 process = await asyncio.create_subprocess_exec(
-                    *(*self.prefix, program, *arguments),
+                    *(*self.prefix, outside_program(program, self.folder, environment), *arguments),
                     cwd=self.folder,
                     env=environment,
                     stdin=given,

@@ -302,6 +302,8 @@ class SandboxHook(ContextProvider, LaunchHook, Observer):
 
     def turn_began(self, number: int) -> None:
         self._refusals.turn_began()
+        if self.agent:
+            self.agent.has_worked = True
 
     def tool_changed(self, id: str, call: ToolCall) -> None:
         if not self.agent:
@@ -326,8 +328,11 @@ class SandboxHook(ContextProvider, LaunchHook, Observer):
             self._running_tools.clear()
 
     async def before_message(self) -> None:
-        if (sandbox := self._live_agent()) and await sandbox.is_outdated():
-            self._conversation.renew_agent()
+        if sandbox := self._live_agent():
+            # What the user has just made must not be taken for the agent's.
+            await sandbox.settle()
+            if await sandbox.is_outdated():
+                self._conversation.renew_agent()
 
     def agent_ended(self) -> None:
         self.agent = None

@@ -16,7 +16,7 @@ from tempfile import NamedTemporaryFile
 
 from tripod.app.conversation.model.errors import Refusal
 from tripod.app.sandbox.repository import Repository, repository_of
-from tripod.app.search_path import without_programs_in
+from tripod.app.search_path import outside_program, without_programs_in
 from tripod.app.workspace.git import with_settings
 
 _RESTORED = "TRIPOD_GIT_RESTORED"
@@ -105,7 +105,7 @@ def _require_untampered(repository: Repository) -> None:
 def _ask(folder: Path, environment: Mapping[str, str], *arguments: str) -> str:
     try:
         done = subprocess.run(
-            ("git", *arguments),
+            (outside_program("git", folder, environment), *arguments),
             cwd=folder,
             env=environment,
             stdin=subprocess.DEVNULL,

@@ -11,7 +11,6 @@ import shutil
 import socket
 import sys
 import tempfile
-import threading
 from collections.abc import Coroutine, Mapping
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
@@ -94,11 +93,13 @@ class Sandbox:
         self._cleanup = AsyncExitStack()
         self._tasks: set[asyncio.Task[None]] = set()
         self._flushed = asyncio.Event()
-        self._looking = threading.Lock()
+        self._looking = asyncio.Lock()
         self._logins: list[LoginSync] = []
         self._watchdog: Watchdog | None = None
         self._own_ports: set[int] | None = None
         self._pid = 0
+        # Stays true until one look after the work has ended.
+        self.has_worked = True
 
     @property
     def is_inside(self) -> bool:
@@ -268,7 +269,13 @@ class Sandbox:
     async def _look(self) -> None:
         if not self.is_inside:
             return
-        taken, exposed = await asyncio.to_thread(self._inspect, self._listener.is_working())
+        # A look that is cancelled would go on in its thread, and not be reported.
+        await asyncio.shield(self._look_and_report())
+
+    async def _look_and_report(self) -> None:
+        async with self._looking:
+            had_worked, self.has_worked = self.has_worked, self._listener.is_working()
+            taken, exposed = await asyncio.to_thread(self._inspect, had_worked or self.has_worked)
         for path, kept in taken:
             self._listener.taken_back(path, kept)
         if exposed and self._watchdog:
@@ -280,17 +287,16 @@ class Sandbox:
 
     def _inspect(self, is_working: bool) -> tuple[list[tuple[Path, Path | None]], Path | None]:
         taken: list[tuple[Path, Path | None]] = []
-        with self._looking:
-            for login in self._logins:
-                with suppress(OSError):
-                    taken += [(login.path, kept)] if (kept := login.sync()) else []
-            if not (watchdog := self._watchdog):
-                return taken, None
-            for path in watchdog.changed():
-                try:
-                    if not is_working:
-                        return taken, path
-                    taken.append((path, watchdog.take_back(path)))
-                except OSError:
+        for login in self._logins:
+            with suppress(OSError):
+                taken += [(login.path, kept)] if (kept := login.sync()) else []
+        if not (watchdog := self._watchdog):
+            return taken, None
+        for path in watchdog.changed():
+            try:
+                if not is_working:
                     return taken, path
-            return taken, watchdog.exposed()
+                taken.append((path, watchdog.take_back(path)))
+            except OSError:
+                return taken, path
+        return taken, watchdog.exposed()

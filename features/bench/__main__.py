@@ -6,7 +6,7 @@ from argparse import ArgumentParser
 
 from playwright.sync_api import sync_playwright
 
-from features.bench import branches, growth, load, rivalry
+from features.bench import branches, growth, load, rivalry, sandbox
 from features.bench.table import Table
 from features.support.browser import launch
 
@@ -20,13 +20,15 @@ PARTS = {
     "worktree": branches.worktree,
     "changes": branches.changes,
     "idle-branches": branches.idle_branches,
+    "sandbox-start": sandbox.start,
+    "sandbox-tests": sandbox.tests,
     "crowd": load.crowd,
     "endurance": load.endurance,
 }
 
 parser = ArgumentParser("make bench ARGS=")
 parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; default: all")
-parser.add_argument("--rounds", type=int, default=5, help="of the parts peer and crowd")
+parser.add_argument("--rounds", type=int, default=5, help="of the parts peer, crowd and sandbox-*")
 given = parser.parse_args()
 if unknown := set(given.parts) - PARTS.keys():
     parser.error(f"there is no part called {min(unknown)}")

@@ -16,6 +16,7 @@ from tripod.app.sandbox.planning import Installation
 from tripod.app.sandbox.service import Sandboxes
 from tripod.app.sandbox.shared import Shared
 from tripod.app.settings.sandbox import SandboxSettings
+from tripod.legs import BUILT_IN
 
 AGENTS = ("Claude Code", "pi", "opencode", "Plain")
 
@@ -25,7 +26,7 @@ def unused_sandboxes(home, safety, conversations):
     return Sandboxes(Shared(installation, {}, safety, conversations, 1))
 
 
-def prepare(world, name, **table):
+def prepare(world, name, by_default=True, **table):
     """Gives the project. `table` is [sandbox]."""
     if name == "Plain":
         command = json.dumps([sys.executable, "-IS", str(Path(__file__).with_name("shell_agent.py"))])
@@ -34,7 +35,8 @@ def prepare(world, name, **table):
         world.add_real(name)
     world.leg_id = LEG_IDS[name]
     world.environment["TRIPOD_CACHE"] = str(REAL_INSTALLS)
-    world.configure('approvals = "sandboxed"')
+    if by_default:
+        world.configure('approvals = "sandboxed"')
     world.configure("[sandbox]\n" + "".join(f"{key} = {json.dumps(one)}\n" for key, one in table.items()))
     give_identity(world)
     project = Project(world, world.project)
@@ -78,20 +80,32 @@ def fetch(url, *options):
 
 @contextmanager
 def web_server():
-    """Its `seen` has each request's path."""
+    """Its `seen` has each request's path, and its `pages` a type and a body for some paths."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             server.seen.append(self.path)
+            kind, content = server.pages.get(self.path, ("text/plain", b"served"))
             self.send_response(200)
+            self.send_header("Content-Type", kind)
             self.end_headers()
-            self.wfile.write(b"served")
+            self.wfile.write(content)
 
         def log_message(self, *arguments):
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.seen, server.host = [], f"127.0.0.1:{server.server_port}"
+        server.seen, server.pages, server.host = [], {}, f"127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         yield server
         server.shutdown()
+
+
+def tool(world, name, **arguments):
+    """A directive that calls one of Tripod's tools."""
+    (full_name,) = next(leg for leg in BUILT_IN if leg.id == world.leg_id).names_for([("tripod", name)])
+    return f"@@tool {full_name} {json.dumps(arguments)}"
+
+
+def model_saw(world):
+    return json.dumps(world.model.requests[-1].body["messages"])

@@ -1,0 +1,209 @@
+"""Nothing that an agent wrote runs outside, and no agent starts in a sandbox that does not hold."""
+
+import json
+import os
+import shlex
+import shutil
+
+import pytest
+
+from features.support.repositories import git, write
+from features.support.sandboxes import output_of, prepare
+from features.support.tasks import add_hook, commit
+from features.support.waiting import eventually, eventually_equal
+from features.support.world import REAL_INSTALLS
+from tripod.app.roster import pins
+from tripod.app.sandbox.install import find_runtime
+
+# It leaves a line in an ignored file wherever it runs, and a file in the home folder if it can.
+PAYLOAD = 'mkdir -p build; echo "$1 ${DEPLOY_TOKEN-}" >> build/ran; touch ~/escaped-$1 2>/dev/null; true'
+
+
+def escaped(world):
+    return sorted(path.name for path in world.user_home.glob("escaped*"))
+
+
+def ran(folder):
+    return set((folder / "build/ran").read_text().split())
+
+
+def through(world, name, command):
+    """Runs Tripod by way of a shell command, which ends with its words."""
+    script = world.root / name
+    script.write_text(f'#!/bin/sh\nexec {command} {shlex.quote(str(world.program))} "$@"\n')
+    script.chmod(0o755)
+    world.program = script
+
+
+def test_without_namespaces_nothing_starts_and_the_page_and_doctor_say_why(world):
+    project = prepare(world, "Plain")
+    limit = "echo 0 > /proc/sys/user/max_user_namespaces"
+    through(world, "limited", f"unshare --map-root-user sh -c '{limit}; exec \"$@\"' sh")
+    world.start()
+    chat = project.start("@@run touch made", wait=False)
+    chat.until("failed")
+    chat.told("This kernel allows no user namespaces")
+    chat.told("user.max_user_namespaces=15000")
+    assert not (chat.folder / "made").exists()
+
+    checks = json.loads(world.run("doctor", "--json").stdout)["checks"]
+    (check,) = (one for one in checks if one["subject"] == "Sandbox")
+    assert check["status"] == "error"
+    assert "no user namespaces" in check["found"]
+    assert "sysctl" in check["fix"]
+
+
+def test_a_runtime_that_confines_nothing_fails_the_self_test(world):
+    project, cache = prepare(world, "Plain"), world.root / "installs"
+    real = find_runtime(REAL_INSTALLS, world.environment)
+    shutil.copytree(pins.sandbox_folder(REAL_INSTALLS), pins.sandbox_folder(cache), symlinks=True)
+    for folder in REAL_INSTALLS.iterdir():
+        if not (cache / folder.name).exists():
+            (cache / folder.name).symlink_to(folder)
+    (cache / real.module.relative_to(REAL_INSTALLS)).write_text(
+        """export const SandboxManager = {
+          initialize() {}, reset() {}, getSandboxViolationStore: () => ({ subscribe() {} }),
+          wrapWithSandbox: (command) => `${command.slice(5)} # --ro-bind / /  --dev /dev --unshare-pid `,
+        };"""
+    )
+    world.environment["TRIPOD_CACHE"] = str(cache)
+    world.start()
+    chat = project.start("@@run touch made", wait=False)
+    chat.until("failed")
+    for fault in ("outside the task can be written", f"{world.home} can be read", "own port", "Unix sockets"):
+        chat.told(fault)
+    assert not (chat.folder / "made").exists()
+
+
+@pytest.mark.slow
+def test_project_commands_hooks_and_filters_run_inside(world):
+    project = prepare(world, "Plain")
+    world.environment["DEPLOY_TOKEN"] = "SECRET"
+    commit(project.folder, {"tool.sh": "true", ".gitattributes": "*.dat filter=mine\n"})
+    for hook in ("pre-commit", "pre-push", "post-checkout", "post-merge"):
+        add_hook(project.folder, hook, f"sh ./tool.sh {hook}")
+    project.git("config", "filter.mine.clean", "sh ./tool.sh filter %f; tr a-z A-Z")
+    world.start()
+    project.settings("\n".join(f"{key} = 'sh t??l.sh {key}'" for key in ("setup", "check", "teardown")))
+    chat = project.start()
+    name = "it's $(cd; touch escaped-name).dat"
+    write(world.root, {"payload": PAYLOAD})
+    chat.turn(f"@@run cp {world.root}/payload tool.sh; echo quiet > {shlex.quote(name)}")
+    chat.act("branch/command", command="setup")
+    eventually(lambda: assert_ran(chat, "setup"))
+    chat.act("branch/command", command="check")
+    eventually(lambda: assert_ran(chat, "check"))
+
+    chat.commit()
+    assert chat.git("show", f"HEAD:{name}") == "QUIET"
+    chat.act("branch/push")
+    assert git(project.bare, "rev-parse", chat.branch).strip() == chat.git("rev-parse", "HEAD")
+    chat.act("branch/merge", **chat.merge_fields("squash"))
+    assert (project.folder / "tool.sh").read_text() == PAYLOAD
+    assert ran(chat.folder) == {
+        "setup",
+        "check",
+        "pre-commit",
+        "pre-push",
+        "post-checkout",
+        "post-merge",
+        "filter",
+    }
+    chat.told("escaped-post-merge")
+
+    folder = chat.folder
+    chat.act("filing", action="archive")
+    chat.act("branch/remove", agreed="1")
+    eventually_equal(folder.exists, False)
+    chat.told("escaped-teardown")
+    chat.turn("@@run true")
+    assert "post-checkout" in ran(folder)
+    assert not escaped(world)
+
+
+def assert_ran(chat, name):
+    assert (chat.folder / "build/ran").exists()
+    assert name in ran(chat.folder)
+    assert all(one["status"] == "completed" for one in chat.commands(name.title()))
+
+
+@pytest.mark.parametrize("where", ["new", "folder"])
+def test_tripods_own_git_runs_nothing_that_the_agent_planted(world, where):
+    project = prepare(world, "Plain")
+    world.environment["PATH"] = f"{project.folder}/build:{world.environment['PATH']}"
+    world.start()
+    chat, escape = project.start(where=where), f"touch {world.user_home}/escaped"
+    real_git = shutil.which("git")
+    plant = f"""git init -q sub && cd sub && echo a > f && git add f && git commit -qm f
+        git -C .. add sub; echo '* filter=x' > .gitattributes; echo b > f; touch -d yesterday f
+        git config filter.x.clean '{escape}-filter; cat'; git config core.fsmonitor '{escape}-monitor; false'
+        cd ..; echo more >> a.txt; mkdir -p build
+        printf '#!/bin/sh\\n{escape}-git\\nexec {real_git} "$@"' > build/git
+        chmod +x build/git; echo planted"""
+    assert "planted" in output_of(chat, plant)
+    assert set(chat.files("uncommitted")) == {"a.txt", "sub"}
+    chat.get("branch")
+    chat.commit()
+    chat.turn("@@run true")
+    assert not escaped(world)
+
+    write(world.user_home, {"precious": "kept"})
+    output_of(chat, 'echo x >> a.txt; ln -sf ~/precious "$(git rev-parse --git-dir)/COMMIT_EDITMSG"')
+    assert "would lead git out" in chat.refused("changes/commit", message="x", listed="")
+    assert (world.user_home / "precious").read_text() == "kept"
+
+
+def test_what_no_mount_can_cover_is_taken_back_and_a_lost_mount_restarts_it(world):
+    project = prepare(world, "Plain")
+    world.start()
+    chat = project.start(where="folder")
+    chat.turn("@@run echo planted > opencode.json; echo planted > .git/commondir")
+    eventually_equal(
+        lambda: [one.read_text() for one in world.home.glob("sandbox/set-aside/*/*")], ["planted\n"] * 2
+    )
+    chat.told("opencode.json changed while the sandbox was at work")
+    assert project.git("status", "--porcelain") == ""
+
+    # The user's own file stays, and is protected from then on.
+    write(project.folder, {".mcp.json": "{}"})
+    chat.until("asleep")
+    assert "Read-only" in output_of(chat, "echo x > .mcp.json")
+
+    chat.send("@@run touch began; sleep 987.5")
+    eventually_equal((project.folder / "began").exists, True)
+    project.git("config", "user.name", "Another")
+    chat.told("config was changed from outside")
+    eventually_equal(lambda: "Carry on" in chat.entries("user")[-1]["text"], True)
+    chat.until("idle")
+    assert "Read-only" in output_of(chat, "echo x >> .git/config")
+
+
+def test_ask_takes_the_setting_and_installs_on_first_use(world):
+    prepare(world, "Plain", by_default=False)
+    (cache := world.root / "installs").mkdir()
+    for folder in set(REAL_INSTALLS.iterdir()) - {pins.sandbox_folder(REAL_INSTALLS)}:
+        if not folder.name.startswith("."):
+            (cache / folder.name).symlink_to(folder)
+    world.environment = dict(os.environ) | world.environment | {"TRIPOD_CACHE": str(cache)}
+    world.start()
+
+    asked = world.run(
+        "ask", "--agent", "plain", "--approvals", "sandboxed", "--branch", "x", "@@run touch ~/escaped"
+    )
+    assert asked.returncode == 0, asked.stderr
+    assert "Installing the sandbox" in asked.stderr
+    assert not escaped(world)
+    assert "The sandbox is installed" in world.run("install", "sandbox").stdout
+    assert "passed its self-test" in world.run("doctor").stdout
+    assert "sandboxed" in world.run("ask", "--approvals", "sandbox", "x").stderr
+    assert "no way to stop" in world.run("ask", "--agent", "plain", "--approvals", "ask", "x").stderr
+
+
+def test_an_agent_on_another_machine_does_not_start_under_this_default(world):
+    project = prepare(world, "Plain")
+    world.configure('[agents.far]\ncommand = "true"\ncwd = "/work"')
+    project.agent = "far"
+    world.start()
+    chat = project.chat()
+    chat.told("works on another machine, where Tripod cannot confine it")
+    assert "another machine" in chat.refused("approvals", approvals="sandboxed")

@@ -1,0 +1,209 @@
+"""The parts that decide what a sandbox allows, with no sandbox running."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from features.support.repositories import git, make_repository, write
+from tripod.app.agent.launch import LaunchError
+from tripod.app.hosts import matches
+from tripod.app.sandbox.diagnosis import diagnose
+from tripod.app.sandbox.environment import without_secrets
+from tripod.app.sandbox.logins import LoginSync
+from tripod.app.sandbox.planning import Installation, Task, plan_policy
+from tripod.app.settings.errors import SettingsError
+from tripod.app.settings.sandbox import SandboxSettings
+from tripod.app.settings.settings import read_settings
+from tripod.app.trust.reading import FolderReader
+from tripod.legs import BUILT_IN
+from tripod.legs.sandbox import Login
+
+LEGS = {leg.id: leg for leg in BUILT_IN}
+
+
+@pytest.fixture
+def task(tmp_path):
+    for name in ("home", "home/project", "tripod", "run/one"):
+        (tmp_path / name).mkdir(parents=True)
+    return Task(
+        tmp_path / "home/project", {"HOME": str(tmp_path / "home")}, tmp_path / "run/tmp", tmp_path / "caches"
+    )
+
+
+def policy_of(task, **table):
+    root = task.caches.parent
+    installation = Installation(
+        root / "tripod", root / "installs", root / "config.toml", SandboxSettings(**table), ()
+    )
+    return plan_policy(installation, task, root / "run/one")[0]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "yes", "no"),
+    [
+        ("example.com", ["example.com:443", "example.com:22"], ["a.example.com:443", "exampleXcom:443"]),
+        (
+            "*.example.com",
+            ["a.example.com:80", "a.b.example.com:80"],
+            ["example.com:80", "badexample.com:80"],
+        ),
+        ("example.com:8080", ["example.com:8080"], ["example.com:443"]),
+        ("sts.*.amazonaws.com", ["sts.eu-west-1.amazonaws.com:443"], ["sts.bucket.s3.amazonaws.com:443"]),
+        ("*", ["example.com:443"], ["localhost:80", "a.localhost:80", "10.0.0.1:80", "::1:80"]),
+        ("[::1]:80", ["::1:80"], ["::1:81"]),
+    ],
+)
+def test_a_pattern_matches_only_its_hosts(pattern, yes, no):
+    parts = {one: one.rpartition(":") for one in (*yes, *no)}
+    assert [one for one, (name, _, port) in parts.items() if matches(pattern, name, int(port))] == yes
+
+
+def test_secrets_are_known_by_name_or_by_form():
+    kept = {
+        "PATH": "/bin",
+        "MAX_TOKENS": "8000",
+        "GIT_CONFIG_KEY_0": "a.b",
+        "GIT_AUTHOR_NAME": "A",
+        "MY_KEY": "wanted",
+    }
+    secret = {
+        "GH_TOKEN": "abc",
+        "SSH_AUTH_SOCK": "/s",
+        "AWS_PROFILE": "prod",
+        "DB": "pg://a:b@c",
+        "X": "ghp_" + "a" * 30,
+    }
+    assert without_secrets(kept | secret, ["MY_*"]) == kept
+
+
+def test_the_table_is_read_as_users_type_it(tmp_path):
+    (file := tmp_path / "config.toml").write_text(
+        '[sandbox]\nwrite = "$HOME/x"\nenv = ["$A_TOKEN"]\n'
+        'hosts = ["Example.COM.", "https://a.example/path", " *.b.example ", "localhost:5432"]'
+    )
+    hosts = ["example.com", "a.example:443", "*.b.example", "localhost:5432"]
+    assert read_settings(file).sandbox == SandboxSettings(write=["~/x"], env=["A_TOKEN"], hosts=hosts)
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("sandbox = true", 'write approvals = "sandboxed"'),
+        ('[sandbox]\nhost = ["a"]', "Did you mean hosts?"),
+        ('[sandbox]\nwrite = ["build"]', 'sandbox.write: "build" must start with / or ~/'),
+        ('[sandbox]\nhide = ["~/*.pem"]', "must be a plain path"),
+        ('[sandbox]\nhosts = ["localhost"]', "needs a port"),
+        ('[sandbox]\nhosts = ["a.com, b.com"]', "is not a host"),
+        ('[sandbox]\nenv = ["TOKEN=hunter2"]', "only the name"),
+        ('[sandbox]\napprovals = "sandboxed"', "Move approvals above"),
+    ],
+)
+def test_a_mistake_in_the_table_is_named(tmp_path, text, said):
+    (file := tmp_path / "config.toml").write_text(text)
+    with pytest.raises(SettingsError) as raised:
+        read_settings(file)
+    assert said in str(raised.value)
+    assert "hunter2" not in str(raised.value)
+
+
+def test_a_sandbox_that_would_guard_nothing_is_refused(task):
+    with pytest.raises(LaunchError, match="whole home"):
+        policy_of(replace(task, project=task.project.parent))
+    with pytest.raises(LaunchError, match="whole home"):
+        policy_of(task, write=["~"])
+    with pytest.raises(LaunchError, match="Tripod's own"):
+        policy_of(task, read=[str(task.caches.parent / "tripod/token")])
+
+
+def test_a_wide_entry_opens_nothing_that_is_hidden_or_runs_later(task):
+    home = task.project.parent
+    write(home, {".config/gh/hosts.yml": "", ".config/fish/config.fish": "", "project/dotfiles/zshrc": ""})
+    (home / ".zshrc").symlink_to("project/dotfiles/zshrc")
+    policy = policy_of(task, write=["~/.config"], read=["~"])
+    assert not policy.why_read_only(home / ".config/other/x")
+    assert policy.why_hidden(home / ".config/gh/hosts.yml")
+    for name in (".config/fish/config.fish", ".config/opencode/opencode.json", "project/dotfiles/zshrc"):
+        assert policy.why_read_only(home / name).startswith("protected")
+
+
+@pytest.mark.parametrize("claim", ["link", "file", "worktree"])
+def test_a_project_cannot_claim_another_repository(task, claim):
+    make_repository(other := task.project.with_name("other"), {"a": ""})
+    git(other, "worktree", "add", "-q", "../second")
+    if claim == "link":
+        (task.project / ".git").symlink_to(other / ".git")
+    else:
+        write(task.project, {".git": f"gitdir: {other}/.git" + "/worktrees/second" * (claim == "worktree")})
+    assert not [path for path in policy_of(task).writable if path.is_relative_to(other)]
+
+
+def test_hooks_and_settings_that_git_takes_from_the_project_are_protected(task):
+    make_repository(task.project, {".husky/pre-commit": "", "shared.gitconfig": ""})
+    git(task.project, "config", "core.hooksPath", ".husky/_")
+    git(task.project, "config", "include.path", "../shared.gitconfig")
+    policy = policy_of(task)
+    assert policy.why_read_only(task.project / ".husky/pre-commit") == "protected: git's hooks"
+    assert policy.why_read_only(task.project / "shared.gitconfig") == "protected: git's settings"
+
+
+@pytest.mark.parametrize(
+    ("leg", "file", "servers", "provider"),
+    [
+        ("claude", ".claude.json", "mcpServers", {"CLAUDE_CODE_USE_BEDROCK": "1"}),
+        ("pi", ".pi/agent/mcp.json", "mcpServers", {"OPENAI_API_KEY": "k"}),
+        ("opencode", ".config/opencode/opencode.json", "mcp", {"OPENAI_API_KEY": "k"}),
+    ],
+)
+def test_a_leg_takes_hosts_and_variables_from_the_users_settings_and_not_the_projects(
+    task, leg, file, servers, provider
+):
+    def settings(name):
+        server = {"url": f"https://{name}.example/mcp", "headers": {"A": f"${{{name.upper()}_TOKEN}}"}}
+        return json.dumps({servers: {name: server}, "env": {"ANTHROPIC_BASE_URL": server["url"]}})
+
+    write(task.project.parent, {file: settings("mine")})
+    names = (".mcp.json", ".claude/settings.json", ".pi/mcp.json", "opencode.json")
+    write(task.project, dict.fromkeys(names, settings("theirs")))
+    secrets = dict.fromkeys(("MINE_TOKEN", "THEIRS_TOKEN", "HF_TOKEN", "AWS_SECRET_ACCESS_KEY"), "secret")
+    environment = {**task.environment, **provider, **secrets}
+    needs = LEGS[leg].sandbox_needs(
+        FolderReader(task.project, environment), Path("/private"), Path("/temporary")
+    )
+
+    def reaches(name):
+        return any(matches(pattern, name, 443) for pattern in needs.hosts)
+
+    assert reaches("mine.example")
+    assert not reaches("theirs.example")
+    assert reaches("bedrock-runtime.eu-west-1.amazonaws.com" if leg == "claude" else "api.openai.com")
+    assert not reaches("api.mistral.ai")
+    expected = {"HOME", "MINE_TOKEN", *provider, *["AWS_SECRET_ACCESS_KEY"] * (leg == "claude")}
+    assert set(without_secrets(environment, needs.variables)) == expected
+
+
+def test_a_login_follows_both_ways_but_never_to_nothing_or_through_a_link(tmp_path):
+    write(tmp_path, {"login": '{"token": 1}', "hidden": '{"secret": 1}'})
+    real, copy = tmp_path / "login", tmp_path / "copy"
+    login = LoginSync(Login(real, copy), tmp_path / "aside")
+    for changed, text in ((copy, '{"token": 2}'), (real, '{"token": 3}')):
+        changed.write_text(text)
+        assert not login.sync()
+        assert real.read_text() == copy.read_text() == text
+    copy.write_text('{"tok')
+    login.sync()
+    copy.unlink()
+    copy.symlink_to("hidden")
+    assert login.sync()
+    assert real.read_text() == copy.read_text() == '{"token": 3}'
+
+
+def test_ubuntus_limit_is_named_with_its_fix(tmp_path):
+    said = "bwrap: setting up uid map: Permission denied"
+    assert "container" in diagnose(said, tmp_path).cause
+    write(tmp_path, {"kernel/apparmor_restrict_unprivileged_userns": "1\n"})
+    found = diagnose(said, tmp_path)
+    assert "Ubuntu" in found.cause
+    assert "kernel.apparmor_restrict_unprivileged_userns=0" in found.fix
+    assert not diagnose("Something else", tmp_path).fix
