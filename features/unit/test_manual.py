@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from tripod.app.cli import main
+from tripod.app.settings.sandbox import SandboxSettings
 from tripod.app.settings.settings import AgentSettings, ServerSettings, Settings
 
 ROOT = Path(__file__).parents[2]
@@ -22,7 +23,12 @@ def test_every_flag_is_in_the_reference(command, capsys):
 
 
 def test_every_setting_and_key_is_in_the_reference():
-    tables = {"": Settings, "agents.ID.": AgentSettings, "mcp.NAME.": ServerSettings}
+    tables = {
+        "": Settings,
+        "agents.ID.": AgentSettings,
+        "mcp.NAME.": ServerSettings,
+        "sandbox.": SandboxSettings,
+    }
     settings = {f"`{prefix}{key}" for prefix, table in tables.items() for key in table.model_fields}
     keys = set(re.findall(r'"(Alt\+.+?)"', (ROOT / "templates" / "palette" / "actions.html").read_text()))
     assert "Alt+N" in keys

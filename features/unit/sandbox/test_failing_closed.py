@@ -9,7 +9,7 @@ import pytest
 
 from features.support.repositories import git, write
 from features.support.sandboxes import output_of, prepare
-from features.support.tasks import add_hook, commit
+from features.support.tasks import add_hook, commit, value_in
 from features.support.waiting import eventually, eventually_equal
 from features.support.world import REAL_INSTALLS
 from tripod.app.roster import pins
@@ -113,7 +113,7 @@ def test_project_commands_hooks_and_filters_run_inside(world):
 
     folder = chat.folder
     chat.act("filing", action="archive")
-    chat.act("branch/remove", agreed="1")
+    chat.act("branch/remove", agreed=value_in(chat.get("branch/remove"), "agreed"))
     eventually_equal(folder.exists, False)
     chat.told("escaped-teardown")
     chat.turn("@@run true")
