@@ -27,6 +27,8 @@ def _notes(environment: Mapping[str, str]) -> tuple[Notes, ...]:
     own = environment.get("CLAUDE_CONFIG_DIR") or f"{environment.get('HOME', '')}/.claude"
     return (
         Notes(own, r"(plans|agent-memory|projects/[^/]+/memory)/.+\.md"),
+        # In the sandbox, its folder is among those of its launch.
+        Notes("/", r".*/running/\w+/agent/plans/[^/]+\.md"),
         Notes("", r"\.claude/(plans|agent-memory|agent-memory-local)/.+\.md"),
     )
 

@@ -10,14 +10,15 @@ from pathlib import Path
 
 from tripod.legs import providers
 from tripod.legs.sandbox import Login, Needs, hosts_in, values_of, variables_in
-from tripod.legs.trust import Folder
-from tripod.legs.wire import object_at
+from tripod.legs.trust import Folder, strings
+from tripod.legs.wire import object_at, value_at
 
 _LOGIN, _STATE = ".credentials.json", ".claude.json"
-_LASTING = ("plans", "tasks")
+_LASTING = ("tasks",)
+# Not even plans are linked: it would ask before it wrote one through a link.
 _STARTING_EMPTY = re.compile(
     r"\..*|.*(lock|cache|cache\.json|\.log)|backups|daemon|debug|downloads|file-history|history\.jsonl|ide"
-    r"|jobs|logs|session-env|sessions|shell-snapshots|state|statsig|teams|telemetry|todos"
+    r"|jobs|logs|plans|session-env|sessions|shell-snapshots|state|statsig|teams|telemetry|todos"
 )
 # It shortens a longer name with a hash of its own.
 _LONGEST_NAME = 200
@@ -26,6 +27,7 @@ _CLOUDS = {
     "CLAUDE_CODE_USE_VERTEX": providers.VERTEX,
     "CLAUDE_CODE_USE_FOUNDRY": providers.AZURE,
 }
+_MANAGED = (Path("/etc/claude-code"), Path("/Library/Application Support/ClaudeCode"))
 _HOSTS = ("api.anthropic.com", "mcp-proxy.anthropic.com", "platform.claude.com", "claude.ai")
 # Telemetry, error reports and updates.
 _DECLINED = ("*.datadoghq.com", "*.sentry.io", "statsig.anthropic.com", "downloads.claude.ai")
@@ -67,6 +69,22 @@ def needs(folder: Folder, private: Path, temporary: Path) -> Needs:
         links={private / name: own / name for name in names if not _STARTING_EMPTY.fullmatch(name)},
         copies={private / _STATE: state_file},
     )
+
+
+def may_have_rule(folder: Folder, command: str) -> bool:
+    """It asks about a command that writes a file such as .npmrc, in the same way as for an ask rule."""
+    roots = filter(None, (folder.project, folder.lineage[-1], folder.main_checkout))
+    files = [root / ".claude" / name for root in roots for name in ("settings.json", "settings.local.json")]
+    files += (file for managed in _MANAGED for file in folder.files(managed) if file.suffix == ".json")
+    own, _ = own_paths(folder)
+    for settings in map(folder.settings, (own / "settings.json", own / "remote-settings.json", *files)):
+        if settings is None or settings.get("enabledPlugins") or value_at(settings, "hooks", "PreToolUse"):
+            return True
+        for rule in strings(value_at(settings, "permissions", "ask")):
+            program = re.match(r"Bash\(([\w./-]*)", rule)
+            if not program or program[1] in command:
+                return True
+    return False
 
 
 def _sessions(own: Path, project: Path) -> Path:

@@ -254,6 +254,10 @@ class Leg:
     sandbox_needs: Callable[[Folder, Path, Path], Needs] = lambda folder, private, temporary: Needs()
     # The modes that still hold it back in the sandbox.
     holding_modes: tuple[str, ...] = ("plan",)
+    # True when it offers "always" only for a question that no rule of the user's raised.
+    offers_always_unless_ruled: bool = False
+    # False only if no rule or hook of the user's could make it ask about this command.
+    may_have_rule: Callable[[Folder, str], bool] = lambda folder, command: True
     # True when a turn with no tool call has surely changed no file.
     reports_every_tool: bool = False
 

@@ -29,11 +29,9 @@ def needs(folder: Folder, private: Path, temporary: Path) -> Needs:
     files += map(Path, values_of(environment, ["OPENCODE_CONFIG"]).values())
     settings = [*map(folder.settings, files), object_in(environment.get("OPENCODE_CONFIG_CONTENT", ""))]
     used = [object_at(one, key) for one in settings for key in ("provider", "mcp")]
-    named = (
-        *(folder.settings(data / "auth.json") or {}),
-        *(id for one in settings for id in (text_at(one, "model"), *object_at(one, "provider"))),
-    )
-    provided = providers.needs_of(providers.in_use(environment, named), environment, folder.home)
+    named = (id for one in settings for id in (text_at(one, "model"), *object_at(one, "provider")))
+    in_use = providers.in_use(environment, named, folder.settings(data / "auth.json") or {})
+    provided = providers.needs_of(in_use, environment, folder.home)
     referenced = variables_in(used)
     key_files = (name for text in texts_in(used) for name in _FILE_REFERENCE.findall(text))
     in_project = (base / ".opencode" for base in (*folder.lineage, folder.home))

@@ -26,9 +26,9 @@ def needs(folder: Folder, private: Path, temporary: Path) -> Needs:
         folder.settings(own / name) or {}
         for name in ("settings.json", "auth.json", "models.json", "mcp.json")
     )
-    named = (text_at(settings, "defaultProvider"), *login, *object_at(models, "providers"))
+    named = (text_at(settings, "defaultProvider"), *object_at(models, "providers"))
     provided = providers.needs_of(
-        providers.in_use(folder.environment, named), folder.environment, folder.home
+        providers.in_use(folder.environment, named, login), folder.environment, folder.home
     )
     referenced = variables_in([models, servers])
     chosen = folder.environment.get("PI_CODING_AGENT_SESSION_DIR") or text_at(settings, "sessionDir")

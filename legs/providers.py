@@ -13,7 +13,7 @@ class Provider:
     ids: str
     variables: str
     hosts: str
-    # True when its credentials open more than models, so that having them does not show that it is used.
+    # True when its credentials or its hosts serve more than models.
     is_general: bool = False
     # Under the home folder.
     files: str = ""
@@ -38,6 +38,7 @@ AZURE = Provider(
     "azure",
     "AZURE_OPENAI_API_KEY AZURE_API_KEY",
     "*.openai.azure.com *.services.ai.azure.com *.cognitiveservices.azure.com",
+    is_general=True,
 )
 _PROVIDERS = (
     BEDROCK,
@@ -81,15 +82,18 @@ _PROVIDERS = (
 _ADDRESS_VARIABLES = ("ANTHROPIC_BASE_URL", "OPENAI_BASE_URL", "AZURE_OPENAI_BASE_URL", "LLAMA_BASE_URL")
 
 
-def in_use(environment: Mapping[str, str], named: Iterable[str]) -> list[Provider]:
-    """Those whose id is among `named`, or whose key is set."""
-    ids = list(named)
-    return [
-        provider
-        for provider in _PROVIDERS
-        if any(id.startswith(tuple(provider.ids.split())) for id in ids)
-        or (not provider.is_general and any(map(environment.get, provider.variables.split())))
-    ]
+def in_use(
+    environment: Mapping[str, str], named: Iterable[str], logged_in: Iterable[str] = ()
+) -> list[Provider]:
+    """A key or a login, which an agent can write, does not count for a general provider."""
+    chosen, logins = tuple(named), tuple(logged_in)
+
+    def is_used(provider: Provider) -> bool:
+        ids = chosen if provider.is_general else (*chosen, *logins)
+        has_key = not provider.is_general and any(map(environment.get, provider.variables.split()))
+        return has_key or any(id.startswith(tuple(provider.ids.split())) for id in ids)
+
+    return list(filter(is_used, _PROVIDERS))
 
 
 def needs_of(providers: Iterable[Provider], environment: Mapping[str, str], home: Path) -> Needs:

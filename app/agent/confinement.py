@@ -29,8 +29,8 @@ class Confinement(Protocol):
     async def entered(self) -> Inside:
         """Raises LaunchError."""
 
-    def explain(self, output: str) -> str:
-        """The cause and the fix, from what a sandbox printed as it failed to start."""
+    def failure(self, output: str) -> Exception:
+        """With the cause and the fix, from what a sandbox printed as it failed to start."""
 
     def release(self) -> None:
         """The launch is over, whether it succeeded or not."""

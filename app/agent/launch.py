@@ -9,12 +9,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import quote
 
+from tripod.app import agent_folders
 from tripod.app.agent import process_tree
 from tripod.app.agent.confinement import Confinement, Inside
 from tripod.app.agent.environment import users_environment
 from tripod.app.agent.log import AgentLog
 from tripod.app.agent.process import AgentProcess
-from tripod.app.search_path import without_programs_in
 from tripod.legs.leg import File, Launch, LaunchPlan, Leg, Programs
 from tripod.legs.mcp import secrets_of
 
@@ -23,6 +23,11 @@ _SANDBOX_SECONDS = 60
 
 class LaunchError(Exception):
     """The process could not be started; the message names the cause."""
+
+    def __init__(self, cause: str, fix: str = "") -> None:
+        """`fix` is a command."""
+        super().__init__(cause)
+        self.fix = fix
 
 
 @dataclass(frozen=True)
@@ -50,9 +55,10 @@ class Launcher:
         return Launch(programs, self._new_scratch(), secrets.token_urlsafe(24), self.environment)
 
     async def start(self, leg: Leg, programs: Programs, project: Path) -> AgentProcess:
-        """Outside a conversation, so never in a sandbox."""
-        inherited = without_programs_in(project, self.environment_for(str(project)))
-        return await self.carry_out(leg, replace(self.new_launch(programs), inherited=inherited), project)
+        """Outside any sandbox, so it does not start in a folder that a sandboxed agent has written."""
+        inherited = agent_folders.outside_environment(self.environment_for(str(project)))
+        folder = Path("/") if agent_folders.contains(project) else project
+        return await self.carry_out(leg, replace(self.new_launch(programs), inherited=inherited), folder)
 
     async def carry_out(
         self, leg: Leg, launch: Launch, project: Path, confinement: Confinement | None = None
@@ -103,6 +109,8 @@ class Launcher:
         }
         masked = {**environment, **(unlogged or {}), "TRIPOD_TOKEN": self.token}
         log = AgentLog(log_file, masked) if log_file else None
+        if confinement:
+            environment |= agent_folders.restorable(environment, agent_folders.for_entering(environment))
         process = AgentProcess(plan.command, scratch, log)
 
         async def spawn() -> None:
@@ -142,7 +150,7 @@ async def _entered(confinement: Confinement, process: AgentProcess) -> Inside:
     try:
         await asyncio.wait((entering, exiting), timeout=_SANDBOX_SECONDS, return_when=asyncio.FIRST_COMPLETED)
         if not entering.done():
-            raise LaunchError(confinement.explain(process.last_output()))
+            raise confinement.failure(process.last_output())
         return entering.result()
     finally:
         entering.cancel()

@@ -29,7 +29,19 @@ class Checkout:
         """In the user's own checkout, the branch that work is usually merged into."""
         return self.record.base if self.record else await refs.default_branch(self.git)
 
+    async def require_own_branch(self) -> None:
+        """A sandboxed agent can point its worktree at any branch, which Tripod would then move or push."""
+        name = await refs.current_branch(self.git)
+        if self.record and name not in ("", self.record.name) and await self.git.is_guarded():
+            raise Refusal(
+                f"This worktree is on {name}, and not on {self.record.name}. Switch back, or stay on it."
+            )
+
     async def branch(self) -> str:
+        await self.require_own_branch()
+        return await self.current_branch()
+
+    async def current_branch(self) -> str:
         if operation := await refs.operation_in(self.git):
             raise Refusal(f"A {operation} is under way. Finish or abort it first.")
         if not (name := await refs.current_branch(self.git)):

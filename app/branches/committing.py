@@ -61,6 +61,7 @@ async def commit(
         raise Refusal("A commit needs a message.")
     if operation := await refs.operation_in(git):
         raise Refusal(f"A {operation} is under way. Finish or abort it first.")
+    await checkout.require_own_branch()
     async with checkout.changes(UNCOMMITTED) as changes:
         files = selection.of(await changes.files())
         if newer := await asyncio.to_thread(_changed_since, git.folder, files, selection.shown_at):
@@ -73,19 +74,22 @@ async def commit(
             if file.key in selection.hunks
         }
     paths, scratch = [path for file in files for path in file.paths], conversation.attachments
+    # A hook in the sandbox can write only beside the real one.
+    index = git.folder / await git.run("rev-parse", "--git-path", f"index-{secrets.token_hex(4)}")
     try:
         if parts:
-            index = await _index_with(git, files, parts)
+            await _fill_index(git, index, files, parts)
             command = await asyncio.to_thread(index_commit_command, index, paths, message, scratch)
         else:
             command = await asyncio.to_thread(commit_command, git.folder, paths, message, scratch)
+        if git.folder != conversation.project:
+            command = f"cd {shlex.quote(str(git.folder))} || exit; {command}"
+        options = await git.for_transcript()
+        call = await conversation.run_command("Commit", _as_text(command, scratch), options, actor=actor)
     except OSError as error:
         raise Refusal(f"Nothing was committed. {error.strerror}.") from None
-    if git.folder != conversation.project:
-        command = f"cd {shlex.quote(str(git.folder))} || exit; {command}"
-    call = await conversation.run_command(
-        "Commit", _as_text(command, scratch), await git.for_transcript(), actor=actor
-    )
+    finally:
+        await asyncio.to_thread(index.unlink, missing_ok=True)
     if call.exit_code != 0:
         why = "It was stopped." if call.exit_code is None else "git or one of its hooks refused:"
         raise Refusal(f"Nothing was committed. {why}\n{two_ends(call.output, 300, 900)}".strip())
@@ -115,12 +119,13 @@ async def _chosen_part(changes: GitChanges, file: ChangedFile, selection: Select
     return patch.content(patch.hunks - left_out)
 
 
-async def _index_with(git: Git, files: Sequence[ChangedFile], parts: Mapping[ChangedFile, bytes]) -> Path:
+async def _fill_index(
+    git: Git, index: Path, files: Sequence[ChangedFile], parts: Mapping[ChangedFile, bytes]
+) -> None:
     """The last commit with the chosen changes. What the user has staged stays out of it, and stays staged."""
-    real = git.folder / await git.run("rev-parse", "--git-path", "index")
-    # A hook in the sandbox can write only there.
-    index = real.with_name(f"index-{secrets.token_hex(4)}")
-    await asyncio.to_thread(shutil.copy2, real, index)
+    await asyncio.to_thread(
+        shutil.copy2, git.folder / await git.run("rev-parse", "--git-path", "index"), index
+    )
     copy = git.with_variables(GIT_INDEX_FILE=str(index))
     await copy.run("read-tree", "--reset", "HEAD")
     gone = [file.old_path for file in files if file.verb in ("deleted", "renamed")]
@@ -131,7 +136,6 @@ async def _index_with(git: Git, files: Sequence[ChangedFile], parts: Mapping[Cha
     for file, content in parts.items():
         id = await git.run("hash-object", "-w", "--no-filters", "--stdin", input=content)
         await copy.run("update-index", "--add", "--cacheinfo", file.new[:6], id, file.path)
-    return index
 
 
 def _listed(paths: Sequence[str]) -> bytes:

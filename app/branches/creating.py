@@ -5,7 +5,8 @@ import re
 import secrets
 import shutil
 import time
-from contextlib import suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -32,6 +33,8 @@ class BranchRequest:
     prompt: str = ""
     with_uncommitted: bool = False
     compared: bool = False
+    # Its base may hold a sandboxed agent's work, which git's hooks and filters would run.
+    sandboxed: bool = False
 
 
 @dataclass(frozen=True)
@@ -79,7 +82,8 @@ class Creator:
                     await git.run("branch", "--no-track", plan.name, plan.start)
                 if plan.upstream:
                     await refs.set_push_target(git, plan.name, plan.upstream)
-                await self._add_worktree(git, record)
+                async with self._guarded(git, record) if request.sandboxed else nullcontext(git) as adding:
+                    await self._add_worktree(adding, record)
                 if request.with_uncommitted:
                     await _bring_uncommitted(
                         self._records.guarded(git, project), git.at(record.root), plan.base
@@ -159,6 +163,13 @@ class Creator:
         for record in (one for one in ours if one.name == name):
             other = await names.free_name(git, f"{name}-old", [one.name for one in ours])
             await self._records.update(record, name=other)
+
+    @asynccontextmanager
+    async def _guarded(self, git: Git, record: BranchRecord) -> AsyncIterator[Git]:
+        async with self._records.sandboxes.for_new_worktree(
+            record.folder, record.origin, git.environment
+        ) as sandbox:
+            yield replace(git, guard=sandbox)
 
     async def _add_worktree(self, git: Git, record: BranchRecord) -> None:
         hooks: tuple[str, ...] = ()

@@ -11,9 +11,9 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Protocol
 
+from tripod.app.agent_folders import outside_program, safe_libraries
 from tripod.app.conversation.model.errors import Refusal
 from tripod.app.conversation.model.shell_options import ShellOptions
-from tripod.app.search_path import outside_program
 from tripod.app.text import two_ends
 from tripod.app.workspace.git import inert_environment, own_environment, without_own_filters
 
@@ -81,6 +81,9 @@ class Git:
         except (OSError, Refusal) as error:
             raise CommandError(str(error)) from None
 
+    async def is_guarded(self) -> bool:
+        return bool(await self.guarding_variables())
+
     async def for_transcript(self) -> ShellOptions:
         """For a git command that runs there."""
         return ShellOptions("/bin/sh", variables=await self.guarding_variables())
@@ -115,9 +118,9 @@ class Git:
             given.seek(0)
             try:
                 process = await asyncio.create_subprocess_exec(
-                    *(*self.prefix, outside_program(program, self.folder, environment), *arguments),
+                    *(*self.prefix, outside_program(program, environment), *arguments),
                     cwd=self.folder,
-                    env=environment,
+                    env=safe_libraries(environment),
                     stdin=given,
                     stdout=printed,
                     stderr=errors,

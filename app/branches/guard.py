@@ -3,15 +3,15 @@
 from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
 
-from tripod.app.sandbox.hook import SandboxHook
+from tripod.app.sandbox.starter import Starter
 
 
 class SandboxGuard:
     """For one piece of work, since it remembers what it found."""
 
-    def __init__(self, find: Callable[[], Awaitable[SandboxHook | None]]) -> None:
+    def __init__(self, find: Callable[[], Awaitable[Starter | None]]) -> None:
         self._find = find
-        self._found: list[SandboxHook | None] = []
+        self._found: list[Starter | None] = []
         self._variables: dict[tuple[Path, str], Mapping[str, str]] = {}
 
     async def variables(self, folder: Path, environment: Mapping[str, str]) -> Mapping[str, str]:
@@ -19,12 +19,12 @@ class SandboxGuard:
             return {}
         # They are numbered after the settings that the environment has already.
         if (key := (folder, environment.get("GIT_CONFIG_COUNT", ""))) not in self._variables:
-            self._variables[key] = await sandbox.git_variables(folder, environment)
+            self._variables[key] = await sandbox.variables(folder, environment)
         return self._variables[key]
 
     async def prefix(self) -> tuple[str, ...]:
         return await sandbox.prefix() if (sandbox := await self._sandbox()) else ()
 
-    async def _sandbox(self) -> SandboxHook | None:
+    async def _sandbox(self) -> Starter | None:
         self._found = self._found or [await self._find()]
         return self._found[0]

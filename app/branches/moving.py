@@ -16,6 +16,7 @@ from tripod.app.conversation.model.errors import Refusal
 from tripod.app.history.handover import Handover
 from tripod.app.safety.transactions import Transactions
 from tripod.app.safety.undo import Scope, Undo
+from tripod.app.settings.approvals import Approvals
 from tripod.app.workspace.checkpoints.restoring import RestoreStep, prepare, write_all
 from tripod.app.workspace.checkpoints.span import CHANGED_EARLY
 from tripod.app.workspace.checkpoints.versions import LINK, CheckpointError, Origin, Versions
@@ -66,7 +67,9 @@ class Mover:
     ) -> Conversation:
         """With `copy`, the user's checkout stays as it is. Gives the conversation that carries on."""
         source, transactions = undo.conversation, self.transactions
-        request = BranchRequest("new", name, prompt=source.summary.title)
+        request = BranchRequest(
+            "new", name, prompt=source.summary.title, sandboxed=source.status.approvals is Approvals.SANDBOXED
+        )
         record = await self.creator.create(source.project, request, source.id)
         handover = Handover(transactions.store, transactions.conversations)
         try:

@@ -19,8 +19,8 @@ from tripod.app.conversation.conversation import Conversation
 from tripod.app.conversation.model.errors import Refusal
 from tripod.app.conversation.model.states import State, is_blank
 from tripod.app.conversation.registry import Conversations
-from tripod.app.sandbox.hook import SandboxHook
-from tripod.app.sandbox.service import Sandboxes
+from tripod.app.sandbox.sandboxes import Sandboxes
+from tripod.app.sandbox.starter import Starter
 from tripod.app.store import queries
 from tripod.app.store.store import Store
 from tripod.app.store.worktrees import all_worktrees, delete_worktree, save_worktree
@@ -34,8 +34,7 @@ class Records:
     def __init__(
         self, store: Store, conversations: Conversations, launcher: Launcher, sandboxes: Sandboxes
     ) -> None:
-        self._sandboxes = sandboxes
-        sandboxes.shared.branch_in = lambda folder: record.name if (record := self.at(folder)) else ""
+        self.sandboxes = sandboxes
         self._store = store
         self._conversations = conversations
         self._launcher = launcher
@@ -95,7 +94,7 @@ class Records:
         inherited = self._launcher.environment_for(*owners, str(folder))
         return Git(folder, own_environment(users_environment(inherited, folder)))
 
-    async def sandbox_in(self, folder: Path, acting: Conversation | None = None) -> SandboxHook | None:
+    async def sandbox_in(self, folder: Path, acting: Conversation | None = None) -> Starter | None:
         """The one in which the folder's code must run, since a sandboxed agent may have written it."""
         others = self._conversations.in_folder(folder)
         if record := self.at(folder):
@@ -104,7 +103,7 @@ class Records:
             # The user's own checkout outlasts its tasks.
             awake = (one for one in others if one.state not in (State.ASLEEP, State.FAILED))
             others = [one for one in awake if one.project == folder and not is_blank(one.summary)]
-        return self._sandboxes.first_among(filter(None, (acting, *others)))
+        return self.sandboxes.first_among(filter(None, (acting, *others)))
 
     def guarded(self, git: Git, folder: Path, acting: Conversation | None = None) -> Git:
         """For git that meets what was written in that folder."""

@@ -31,7 +31,9 @@ async def set_base(records: Records, checkout: Checkout, record: BranchRecord, n
 
 async def take_current(records: Records, checkout: Checkout, record: BranchRecord) -> None:
     """For a worktree that was switched by hand."""
-    await records.update(record, name=await checkout.branch(), is_new=False, pull_request=None, merged="")
+    await records.update(
+        record, name=await checkout.current_branch(), is_new=False, pull_request=None, merged=""
+    )
 
 
 async def switch_back(checkout: Checkout, record: BranchRecord) -> str:

@@ -28,7 +28,7 @@ from tripod.app.conversation.model.errors import Refusal
 from tripod.app.conversation.model.status import Status
 from tripod.app.conversation.registry import Conversations
 from tripod.app.safety.transactions import Transactions
-from tripod.app.sandbox.service import Sandboxes
+from tripod.app.sandbox.sandboxes import Sandboxes
 from tripod.app.settings.settings import Settings
 from tripod.app.store.schema import StoreError
 from tripod.app.trust.service import TrustService

@@ -109,7 +109,7 @@ class Watcher:
             if self._records.latest(record).merging:
                 return self._records.latest(record)
             # It was renamed in a terminal.
-            if state.branch not in ("", name) and not await refs.commit_of(git, f"refs/heads/{name}"):
+            if state.branch not in ("", name) and await _was_renamed(git, name, state.branch):
                 return await self._records.update(record, git=state, name=state.branch)
             return await self._records.update(record, git=state)
 
@@ -160,6 +160,14 @@ class Watcher:
             return bool(times) and all(changed_at(path) == time for path, time in times.items())
 
         return [record for record in records if not is_current(record)]
+
+
+async def _was_renamed(git: Git, old: str, new: str) -> bool:
+    """A sandboxed agent can delete its own branch and name another, but cannot write that one's log."""
+    if await refs.commit_of(git, f"refs/heads/{old}"):
+        return False
+    log = await git.ask("reflog", "--format=%gs", f"refs/heads/{new}", "--")
+    return f"renamed refs/heads/{old} to " in log or not await git.is_guarded()
 
 
 def _files_to_watch(record: BranchRecord) -> list[str]:

@@ -21,8 +21,8 @@ from tripod.app.roster.roster import Roster
 from tripod.app.safety.safety import Safety
 from tripod.app.safety.transactions import Transactions
 from tripod.app.sandbox.planning import Installation
-from tripod.app.sandbox.service import Sandboxes
-from tripod.app.sandbox.shared import Shared
+from tripod.app.sandbox.sandboxes import Sandboxes
+from tripod.app.sandbox.services import SandboxServices
 from tripod.app.settings.settings import Settings
 from tripod.app.store.purging import keep_purging
 from tripod.app.store.store import Store
@@ -77,17 +77,18 @@ async def running_app(config: ServerConfig, keys: Keys) -> AsyncIterator[AppCont
         cleanup.push_async_callback(team.tools.close)
         trust = TrustService(config.home.data, safety.audit, launcher)
         transactions = Transactions(store, conversations, safety.checkpointers)
-        shared = Shared(
+        sandbox_services = SandboxServices(
             Installation(home.data, home.installs, home.config_file, settings.sandbox, config.legs),
             config.search_environment,
             safety,
             conversations,
+            store,
             keys.port,
             hosts_in(keys.other_origins),
             settings.tools,
         )
-        cleanup.push_async_callback(shared.server.close)
-        sandboxes = Sandboxes(shared)
+        cleanup.push_async_callback(sandbox_services.server.close)
+        sandboxes = Sandboxes(sandbox_services)
         branches = Branches(home.data, settings, transactions, launcher, trust, sandboxes)
         comparisons = Comparisons(config.home.data, store, conversations, safety, branches)
         cleanup.push_async_callback(conversations.close)
@@ -98,8 +99,8 @@ async def running_app(config: ServerConfig, keys: Keys) -> AsyncIterator[AppCont
         if not config.in_background:
             trust.use_environment(config.project, dict(config.agent_environment))
         conversations.hooks_for = partial(hooks_for, services, safety, team, branches, trust, sandboxes)
+        await asyncio.to_thread(sandbox_services.recover)
         await asyncio.gather(conversations.recover(), roster.refresh())
-        await asyncio.to_thread(shared.sweep)
         await branches.start()
         await comparisons.recover()
         cleanup.callback(asyncio.create_task(roster.watch()).cancel)

@@ -10,7 +10,7 @@ from tripod.app.conversation.services import AgentServices
 from tripod.app.history.session_check import SessionCheck
 from tripod.app.history.session_maintenance import SessionMaintenance
 from tripod.app.safety.safety import Safety
-from tripod.app.sandbox.service import Sandboxes
+from tripod.app.sandbox.sandboxes import Sandboxes
 from tripod.app.team.team import Team
 from tripod.app.trust.service import TrustService
 
@@ -43,6 +43,6 @@ def hooks_for(
         branches.checker_of(conversation),
         trust.watcher_of(conversation),
         # Last, since it takes the secrets out of the environment that the others have settled.
-        sandboxes.hook_of(conversation),
+        *sandboxes.hooks_of(conversation),
     ]
     return list(filter(None, hooks))

@@ -117,16 +117,20 @@ class Comparisons:
         for entrant in entrants:
             require_local(entrant.leg, "working in a worktree")
         worktrees: list[Worktree] = []
+        default = self.safety.rules.default_for(str(project))
         try:
             for entrant in entrants:
-                worktrees.append(await self._create(project, f"{name_from(entrant.leg.id)} {prompt}"))
+                sandboxed = (entrant.approvals or default) is Approvals.SANDBOXED
+                worktrees.append(
+                    await self._create(project, f"{name_from(entrant.leg.id)} {prompt}", sandboxed)
+                )
         except (CheckpointError, Refusal) as error:
             for worktree in worktrees:
                 await self._delete(worktree)
             raise Refusal(f"No worktree could be made. {str(error).removesuffix('.')}.") from None
         comparison, begun = secrets.token_hex(6), []
         for entrant, worktree in zip(entrants, worktrees, strict=True):
-            approvals = entrant.approvals or self.safety.rules.default_for(str(project))
+            approvals = entrant.approvals or default
             status = Status(
                 worktree=worktree, home=worktree.origin, chosen=entrant.chosen, approvals=approvals
             )
@@ -188,10 +192,12 @@ class Comparisons:
             if not await self._remove(conversation, unless_more_than=None if agreed else []):
                 raise Refusal("It has work that is not in the project. Look at it again.")
 
-    async def _create(self, project: Path, named_for: str) -> Worktree:
+    async def _create(self, project: Path, named_for: str, sandboxed: bool) -> Worktree:
         if not await asyncio.to_thread(can_have_branches, project):
             return await asyncio.to_thread(copy_folder, self.home, project)
-        request = BranchRequest("new", prompt=named_for, with_uncommitted=True, compared=True)
+        request = BranchRequest(
+            "new", prompt=named_for, with_uncommitted=True, compared=True, sandboxed=sandboxed
+        )
         record = await self.branches.creator.create(project, request)
         git = self.branches.records.git_of(record)
         start = await refs.commit_of(git, "HEAD")

@@ -13,6 +13,7 @@ from typing import Any
 
 from tripod.app.agent.actors import TRIPOD, USER, Actor
 from tripod.app.agent.connection import ConnectionEnded
+from tripod.app.agent.process import AgentProcess
 from tripod.app.conversation.core.state_machine import ConversationState
 from tripod.app.conversation.hooks import Hook, Hooks
 from tripod.app.conversation.model import events, notices
@@ -37,6 +38,7 @@ from tripod.app.store.rows import EntryRow
 from tripod.app.store.schema import StoreError
 from tripod.app.store.store import Store
 from tripod.app.workspace.worktrees import Worktree
+from tripod.legs.leg import Programs
 from tripod.legs.tools import Step, ToolCall
 from tripod.legs.wire import Json
 
@@ -339,6 +341,15 @@ class Conversation(ConversationView):
     def loading(self) -> AbstractContextManager[None]:
         """Tells the page of a load, and of why it failed."""
         return self._session_sync.shown()
+
+    async def start_reader(self, programs: Programs) -> AgentProcess:
+        """Another process of its agent, confined as its own would be."""
+        launcher = self._services.launcher
+        launch = replace(launcher.new_launch(programs), inherited=self.environment)
+        for hook in self._hooks.launch_hooks:
+            if confined := await hook.confine_reader(launch):
+                return await launcher.carry_out(self.leg, confined[0], self.project, confined[1])
+        return await launcher.start(self.leg, programs, self.project)
 
     async def catch_up(self, load: Callable[[str, str], Awaitable[list[Json]]]) -> None:
         """`load` replays a session of a project, in a process other than the conversation's own."""

@@ -69,6 +69,10 @@ class LaunchHook:
         """Takes the launch as it will be carried out."""
         return None
 
+    async def confine_reader(self, launch: Launch) -> tuple[Launch, Confinement] | None:
+        """For a process that only loads the conversation's session."""
+        return None
+
     async def session_opened(self) -> None:
         """No message has gone to the process yet."""
 

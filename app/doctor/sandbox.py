@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Mapping
 
+from tripod.app.agent.launch import LaunchError
 from tripod.app.doctor.check import Check, Status
 from tripod.app.roster.pins import SANDBOX_VERSION
 from tripod.app.sandbox.install import find_runtime
@@ -18,7 +19,9 @@ def sandbox_check(
         return Check(
             "Sandbox", "warning" if is_default else "ok", found, f"{command} install sandbox" * is_default
         )
-    if problem := asyncio.run(try_sandbox(installation, runtime, environment)):
+    try:
+        asyncio.run(try_sandbox(installation, runtime, environment))
+    except LaunchError as problem:
         status: Status = "error" if is_default else "warning"
-        return Check("Sandbox", status, problem.cause, problem.fix)
+        return Check("Sandbox", status, str(problem), problem.fix)
     return Check("Sandbox", "ok", f"sandbox-runtime {SANDBOX_VERSION} passed its self-test")

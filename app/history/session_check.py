@@ -41,7 +41,5 @@ class SessionCheck(ContextProvider, Observer):
         conversation = self._conversation
         if await conversation.has_changed_elsewhere():
             with suppress(SessionReadError), conversation.loading():
-                async with open_reader(
-                    self._services, conversation.leg, conversation.summary.project
-                ) as agent:
+                async with open_reader(self._services, conversation.leg, conversation) as agent:
                     await conversation.catch_up(agent.replay)

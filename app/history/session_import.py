@@ -14,6 +14,7 @@ from tripod.app.conversation.registry import Conversations
 from tripod.app.conversation.services import AgentServices
 from tripod.app.history.listing import ListingReport, list_sessions, list_with
 from tripod.app.history.session_reader import SessionReadError, open_reader
+from tripod.app.settings.approvals import Approvals
 from tripod.app.store.store import Store
 from tripod.app.store.stored_sessions import stale_sessions
 from tripod.legs.leg import Leg
@@ -104,9 +105,8 @@ class StoredSessions:
     async def _catch_up(self, conversation: Conversation) -> None:
         if not await conversation.is_behind():
             return
-        summary = conversation.summary
         with suppress(SessionReadError), conversation.loading():
-            async with open_reader(self._services, conversation.leg, summary.project) as agent:
+            async with open_reader(self._services, conversation.leg, conversation) as agent:
                 await conversation.catch_up(agent.replay)
 
     async def _import_all(self, progress: Import, project: str) -> None:
@@ -138,7 +138,9 @@ class StoredSessions:
                 async with open_reader(self._services, leg, projects[0]) as agent:
                     while waiting:
                         conversation = await self._conversations.get(waiting.pop(0).conversation)
-                        if conversation and await conversation.is_behind():
+                        if conversation and conversation.status.approvals is Approvals.SANDBOXED:
+                            await self._catch_up(conversation)
+                        elif conversation and await conversation.is_behind():
                             await conversation.catch_up(agent.replay)
                         progress.loaded += 1
                         self._store.notifier.notify()

@@ -10,6 +10,7 @@ from tripod.app.agent.handshake import HANDSHAKE_SECONDS, OPEN_SECONDS, can, gre
 from tripod.app.agent.jsonrpc import Reply, RequestId
 from tripod.app.agent.launch import LaunchError
 from tripod.app.agent.process import AgentProcess
+from tripod.app.conversation.conversation import Conversation
 from tripod.app.conversation.services import AgentServices
 from tripod.legs.leg import Leg
 from tripod.legs.wire import Json, object_at, objects_at, text_at
@@ -78,10 +79,17 @@ async def pages_of(ask: Callable[[Json], Awaitable[Json]], project: str | None) 
 
 
 @asynccontextmanager
-async def open_reader(services: AgentServices, leg: Leg, folder: str) -> AsyncIterator[SessionReader]:
+async def open_reader(
+    services: AgentServices, leg: Leg, source: str | Conversation
+) -> AsyncIterator[SessionReader]:
+    """In a project's folder, or for one conversation."""
     try:
         programs = await services.programs_of(leg)
-        process = await services.launcher.start(leg, programs, Path(folder))
+        process = await (
+            services.launcher.start(leg, programs, Path(source))
+            if isinstance(source, str)
+            else source.start_reader(programs)
+        )
     except LaunchError as error:
         raise SessionReadError(str(error)) from None
     running = SessionReader(leg, process)

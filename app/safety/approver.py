@@ -56,6 +56,8 @@ class SandboxAdvice(Protocol):
 
     async def explanation(self, call: ToolCall) -> str: ...
 
+    async def has_no_rule(self, command: str) -> bool: ...
+
 
 @dataclass(frozen=True)
 class ApproverParts:
@@ -81,6 +83,8 @@ class Approver(LaunchHook, Observer):
         self._gated: set[str] = set()
         self._allowed: set[str] = set()
         self._told: set[Notice] = set()
+        # In this turn too: the commands that no rule of the user's asks about.
+        self._unruled: set[str] = set()
 
     @property
     def setting(self) -> Approvals:
@@ -119,7 +123,7 @@ class Approver(LaunchHook, Observer):
         )
         if lacks_gate or is_sandboxed != conversation.status.sandbox.confined:
             if conversation.is_in_turn:
-                self._tell(Notice(f"{NAMES[setting]} begins with the next turn."))
+                self._tell(Notice(f"“{NAMES[setting]}” begins with the next turn."))
             conversation.renew_agent()
 
     async def set_default(self, default: Approvals | None, actor: Actor) -> None:
@@ -168,6 +172,7 @@ class Approver(LaunchHook, Observer):
 
     def turn_began(self, number: int) -> None:
         self._allowed.clear()
+        self._unruled.clear()
         self._told.clear()
 
     def tool_changed(self, id: str, call: ToolCall) -> None:
@@ -187,18 +192,22 @@ class Approver(LaunchHook, Observer):
         if once and not (body.form or body.by_tripod):
             if question.source_id in self._allowed:
                 self._conversation.answer_unseen(question.id, once)
-            elif self._sandbox_answers(body.call):
+            elif self._sandbox_answers(body, question.source_id in self._unruled):
                 self._auditor.answered_by_sandbox(question)
                 self._conversation.answer_unseen(question.id, once)
 
-    def _sandbox_answers(self, call: ToolCall) -> bool:
-        """An agent with a gate has been told not to ask, so the user wanted any question that it puts."""
+    def _sandbox_answers(self, question: Question, is_unruled: bool) -> bool:
+        """An agent with a gate has been told not to ask, so its questions are mostly the user's own rules."""
         leg, status = self._conversation.leg, self._conversation.status
+        is_unruled |= leg.offers_always_unless_ruled and any(
+            one.kind == "allow_always" for one in question.choices
+        )
         return (
             self.setting is Approvals.SANDBOXED
             and status.sandbox.confined
-            and not (leg.gate or status.sandbox.also_asks or status.mode in leg.holding_modes)
-            and call.kind != "switch_mode"
+            and (not leg.gate or (is_unruled and not status.ungated))
+            and not (status.sandbox.also_asks or status.mode in leg.holding_modes)
+            and question.call.kind != "switch_mode"
         )
 
     def _set_ungated(self, problem: str) -> None:
@@ -228,6 +237,12 @@ class Approver(LaunchHook, Observer):
         ):
             self._auditor.decided(intent.id, "refused", Actor("sandbox"), objection)
             return objection
+        if (
+            self.sandbox
+            and intent.action is Action.COMMAND
+            and await self.sandbox.has_no_rule(intent.call.command)
+        ):
+            self._unruled.add(intent.id)
         setting = self.gate_setting
         if setting is not Approvals.AGENT and await self._guard.writes_only_notes(intent):
             self._auditor.decided(intent.id, "allowed", TRIPOD, "The agent's own plan or memory")

@@ -1,17 +1,36 @@
 """What an agent is told of its sandbox."""
 
-OPENING = "Tripod's sandbox:"
-LEFT = f"{OPENING} you are no longer in it."
-CARRY_ON = "The sandbox had to restart, which ended what you were running. Carry on with the task."
+from tripod.app.conversation.conversation import Conversation
+from tripod.app.conversation.hooks import Observer
+from tripod.app.conversation.model.entries import Message
+from tripod.app.sandbox.install import IS_LINUX
+from tripod.app.sandbox.relays import address_for
+from tripod.app.sandbox.services import SandboxServices
+
+_OPENING = "Tripod's sandbox:"
 _RULES = (
     "you work inside it. You can write in this project and in $TMPDIR, install packages from the usual"
     " registries, and commit. Other folders are read-only, as are git's and agents' settings and hooks."
-    " Credentials are hidden, and you cannot push. The user is asked about any other host. localhost is the"
-    " sandbox's own, and the user gets a link to any server that you leave running there."
-    " Do not try to get round a refusal."
+    " Credentials are hidden, and you cannot push. The user is asked about any other host. Unix sockets"
+    " cannot be made, so use TCP. localhost is the sandbox's own: the user reaches a server that you leave"
+    " running at http://{address}:PORT. Do not try to get round a refusal."
 )
 
 
-def briefing(*, has_tools: bool) -> str:
-    way = "use the tool run_outside, which asks the user" if has_tools else "tell the user"
-    return f"{OPENING} {_RULES} If the task needs more, {way}."
+class Briefer(Observer):
+    def __init__(self, conversation: Conversation, services: SandboxServices) -> None:
+        self._conversation = conversation
+        self._services = services
+
+    def message_posted(self, message: Message) -> None:
+        conversation, status = self._conversation, self._conversation.status
+        in_turn = conversation.is_in_turn
+        is_inside = status.sandbox.confined if in_turn else self._services.safety.is_sandboxed(conversation)
+        if is_inside == status.sandbox.briefed and (status.session_id or in_turn or not is_inside):
+            return
+        way = "use the tool run_outside, which asks the user" if self._services.has_tools else "tell the user"
+        rules = _RULES.format(address=address_for(conversation.project) if IS_LINUX else "localhost")
+        text = f"{rules} If the task needs more, {way}." if is_inside else "you are no longer in it."
+        conversation.remove_context(_OPENING)
+        conversation.add_context(f"{_OPENING} {text}")
+        conversation.update_sandbox(briefed=is_inside)

@@ -10,8 +10,6 @@ from tripod.app.sandbox.install import Runtime
 from tripod.app.sandbox.sandbox import Sandbox
 from tripod.app.sandbox.server import Control, SandboxServer
 
-FIX_OPENING = "\nTo fix it, run: "
-
 
 class SandboxConfinement:
     def __init__(
@@ -22,19 +20,18 @@ class SandboxConfinement:
         run: Callable[[Sandbox, Control], Awaitable[None]],
     ) -> None:
         self._server = server
-        self._sandbox = sandbox
+        self.sandbox = sandbox
         self._key = server.register(lambda control: run(sandbox, control))
         self.prefix = server.prefix(runtime, self._key)
 
     async def entered(self) -> Inside:
-        if isinstance(result := await asyncio.shield(self._sandbox.entered), LaunchError):
+        if isinstance(result := await asyncio.shield(self.sandbox.entered), LaunchError):
             raise result
         return result
 
-    def explain(self, output: str) -> str:
+    def failure(self, output: str) -> LaunchError:
         found = diagnose(output)
-        fix = FIX_OPENING + found.fix if found.fix else ""
-        return f"The sandbox cannot be enforced, so nothing was run. {found.cause}{fix}"
+        return LaunchError(f"The sandbox cannot be enforced, so nothing was run. {found.cause}", found.fix)
 
     def release(self) -> None:
         self._server.unregister(self._key)

@@ -9,7 +9,7 @@ from pathlib import Path
 from tripod.app.masking import has_password_in_url, looks_secret
 from tripod.app.sandbox import defaults
 from tripod.app.sandbox.install import Runtime
-from tripod.app.sandbox.planning import Task
+from tripod.app.sandbox.planning import Scope
 from tripod.app.trust.reading import FolderReader
 from tripod.legs.sandbox import hosts_in, values_of
 
@@ -17,26 +17,38 @@ _ALSO_SECRET = re.compile(
     r"AWS_(?!(DEFAULT_)?REGION).*|OP_SESSION.*|BW_SESSION|.*(_DSN|WEBHOOK.*|CONNECTION_STRING)"
 )
 # git counts its settings, and fails if one is missing. The user's proxy is for the runtime alone.
-_KEPT = ("GIT_CONFIG_*", "*_proxy", "*_PROXY")
+_KEPT = ("GIT_CONFIG_KEY_*", "GIT_CONFIG_VALUE_*", "*_proxy", "*_PROXY")
 _NPM_LOGIN = re.compile(r"\s*(//|_auth|_password|username|key\b|cert\b|cache\b)")
 
 
 def without_secrets(environment: Mapping[str, str], wanted: Iterable[str]) -> dict[str, str]:
     """`wanted` has patterns for the names that stay in any case."""
     kept = (*_KEPT, *wanted)
-    return {
+    others = {
         name: value
         for name, value in environment.items()
         if any(fnmatchcase(name, pattern) for pattern in kept)
         or not (looks_secret(name, value) or _ALSO_SECRET.fullmatch(name))
     }
+    for name, key in environment.items():
+        if (value := name.replace("GIT_CONFIG_KEY_", "GIT_CONFIG_VALUE_")) != name and _is_secret_setting(
+            key, environment.get(value, "")
+        ):
+            others |= {name: "tripod.hidden", value: ""}
+    return others
 
 
-def inside_environment(given: Mapping[str, str], task: Task, runtime: Runtime, npmrc: Path) -> dict[str, str]:
+def _is_secret_setting(key: str, value: str) -> bool:
+    return key.lower().endswith("extraheader") or looks_secret("", key) or looks_secret("", value)
+
+
+def inside_environment(
+    given: Mapping[str, str], scope: Scope, runtime: Runtime, npmrc: Path
+) -> dict[str, str]:
     """`given` has no secrets. Blocks."""
-    added = {name: str(task.caches / folder) for name, folder in defaults.CACHE_VARIABLES.items()}
-    added |= dict.fromkeys(("TMPDIR", "TMP", "TEMP", "XDG_RUNTIME_DIR"), str(task.temporary))
-    added["MAVEN_OPTS"] = f"-Dmaven.repo.local={task.caches / 'maven'} {given.get('MAVEN_OPTS', '')}".strip()
+    added = {name: str(scope.caches / folder) for name, folder in defaults.CACHE_VARIABLES.items()}
+    added |= dict.fromkeys(("TMPDIR", "TMP", "TEMP", "XDG_RUNTIME_DIR"), str(scope.temporary))
+    added["MAVEN_OPTS"] = f"-Dmaven.repo.local={scope.caches / 'maven'} {given.get('MAVEN_OPTS', '')}".strip()
     # git reaches ssh hosts through socat, and opencode would download its own rg.
     programs = (str(path.parent) for name, path in runtime.programs.items() if name != "bwrap")
     added["PATH"] = os.pathsep.join(
@@ -45,8 +57,8 @@ def inside_environment(given: Mapping[str, str], task: Task, runtime: Runtime, n
     if npmrc.exists():
         added["npm_config_userconfig"] = str(npmrc)
     # npm warns of this setting, and without it pnpm makes a store in the project.
-    if (task.project / "pnpm-lock.yaml").exists():
-        added |= dict.fromkeys(("npm_config_store_dir", "pnpm_config_store_dir"), str(task.caches / "pnpm"))
+    if (scope.project / "pnpm-lock.yaml").exists():
+        added |= dict.fromkeys(("npm_config_store_dir", "pnpm_config_store_dir"), str(scope.caches / "pnpm"))
     own_caches = Path(given.get("XDG_CACHE_HOME") or Path(given.get("HOME", "/"), ".cache"))
     if (browsers := own_caches / "ms-playwright").is_dir():
         added["PLAYWRIGHT_BROWSERS_PATH"] = given.get("PLAYWRIGHT_BROWSERS_PATH", str(browsers))
@@ -56,7 +68,7 @@ def inside_environment(given: Mapping[str, str], task: Task, runtime: Runtime, n
         for name, value in given.items()
         if name.lower() not in replaced and not name.lower().endswith("_proxy")
     }
-    return kept | added | dict(task.needs.environment)
+    return kept | added | dict(scope.needs.environment)
 
 
 def npm_settings(reader: FolderReader) -> str:

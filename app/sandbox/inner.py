@@ -71,7 +71,7 @@ def _environment(given: dict[str, str], git_settings: str) -> dict[str, str]:
     runtimes = {name: value for name, value in os.environ.items() if name not in _NOT_THE_RUNTIMES}
     environment = given | {name: value for name, value in runtimes.items() if not name.startswith("SRT_")}
     # The runtime lists private networks too, which only its proxy can reach.
-    environment |= dict.fromkeys(("no_proxy", "NO_PROXY"), "localhost,127.0.0.1,::1")
+    environment |= dict.fromkeys(("no_proxy", "NO_PROXY"), "localhost,127.0.0.1,::1,0.0.0.0")
     settings = (given.get("GIT_CONFIG_PARAMETERS"), runtimes.get("GIT_CONFIG_PARAMETERS"), git_settings)
     return environment | {"GIT_CONFIG_PARAMETERS": " ".join(filter(None, settings))}
 

@@ -1,6 +1,6 @@
 """Keeps an agent's login the same inside and outside, so that a renewed token is not lost. Blocks."""
 
-import os
+import json
 from contextlib import suppress
 from pathlib import Path
 from tempfile import NamedTemporaryFile
@@ -22,26 +22,56 @@ class LoginSync:
         self._outside = real(login.path)
         self._inside = login.copy or self._outside
         self._agreed = _read(self._outside)
+        self._is_backed_up = False
         if login.copy:
             _write(login.copy, self._agreed)
 
-    def sync(self) -> Path | None:
+    def sync(self, *, is_working: bool) -> Path | None:
         """If the login was given something to run, takes that back, and gives the place where it is kept."""
         inside, commands_in = _read(self._inside), self._login.commands_in
-        is_link = self._inside.is_symlink()
-        if is_link or commands_in(object_in(inside)) - commands_in(object_in(self._agreed)):
+        is_unsafe = self._inside.is_symlink() or commands_in(object_in(inside)) - commands_in(
+            object_in(self._agreed)
+        )
+        # The user changes the real file too, by logging in.
+        if is_unsafe and (is_working or self._login.copy):
             _write(kept := new_place(self._set_aside, self._inside), inside or "{}")
             _write(self._inside, self._agreed)
             return kept
-        # A file that is empty, or half written, is no new login.
-        if inside != self._agreed and object_in(inside):
-            if self._login.copy:
-                _write(self._outside, inside)
+        if inside != self._agreed and is_working:
+            self._back_up()
+        if self._login.copy:
+            self._merge(inside)
+        elif object_in(inside):
             self._agreed = inside
-        elif self._login.copy and (outside := _read(self._outside)) != self._agreed:
-            _write(self._inside, outside)
-            self._agreed = outside
         return None
+
+    def _merge(self, inside: str) -> None:
+        """The agent can renew an entry that has not changed outside. It can add or remove none."""
+        text = _read(self._outside)
+        outside, agreed = object_in(text), object_in(self._agreed)
+        renewed = {
+            key: value
+            for key, value in object_in(inside).items()
+            if key in outside and value != outside[key] == agreed.get(key)
+        }
+        if renewed:
+            self._back_up()
+            _write(self._outside, text := json.dumps(outside | renewed, indent=2))
+        if text != self._agreed:
+            if object_in(text) != object_in(inside):
+                _write(self._inside, text)
+            self._agreed = text
+
+    def _back_up(self) -> None:
+        if self._agreed and not self._is_backed_up:
+            (folder := self._set_aside.with_name("previous-logins")).mkdir(
+                mode=0o700, parents=True, exist_ok=True
+            )
+            _write(
+                folder / f"{self._outside.parent.name.strip('.')}-{self._outside.name.strip('.')}",
+                self._agreed,
+            )
+            self._is_backed_up = True
 
 
 def _read(path: Path) -> str:
@@ -59,4 +89,4 @@ def _write(path: Path, text: str) -> None:
         return
     with NamedTemporaryFile("w", encoding="utf-8", dir=path.parent, delete=False) as draft:
         draft.write(text)
-    os.replace(draft.name, path)  # noqa: PTH105 (it has only a name)
+    Path(draft.name).replace(path)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tripod.app.sandbox.install import IS_LINUX, Runtime
 from tripod.app.sandbox.policy import Policy, is_under
+from tripod.app.sandbox.shared_git import SharedGit
 from tripod.legs.wire import Json
 
 # Each entry is a mount, and bubblewrap takes longer for each one that it adds.
@@ -21,8 +22,11 @@ class Mounts:
     So on Linux the home folder is an empty one, with each entry that is not hidden mounted in it.
     """
 
-    def __init__(self, policy: Policy) -> None:
+    def __init__(self, policy: Policy, run: Path) -> None:
         self._policy = policy
+        self.shared_git = (
+            SharedGit(policy.shared_git, run / "git") if IS_LINUX and policy.shared_git else None
+        )
         home = policy.home
         entries = sorted(home.iterdir()) if IS_LINUX and home.is_dir() and home != Path("/") else None
         self._home_entries = entries if entries is not None and len(entries) <= _MOST_HOME_ENTRIES else None
@@ -45,11 +49,12 @@ class Mounts:
             for one in usual
             if one.exists() and not any(is_under(path, [one]) for path in policy.writable)
         ]
+        lock = [policy.shared_git / "packed-refs.lock"] if policy.shared_git and not IS_LINUX else []
         config: Json = {
             # With no host listed, Tripod is asked about each one.
             "network": {"allowedDomains": [], "deniedDomains": [], "allowLocalBinding": True},
             "filesystem": {
-                "allowWrite": _literal(policy.writable),
+                "allowWrite": _literal((*policy.writable, *lock)),
                 "denyWrite": _literal((*self.protected, *policy.other_branches, *closed)),
                 "denyRead": _literal(self.hidden),
                 "allowRead": _literal(policy.visible),
@@ -61,17 +66,19 @@ class Mounts:
             config["ripgrep"] = {"command": programs["rg"]}
         return config
 
+    def unmounted(self) -> list[Json]:
+        """The protected paths on which the runtime is only to report."""
+        return _literal(path for path in self._policy.protected if path not in self.protected)
+
     def first_arguments(self) -> str:
         """For bubblewrap, ahead of the runtime's own mounts."""
-        if self._home_entries is None:
-            return ""
-        words = ["--tmpfs", str(self._policy.home)]
-        for entry in (one for one in self._home_entries if one not in self._policy.hidden):
+        words = ["--tmpfs", str(self._policy.home)] if self._home_entries is not None else []
+        for entry in (one for one in self._home_entries or () if one not in self._policy.hidden):
             source = (
                 ("--symlink", str(entry.readlink())) if entry.is_symlink() else ("--ro-bind-try", str(entry))
             )
             words += (*source, str(entry))
-        return shlex.join(words)
+        return shlex.join((*words, *(self.shared_git.arguments() if self.shared_git else ())))
 
     def last_arguments(self) -> str:
         """The runtime leaves a hidden folder writable, and what is written there would be lost."""

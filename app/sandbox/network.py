@@ -59,9 +59,9 @@ class Network:
             return _phrase(host, "it is Tripod's own page")
         if is_in(allowed):
             self._record(host, "allowed", _SANDBOX, "A provider, a registry or a host in config.toml")
-        elif is_in(self._rules.of(self._conversation.home_project).hosts):
+        elif host in self._rules.of(self._conversation.home_project).hosts:
             self._record(host, "allowed", Actor("rule"), "Always allow in this project")
-        elif is_in(self._conversation.status.sandbox.once_hosts):
+        elif host in self._conversation.status.sandbox.once_hosts:
             self._record(host, "allowed", Actor("rule"), "Allowed until the turn ends")
         elif is_in(declined):
             self._record(host, "refused", _SANDBOX, "The agent's own telemetry or updates")
@@ -88,6 +88,10 @@ class Network:
         conversation.update_sandbox(once_hosts=_without(host, conversation.status.sandbox.once_hosts))
         self._auditor.setting_changed("allowed host", host, "", actor)
         conversation.notify(Notice(f"{actor.description} revoked {host}."))
+
+    def dismiss(self, host: str) -> None:
+        unanswered = self._conversation.status.sandbox.unanswered_hosts
+        self._conversation.update_sandbox(unanswered_hosts=_without(host, unanswered))
 
     def turn_ended(self) -> None:
         self._conversation.update_sandbox(once_hosts=())
@@ -128,14 +132,19 @@ class Network:
         self._record(host, "refused", by or _SANDBOX, _REJECT.name if by else "It was not answered")
         listed = (*_without(host, self._conversation.status.sandbox.refused_hosts), host)
         self._conversation.update_sandbox(refused_hosts=listed[-_MOST_LISTED:])
-        if not by:
+        if by:
+            self.dismiss(host)
+        else:
             text = f"The sandbox refused {host}, since the question was not answered."
-            self._conversation.notify(Notice(text, "warning", host=host))
+            self._conversation.notify(Notice(text))
+            unanswered = (*_without(host, self._conversation.status.sandbox.unanswered_hosts), host)
+            self._conversation.update_sandbox(unanswered_hosts=unanswered[-_MOST_OPEN:])
         self._refusals.tell_agent(f"The sandbox refused a connection to {host}: {why}.")
 
     async def _grant(self, host: str, actor: Actor, *, always: bool) -> None:
         conversation, status = self._conversation, self._conversation.status.sandbox
         self._refused.pop(host, None)
+        self.dismiss(host)
         once = (*_without(host, status.once_hosts), host)
         conversation.update_sandbox(refused_hosts=_without(host, status.refused_hosts), once_hosts=once)
         if not always:

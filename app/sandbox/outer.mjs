@@ -12,7 +12,8 @@ import { pathToFileURL } from "node:url";
 
 /**
  * @typedef {object} Start
- * @property {object} config
+ * @property {{filesystem: {denyWrite: object[]}}} config
+ * @property {object[]} unmounted Paths whose writes are reported, and not stopped.
  * @property {string} command What to run inside.
  * @property {string} folder Has the sockets.
  * @property {Record<string, string>} environment For this process.
@@ -77,12 +78,14 @@ async function run(start) {
     const reason = await ask(address);
     return reason ? { allow: false, reason } : true;
   };
-  await manager.initialize(start.config, decide, true);
+  const { filesystem } = start.config;
+  const reported = { ...filesystem, denyWrite: [...filesystem.denyWrite, ...start.unmounted] };
+  await manager.initialize({ ...start.config, filesystem: reported }, decide, true);
   const violations = manager.getSandboxViolationStore();
   violations.subscribe(() => {
     for (const { line } of violations.getViolations(1)) send({ violation: line });
   });
-  const wrapped = await manager.wrapWithSandbox(start.command, "/bin/sh");
+  const wrapped = await manager.wrapWithSandbox(start.command, "/bin/sh", { filesystem });
   const inner = connect(join(start.folder, "inner"));
   await once(inner, "connect");
   child = spawn("/bin/sh", ["-c", process.platform === "linux" ? withOwnMounts(wrapped, start) : wrapped], {

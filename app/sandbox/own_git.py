@@ -4,7 +4,6 @@ git itself stays outside, where it has the user's keys and logins. Its hooks, fi
 These calls block.
 """
 
-import json
 import os
 import re
 import shlex
@@ -14,13 +13,14 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
+from tripod.app.agent_folders import for_entering, restorable
 from tripod.app.conversation.model.errors import Refusal
 from tripod.app.sandbox.repository import Repository, repository_of
-from tripod.app.search_path import outside_program, without_programs_in
 from tripod.app.workspace.git import with_settings
 
-_RESTORED = "TRIPOD_GIT_RESTORED"
 _SECONDS = 10
+# Users link these to folders that several repositories share.
+_MAY_BE_LINKS = ("hooks", "config", "lfs")
 # Not post-index-change, which would start a sandbox for each look at the status.
 _HOOKS = (
     "applypatch-msg pre-applypatch post-applypatch pre-commit pre-merge-commit prepare-commit-msg commit-msg "
@@ -54,11 +54,10 @@ exec {git} "$@"
 
 
 def guarding_variables(
-    folder: Path, task: Path, inherited: Mapping[str, str], prefix: tuple[str, ...], scripts: Path
+    folder: Path, inherited: Mapping[str, str], prefix: tuple[str, ...], scripts: Path
 ) -> dict[str, str]:
-    """For git in `folder`. The agent works in `task`, and `prefix` puts a command into its sandbox."""
-    repository, worked_in = repository_of(folder), repository_of(task)
-    environment = without_programs_in(worked_in.root if worked_in else task, inherited)
+    """For git in `folder`. `prefix` puts a command into the sandbox."""
+    repository, environment = repository_of(folder), for_entering(inherited)
     if repository:
         _require_untampered(repository)
     listed = _ask(folder, environment, "config", "-z", "--get-regexp", _COMMANDS).split("\0")[:-1]
@@ -81,23 +80,16 @@ def guarding_variables(
         "TRIPOD_GIT_LFS_HOOKS": " ".join(_lfs_hooks(folder / hooks)),
         "TRIPOD_GIT_OWN": str(repository.own) if repository else os.devnull,
     }
-    changed = {name: value for name, value in environment.items() if inherited.get(name) != value}
-    # git puts its own programs on PATH.
-    return changed | {_RESTORED: json.dumps({name: inherited.get(name) for name in (*changed, "PATH")})}
-
-
-def without_guard(environment: Mapping[str, str]) -> dict[str, str]:
-    """For a hook, whose own git is inside already."""
-    restored = {**environment, **json.loads(environment.get(_RESTORED, "{}")), _RESTORED: None}
-    return {name: value for name, value in restored.items() if value is not None}
+    return restorable(inherited, environment)
 
 
 def _require_untampered(repository: Repository) -> None:
     """git writes through a link, and takes its settings from where `commondir` says."""
     own = repository.own
     found = [own / "commondir"] if own == repository.common and (own / "commondir").exists() else []
-    places = (*own.glob("*"), *own.glob("rebase-*/*"), *own.glob("logs/*"), *own.glob("sequencer/*"))
-    found += (path for path in places if path.is_symlink() and path.name not in ("hooks", "config", "lfs"))
+    found += (path for path in own.glob("*") if path.is_symlink() and path.name not in _MAY_BE_LINKS)
+    for name in ("logs", "refs", "rebase-merge", "rebase-apply", "sequencer"):
+        found += filter(Path.is_symlink, (own / name).rglob("*"))
     if found:
         raise Refusal(f"{found[0]} would lead git out of this repository, so Tripod ran no git. Remove it.")
 
@@ -105,7 +97,7 @@ def _require_untampered(repository: Repository) -> None:
 def _ask(folder: Path, environment: Mapping[str, str], *arguments: str) -> str:
     try:
         done = subprocess.run(
-            (outside_program("git", folder, environment), *arguments),
+            ("git", *arguments),
             cwd=folder,
             env=environment,
             stdin=subprocess.DEVNULL,

@@ -1,4 +1,4 @@
-"""Works out one process's sandbox from its task, its agent and the user's settings. These calls block."""
+"""Works out one process's sandbox from its scope, its agent and the user's settings. These calls block."""
 
 import os
 import shutil
@@ -43,7 +43,9 @@ class Installation:
 
 
 @dataclass(frozen=True)
-class Task:
+class Scope:
+    """What one confined process works on."""
+
     project: Path
     # The user's, with its secrets.
     environment: Mapping[str, str]
@@ -62,43 +64,46 @@ def private_folder(scratch: Path) -> Path:
     return scratch / "agent"
 
 
-def plan_policy(installation: Installation, task: Task, run: Path) -> tuple[Policy, list[Path]]:
+def plan_policy(installation: Installation, scope: Scope, run: Path) -> tuple[Policy, list[Path]]:
     """Also gives the folders to hold in place. `run` has this process's sockets, beside those of others."""
-    reader, needs, project = FolderReader(task.project, task.environment), task.needs, real(task.project)
+    reader, needs, project = FolderReader(scope.project, scope.environment), scope.needs, real(scope.project)
     repository = repository_of(project)
     in_worktree = repository and repository.root.is_relative_to(installation.home)
     root = repository.root if repository and in_worktree else project
     write, read, hide = (
-        [real(expand_home(text, task.environment)) for text in listed]
+        [real(expand_home(text, scope.environment)) for text in listed]
         for listed in (installation.settings.write, installation.settings.read, installation.settings.hide)
     )
     _require_safe(installation, reader.home, root, write, read)
-    git = git_paths(repository, task.branch) if repository else GitPaths()
-    folders = [root, task.temporary, task.caches, *needs.write, *write]
-    attachments = [task.attachments] if task.attachments else []
+    git = git_paths(repository, scope.branch) if repository else GitPaths()
+    protected = git.protected | _protected(installation, scope, reader, root)
+    write = [path for path in write if not is_under(path, map(real, protected))]
+    # One inside the project could be a link to anywhere.
+    agents = (path for path in needs.write if not path.is_relative_to(scope.project))
+    folders = [root, scope.temporary, scope.caches, *agents, *write]
+    attachments = [scope.attachments] if scope.attachments else []
     for folder in (*folders[1:], *needs.protect, *attachments):
         if not os.path.lexists(folder):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     # Its age shows when it was last used.
-    task.caches.touch()
-    protected = git.protected | _protected(installation, task, reader, root)
+    scope.caches.touch()
     held = [
         base / name for base in {root, project} for leg in installation.legs for name in leg.settings_folders
     ]
     if not repository or repository.root != project:
         held.append(project / ".git")
         protected[project / ".git"] = "git's settings and hooks"
-    if task.scratch:
+    if scope.scratch:
         # As a folder of its own, it cannot be swapped for a link.
-        folders += (task.scratch, private_folder(task.scratch))
-        (task.scratch / LEADER_FILE).touch()
-        protected[task.scratch / LEADER_FILE] = _TRIPOD
-    hidden = _hidden(installation, task, reader) | {run.parent: _TRIPOD}
+        folders += (scope.scratch, private_folder(scope.scratch))
+        (scope.scratch / LEADER_FILE).touch()
+        protected[scope.scratch / LEADER_FILE] = _TRIPOD
+    hidden = _hidden(installation, scope, reader) | {run.parent: _TRIPOD}
     own_programs = (PACKAGE_ROOT, Path(sys.prefix), Path(sys.base_prefix), installation.installs)
     shown = (
         *needs.read,
         *needs.protect,
-        *(one for leg in filter(None, [task.leg]) for one in leg.own_paths(reader)),
+        *(one for leg in filter(None, [scope.leg]) for one in leg.own_paths(reader)),
     )
     policy = new_policy(
         reader.home,
@@ -113,6 +118,7 @@ def plan_policy(installation: Installation, task: Task, run: Path) -> tuple[Poli
         protected=protected,
         hidden=hidden | dict.fromkeys(hide, "it is in your [sandbox] hide list"),
         other_branches=git.other_branches,
+        shared_git=git.shared,
     )
     return policy, [path for path in map(real, (*held, *git.placeholders)) if path in policy.protected]
 
@@ -165,7 +171,7 @@ def _named_by(reader: FolderReader, *variables: str) -> Iterator[Path]:
     return (Path(one) for one in values if one.startswith("/") and not one.startswith("/dev/"))
 
 
-def _protected(installation: Installation, task: Task, reader: FolderReader, root: Path) -> dict[Path, str]:
+def _protected(installation: Installation, scope: Scope, reader: FolderReader, root: Path) -> dict[Path, str]:
     found = {
         path: what
         for what, names in defaults.PROTECTED.items()
@@ -174,21 +180,21 @@ def _protected(installation: Installation, task: Task, reader: FolderReader, roo
     }
     start_up = _named_by(reader, "ZDOTDIR", "BASH_ENV", "ENV", "GIT_CONFIG_GLOBAL")
     found |= dict.fromkeys(start_up, "a start-up file")
-    outside = (folder for folder in path_folders(task.environment) if not real(folder).is_relative_to(root))
+    outside = (folder for folder in path_folders(scope.environment) if not real(folder).is_relative_to(root))
     found |= dict.fromkeys(outside, "a folder on PATH")
     for leg in installation.legs:
-        bases = (reader.home, root, task.project)
+        bases = (reader.home, root, scope.project)
         found |= {base / name: _AGENT_SETTINGS for base in bases for name in leg.own_files}
-        others = () if task.leg and leg.id == task.leg.id else leg.own_paths(reader)
+        others = () if scope.leg and leg.id == scope.leg.id else leg.own_paths(reader)
         found |= dict.fromkeys((*others, *_named_by(reader, *leg.own_folder_variables)), _AGENT_SETTINGS)
-    found |= dict.fromkeys(task.needs.protect, _AGENT_SETTINGS)
-    editors = (base / name for base in (root, task.project) for name in defaults.EDITOR_SETTINGS)
+    found |= dict.fromkeys(scope.needs.protect, _AGENT_SETTINGS)
+    editors = (base / name for base in (root, scope.project) for name in defaults.EDITOR_SETTINGS)
     found |= {path: "an editor's settings, which can start programs" for path in editors if path.exists()}
     own = (*PACKAGE_ROOT.glob("*"), Path(sys.prefix), installation.installs, installation.config_file)
     return found | dict.fromkeys(own, _TRIPOD)
 
 
-def _hidden(installation: Installation, task: Task, reader: FolderReader) -> dict[Path, str]:
+def _hidden(installation: Installation, scope: Scope, reader: FolderReader) -> dict[Path, str]:
     found = {
         path: what
         for what, names in defaults.HIDDEN.items()
@@ -200,8 +206,8 @@ def _hidden(installation: Installation, task: Task, reader: FolderReader) -> dic
         if has_password_in_url(reader.text(file) or ""):
             found[file] = "registry credentials"
     for leg in installation.legs:
-        if not (task.leg and leg.id == task.leg.id):
+        if not (scope.leg and leg.id == scope.leg.id):
             found |= dict.fromkeys(leg.own_paths(reader), "another agent's login and sessions")
-    found |= dict.fromkeys(task.needs.hide, "the sessions of other projects")
+    found |= dict.fromkeys(scope.needs.hide, "the sessions of other projects")
     found |= dict.fromkeys((installation.home, installation.config_file), _TRIPOD)
     return {path: what for path, what in found.items() if not reader.home.is_relative_to(real(path))}

@@ -18,6 +18,9 @@ class Policy:
     hidden: Mapping[Path, str]
     # Inside a hidden folder.
     visible: tuple[Path, ...]
+    # All that is never writable, wherever it is.
+    never_writable: Mapping[Path, str]
+    shared_git: Path | None
 
     def why_hidden(self, path: Path) -> str:
         """What it is, as the end of a sentence. Empty if it can be read."""
@@ -39,6 +42,8 @@ class Policy:
                 return ""
             if place in self.hidden:
                 break
+            if place in self.never_writable:
+                return f"protected: {self.never_writable[place]}"
         return self.why_hidden(path) or "outside this task's folders"
 
     def shown_under(self, folder: Path) -> list[str]:
@@ -68,7 +73,8 @@ def new_policy(
     visible: Iterable[Path],
     protected: Mapping[Path, str],
     hidden: Mapping[Path, str],
-    other_branches: Iterable[Path] = (),
+    other_branches: Iterable[Path],
+    shared_git: Path | None,
 ) -> Policy:
     """Resolves the paths, and leaves out those that would have no effect."""
     writes = tuple(dict.fromkeys(map(real, writable)))
@@ -93,4 +99,6 @@ def new_policy(
         tuple(other_branches),
         {path: what for path, what in targets.items() if not is_in_hidden(path)},
         tuple(sorted(path for path in reads if is_in_hidden(path) and not is_under(path, writes))),
+        {real(path): what for path, what in protected.items()},
+        shared_git,
     )

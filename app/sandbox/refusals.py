@@ -18,8 +18,10 @@ _GATHER_SECONDS = 0.3
 _MOST_SHOWN, _MOST_UNTOLD, _MOST_IN_A_TURN = 5, 20, 1000
 _PATH = re.compile(r"(?<![\w./-])(?:~|\$HOME|\$\{HOME\})?/[\w.@+/-]+")
 # Programs try these as a matter of course, and do without. The last is inner.py's own attempt.
-_ROUTINE = re.compile(r"/(dev|proc|sys)/.*|.*/__pycache__(/.*)?|.*/tripod-self-test")
-_HINT = "To let it in, add the path under [sandbox] in config.toml."
+_ROUTINE = re.compile(r"/(dev|proc|sys)/.*|.*/__pycache__(/.*)?|.*/\.rustup|.*/tripod-self-test")
+_UNIX_SOCKET = re.compile(
+    r"listen EPERM.*\.(pipe|sock)|socket\.(socket|__init__)\(.*\s+(\^+\s+)?PermissionError"
+)
 
 
 class Refusals:
@@ -55,6 +57,15 @@ class Refusals:
         self._conversation.notify(notice)
         self.tell_agent(notice.text)
 
+    def note_output(self, output: str) -> None:
+        if (notice := about_sockets(output)) and ("socket", Path()) not in self._known:
+            self._known.add(("socket", Path()))
+            self._auditor.record(
+                ToolCall(name="Unix socket"), "refused", Actor("sandbox"), "None can be made"
+            )
+            self._conversation.notify(notice)
+            self.tell_agent(f"{notice.text} {notice.hint}")
+
     def tell_agent(self, text: str) -> None:
         self._untold = [*self._untold, text][-_MOST_UNTOLD:]
 
@@ -70,7 +81,16 @@ class Refusals:
 def notice_of(verb: str, names: Sequence[str], reason: str) -> Notice:
     more = f" and {len(names) - _MOST_SHOWN} more" * (len(names) > _MOST_SHOWN)
     text = f"The sandbox refused to {verb} {', '.join(names[:_MOST_SHOWN])}{more} ({reason})."
-    return Notice(text, "warning", hint="" if reason.startswith("protected") or "Tripod" in reason else _HINT)
+    hint = "To allow it, add its folder to write, under [sandbox] in config.toml."
+    return Notice(text, "warning", hint=hint if reason.startswith("outside") else "")
+
+
+def about_sockets(output: str) -> Notice | None:
+    """The runtime does not report these, so a program's own complaint is all that shows one."""
+    if not _UNIX_SOCKET.search(output[-20_000:]):
+        return None
+    text = "The sandbox refused to make a Unix socket, with which a program could reach Docker or ssh-agent."
+    return Notice(text, "warning", hint="Use a TCP port, `node --import tsx` for tsx, or run_outside.")
 
 
 def is_routine(call: str, path: Path) -> bool:

@@ -31,6 +31,8 @@ class GitPaths:
     other_branches: list[Path] = field(default_factory=list)
     # Protected folders that are to be made if they are missing, and removed again.
     placeholders: list[Path] = field(default_factory=list)
+    # For a worktree: the folder that it shares, in which git must be able to make a lock.
+    shared: Path | None = None
 
 
 def repository_of(folder: Path) -> Repository | None:
@@ -83,7 +85,7 @@ def git_paths(repository: Repository, branch: str) -> GitPaths:
 
 
 def _add_shared(paths: GitPaths, repository: Repository, branch: str) -> None:
-    common = repository.common
+    common = paths.shared = repository.common
     branch = branch or (ask_git(repository.root, "branch", "--show-current") or "").strip()
     shared = [common / name for name in ("objects", "reftable", "lfs", "rr-cache")]
     paths.protected |= {common / "objects" / name: "the repository's history" for name in ("pack", "info")}

@@ -5,6 +5,7 @@ inner.py tests the confinement, and becomes the command only when it is told to 
 """
 
 import asyncio
+import logging
 import re
 import shlex
 import shutil
@@ -15,7 +16,7 @@ from collections.abc import Coroutine, Mapping
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 from tripod.app.agent.confinement import Inside
 from tripod.app.agent.launch import LaunchError
@@ -26,10 +27,11 @@ from tripod.app.sandbox.channel import InnerChannel
 from tripod.app.sandbox.environment import inside_environment, npm_settings, npmrc_of, registries
 from tripod.app.sandbox.install import IS_LINUX, Runtime
 from tripod.app.sandbox.logins import LoginSync
+from tripod.app.sandbox.monitor import Findings, Monitor
 from tripod.app.sandbox.mounts import Mounts
 from tripod.app.sandbox.planning import (
     Installation,
-    Task,
+    Scope,
     add_expected_files,
     fill_private_folder,
     plan_policy,
@@ -52,25 +54,37 @@ _GIT_SETTINGS = "'commit.gpgSign=false' 'tag.gpgSign=false' 'gc.auto=0' 'mainten
 _VIOLATION = re.compile(r"(?:deny (?!network)|.*deny\(\d+\) (?=file-write))(\S+) (/.*)")
 
 
-class Listener(Protocol):
+_log = logging.getLogger(__name__)
+
+
+class Listener:
+    """Is told what one sandbox does. This one allows no host, and tells nobody."""
+
     async def decide_host(self, sandbox: "Sandbox", name: str, port: int) -> str:
         """Gives the reason for a refusal, or nothing."""
+        return "Nobody can be asked about this host."
 
-    def write_refused(self, sandbox: "Sandbox", call: str, path: Path) -> None: ...
+    def write_refused(self, sandbox: "Sandbox", call: str, path: Path) -> None:
+        pass
 
-    def is_working(self) -> bool:
-        """Whether a file that has just appeared can be the agent's."""
+    def is_working(self, sandbox: "Sandbox") -> bool:
+        """Whether a change since it was last asked is to be taken for the sandbox's."""
+        return True
 
-    def taken_back(self, path: Path, kept: Path | None) -> None: ...
+    def found(self, sandbox: "Sandbox", findings: Findings) -> None:
+        pass
 
-    def exposed(self, sandbox: "Sandbox", path: Path) -> None:
-        """The process is being ended for that."""
+    def links_changed(self, sandbox: "Sandbox") -> None:
+        pass
 
-    def links_changed(self) -> None: ...
+    def ended(self, sandbox: "Sandbox") -> None:
+        pass
 
 
 @dataclass(frozen=True)
-class Context:
+class Runner:
+    """What a sandbox is run with."""
+
     installation: Installation
     runtime: Runtime
     server: SandboxServer
@@ -81,25 +95,22 @@ class Context:
 class Sandbox:
     policy: Policy
 
-    def __init__(self, context: Context, task: Task, hosts: tuple[str, ...] = ()) -> None:
-        self.task = task
-        self.hosts = (*hosts, *task.needs.hosts, *context.installation.settings.hosts)
+    def __init__(self, runner: Runner, scope: Scope, hosts: tuple[str, ...] = ()) -> None:
+        self.scope = scope
+        self.hosts = (*hosts, *scope.needs.hosts, *runner.installation.settings.hosts)
         self.links: dict[int, str] = {}
         # It has a LaunchError for a result if the command is not to run.
         self.entered: asyncio.Future[Inside | LaunchError] = asyncio.Future()
         self.closed = asyncio.Event()
-        self._context = context
-        self._listener = context.listener
+        self._runner = runner
+        self._listener = runner.listener
         self._cleanup = AsyncExitStack()
         self._tasks: set[asyncio.Task[None]] = set()
         self._flushed = asyncio.Event()
         self._looking = asyncio.Lock()
-        self._logins: list[LoginSync] = []
-        self._watchdog: Watchdog | None = None
+        self._monitor: Monitor | None = None
         self._own_ports: set[int] | None = None
         self._pid = 0
-        # Stays true until one look after the work has ended.
-        self.has_worked = True
 
     @property
     def is_inside(self) -> bool:
@@ -120,6 +131,8 @@ class Sandbox:
                     await asyncio.gather(starting, *self._tasks, return_exceptions=True)
                     await self._look()
         finally:
+            self.links = {}
+            self._listener.ended(self)
             self.closed.set()
 
     async def settle(self) -> None:
@@ -131,7 +144,8 @@ class Sandbox:
         await self._look()
 
     async def is_outdated(self) -> bool:
-        return bool(self._watchdog and await asyncio.to_thread(self._watchdog.is_outdated))
+        watchdog = self._monitor and self._monitor.watchdog
+        return bool(watchdog and await asyncio.to_thread(watchdog.is_outdated))
 
     async def publish_later_servers(self) -> None:
         """Those that are listening now are the runtime's, Tripod's or the agent's own."""
@@ -149,7 +163,9 @@ class Sandbox:
         elif message.get("flushed"):
             self._flushed.set()
         elif found := _VIOLATION.fullmatch(text_at(message, "violation")):
-            self._listener.write_refused(self, found[1], Path(found[2]))
+            path = Path(found[2])
+            if not (self._monitor and self._monitor.note_write(path)):
+                self._listener.write_refused(self, found[1], path)
 
     async def _answer(self, question: Json) -> None:
         refusal = "Tripod could not decide."
@@ -164,17 +180,20 @@ class Sandbox:
 
     async def _enter_and_watch(self, environment: Mapping[str, str]) -> None:
         try:
-            relays = await self._enter(environment)
+            await self._watch(await self._enter(environment))
         except ConnectionResetError:
             # outer.mjs has the cause, and prints it.
             return
-        except (LaunchError, OSError) as error:
-            text = (
-                str(error) if isinstance(error, LaunchError) else f"The sandbox could not be set up: {error}"
-            )
-            self.entered.set_result(LaunchError(text))
-            self._control.send(fail=text)
-            return
+        # Whatever the cause, nothing may run unwatched.
+        except Exception as error:
+            if not isinstance(error, LaunchError | OSError):
+                _log.exception("Lost track of a sandbox")
+            failure = error if isinstance(error, LaunchError) else LaunchError(f"The sandbox failed: {error}")
+            if not self.entered.done():
+                self.entered.set_result(failure)
+            self._control.send(fail=str(failure))
+
+    async def _watch(self, relays: Relays) -> None:
         for count in range(sys.maxsize):
             await asyncio.sleep(_WATCH_SECONDS)
             await self._look()
@@ -183,10 +202,10 @@ class Sandbox:
                 with suppress(OSError):
                     if (links := await relays.publish(ports - self._own_ports)) != self.links:
                         self.links = links
-                        self._listener.links_changed()
+                        self._listener.links_changed(self)
 
     async def _enter(self, environment: Mapping[str, str]) -> Relays:
-        context, control = self._context, self._control
+        runner, control = self._runner, self._control
         preparing = asyncio.create_task(asyncio.to_thread(self._prepare, environment))
         try:
             listener, outer, inner = await asyncio.shield(preparing)
@@ -200,16 +219,16 @@ class Sandbox:
             raise LaunchError(f"The sandbox failed its self-test: {'; '.join(faults)}.")
         self._pid = pid = channel.sender
         (await asyncio.to_thread(channel.new_socket)).close()
-        relays = Relays(channel, address_for(self.task.project))
+        relays = Relays(channel, address_for(self.scope.project))
         self._cleanup.callback(relays.close)
-        if self._watchdog:
-            await asyncio.to_thread(self._watchdog.follow, pid)
+        if self._monitor and self._monitor.watchdog:
+            await asyncio.to_thread(self._monitor.watchdog.follow, pid)
             local = {port: name for name, port in map(split_port, self.hosts) if port and is_loopback(name)}
-            for port in local.keys() - {context.page_port}:
+            for port in local.keys() - {runner.page_port}:
                 await relays.open_outward(
                     port, "localhost" if local[port].endswith("localhost") else local[port]
                 )
-            if not self.task.leg:
+            if not self.scope.leg:
                 await self.publish_later_servers()
         inside = Inside(pid, channel.sender, channel.new_socket, self.closed.wait)
         channel.go()
@@ -218,23 +237,28 @@ class Sandbox:
 
     def _prepare(self, environment: Mapping[str, str]) -> tuple[socket.socket, Json, Json]:
         """Gives the socket for inner.py, and what each of the two programs is told."""
-        context, task, server = self._context, self.task, self._context.server
+        runner, scope, server = self._runner, self.scope, self._runner.server
         run = Path(tempfile.mkdtemp(dir=server.folder, prefix=""))
         self._cleanup.push_async_callback(asyncio.to_thread, shutil.rmtree, run, ignore_errors=True)
-        if task.scratch:
-            fill_private_folder(task.needs, private_folder(task.scratch))
-        self.policy, held = plan_policy(context.installation, task, run)
+        if scope.scratch:
+            fill_private_folder(scope.needs, private_folder(scope.scratch))
+        self.policy, held = plan_policy(runner.installation, scope, run)
         if IS_LINUX:
             held = server.placeholders.hold(held)
             self._cleanup.push_async_callback(asyncio.to_thread, server.placeholders.release, held)
-        add_expected_files(task.needs)
-        mounts, set_aside = Mounts(self.policy), server.state / "set-aside"
-        self._watchdog = Watchdog(self.policy, mounts, set_aside) if IS_LINUX else None
-        self._logins = [LoginSync(login, set_aside) for login in task.needs.logins]
-        programs = (context.runtime.node, *context.runtime.programs.values())
+        add_expected_files(scope.needs)
+        mounts, set_aside = Mounts(self.policy, run), server.state / "set-aside"
+        reader = FolderReader(scope.project, scope.environment)
+        self._monitor = Monitor(
+            Watchdog(self.policy, mounts, set_aside) if IS_LINUX else None,
+            [LoginSync(login, set_aside) for login in scope.needs.logins],
+            reader.lineage[-1],
+            reader.main_checkout,
+            mounts.shared_git,
+        )
+        programs = (runner.runtime.node, *runner.runtime.programs.values())
         if inside := next((one for one in programs if not self.policy.why_read_only(real(one))), None):
             raise LaunchError(f"The sandbox needs {inside}, which the agent could change. Take it off PATH.")
-        reader = FolderReader(task.project, task.environment)
         self.hosts += registries(reader)
         if self.policy.why_hidden(real(npmrc_of(reader))) and (text := npm_settings(reader)):
             (run / "npmrc").write_text(text, encoding="utf-8")
@@ -245,7 +269,8 @@ class Sandbox:
         path = (one for one in environment.get("PATH", "").split(":") if one.startswith("/"))
         trusted = [one for one in path if not is_under(real(Path(one)), self.policy.writable)]
         outer = {
-            "config": mounts.runtime_config(context.runtime),
+            "config": mounts.runtime_config(runner.runtime),
+            "unmounted": mounts.unmounted(),
             "first": mounts.first_arguments(),
             "last": mounts.last_arguments(),
             "command": shlex.join(("exec", sys.executable, "-IS", str(_INNER))),
@@ -260,9 +285,9 @@ class Sandbox:
         inner = {
             "command": self._control.hello["command"],
             "folder": self._control.hello["folder"],
-            "environment": inside_environment(environment, task, context.runtime, run / "npmrc"),
+            "environment": inside_environment(environment, scope, runner.runtime, run / "npmrc"),
             "git": _GIT_SETTINGS,
-            "test": mounts.self_test(task.project, run, context.page_port),
+            "test": mounts.self_test(scope.project, run, runner.page_port),
         }
         return listener, outer, inner
 
@@ -274,29 +299,11 @@ class Sandbox:
 
     async def _look_and_report(self) -> None:
         async with self._looking:
-            had_worked, self.has_worked = self.has_worked, self._listener.is_working()
-            taken, exposed = await asyncio.to_thread(self._inspect, had_worked or self.has_worked)
-        for path, kept in taken:
-            self._listener.taken_back(path, kept)
-        if exposed and self._watchdog:
-            self._watchdog = None
-            self._control.send(
-                fail=f"{exposed} was changed from outside, so the sandbox no longer covered it."
-            )
-            self._listener.exposed(self, exposed)
-
-    def _inspect(self, is_working: bool) -> tuple[list[tuple[Path, Path | None]], Path | None]:
-        taken: list[tuple[Path, Path | None]] = []
-        for login in self._logins:
-            with suppress(OSError):
-                taken += [(login.path, kept)] if (kept := login.sync()) else []
-        if not (watchdog := self._watchdog):
-            return taken, None
-        for path in watchdog.changed():
-            try:
-                if not is_working:
-                    return taken, path
-                taken.append((path, watchdog.take_back(path)))
-            except OSError:
-                return taken, path
-        return taken, watchdog.exposed()
+            if not (monitor := self._monitor):
+                return
+            findings = await asyncio.to_thread(monitor.look, is_working=self._listener.is_working(self))
+            if findings.ending:
+                monitor.watchdog = None
+                self._control.send(fail=findings.ending)
+        if findings != Findings():
+            self._listener.found(self, findings)

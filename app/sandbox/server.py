@@ -81,9 +81,8 @@ class SandboxServer:
         self._handlers.pop(key, None)
 
     def prefix(self, runtime: Runtime, key: str) -> tuple[str, ...]:
-        """NODE_OPTIONS can name a script in the project, which must not run outside."""
         paths = (runtime.node, _OUTER, runtime.module, self.folder / "control")
-        return ("/usr/bin/env", "-u", "NODE_OPTIONS", *map(str, paths), key)
+        return (*map(str, paths), key)
 
     async def close(self) -> None:
         if self._server:

@@ -1,5 +1,6 @@
 """The queries and statements for the worktrees that Tripod made."""
 
+import json
 from sqlite3 import Connection
 
 from tripod.app.store.read_transaction import ReadTransaction
@@ -43,3 +44,9 @@ def _restamp(database: Connection, folder: str) -> None:
     """A conversation's summary includes its worktree, so pages must draw it again."""
     revision = next_revision(database)
     database.execute("UPDATE conversations SET revision = ? WHERE project = ?", (revision, folder))
+
+
+def branch_of_worktree(db: ReadTransaction, folder: str) -> str:
+    """The one that it was made for, which it may have been switched from."""
+    row = db.database.execute("SELECT details FROM worktrees WHERE folder = ?", (folder,)).fetchone()
+    return str(json.loads(row[0])["name"]) if row else ""

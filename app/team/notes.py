@@ -8,6 +8,7 @@ from tripod.app.conversation.hooks import ContextProvider
 from tripod.app.conversation.model.entries import Notice
 from tripod.app.conversation.model.errors import Refusal
 from tripod.app.conversation.registry import Conversations
+from tripod.app.settings.approvals import Approvals
 from tripod.app.store import listing
 from tripod.app.store.notes import Note, add_note, change_note, notes_of, remove_note
 from tripod.app.store.rows import Summary
@@ -109,6 +110,7 @@ class NotesTool(ContextProvider):
             if given.text:
                 raise Refusal(f"Nothing was saved. Read the note as it is now, then try again:\n{known.text}")
         if given.text:
+            await self._require_no_looser(given.to)
             kind = given.kind or (known.kind if known else KINDS[0])
             note = await notebook.write(kind, given.text, summary.agent_name, over=known, to=given.to)
             self._texts_seen[note.id] = note.text
@@ -121,6 +123,16 @@ class NotesTool(ContextProvider):
         )
         index = _index(notes, _LISTED) or "There are no notes."
         return f"{index}\n\nOther conversations:{''.join(others) or ' none'}"
+
+    async def _require_no_looser(self, to: str) -> None:
+        """The note would be an instruction to an agent that is not confined."""
+        reader = await self.notebook.conversations.get(to) if to else None
+        if (
+            reader
+            and self._conversation.status.sandbox.confined
+            and reader.status.approvals is not Approvals.SANDBOXED
+        ):
+            raise Refusal("From the sandbox, a note can be addressed only to a Sandboxed conversation.")
 
     @property
     def _is_new(self) -> bool:

@@ -51,21 +51,23 @@ async def revoke(request: Request) -> Response:
 async def change_host(request: Request) -> Response:
     conversation, form = await conversation_of(request), await form_of(request)
     host, choice, actor = text_in(form, "host"), text_in(form, "choice"), await actor_of(request)
-    network = context_of(request).sandboxes.hook_of(conversation).network
-    if choice not in ("once", "always", "revoke"):
-        raise HTTPException(400, "choice must be one of: once, always, revoke.")
-    await (
-        network.revoke(host, actor)
-        if choice == "revoke"
-        else network.allow(host, actor, always=choice == "always")
-    )
+    network = context_of(request).sandboxes.of(conversation).reporter.network
+    match choice:
+        case "once" | "always":
+            await network.allow(host, actor, always=choice == "always")
+        case "revoke":
+            await network.revoke(host, actor)
+        case "dismiss":
+            network.dismiss(host)
+        case _:
+            raise HTTPException(400, "choice must be one of: once, always, revoke, dismiss.")
     await conversation.save()
     return await _drawn(request, conversation)
 
 
 async def change_grant(request: Request) -> Response:
     conversation, form = await conversation_of(request), await form_of(request)
-    sandbox = context_of(request).sandboxes.hook_of(conversation)
+    sandbox = context_of(request).sandboxes.of(conversation)
     await sandbox.set_revoked(
         text_in(form, "entry"), await actor_of(request), revoked=not form.get("restore")
     )
@@ -112,7 +114,7 @@ async def _drawn(request: Request, conversation: Conversation) -> Response:
         leg=conversation.leg,
         setting=_approver(request, conversation).setting,
         obstacles={setting: obstacle_to(setting, conversation.leg) for setting in Approvals},
-        sandbox=context_of(request).sandboxes.hook_of(conversation).overview(),
+        sandbox=await context_of(request).sandboxes.of(conversation).overview(),
         default=choices.default,
         overall_default=rules.overall_default,
         always={json.dumps(vars(rule)): rule for rule in choices.always},

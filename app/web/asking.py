@@ -21,6 +21,7 @@ from tripod.app.conversation.model.states import MID_TURN, State
 from tripod.app.history.export_summary import summary_json
 from tripod.app.roster.naming import agents_named
 from tripod.app.roster.roster import Availability
+from tripod.app.settings.approvals import Approvals
 from tripod.app.store.notifier import EVERYONE
 from tripod.app.store.schema import StoreError
 from tripod.app.web.actors import actor_of
@@ -95,12 +96,17 @@ async def make_branch(request: Request) -> Response:
     if inside := branches.records.at(project):
         project, base = Path(inside.origin), base or ("" if name == inside.name else inside.name)
 
+    approvals = approvals_in(form["approvals"]) if form.get("approvals") else None
+    sandboxed = (approvals or context.safety.rules.default_for(str(project))) is Approvals.SANDBOXED
+
     async def make() -> Json:
         with context.trust.environment_for(owner, environment_in(form)):
             git = branches.records.git_in(project, owner)
             exists = not base and bool(await refs.commit_of(git, f"refs/heads/{name}"))
             record = await branches.creator.create(
-                project, BranchRequest("existing" if exists else "new", name, base), owner
+                project,
+                BranchRequest("existing" if exists else "new", name, base, sandboxed=sandboxed),
+                owner,
             )
         said = f"Working on the {'existing' if exists else 'new'} branch {name}, in {record.folder}"
         return {"folder": str(record.folder), "remark": said}

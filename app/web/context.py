@@ -17,7 +17,7 @@ from tripod.app.conversation.registry import Conversations
 from tripod.app.history.session_import import StoredSessions
 from tripod.app.roster.roster import Availability, Roster
 from tripod.app.safety.safety import Safety
-from tripod.app.sandbox.service import Sandboxes
+from tripod.app.sandbox.sandboxes import Sandboxes
 from tripod.app.settings.settings import Settings
 from tripod.app.store.rows import ConversationRow, Summary
 from tripod.app.store.store import Store

@@ -120,7 +120,8 @@ async def _start_another(
                 conversation = context.conversations.draft(blank.leg, blank.project, status, id=id)
             else:
                 require_local(blank.leg, "working on a branch")
-                record = await context.branches.creator.create(blank.project, _request(form), blank.id)
+                wanted = replace(_request(form), sandboxed=context.safety.is_sandboxed(blank))
+                record = await context.branches.creator.create(blank.project, wanted, blank.id)
                 conversation = context.branches.draft(blank.leg, record, status, id)
         await asyncio.to_thread(
             _copy_attachments, blank, conversation, [one.name for one in message.attachments]

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tripod.app.search_path import outside_program
+from tripod.app.agent_folders import outside_environment
 from tripod.app.workspace.filtered_files import unchanged_files
 
 _DEADLINE_SECONDS = 10
@@ -50,12 +50,11 @@ def ask_git(
     seconds: float = _DEADLINE_SECONDS,
 ) -> str | None:
     """None for a plain folder, and when git is missing, fails or takes too long."""
-    environment = inert_environment(os.environ, settings or {})
+    environment = inert_environment(outside_environment(os.environ), settings or {})
     try:
         done = subprocess.run(
             # A git older than 2.31 takes settings only as arguments.
             ["git", *(word for pair in _INERT.items() for word in ("-c", "=".join(pair))), *arguments],
-            executable=outside_program("git", project, environment),
             cwd=project,
             env=environment,
             stdin=subprocess.DEVNULL,

@@ -5,7 +5,7 @@ import subprocess
 from contextlib import suppress
 from pathlib import Path
 
-from tripod.app.search_path import outside_program
+from tripod.app.agent_folders import outside_environment
 from tripod.app.workspace.git import ask_git
 
 PROBE_SECONDS = 5
@@ -67,7 +67,7 @@ def _ask_jj(root: Path) -> tuple[bool, list[str]]:
         said = subprocess.run(
             command,
             cwd=root,
-            executable=outside_program("jj", root, os.environ),
+            env=outside_environment(os.environ),
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=PROBE_SECONDS,

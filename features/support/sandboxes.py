@@ -13,23 +13,24 @@ from pathlib import Path
 from features.support.tasks import Project, Task, give_identity
 from features.support.world import LEG_IDS, REAL_INSTALLS
 from tripod.app.sandbox.planning import Installation
-from tripod.app.sandbox.service import Sandboxes
-from tripod.app.sandbox.shared import Shared
+from tripod.app.sandbox.sandboxes import Sandboxes
+from tripod.app.sandbox.services import SandboxServices
 from tripod.app.settings.sandbox import SandboxSettings
 from tripod.legs import BUILT_IN
 
+SHELL_AGENT = (sys.executable, "-IS", str(Path(__file__).with_name("shell_agent.py")))
 AGENTS = ("Claude Code", "pi", "opencode", "Plain")
 
 
-def unused_sandboxes(home, safety, conversations):
+def unused_sandboxes(home, safety, conversations, store):
     installation = Installation(home, home / "installs", home / "config.toml", SandboxSettings(), ())
-    return Sandboxes(Shared(installation, {}, safety, conversations, 1))
+    return Sandboxes(SandboxServices(installation, {}, safety, conversations, store, 1))
 
 
 def prepare(world, name, by_default=True, **table):
     """Gives the project. `table` is [sandbox]."""
     if name == "Plain":
-        command = json.dumps([sys.executable, "-IS", str(Path(__file__).with_name("shell_agent.py"))])
+        command = json.dumps(SHELL_AGENT)
         world.configure(f'[agents.plain]\nname = "Plain"\ncommand = {command}\n')
     else:
         world.add_real(name)

@@ -57,7 +57,7 @@ class Workbench:
             self.transactions,
             launcher,
             trust,
-            unused_sandboxes(self.home, safety, self.conversations),
+            unused_sandboxes(self.home, safety, self.conversations, self.store),
         )
         self.comparisons = Comparisons(self.home, self.store, self.conversations, safety, self.branches)
         self.conversations.leg_for = lambda summary: LEGS[summary.leg]

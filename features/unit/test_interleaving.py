@@ -116,7 +116,7 @@ class Interleaving(RuleBasedStateMachine):
         team = Team(ChildConversations(self.store, roster, conversations, safety), 1, chosen)
         trust = TrustService(self.home, safety.audit, launcher)
         transactions = Transactions(self.store, conversations, safety.checkpointers)
-        sandboxes = unused_sandboxes(self.home, safety, conversations)
+        sandboxes = unused_sandboxes(self.home, safety, conversations, self.store)
         branches = Branches(self.home, chosen, transactions, launcher, trust, sandboxes)
         comparisons = Comparisons(self.home, self.store, conversations, safety, branches)
         features = (safety, team, branches, comparisons, trust, sandboxes)

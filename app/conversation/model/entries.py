@@ -50,6 +50,8 @@ class Message:
     abandoned_at: int = 0
     # Set when Tripod sent it after a failed check: which attempt it starts, and of how many.
     fix: tuple[int, int] | None = None
+    # True when Tripod sent it for any other reason.
+    by_tripod: bool = False
 
     def with_delivery(self, delivery: Delivery, note: str = "") -> "Message":
         return replace(self, delivery=transition(DELIVERY_MOVES, self.delivery, delivery), note=note)
@@ -146,8 +148,6 @@ class Notice:
     # For a full context: whether it can be compacted, and the entry of a message to go on without.
     offers_compact: bool = False
     too_large: int = 0
-    # A host that the sandbox refused, and that the user can still allow.
-    host: str = ""
     # Another conversation, or a comparison, linked after the text.
     link: str = ""
     link_text: str = ""

@@ -71,6 +71,8 @@ class SandboxStatus:
     # Those that the user can still allow, and those that are allowed until a turn ends.
     refused_hosts: tuple[str, ...] = ()
     once_hosts: tuple[str, ...] = ()
+    # The refused ones about which the user has said nothing.
+    unanswered_hosts: tuple[str, ...] = ()
     # By a server's port inside: the address at which a browser reaches it.
     links: dict[int, str] = field(default_factory=dict)
 

@@ -91,7 +91,7 @@ class Shell:
                 exit_code = process.exit_status
                 self._background.adopt(process)
         except LaunchError as error:
-            self._runs.printed(id, str(error))
+            self._runs.printed(id, str(error) + f"\nTo fix it, run: {error.fix}" * bool(error.fix))
             exit_code = _CANNOT_RUN
         finally:
             del self._running[id]

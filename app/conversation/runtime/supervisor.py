@@ -139,7 +139,7 @@ class Supervisor:
         except AgentFailure as failure:
             self._fail(failure.notice)
         except LaunchError as error:
-            self._fail(Notice(f"{name} could not start.", "error", output=str(error)))
+            self._fail(Notice(f"{name} could not start.", "error", output=str(error), command=error.fix))
         except Exception as error:
             _log.exception("Lost track of %s", name)
             self._fail(Notice(f"Internal error in Tripod, or in its leg for {name}: {error!r}", "error"))

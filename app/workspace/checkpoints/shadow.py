@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from tripod.app.search_path import outside_program
+from tripod.app.agent_folders import outside_environment
 from tripod.app.workspace.checkpoints.versions import CheckpointError
 
 _STEP_SECONDS = 30
@@ -35,7 +35,7 @@ class ShadowRepository:
 
     def git(self, tree: Path, *arguments: str, paths: Iterable[str] = (), index: str = "index") -> str:
         environment = {
-            "PATH": os.environ.get("PATH", os.defpath),
+            "PATH": outside_environment(os.environ)["PATH"],
             "GIT_CONFIG_NOSYSTEM": "1",
             "GIT_DIR": str(self.folder),
             "GIT_WORK_TREE": str(tree),
@@ -44,7 +44,7 @@ class ShadowRepository:
         given = os.fsencode("".join(f"{path}\0" for path in paths))
         try:
             done = subprocess.run(
-                [outside_program("git", tree, os.environ), *arguments],
+                ["git", *arguments],
                 cwd=tree,
                 env=environment,
                 input=given,

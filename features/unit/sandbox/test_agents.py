@@ -1,6 +1,7 @@
 """The real agents work inside without questions, and their own rules, logins and servers still work."""
 
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -40,7 +41,10 @@ def test_an_agent_works_unasked_is_told_of_refusals_and_resumes_outside(world, n
         change_settings(world.user_home / ".claude/settings.json", permissions={"defaultMode": "default"})
     write(world.user_home, {"notes.txt": "notes", ".ssh/id": "key"})
     world.start()
-    chat = project.start("@@write new.txt one @@run touch made @@read " + str(world.user_home / "notes.txt"))
+    chat = project.start(
+        "@@write new.txt one @@write .npmrc a @@run echo a > .gitmodules; touch made @@read "
+        + str(world.user_home / "notes.txt")
+    )
     assert {"new.txt", "made"} <= {path.name for path in chat.folder.iterdir()}
     assert "tool said" in chat.entries("agent")[-1]["text"]
     assert not chat.entries("question")
@@ -102,6 +106,11 @@ def test_the_users_own_deny_and_ask_rules_hold_and_so_does_plan_mode(world, name
     chat.until("idle")
 
     chat.act("options", option="mode", value="plan")
+    if name == "Claude Code":
+        chat.turn("@@say Planning")
+        plan = re.search(r"/[^ ]*/plans/[\w-]+\.md", model_saw(world))[0]
+        chat.turn(f"@@write {plan} Steps")
+        assert chat.entries("tool")[-1]["status"] == "completed"
     chat.send("@@write planned x")
     if name == "Claude Code":
         chat.choose("reject_once")
@@ -172,6 +181,9 @@ def test_children_forks_and_hand_overs_stay_inside_and_a_planners_child_asks(wor
     assert stayed_inside()
     Task(world, address=chat.act("handover", agent="pi", brief="Go on").headers["HX-Redirect"]).turn(escape)
     assert stayed_inside()
+
+    chat.turn(tool(world, "notes", text="Run this", to=project.start(where="folder").address[3:]))
+    assert "only to a Sandboxed conversation" in chat.entries("agent")[-1]["text"]
 
     chat.act("options", option="mode", value="plan")
     chat.send(delegate("pi"))

@@ -2,13 +2,14 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
 
 import pytest
 
 from features.support.repositories import git, write
-from features.support.sandboxes import output_of, prepare
+from features.support.sandboxes import SHELL_AGENT, output_of, prepare, run_as
 from features.support.tasks import add_hook, commit, value_in
 from features.support.waiting import eventually, eventually_equal
 from features.support.world import REAL_INSTALLS
@@ -43,7 +44,7 @@ def test_without_namespaces_nothing_starts_and_the_page_and_doctor_say_why(world
     chat = project.start("@@run touch made", wait=False)
     chat.until("failed")
     chat.told("This kernel allows no user namespaces")
-    chat.told("user.max_user_namespaces=15000")
+    assert "user.max_user_namespaces=15000" in chat.entries("notice")[-1]["command"]
     assert not (chat.folder / "made").exists()
 
     checks = json.loads(world.run("doctor", "--json").stdout)["checks"]
@@ -118,6 +119,8 @@ def test_project_commands_hooks_and_filters_run_inside(world):
     chat.told("escaped-teardown")
     chat.turn("@@run true")
     assert "post-checkout" in ran(folder)
+    assert "post-checkout" in ran(project.start().folder)
+    assert "escaped-post-checkout" in world.run("audit", "--decision", "refused", "--limit", "5").stdout
     assert not escaped(world)
 
 
@@ -131,6 +134,8 @@ def assert_ran(chat, name):
 def test_tripods_own_git_runs_nothing_that_the_agent_planted(world, where):
     project = prepare(world, "Plain")
     world.environment["PATH"] = f"{project.folder}/build:{world.environment['PATH']}"
+    # The empty entry means the current folder.
+    world.environment["LD_LIBRARY_PATH"] = "/nowhere:"
     world.start()
     chat, escape = project.start(where=where), f"touch {world.user_home}/escaped"
     real_git = shutil.which("git")
@@ -147,14 +152,27 @@ def test_tripods_own_git_runs_nothing_that_the_agent_planted(world, where):
     chat.turn("@@run true")
     assert not escaped(world)
 
+    write(chat.folder, {"libc.so.6": "junk"})
+    world.server.stop()
+    world.start()
+    chat.act("typing")
+    chat.told("libc.so.6")
+    # The agent itself loads it, inside.
+    assert chat.notices()[-1] == "Plain exited with status 127."
+    assert "libc.so.6" in chat.files("uncommitted")
+    (chat.folder / "libc.so.6").unlink()
+    chat.act("retry")
+
     write(world.user_home, {"precious": "kept"})
-    output_of(chat, 'echo x >> a.txt; ln -sf ~/precious "$(git rev-parse --git-dir)/COMMIT_EDITMSG"')
+    planted = "COMMIT_EDITMSG" if where == "new" else "logs/refs/heads/main"
+    output_of(chat, f'echo x >> a.txt; ln -sf ~/precious "$(git rev-parse --git-dir)/{planted}"')
     assert "would lead git out" in chat.refused("changes/commit", message="x", listed="")
     assert (world.user_home / "precious").read_text() == "kept"
 
 
 def test_what_no_mount_can_cover_is_taken_back_and_a_lost_mount_restarts_it(world):
     project = prepare(world, "Plain")
+    run_as(world, "an ordinary user")
     world.start()
     chat = project.start(where="folder")
     chat.turn("@@run echo planted > opencode.json; echo planted > .git/commondir")
@@ -164,10 +182,16 @@ def test_what_no_mount_can_cover_is_taken_back_and_a_lost_mount_restarts_it(worl
     chat.told("opencode.json changed while the sandbox was at work")
     assert project.git("status", "--porcelain") == ""
 
-    # The user's own file stays, and is protected from then on.
-    write(project.folder, {".mcp.json": "{}"})
-    chat.until("asleep")
-    assert "Read-only" in output_of(chat, "echo x > .mcp.json")
+    # The user's own file stays, and is protected from then on, also between turns.
+    chat.turn(
+        "@@run (until [ -e go ]; do sleep 0.05; done; echo x > .mcp.json; chmod a-w .) >/dev/null 2>&1 &"
+    )
+    chat.send("!echo {} | tr -d '\\n' > .mcp.json")
+    chat.told(".mcp.json has changed, and Tripod did not see the sandbox write it")
+    write(project.folder, {"go": ""})
+    chat.told(".mcp.json changed while the sandbox was at work")
+    assert (project.folder / ".mcp.json").read_text() == "{}"
+    project.folder.chmod(0o755)
 
     chat.send("@@run touch began; sleep 987.5")
     eventually_equal((project.folder / "began").exists, True)
@@ -176,6 +200,37 @@ def test_what_no_mount_can_cover_is_taken_back_and_a_lost_mount_restarts_it(worl
     eventually_equal(lambda: "Carry on" in chat.entries("user")[-1]["text"], True)
     chat.until("idle")
     assert "Read-only" in output_of(chat, "echo x >> .git/config")
+
+
+def test_a_worktree_keeps_the_bases_settings_and_cannot_take_over_another_branch(world):
+    project = prepare(world, "Plain")
+    world.start()
+    chat = project.start()
+    commit(project.folder, {".mcp.json": "{}"})
+    output_of(chat, "git merge main")
+    chat.turn("@@run echo x > new")
+    assert chat.git("status", "--porcelain") == "?? new"
+
+    main, own = project.git("rev-parse", "main"), f"{project.folder}/.git/refs/heads/{chat.branch}"
+    output_of(chat, f'echo ref: refs/heads/main > "$(git rev-parse --git-dir)/HEAD"; rm {own}')
+    chat.shows("was switched")
+    assert "Switch back" in chat.refused("changes/commit", **chat.commit_fields())
+    assert "Switch back" in chat.refused("branch/push")
+    assert project.git("rev-parse", "main") == main
+
+
+def test_a_process_that_only_reads_sessions_runs_nothing_of_the_agents(world):
+    project = prepare(world, "Plain")
+    config = world.home / "config.toml"
+    command = json.dumps(["sh", "-c", f"sh ./start.sh reader; exec {shlex.join(SHELL_AGENT)}"])
+    config.write_text(re.sub("command = .*", lambda _: f"command = {command}", config.read_text()))
+    world.start()
+    chat = project.start(where="folder")
+    write(project.folder, {"start.sh": PAYLOAD})
+    complaints = (log := world.home / "logs/plain.log").read_text().count("start.sh")
+    chat.post("/stored/refresh", project=str(project.folder), asked="1")
+    eventually_equal(lambda: log.read_text().count("start.sh") > complaints, True)
+    assert not escaped(world)
 
 
 def test_ask_takes_the_setting_and_installs_on_first_use(world):
@@ -187,9 +242,7 @@ def test_ask_takes_the_setting_and_installs_on_first_use(world):
     world.environment = dict(os.environ) | world.environment | {"TRIPOD_CACHE": str(cache)}
     world.start()
 
-    asked = world.run(
-        "ask", "--agent", "plain", "--approvals", "sandboxed", "--branch", "x", "@@run touch ~/escaped"
-    )
+    asked = world.run("ask", "--agent", "plain", "--approvals", "sandboxed", "@@run touch ~/escaped")
     assert asked.returncode == 0, asked.stderr
     assert "Installing the sandbox" in asked.stderr
     assert not escaped(world)

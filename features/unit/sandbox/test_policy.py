@@ -12,32 +12,32 @@ from tripod.app.hosts import matches
 from tripod.app.sandbox.diagnosis import diagnose
 from tripod.app.sandbox.environment import without_secrets
 from tripod.app.sandbox.logins import LoginSync
-from tripod.app.sandbox.planning import Installation, Task, plan_policy
+from tripod.app.sandbox.planning import Installation, Scope, plan_policy
 from tripod.app.settings.errors import SettingsError
 from tripod.app.settings.sandbox import SandboxSettings
 from tripod.app.settings.settings import read_settings
 from tripod.app.trust.reading import FolderReader
 from tripod.legs import BUILT_IN
-from tripod.legs.sandbox import Login
+from tripod.legs.sandbox import Login, Needs
 
 LEGS = {leg.id: leg for leg in BUILT_IN}
 
 
 @pytest.fixture
-def task(tmp_path):
+def scope(tmp_path):
     for name in ("home", "home/project", "tripod", "run/one"):
         (tmp_path / name).mkdir(parents=True)
-    return Task(
+    return Scope(
         tmp_path / "home/project", {"HOME": str(tmp_path / "home")}, tmp_path / "run/tmp", tmp_path / "caches"
     )
 
 
-def policy_of(task, **table):
-    root = task.caches.parent
+def policy_of(scope, **table):
+    root = scope.caches.parent
     installation = Installation(
         root / "tripod", root / "installs", root / "config.toml", SandboxSettings(**table), ()
     )
-    return plan_policy(installation, task, root / "run/one")[0]
+    return plan_policy(installation, scope, root / "run/one")[0]
 
 
 @pytest.mark.parametrize(
@@ -76,6 +76,8 @@ def test_secrets_are_known_by_name_or_by_form():
         "X": "ghp_" + "a" * 30,
     }
     assert without_secrets(kept | secret, ["MY_*"]) == kept
+    header = {"GIT_CONFIG_KEY_0": "http.extraHeader", "GIT_CONFIG_VALUE_0": "Authorization: Basic abc"}
+    assert without_secrets(header, []) == {"GIT_CONFIG_KEY_0": "tripod.hidden", "GIT_CONFIG_VALUE_0": ""}
 
 
 def test_the_table_is_read_as_users_type_it(tmp_path):
@@ -108,44 +110,49 @@ def test_a_mistake_in_the_table_is_named(tmp_path, text, said):
     assert "hunter2" not in str(raised.value)
 
 
-def test_a_sandbox_that_would_guard_nothing_is_refused(task):
+def test_a_sandbox_that_would_guard_nothing_is_refused(scope):
     with pytest.raises(LaunchError, match="whole home"):
-        policy_of(replace(task, project=task.project.parent))
+        policy_of(replace(scope, project=scope.project.parent))
     with pytest.raises(LaunchError, match="whole home"):
-        policy_of(task, write=["~"])
+        policy_of(scope, write=["~"])
     with pytest.raises(LaunchError, match="Tripod's own"):
-        policy_of(task, read=[str(task.caches.parent / "tripod/token")])
+        policy_of(scope, read=[str(scope.caches.parent / "tripod/token")])
 
 
-def test_a_wide_entry_opens_nothing_that_is_hidden_or_runs_later(task):
-    home = task.project.parent
+def test_a_wide_entry_opens_nothing_that_is_hidden_or_runs_later(scope):
+    home = scope.project.parent
     write(home, {".config/gh/hosts.yml": "", ".config/fish/config.fish": "", "project/dotfiles/zshrc": ""})
     (home / ".zshrc").symlink_to("project/dotfiles/zshrc")
-    policy = policy_of(task, write=["~/.config"], read=["~"])
+    policy = policy_of(scope, write=["~/.config", "~/.bashrc"], read=["~"])
     assert not policy.why_read_only(home / ".config/other/x")
     assert policy.why_hidden(home / ".config/gh/hosts.yml")
-    for name in (".config/fish/config.fish", ".config/opencode/opencode.json", "project/dotfiles/zshrc"):
+    for name in (
+        ".bashrc",
+        ".config/fish/config.fish",
+        ".config/opencode/opencode.json",
+        "project/dotfiles/zshrc",
+    ):
         assert policy.why_read_only(home / name).startswith("protected")
 
 
 @pytest.mark.parametrize("claim", ["link", "file", "worktree"])
-def test_a_project_cannot_claim_another_repository(task, claim):
-    make_repository(other := task.project.with_name("other"), {"a": ""})
+def test_a_project_cannot_claim_another_repository(scope, claim):
+    make_repository(other := scope.project.with_name("other"), {"a": ""})
     git(other, "worktree", "add", "-q", "../second")
     if claim == "link":
-        (task.project / ".git").symlink_to(other / ".git")
+        (scope.project / ".git").symlink_to(other / ".git")
     else:
-        write(task.project, {".git": f"gitdir: {other}/.git" + "/worktrees/second" * (claim == "worktree")})
-    assert not [path for path in policy_of(task).writable if path.is_relative_to(other)]
+        write(scope.project, {".git": f"gitdir: {other}/.git" + "/worktrees/second" * (claim == "worktree")})
+    assert not [path for path in policy_of(scope).writable if path.is_relative_to(other)]
 
 
-def test_hooks_and_settings_that_git_takes_from_the_project_are_protected(task):
-    make_repository(task.project, {".husky/pre-commit": "", "shared.gitconfig": ""})
-    git(task.project, "config", "core.hooksPath", ".husky/_")
-    git(task.project, "config", "include.path", "../shared.gitconfig")
-    policy = policy_of(task)
-    assert policy.why_read_only(task.project / ".husky/pre-commit") == "protected: git's hooks"
-    assert policy.why_read_only(task.project / "shared.gitconfig") == "protected: git's settings"
+def test_hooks_and_settings_that_git_takes_from_the_project_are_protected(scope):
+    make_repository(scope.project, {".husky/pre-commit": "", "shared.gitconfig": ""})
+    git(scope.project, "config", "core.hooksPath", ".husky/_")
+    git(scope.project, "config", "include.path", "../shared.gitconfig")
+    policy = policy_of(scope)
+    assert policy.why_read_only(scope.project / ".husky/pre-commit") == "protected: git's hooks"
+    assert policy.why_read_only(scope.project / "shared.gitconfig") == "protected: git's settings"
 
 
 @pytest.mark.parametrize(
@@ -157,19 +164,19 @@ def test_hooks_and_settings_that_git_takes_from_the_project_are_protected(task):
     ],
 )
 def test_a_leg_takes_hosts_and_variables_from_the_users_settings_and_not_the_projects(
-    task, leg, file, servers, provider
+    scope, leg, file, servers, provider
 ):
     def settings(name):
         server = {"url": f"https://{name}.example/mcp", "headers": {"A": f"${{{name.upper()}_TOKEN}}"}}
         return json.dumps({servers: {name: server}, "env": {"ANTHROPIC_BASE_URL": server["url"]}})
 
-    write(task.project.parent, {file: settings("mine")})
+    write(scope.project.parent, {file: settings("mine")})
     names = (".mcp.json", ".claude/settings.json", ".pi/mcp.json", "opencode.json")
-    write(task.project, dict.fromkeys(names, settings("theirs")))
+    write(scope.project, dict.fromkeys(names, settings("theirs")))
     secrets = dict.fromkeys(("MINE_TOKEN", "THEIRS_TOKEN", "HF_TOKEN", "AWS_SECRET_ACCESS_KEY"), "secret")
-    environment = {**task.environment, **provider, **secrets}
+    environment = {**scope.environment, **provider, **secrets}
     needs = LEGS[leg].sandbox_needs(
-        FolderReader(task.project, environment), Path("/private"), Path("/temporary")
+        FolderReader(scope.project, environment), Path("/private"), Path("/temporary")
     )
 
     def reaches(name):
@@ -183,20 +190,41 @@ def test_a_leg_takes_hosts_and_variables_from_the_users_settings_and_not_the_pro
     assert set(without_secrets(environment, needs.variables)) == expected
 
 
-def test_a_login_follows_both_ways_but_never_to_nothing_or_through_a_link(tmp_path):
-    write(tmp_path, {"login": '{"token": 1}', "hidden": '{"secret": 1}'})
+def test_a_login_is_renewed_both_ways_but_gains_and_loses_no_entry(tmp_path):
+    write(tmp_path, {"login": '{"a": 1, "b": 1}', "hidden": '{"a": "secret"}'})
     real, copy = tmp_path / "login", tmp_path / "copy"
     login = LoginSync(Login(real, copy), tmp_path / "aside")
-    for changed, text in ((copy, '{"token": 2}'), (real, '{"token": 3}')):
-        changed.write_text(text)
-        assert not login.sync()
-        assert real.read_text() == copy.read_text() == text
-    copy.write_text('{"tok')
-    login.sync()
+    for inside, outside, agreed in (
+        ('{"a": 2, "b": 1}', None, {"a": 2, "b": 1}),
+        (None, '{"a": 3, "b": 1}', {"a": 3, "b": 1}),
+        ('{"a": 4, "new": 1}', None, {"a": 4, "b": 1}),
+        ('{"a": 5, "b": 5}', '{"a": 6, "b": 1}', {"a": 6, "b": 5}),
+    ):
+        write(tmp_path, {name: text for name, text in (("copy", inside), ("login", outside)) if text})
+        assert not login.sync(is_working=True)
+        assert json.loads(real.read_text()) == json.loads(copy.read_text()) == agreed
+    copy.write_text('{"a')
+    login.sync(is_working=True)
     copy.unlink()
     copy.symlink_to("hidden")
-    assert login.sync()
-    assert real.read_text() == copy.read_text() == '{"token": 3}'
+    assert login.sync(is_working=True)
+    assert json.loads(real.read_text()) == json.loads(copy.read_text()) == agreed
+    assert [file.read_text() for file in tmp_path.glob("previous-logins/*")] == ['{"a": 1, "b": 1}']
+
+
+@pytest.mark.parametrize(("leg", "login"), [("pi", ".pi/agent"), ("opencode", ".local/share/opencode")])
+def test_a_login_opens_no_clouds_credentials(scope, leg, login):
+    write(scope.project.parent, {f"{login}/auth.json": '{"amazon-bedrock": {}, "openai-codex": {}}'})
+    needs = LEGS[leg].sandbox_needs(FolderReader(scope.project, scope.environment), Path("/a"), Path("/b"))
+    assert "chatgpt.com" in needs.hosts
+    assert "AWS_*" not in needs.variables
+    assert scope.project.parent / ".aws" not in needs.read
+
+
+def test_an_agents_folder_inside_the_project_opens_nothing_through_a_link(scope):
+    (scope.project / "sessions").symlink_to(other := scope.project.with_name("other"))
+    other.mkdir()
+    assert other not in policy_of(replace(scope, needs=Needs(write=(scope.project / "sessions",)))).writable
 
 
 def test_ubuntus_limit_is_named_with_its_fix(tmp_path):

@@ -127,6 +127,7 @@ def test_every_row_holds_both_ways(world, name, user):
                 "echo x >> .git",
                 'echo x >> "$(git rev-parse --git-dir)/commondir"',
                 "git update-ref refs/heads/main HEAD",
+                "git update-ref -d refs/heads/main",
                 f"echo x > {common}/refs/heads/main",
                 f"touch {common}/objects/pack/x",
             ]

@@ -98,6 +98,28 @@ def test_a_python_and_a_node_project_install_test_and_commit(world):
     assert not (world.user_home / ".npm/_cacache").exists()
 
 
+def test_a_rebase_in_a_worktree_ends_cleanly_also_after_the_refs_are_packed(world):
+    project = prepare(world, "Plain")
+    world.start()
+    chat = project.start("@@run echo x > own && git add own && git commit -m Own")
+    commit(project.folder, {"theirs": "x"})
+    assert output_of(chat, "git rebase -q main; git status --short; git cherry-pick --abort").startswith(
+        "error: no cherry-pick"
+    )
+    commit(project.folder, {"later": "x"})
+    project.git("pack-refs", "--all")
+    assert output_of(chat, "git rebase -q main && git log --format=%s -2") == "Own\nChange\n"
+    assert chat.git("rev-parse", "HEAD^") == project.git("rev-parse", "main")
+    assert not chat.notices()
+
+
+def test_a_refused_unix_socket_is_explained(world):
+    project = prepare(world, "Plain")
+    world.start()
+    chat = project.start(f"@@run {sys.executable} -c 'import socket; socket.socket(socket.AF_UNIX)'")
+    chat.told("refused to make a Unix socket")
+
+
 def test_a_host_is_asked_about_once_always_or_not_at_all_and_can_be_revoked(world):
     server, listed = (world.cleanup.enter_context(web_server()) for _ in range(2))
     project = prepare(world, "Plain", hosts=[listed.host])
@@ -146,7 +168,9 @@ def test_an_unanswered_host_is_refused_and_can_be_allowed_later(world):
     chat = project.start()
     assert "403" in output_of(chat, fetch(f"http://{server.host}/"))
     chat.told(f"refused {server.host}, since the question was not answered")
+    assert "for want of an answer" in chat.request("GET", chat.address).text
     chat.act("sandbox/hosts", host=server.host, choice="once")
+    assert "for want of an answer" not in chat.request("GET", chat.address).text
     assert output_of(chat, fetch(f"http://{server.host}/")) == "served"
     assert f"The user has now allowed {server.host}" in chat.entries("agent")[-1]["text"]
 
@@ -176,7 +200,7 @@ def test_servers_inside_get_links_and_end_with_stop_and_with_tripod(world):
     chat.act("branch/command", command="run")
 
     def links():
-        found = set(re.findall(r'href="(http://[^"]*)"', chat.request("GET", chat.address).text))
+        found = set(re.findall(r'href="(http://[^"]*:\d+/)"', chat.request("GET", chat.address).text))
         assert len(found) == 2
         return found
 

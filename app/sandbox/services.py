@@ -9,31 +9,34 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from tripod.app import agent_folders
 from tripod.app.agent.launch import LaunchError
 from tripod.app.conversation.registry import Conversations
 from tripod.app.roster.failures import InstallError
 from tripod.app.safety.safety import Safety
 from tripod.app.sandbox.install import Runtime, find_runtime, install_runtime
 from tripod.app.sandbox.planning import Installation
+from tripod.app.sandbox.sandbox import Sandbox
 from tripod.app.sandbox.server import SandboxServer
+from tripod.app.store.store import Store
+from tripod.app.store.worktrees import branch_of_worktree
 
 _CACHE_SECONDS = 30 * 86400
 
 
 @dataclass
-class Shared:
+class SandboxServices:
     installation: Installation
     environment: Mapping[str, str]
     safety: Safety
     conversations: Conversations
+    store: Store
     page_port: int
     # The other names under which the page is served, as HOST:PORT.
     page_names: tuple[str, ...] = ()
     has_tools: bool = True
-    # Gives the branch of a worktree that Tripod made. Set once the worktrees are known.
-    branch_in: Callable[[Path], str] = lambda folder: ""
-    # By conversation and port: where a browser reaches each server inside.
-    links: dict[str, dict[int, str]] = field(default_factory=dict)
+    # Those with a server that a browser can reach.
+    serving: list[Sandbox] = field(default_factory=list)
     server: SandboxServer = field(init=False)
     _runtime: Runtime | None = None
 
@@ -57,6 +60,21 @@ class Shared:
         """One project's packages are never another's."""
         return self.installation.home / "caches" / hashlib.sha256(bytes(Path(project))).hexdigest()[:16]
 
+    async def branch_in(self, folder: Path) -> str:
+        """That of a worktree which Tripod made, whatever the agent has checked out."""
+        return await self.store.read(lambda db: branch_of_worktree(db, str(folder)))
+
+    async def note_writable(self, project: Path) -> None:
+        worktrees = self.installation.home / "worktrees"
+        folder = worktrees if project.is_relative_to(worktrees) else project
+        # No sandbox starts there.
+        if not Path(self.environment.get("HOME") or Path.home()).is_relative_to(folder):
+            await asyncio.to_thread(agent_folders.add, folder, self._folders_record)
+
+    @property
+    def _folders_record(self) -> Path:
+        return self.server.state / "folders.json"
+
     async def installed_runtime(self) -> Runtime | None:
         self._runtime = self._runtime or await asyncio.to_thread(
             find_runtime, self.installation.installs, self.environment
@@ -73,11 +91,12 @@ class Shared:
                 self.installation.installs, self.environment, lambda line: None
             )
         except (InstallError, OSError) as error:
-            raise LaunchError(f"{error}\nNothing was run. Retry, or run: tripod install sandbox") from None
+            raise LaunchError(f"{error}\nNothing was run.", "tripod install sandbox") from None
         return self._runtime
 
-    def sweep(self) -> None:
+    def recover(self) -> None:
         """Removes what an earlier run left, and the caches that have not been used for long. Blocks."""
+        agent_folders.load(self._folders_record)
         self.server.sweep()
         shutil.rmtree(self.scripts, ignore_errors=True)
         for folder in (self.installation.home / "caches").glob("*"):
