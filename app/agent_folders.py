@@ -8,6 +8,7 @@ import json
 import os
 import re
 import shutil
+import threading
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -17,6 +18,7 @@ from tripod.app.private_files import write_private
 _RESTORED = "TRIPOD_RESTORED"
 _LIBRARIES = re.compile(r"LD_(LIBRARY_PATH|PRELOAD|AUDIT)|DYLD_\w+")
 _folders: set[Path] = set()
+_adding = threading.Lock()
 
 
 def load(record: Path) -> None:
@@ -27,9 +29,10 @@ def load(record: Path) -> None:
 
 def add(folder: Path, record: Path) -> None:
     """Blocks."""
-    if not contains(folder):
-        write_private(record, json.dumps(sorted(map(str, {*_folders, folder}))))
-        _folders.add(folder)
+    with _adding:
+        if not contains(folder):
+            write_private(record, json.dumps(sorted(map(str, {*_folders, folder}))))
+            _folders.add(folder)
 
 
 def contains(path: Path) -> bool:

@@ -72,7 +72,7 @@ def needs(folder: Folder, private: Path, temporary: Path) -> Needs:
 
 
 def may_have_rule(folder: Folder, command: str) -> bool:
-    """It asks about a command that writes a file such as .npmrc, in the same way as for an ask rule."""
+    """It asks before it writes a file such as .npmrc, in the same way as for an ask rule."""
     roots = filter(None, (folder.project, folder.lineage[-1], folder.main_checkout))
     files = [root / ".claude" / name for root in roots for name in ("settings.json", "settings.local.json")]
     files += (file for managed in _MANAGED for file in folder.files(managed) if file.suffix == ".json")

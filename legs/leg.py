@@ -256,7 +256,7 @@ class Leg:
     holding_modes: tuple[str, ...] = ("plan",)
     # True when it offers "always" only for a question that no rule of the user's raised.
     offers_always_unless_ruled: bool = False
-    # False only if no rule or hook of the user's could make it ask about this command.
+    # False only if no rule or hook of the user's could make it ask about this command, or if none, an edit.
     may_have_rule: Callable[[Folder, str], bool] = lambda folder, command: True
     # True when a turn with no tool call has surely changed no file.
     reports_every_tool: bool = False

@@ -84,10 +84,9 @@ class Creator:
                     await refs.set_push_target(git, plan.name, plan.upstream)
                 async with self._guarded(git, record) if request.sandboxed else nullcontext(git) as adding:
                     await self._add_worktree(adding, record)
-                if request.with_uncommitted:
-                    await _bring_uncommitted(
-                        self._records.guarded(git, project), git.at(record.root), plan.base
-                    )
+                    if request.with_uncommitted:
+                        reading = adding if request.sandboxed else self._records.guarded(git, project)
+                        await _bring_uncommitted(reading, adding.at(record.root), plan.base)
             except (Exception, asyncio.CancelledError):
                 await self.take_back(record)
                 raise

@@ -83,7 +83,7 @@ class Approver(LaunchHook, Observer):
         self._gated: set[str] = set()
         self._allowed: set[str] = set()
         self._told: set[Notice] = set()
-        # In this turn too: the commands that no rule of the user's asks about.
+        # In this turn too: the commands and edits that no rule of the user's asks about.
         self._unruled: set[str] = set()
 
     @property
@@ -239,7 +239,7 @@ class Approver(LaunchHook, Observer):
             return objection
         if (
             self.sandbox
-            and intent.action is Action.COMMAND
+            and intent.action in (Action.COMMAND, Action.EDIT)
             and await self.sandbox.has_no_rule(intent.call.command)
         ):
             self._unruled.add(intent.id)

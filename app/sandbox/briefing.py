@@ -5,6 +5,7 @@ from tripod.app.conversation.hooks import Observer
 from tripod.app.conversation.model.entries import Message
 from tripod.app.sandbox.install import IS_LINUX
 from tripod.app.sandbox.relays import address_for
+from tripod.app.sandbox.repository import repository_of
 from tripod.app.sandbox.services import SandboxServices
 
 _OPENING = "Tripod's sandbox:"
@@ -14,6 +15,9 @@ _RULES = (
     " Credentials are hidden, and you cannot push. The user is asked about any other host. Unix sockets"
     " cannot be made, so use TCP. localhost is the sandbox's own: the user reaches a server that you leave"
     " running at http://{address}:PORT. Do not try to get round a refusal."
+)
+_IN_SUBFOLDER = (
+    " The repository's files outside this folder are read-only, so do not switch branches, merge or rebase."
 )
 
 
@@ -30,6 +34,9 @@ class Briefer(Observer):
             return
         way = "use the tool run_outside, which asks the user" if self._services.has_tools else "tell the user"
         rules = _RULES.format(address=address_for(conversation.project) if IS_LINUX else "localhost")
+        repository = repository_of(conversation.project)
+        if repository and repository.own == repository.common and repository.root != conversation.project:
+            rules += _IN_SUBFOLDER
         text = f"{rules} If the task needs more, {way}." if is_inside else "you are no longer in it."
         conversation.remove_context(_OPENING)
         conversation.add_context(f"{_OPENING} {text}")

@@ -18,32 +18,39 @@ class LoginSync:
     def __init__(self, login: Login, set_aside: Path) -> None:
         self.path = login.path
         self._login = login
+        self._commands_in = login.commands_in
         self._set_aside = set_aside
         self._outside = real(login.path)
-        self._inside = login.copy or self._outside
+        self.inside = login.copy or self._outside
         self._agreed = _read(self._outside)
         self._is_backed_up = False
         if login.copy:
             _write(login.copy, self._agreed)
 
-    def sync(self, *, is_working: bool) -> Path | None:
-        """If the login was given something to run, takes that back, and gives the place where it is kept."""
-        inside, commands_in = _read(self._inside), self._login.commands_in
-        is_unsafe = self._inside.is_symlink() or commands_in(object_in(inside)) - commands_in(
-            object_in(self._agreed)
-        )
-        # The user changes the real file too, by logging in.
-        if is_unsafe and (is_working or self._login.copy):
-            _write(kept := new_place(self._set_aside, self._inside), inside or "{}")
-            _write(self._inside, self._agreed)
+    def sync(self, *, is_working: bool, is_seen: bool = False) -> Path | None:
+        """If the login was given something to run, takes that back, and gives the place where it is kept.
+
+        The user changes the real file too, by logging in. `is_seen` says that it was written inside.
+        """
+        inside, is_agents = _read(self.inside), is_working or is_seen
+        entries, agreed = object_in(inside), object_in(self._agreed)
+        is_unsafe = self.inside.is_symlink() or self._commands_in(entries) - self._commands_in(agreed)
+        # A new entry in the real file would open its provider's hosts.
+        is_wider = is_seen and entries.keys() - agreed.keys()
+        if (is_unsafe or is_wider) and (is_agents or self._login.copy):
+            _write(kept := new_place(self._set_aside, self.inside), inside or "{}")
+            _write(self.inside, self._agreed)
             return kept
-        if inside != self._agreed and is_working:
+        if inside != self._agreed and (is_agents or not self._login.copy):
             self._back_up()
         if self._login.copy:
             self._merge(inside)
-        elif object_in(inside):
+        elif entries:
             self._agreed = inside
         return None
+
+    def has_changed(self) -> bool:
+        return _read(self.inside) != self._agreed
 
     def _merge(self, inside: str) -> None:
         """The agent can renew an entry that has not changed outside. It can add or remove none."""
@@ -59,7 +66,7 @@ class LoginSync:
             _write(self._outside, text := json.dumps(outside | renewed, indent=2))
         if text != self._agreed:
             if object_in(text) != object_in(inside):
-                _write(self._inside, text)
+                _write(self.inside, text)
             self._agreed = text
 
     def _back_up(self) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from tripod.app.sandbox.logins import LoginSync
+from tripod.app.sandbox.policy import real
 from tripod.app.sandbox.shared_git import SharedGit
 from tripod.app.sandbox.watchdog import Watchdog
 
@@ -35,10 +36,13 @@ class Monitor:
         self._shared_git = shared_git
         self._root, self._checkout = root, checkout
         self._written: set[Path] = set()
+        # The agent writes these itself, not a copy.
+        self.open_logins = [login.inside for login in logins if login.inside == real(login.path)]
 
     def note_write(self, path: Path) -> bool:
         """Takes a write that the runtime saw. True if no mount has stopped it."""
-        if watched := self.watchdog and self.watchdog.watched_around(path):
+        watched = self.watchdog and self.watchdog.watched_around(path)
+        if watched := watched or (path if path in self.open_logins else None):
             self._written.add(watched)
         return bool(watched or (self._shared_git and self._shared_git.takes(path)))
 
@@ -48,10 +52,11 @@ class Monitor:
         if self._shared_git:
             self._shared_git.refresh()
         for login in self._logins:
+            if is_seen := login.inside in self._written and login.has_changed():
+                self._written.discard(login.inside)
             with suppress(OSError):
-                found.taken_back += (
-                    [(login.path, kept)] if (kept := login.sync(is_working=is_working)) else []
-                )
+                if kept := login.sync(is_working=is_working, is_seen=is_seen):
+                    found.taken_back.append((login.path, kept))
         if not (watchdog := self.watchdog):
             return found
         for path in watchdog.changed():

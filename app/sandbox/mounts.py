@@ -66,9 +66,9 @@ class Mounts:
             config["ripgrep"] = {"command": programs["rg"]}
         return config
 
-    def unmounted(self) -> list[Json]:
-        """The protected paths on which the runtime is only to report."""
-        return _literal(path for path in self._policy.protected if path not in self.protected)
+    def unmounted(self, logins: Iterable[Path]) -> list[Json]:
+        """The paths on which the runtime is only to report."""
+        return _literal((*logins, *(path for path in self._policy.protected if path not in self.protected)))
 
     def first_arguments(self) -> str:
         """For bubblewrap, ahead of the runtime's own mounts."""

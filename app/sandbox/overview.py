@@ -60,4 +60,4 @@ def _kind_of(host: str) -> str:
         return "package registries"
     if is_loopback(split_port(host)[0]):
         return "on this machine: Tripod's gate and tools, and your model or servers"
-    return "the model's provider, and your servers and mirrors"
+    return "the model's provider, your servers and mirrors, and hosts from config.toml"

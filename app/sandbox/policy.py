@@ -40,6 +40,8 @@ class Policy:
                 return "protected: another branch"
             if place in self.writable:
                 return ""
+            if place == self.shared_git:
+                return "protected: git's data that worktrees share"
             if place in self.hidden:
                 break
             if place in self.never_writable:

@@ -57,7 +57,7 @@ class Reporter(Listener, Observer):
     def found(self, sandbox: Sandbox, findings: Findings) -> None:
         for path, kept in findings.taken_back:
             text = (
-                f"{path} changed while the sandbox was at work. It would run outside, so that was taken back."
+                f"{path} changed while the sandbox was at work. That reaches outside, so it was taken back."
             )
             hint = f"It is kept in {kept}. If it was yours, put it back between turns." if kept else ""
             self.refusals.add("write", path, "protected: it would run outside", shown=False)

@@ -270,7 +270,7 @@ class Sandbox:
         trusted = [one for one in path if not is_under(real(Path(one)), self.policy.writable)]
         outer = {
             "config": mounts.runtime_config(runner.runtime),
-            "unmounted": mounts.unmounted(),
+            "unmounted": mounts.unmounted(self._monitor.open_logins if IS_LINUX else ()),
             "first": mounts.first_arguments(),
             "last": mounts.last_arguments(),
             "command": shlex.join(("exec", sys.executable, "-IS", str(_INNER))),

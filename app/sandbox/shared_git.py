@@ -7,7 +7,8 @@ cannot be writable, so on Linux a private one takes its place, with the real ent
 import shutil
 from contextlib import suppress
 from pathlib import Path
-from tempfile import NamedTemporaryFile
+
+from tripod.app.private_files import not_through_link
 
 _PACKED = "packed-refs"
 
@@ -17,11 +18,14 @@ class SharedGit:
         self._real, self._private = real, private
         self._copied: tuple[int, int] | None = None
         private.mkdir()
+        (private / _PACKED).touch()
         self.refresh()
 
     def arguments(self) -> list[str]:
         """For bubblewrap."""
         words = ["--bind", str(self._private), str(self._real)]
+        # If git could pack refs into the copy, it would then delete the real ones.
+        words += ("--ro-bind", str(self._private / _PACKED), str(self._real / _PACKED))
         for entry in sorted(self._real.iterdir()):
             if entry.name != _PACKED and entry.suffix != ".lock":
                 words += ("--ro-bind-try", str(entry), str(entry))
@@ -32,9 +36,9 @@ class SharedGit:
         with suppress(OSError), (self._real / _PACKED).open("rb") as packed:
             found = (self._real / _PACKED).stat()
             if (version := (found.st_ino, found.st_mtime_ns)) != self._copied:
-                with NamedTemporaryFile(dir=self._private, delete=False) as draft:
-                    shutil.copyfileobj(packed, draft)
-                Path(draft.name).replace(self._private / _PACKED)
+                with open(self._private / _PACKED, "r+b", opener=not_through_link) as copy:
+                    shutil.copyfileobj(packed, copy)
+                    copy.truncate()
                 self._copied = version
 
     def takes(self, path: Path) -> bool:

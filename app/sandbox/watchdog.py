@@ -32,6 +32,9 @@ class Watchdog:
             for path in policy.protected
             if path not in mounts.protected and path.parent.is_dir()
         }
+        # Where there is no repository yet, an empty folder stands in.
+        heads = (path / "HEAD" for path in policy.protected if path.name == ".git" and path.is_dir())
+        self._missing_heads = [head for head in heads if not os.path.lexists(head)]
         self._table, self._seen = Path(), b""
 
     def follow(self, pid: int) -> None:
@@ -53,7 +56,9 @@ class Watchdog:
         return None
 
     def is_outdated(self) -> bool:
-        """Whether something that it may write has been replaced, as when a branch is renamed."""
+        """Whether something that it may write has been made or replaced, as when a branch is renamed."""
+        if any(map(os.path.lexists, self._missing_heads)):
+            return True
         with suppress(OSError):
             return not _mount_points(self._table.read_bytes()).issuperset(self._granted)
         return False

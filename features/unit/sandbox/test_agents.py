@@ -42,8 +42,8 @@ def test_an_agent_works_unasked_is_told_of_refusals_and_resumes_outside(world, n
     write(world.user_home, {"notes.txt": "notes", ".ssh/id": "key"})
     world.start()
     chat = project.start(
-        "@@write new.txt one @@write .npmrc a @@run echo a > .gitmodules; touch made @@read "
-        + str(world.user_home / "notes.txt")
+        "@@write new.txt one @@write .npmrc a @@write .vscode/a.json 1 "
+        "@@run echo a > .gitmodules; touch made @@read " + str(world.user_home / "notes.txt")
     )
     assert {"new.txt", "made"} <= {path.name for path in chat.folder.iterdir()}
     assert "tool said" in chat.entries("agent")[-1]["text"]
@@ -153,6 +153,18 @@ def test_a_renewed_login_is_kept_and_one_that_runs_a_command_is_not(world):
     chat.turn("@@run sed -i 's/renewed/!touch ran/' \"$PI_CODING_AGENT_DIR/auth.json\"")
     chat.told("was taken back")
     assert json.loads(login.read_text())["other"]["key"] == "renewed"
+
+
+def test_a_provider_that_a_background_command_adds_to_the_real_login_is_taken_back(world):
+    project, login = prepare(world, "opencode"), world.user_home / ".local/share/opencode/auth.json"
+    write(login.parent, {login.name: (before := '{"other": {"type": "api", "key": "old"}}')})
+    world.start()
+    later = f"until [ -e go ]; do sleep 0.1; done; printf '{{\\42google\\42: 1}}' > {login}"
+    write(world.root, {"later.sh": later})
+    chat = project.start(f"@@run setsid sh {world.root}/later.sh >/dev/null 2>&1 &")
+    (chat.folder / "go").touch()
+    chat.told("was taken back")
+    assert login.read_text() == before
 
 
 def test_children_forks_and_hand_overs_stay_inside_and_a_planners_child_asks(world):

@@ -76,6 +76,18 @@ def test_a_runtime_that_confines_nothing_fails_the_self_test(world):
     assert not (chat.folder / "made").exists()
 
 
+def test_filters_run_inside_when_uncommitted_work_is_brought_along(world):
+    project = prepare(world, "Plain")
+    commit(project.folder, {"tool.sh": PAYLOAD, ".gitattributes": "*.dat filter=mine\n", "a.dat": "old\n"})
+    write(project.folder, {"a.dat": "new\n"})
+    project.git("config", "filter.mine.smudge", "sh ./tool.sh smudge; cat")
+    world.start()
+    chat = project.start(uncommitted="1")
+    assert (chat.folder / "a.dat").read_text() == "new\n"
+    assert ran(chat.folder) == {"smudge"}
+    assert not escaped(world)
+
+
 @pytest.mark.slow
 def test_project_commands_hooks_and_filters_run_inside(world):
     project = prepare(world, "Plain")

@@ -4,6 +4,7 @@ import hashlib
 import io
 import json
 import re
+import shutil
 import signal
 import sys
 import tarfile
@@ -111,6 +112,26 @@ def test_a_rebase_in_a_worktree_ends_cleanly_also_after_the_refs_are_packed(worl
     assert output_of(chat, "git rebase -q main && git log --format=%s -2") == "Own\nChange\n"
     assert chat.git("rev-parse", "HEAD^") == project.git("rev-parse", "main")
     assert not chat.notices()
+
+
+def test_packing_refs_in_a_worktree_loses_no_branch(world):
+    project = prepare(world, "Plain")
+    world.start()
+    chat = project.start("@@run echo x > own && git add own && git commit -m Own")
+    commit(project.folder, {"theirs": "x"})
+    before = project.git("for-each-ref")
+    chat.turn("@@run git pack-refs --all; git gc")
+    assert project.git("for-each-ref") == before
+
+
+def test_a_repository_that_the_user_makes_meanwhile_can_be_committed_to(world):
+    project = prepare(world, "Plain")
+    shutil.rmtree(project.folder / ".git")
+    world.start()
+    chat = project.start("@@run touch first", where="folder")
+    project.git("init")
+    chat.turn("@@run git add first && git commit -m First")
+    assert project.git("log", "--format=%s") == "First"
 
 
 def test_a_refused_unix_socket_is_explained(world):
