@@ -460,6 +460,10 @@ class Conversation(ConversationView):
         self._machine.mark(used=used, read=read)
         self._writer.soon()
 
+    def set_seen_position(self, position: int) -> None:
+        self._machine.status.seen_position = min(position, self.last_position)
+        self._writer.soon()
+
     def mark_unread(self) -> None:
         self._machine.mark_unread(Outcome.FINISHED)
         self._writer.soon()

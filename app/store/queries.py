@@ -34,12 +34,32 @@ def last_with_prefix(db: ReadTransaction, conversation: str, turn: int, id_prefi
     return next(iter(db.entries(conversation, where, f"{id_prefix}*", turn)), None)
 
 
-def top_level_between(
-    db: ReadTransaction, conversation: str, after: int, before: int, limit: int, *, last_first: bool
+def between(
+    db: ReadTransaction,
+    conversation: str,
+    after: int,
+    before: int,
+    limit: int,
+    *,
+    last_first: bool,
+    parent: int = 0,
 ) -> list[EntryRow]:
+    """At the top level, or else directly under that entry."""
     order = "DESC" if last_first else "ASC"
-    where = f"parent = 0 AND position > ? AND position < ? AND NOT removed ORDER BY position {order} LIMIT ?"
-    return db.entries(conversation, where, after, before, limit)
+    where = f"parent = ? AND position > ? AND position < ? AND NOT removed ORDER BY position {order} LIMIT ?"
+    return db.entries(conversation, where, parent, after, before, limit)
+
+
+def all_between(db: ReadTransaction, conversation: str, after: int, before: int) -> list[EntryRow]:
+    return db.entries(
+        conversation, "position > ? AND position < ? AND NOT removed ORDER BY position", after, before
+    )
+
+
+def first_from_others(db: ReadTransaction, conversation: str, after: int) -> EntryRow | None:
+    """The first at the top level that is not the user's message."""
+    where = "parent = 0 AND position > ? AND kind != 'user' AND NOT removed ORDER BY position LIMIT 1"
+    return next(iter(db.entries(conversation, where, after)), None)
 
 
 def used_conversations(db: ReadTransaction) -> list[Summary]:

@@ -47,6 +47,22 @@ def search(db: ReadTransaction, text: str, *, leg: str = "", project: str = "", 
     )
 
 
+def find_in(db: ReadTransaction, conversation: str, text: str, limit: int) -> list[Hit]:
+    """One conversation's latest matches, in the transcript's order."""
+    if not (query := Query.typed(text)):
+        return []
+    keys = db.database.execute(
+        "SELECT min(key), max(key) FROM entries WHERE conversation = ?", (conversation,)
+    ).fetchone()
+    rows = db.database.execute(
+        """SELECT key, conversation, entries.id, kind FROM search CROSS JOIN entries ON key = search.rowid
+        WHERE search MATCH ? AND search.rowid BETWEEN ? AND ? AND conversation = ? AND NOT removed
+        ORDER BY position DESC LIMIT ?""",
+        (query.expression(unfinished=True), *keys, conversation, limit),
+    )
+    return [_hit(db, query, match) for match in map(_Match._make, rows)][::-1]
+
+
 def earlier_prompts(db: ReadTransaction, text: str, limit: int = 30) -> list[Hit]:
     """The user's own messages, newest first and each wording once. With no text, the latest."""
     query = Query.typed(text)

@@ -50,7 +50,6 @@ ROUTES: list[BaseRoute] = [
     Route("/conversations", actions.new_chat, methods=_POST),
     Route("/installs/retry", actions.retry_installs, methods=_POST),
     Route("/c/{id}", pages.conversation),
-    Route("/c/{id}/entries", pages.older_entries),
     Route("/c/{id}/entries/{entry:number}/text", contents.text),
     Route("/c/{id}/entries/{entry:number}/output", contents.whole_output),
     Route("/c/{id}/entries/{entry:number}/diff", contents.whole_diff),

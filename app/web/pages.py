@@ -3,7 +3,6 @@
 from pathlib import Path
 from urllib.parse import quote
 
-from markupsafe import Markup
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
@@ -13,14 +12,15 @@ from tripod.app.conversation.model.states import is_blank
 from tripod.app.conversation.model.status import Status
 from tripod.app.store.purging import GRACE_HOURS, can_be_restored
 from tripod.app.store.read_transaction import ReadTransaction
-from tripod.app.store.rows import ConversationRow, EntryRow, Summary
+from tripod.app.store.rows import ConversationRow
 from tripod.app.web import assets
+from tripod.app.web.activity import activity_values
 from tripod.app.web.context import context_of
-from tripod.app.web.inputs import number_in, project_in
+from tripod.app.web.inputs import project_in
 from tripod.app.web.new_chat import chooser_address, open_new_chat
-from tripod.app.web.pagination import ENTRIES_A_PAGE, EntryPage, first_page
-from tripod.app.web.render.templates import EntryRenderer, render
+from tripod.app.web.render.templates import render
 from tripod.app.web.sidebar import sidebar_values
+from tripod.app.web.transcript import opening
 from tripod.app.workspace.repository import root_of
 
 
@@ -69,49 +69,35 @@ async def chooser(request: Request) -> Response:
 
 async def conversation(request: Request) -> Response:
     context, id = context_of(request), request.path_params["id"]
-    sought = number_in(request.query_params, "entry") if "entry" in request.query_params else 0
 
     def page(db: ReadTransaction) -> str:
         if not (row := db.conversation(id)):
             raise HTTPException(404, "There is no such conversation.")
         if row.summary.deleted:
             return _deleted(request, db, row)
-        return _conversation(request, db, row, sought)
+        return _conversation(request, db, row)
 
     return HTMLResponse(await context.store.read(page))
 
 
 def _conversation(
-    request: Request, db: ReadTransaction, row: ConversationRow, sought: int = 0, back: str | None = None
+    request: Request, db: ReadTransaction, row: ConversationRow, back: str | None = None
 ) -> str:
     chat = row.summary
-    page, status = first_page(db, chat.id, sought), Status.from_json(row.details)
+    status = Status.from_json(row.details)
+    page = opening(request, db, chat, status)
     return render(
         "conversation.html",
         **frame(request, db, status.home or chat.project),
         **context_of(request).conversation_values(chat, status),
-        entries=_drawn(db, chat, page),
+        **activity_values(db, chat),
+        entries=page.entries,
         older=page.older,
         back=back,
         choices=last_choices(db, chat.project) if is_blank(chat) else None,
         in_repository=root_of(Path(chat.project)) is not None,
         wanted_branch=request.query_params.get("branch", ""),
     )
-
-
-def _drawn(db: ReadTransaction, chat: Summary, page: EntryPage) -> Markup:
-    # An open entry is on the page however old it is: it may be a question, or still growing.
-    still_open = (entry for entry in db.open_entries(chat.id) if not entry.parent)
-    rows = sorted({*page.rows, *still_open}, key=lambda entry: entry.position)
-    parts = db.parts_since(chat.id, 0)
-
-    def draw(some: list[EntryRow]) -> Markup:
-        return EntryRenderer(chat).nested(db.with_children(chat.id, some), parts)
-
-    if not (gap := page.gap):
-        return draw(rows)
-    above = sum(row.position <= gap.after for row in rows)
-    return draw(rows[:above]) + render("finding/gap.html", gap=gap) + draw(rows[above:])
 
 
 def _deleted(request: Request, db: ReadTransaction, row: ConversationRow) -> str:
@@ -125,28 +111,8 @@ def _deleted(request: Request, db: ReadTransaction, row: ConversationRow) -> str
     )
 
 
-async def older_entries(request: Request) -> Response:
-    before = number_in(request.query_params, "before")
-
-    def fragment(db: ReadTransaction) -> str:
-        chat = _summary(request, db)
-        rows = db.newest_entries(chat.id, ENTRIES_A_PAGE, before)
-        closed = (row for row in rows if not row.open)
-        entries = EntryRenderer(chat).entries(db.with_children(chat.id, closed), [])
-        older = rows[0].position if len(rows) == ENTRIES_A_PAGE else None
-        return render("updates/older.html", chat=chat, entries=entries, older=older)
-
-    return HTMLResponse(await context_of(request).store.read(fragment))
-
-
 async def health(request: Request) -> Response:
     return JSONResponse({"build": assets.BUILD})
-
-
-def _summary(request: Request, db: ReadTransaction) -> Summary:
-    if row := db.conversation(request.path_params["id"]):
-        return row.summary
-    raise HTTPException(404, "There is no such conversation.")
 
 
 def frame(request: Request, db: ReadTransaction, project: str) -> dict[str, object]:

@@ -11,7 +11,7 @@ from tripod.app.conversation.model.entries import Message, read_body
 from tripod.app.history.gaps import search_warning
 from tripod.app.store.read_transaction import ReadTransaction
 from tripod.app.store.search import earlier_prompts, search
-from tripod.app.web import conversation_menu, pagination, sidebar
+from tripod.app.web import conversation_menu, outline, sidebar, transcript
 from tripod.app.web.context import context_of
 from tripod.app.web.inputs import number_in
 from tripod.app.web.render.templates import render
@@ -58,5 +58,6 @@ ROUTES = [
     Route("/c/{id}/prompts/{entry}", whole_prompt),
     *conversation_menu.ROUTES,
     *sidebar.ROUTES,
-    *pagination.ROUTES,
+    *transcript.ROUTES,
+    *outline.ROUTES,
 ]

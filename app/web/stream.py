@@ -10,16 +10,20 @@ from starlette.responses import Response
 
 from tripod.app.conversation.model.states import is_blank
 from tripod.app.conversation.model.status import Status
+from tripod.app.store import turns
 from tripod.app.store.notifier import EVERYONE
 from tripod.app.store.read_transaction import ReadTransaction
-from tripod.app.store.rows import Summary
+from tripod.app.store.rows import EntryRow, Summary
 from tripod.app.web import assets
+from tripod.app.web.activity import activity_values
 from tripod.app.web.context import AppContext, context_of
 from tripod.app.web.events import event_response
+from tripod.app.web.folds import fold_of
 from tripod.app.web.inputs import number_in
 from tripod.app.web.render.templates import EntryRenderer, parts_by_entry, render
+from tripod.app.web.transcript import fold_marker
 
-_REGIONS = ("header", "activity", "pending", "controls")
+_REGIONS = ("header", "pending", "controls")
 
 
 @dataclass
@@ -34,6 +38,7 @@ class View:
     # The sidebar's revision, if another: it stays in the page when the conversation changes.
     listed: int | None = None
     _chat: Summary | None = None
+    _status: Status | None = None
     _regions: dict[str, Markup] = field(default_factory=dict)
 
     def catch_up(self, db: ReadTransaction) -> str:
@@ -50,18 +55,24 @@ class View:
 
     def _conversation(self, db: ReadTransaction, since: int) -> list[Markup]:
         id, pieces = self.conversation, []
-        if row := db.conversation(id, since):
-            self._chat = row.summary
-            values = self.context.conversation_values(row.summary, Status.from_json(row.details))
+        changed = db.conversation(id, since)
+        if row := changed or (None if self._chat else db.conversation(id)):
+            self._chat, self._status = row.summary, Status.from_json(row.details)
+        if not (self._chat and self._status):
+            return []
+        if changed:
+            values = self.context.conversation_values(self._chat, self._status)
             pieces += [self._region(name, values) for name in _REGIONS]
-        elif not self._chat and (row := db.conversation(id)):
-            self._chat = row.summary
         rows = db.entries_since(id, since)
+        if changed or rows:
+            values = {"chat": self._chat, "status": self._status, **activity_values(db, self._chat)}
+            pieces.append(self._region("activity", values))
         # An entry is drawn with all its parts; parts alone are sent for one that the page has.
         redrawn = {row.id for row in rows}
         grown = [part for part in db.parts_since(id, since) if part.entry not in redrawn]
-        if self._chat and (rows or grown):
-            entries = EntryRenderer(self._chat).entries(rows, db.parts_of(id, rows))
+        folds = _folds(db, self._chat, since, rows) if changed or rows else Markup()
+        if rows or grown or folds:
+            entries = EntryRenderer(self._chat).entries(rows, db.parts_of(id, rows)) + folds
             pieces.insert(0, render("updates/transcript.html", entries=entries, grown=parts_by_entry(grown)))
         return pieces
 
@@ -71,6 +82,14 @@ class View:
             return Markup()
         self._regions[name] = markup
         return render("updates/region.html", name=name, markup=markup)
+
+
+def _folds(db: ReadTransaction, chat: Summary, since: int, rows: list[EntryRow]) -> Markup:
+    """Of the turns that have ended, or had their files listed. The page decides whether to close each."""
+    ended: dict[int, int | None] = dict.fromkeys(turns.ended_since(db, chat.id, since))
+    ended |= {row.turn: row.position for row in rows if row.kind == "changes"}
+    folds = filter(None, (fold_of(db, chat.id, number, near) for number, near in ended.items()))
+    return Markup("").join(fold_marker(chat, fold, True, is_live=True).markup for fold in folds)
 
 
 async def stream(request: Request) -> Response:

@@ -6,7 +6,7 @@ from argparse import ArgumentParser
 
 from playwright.sync_api import sync_playwright
 
-from features.bench import branches, growth, load, rivalry, sandbox
+from features.bench import branches, growth, load, rivalry, sandbox, watching
 from features.bench.table import Table
 from features.support.browser import launch
 
@@ -22,6 +22,7 @@ PARTS = {
     "idle-branches": branches.idle_branches,
     "sandbox-start": sandbox.start,
     "sandbox-tests": sandbox.tests,
+    "long-turn": watching.long_turn,
     "crowd": load.crowd,
     "endurance": load.endurance,
 }

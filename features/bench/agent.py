@@ -81,12 +81,32 @@ def print_output(size):
     stream(["Done."], 1000)
 
 
+def make_calls(count, each_second=25):
+    began = time.monotonic()
+    for number in range(count):
+        id, content = (
+            f"{began}-{number}",
+            [{"type": "content", "content": {"type": "text", "text": log(600)}}],
+        )
+        update(sessionUpdate="tool_call", toolCallId=id, title=f"make step-{number}", kind="execute")
+        update(sessionUpdate="tool_call_update", toolCallId=id, status="completed", content=content)
+        time.sleep(max(began + (number + 1) / each_second - time.monotonic(), 0))
+    stream(["Done."], 1000)
+
+
 if __name__ == "__main__":
     results = {
         "initialize": {"agentCapabilities": {"sessionCapabilities": {"resume": {}}}},
         "session/new": {"sessionId": "s"},
     }
-    orders = {"answer": answer, "tick": tick, "flood": flood, "prepare": log, "output": print_output}
+    orders = {
+        "answer": answer,
+        "tick": tick,
+        "flood": flood,
+        "prepare": log,
+        "output": print_output,
+        "calls": make_calls,
+    }
     for request in map(json.loads, sys.stdin):
         if request["method"] == "session/prompt":
             order, *arguments = json.loads(request["params"]["prompt"][-1]["text"])

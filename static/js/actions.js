@@ -25,5 +25,5 @@ function targetOf({ dataset }) {
 export const isAvailable = (action) => action.dataset.deed in deeds && Boolean(targetOf(action));
 
 export function perform(action) {
-  if (isAvailable(action)) deeds[action.dataset.deed](targetOf(action));
+  if (isAvailable(action)) deeds[action.dataset.deed](targetOf(action), action.dataset.target);
 }

@@ -5,7 +5,7 @@ import "./selection.js";
 import "./focus.js";
 import "./held.js";
 import "./prompts.js";
-import "./sought.js";
+import "./reading/transcript.js";
 import "./transcript.js";
 import "./files.js";
 import "./changes/pane.js";
@@ -45,6 +45,7 @@ setInterval(() => {
   if (page.connection !== "live") return;
   for (const timer of document.querySelectorAll("[data-since]")) {
     const seconds = Math.max(0, Math.floor(Date.now() / 1000 - timer.dataset.since));
-    timer.textContent = seconds < 60 ? `${seconds}s` : `${Math.floor(seconds / 60)}m ${seconds % 60}s`;
+    const minutes = Math.floor(seconds / 60);
+    timer.textContent = seconds < 60 ? `${seconds}s` : minutes < 60 ? `${minutes}m ${seconds % 60}s` : `${Math.floor(minutes / 60)}h ${minutes % 60}m`;
   }
 }, 1000);

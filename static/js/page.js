@@ -9,6 +9,7 @@ import "./palette.js";
 import "./search.js";
 import "./filing.js";
 import "./retracing.js";
+import "./reading/times.js";
 import "./branches/actions.js";
 import { toast } from "./requests.js";
 import { followServer } from "./stream.js";

@@ -30,8 +30,8 @@ export function toast(text) {
 
 onLeaving(() => (document.getElementById("toast").hidden = true));
 
-async function submit(path, fields = {}) {
-  const request = { method: "POST", headers: keyHeader(), body: fields instanceof Blob ? fields : new URLSearchParams(fields) };
+async function submit(path, fields = {}, keepalive = false) {
+  const request = { keepalive, method: "POST", headers: keyHeader(), body: fields instanceof Blob ? fields : new URLSearchParams(fields) };
   const response = await fetch(path, request).catch(() => {
     throw new Error(UNREACHABLE);
   });
@@ -43,7 +43,7 @@ async function submit(path, fields = {}) {
 export const post = (path, fields) => keepPageFor(submit(path, fields));
 
 /** For what the server only needs to hear. */
-export const tell = (path, fields) => submit(path, fields).catch(() => {});
+export const tell = (path, fields, keepalive) => submit(path, fields, keepalive).catch(() => {});
 
 const endings = new WeakMap();
 document.addEventListener("htmx:before:request", ({ detail }) => keepPageFor(new Promise((end) => endings.set(detail.ctx, end))));

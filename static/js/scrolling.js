@@ -79,6 +79,15 @@ export function scrollToShow(target) {
   noticeScroll();
 }
 
+export const isFollowing = () => following;
+
+/** Puts the element that far below the top of the view. */
+export function scrollToOffset(element, offset) {
+  following = false;
+  scrollTo(scroller.scrollTop + element.getBoundingClientRect().top - scroller.getBoundingClientRect().top - offset);
+  noticeScroll();
+}
+
 // Browsers do not anchor at the very top, which is where earlier entries are added.
 function holdBelow(older) {
   const first = [...log.children].find((entry) => Number(entry.dataset.position) >= Number(older.dataset.before));

@@ -1,12 +1,7 @@
-// Shows the entry that the address names, and fills the gap between it and the newest ones.
-import { onConnectionChange } from "./connection.js";
-import { fragment } from "./fragments.js";
-import { htmx } from "./requests.js";
-import { holdStill, scrollToShow } from "./scrolling.js";
-import { here, keepPageFor, onArriving } from "./showing.js";
+// Shows the entry that the address names.
+import { scrollToShow } from "./scrolling.js";
 
 const scroller = document.getElementById("scroller");
-let gap;
 
 function rangeOf(text, entry) {
   const texts = document.createTreeWalker(entry, NodeFilter.SHOW_TEXT);
@@ -21,7 +16,9 @@ function rangeOf(text, entry) {
   return null;
 }
 
-function show(entry, match) {
+export function showEntry(entry, match) {
+  scroller.querySelector("[aria-current]")?.removeAttribute("aria-current");
+  CSS.highlights?.delete("sought");
   for (let around = entry; around; around = around.parentElement.closest(".entry")) {
     around.querySelector(":scope > details")?.setAttribute("open", "");
   }
@@ -34,40 +31,7 @@ function show(entry, match) {
   scrollToShow(tall && range?.getClientRects().length ? range : entry);
 }
 
-const watcher = new IntersectionObserver((seen) => seen.at(-1).isIntersecting && fillGap(), { root: scroller, rootMargin: "300px" });
-let filling = false;
-
-function watchGap() {
-  watcher.disconnect();
-  if (gap?.isConnected) watcher.observe(gap);
-}
-
-function isReadingBelowGap() {
-  const { top, height } = scroller.getBoundingClientRect();
-  return gap.getBoundingClientRect().top < top + height / 2;
-}
-
-async function fillGap() {
-  if (filling) return;
-  filling = true;
-  const { after, before } = gap.dataset;
-  const query = { after, before, ...(isReadingBelowGap() && { upwards: "" }) };
-  const text = await keepPageFor(fragment(`${here()}/entries/between`, query)).catch(() => null);
-  if (text) {
-    const putBack = holdStill(isReadingBelowGap() ? gap.nextElementSibling : gap.previousElementSibling);
-    await htmx.swap({ text, sourceElement: document.body, target: document.body, swap: "none" });
-    putBack();
-    watchGap();
-  }
-  filling = false;
-}
-
-onArriving(() => {
-  gap = document.getElementById("gap");
-  const query = new URLSearchParams(location.search);
+export function showSought(query) {
   const entry = document.getElementById(`entry-${query.get("entry")}`);
-  if (entry) show(entry, query.get("match"));
-  if (query.has("entry")) history.replaceState(null, "", location.pathname);
-  watchGap();
-});
-onConnectionChange(watchGap);
+  if (entry) showEntry(entry, query.get("match"));
+}

@@ -70,6 +70,13 @@ function open(address) {
 }
 openWith(open);
 
+/** Draws this conversation again, around another entry. */
+export function showAgain(query) {
+  const address = `${here()}?${new URLSearchParams(query)}`;
+  // A page that has just loaded is not live yet, and is loaded again.
+  show(address, { record: () => history.replaceState(null, "", address), load: () => location.replace(address) });
+}
+
 // On the window, so that every other listener has had its say.
 addEventListener("click", (event) => {
   const link = event.target.closest("a[href]");

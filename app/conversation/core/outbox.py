@@ -1,6 +1,7 @@
 """The user's messages that the agent has not been given yet, and the marks that say where each one is."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from tripod.app.conversation.core.prompt_context import PromptContext
 from tripod.app.conversation.core.transcript import Entry, Transcript
@@ -23,9 +24,11 @@ class Outbox:
         return bool(self._waiting)
 
     def accept(self, message_id: str, message: Message) -> None:
+        message = replace(message, time=self._transcript.now())
         self._waiting.append(self._transcript.add("user", message, open=True, source_id=message_id))
 
     def accept_again(self, message_entry: MessageEntry) -> None:
+        message_entry.body = replace(message_entry.body, time=self._transcript.now())
         self._transcript.move_to_end(message_entry)
         self.mark(message_entry, Delivery.WAITING)
         self._waiting.append(message_entry)

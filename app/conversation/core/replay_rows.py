@@ -21,7 +21,7 @@ from tripod.legs.wire import Json, integer_at, text_at
 
 def add_turn(machine: ConversationState, turn: ReplayedTurn) -> None:
     transcript = machine.transcript
-    row = transcript.begin_turn()
+    row, transcript.is_replaying = transcript.begin_turn(), True
     if turn.opener.get("sessionUpdate") == history.CLEARED:
         transcript.add("cleared", cleared(text_at(turn.opener, "plan")))
     elif turn.opener:
@@ -40,6 +40,7 @@ def add_turn(machine: ConversationState, turn: ReplayedTurn) -> None:
             machine.updates.handle_content(update)
     machine.activity.settle()
     transcript.end_turn(row, "replayed")
+    transcript.is_replaying = False
 
 
 def mark_changes(transcript: Transcript, difference: Difference) -> None:

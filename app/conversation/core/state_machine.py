@@ -131,6 +131,8 @@ class ConversationState:
     def mark(self, *, used: bool = False, read: bool = False) -> None:
         summary = replace(self.summary, used=self.summary.used or used)
         self.summary = replace(summary, unread=False, outcome=Outcome.FINISHED) if read else summary
+        if read:
+            self.status.seen_position = self.transcript.last_position
 
     def notify_once(self, subject: str, notice: Notice) -> None:
         if subject not in self.status.told:
@@ -325,6 +327,8 @@ class ConversationState:
 
     def _post(self, message_id: str, message: Message) -> None:
         self.outbox.accept(message_id, message)
+        if self.status.seen_position is None:
+            self.status.seen_position = self.transcript.last_position
         names = (attachment.name for attachment in message.attachments)
         self.status.title = self.status.title or title_from(message.text or ", ".join(names))
         self.emit(events.MessagePosted(message))

@@ -16,6 +16,8 @@ from tripod.legs.wire import Json, text_at
 _OUTPUT_HEAD, _OUTPUT_TAIL = 1500, 2500
 # Enough to place the late updates of background commands, without keeping every output in memory.
 _CALLS_REMEMBERED = 100
+# A page loads and drops a run as a whole.
+_LONGEST_RUN = 30
 _ONLY_LOOKS = ("read", "search")
 
 
@@ -132,7 +134,11 @@ class ToolCalls:
         parent = subagent.id if subagent else 0
         if call.whole.kind in _ONLY_LOOKS:
             run = self._runs.get(parent)
-            if not run or self._transcript.last_under.get(parent) != run.entry.id:
+            if (
+                not run
+                or self._transcript.last_under.get(parent) != run.entry.id
+                or len(run.calls) >= _LONGEST_RUN
+            ):
                 run = self._runs[parent] = _Run(self._transcript.add("run", Run(), parent=parent))
             run.calls.append(call)
             call.run, parent = run, run.entry.id

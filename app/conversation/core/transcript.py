@@ -64,6 +64,7 @@ class Transcript:
         # The last entry under each parent; 0 is the top level.
         self.last_under: dict[int, int] = {}
         self.characters_streamed = 0
+        self.is_replaying = False
         self._changed: dict[int, Callable[[], EntryRow]] = {}
         self._growing: dict[int, _Growth] = {}
         self._changes = Changes()
@@ -120,7 +121,9 @@ class Transcript:
     def finish(self, entry: Entry[Prose], *, forgotten: bool = False) -> None:
         growth = self._growing.pop(entry.id, None)
         text = "".join((*growth.settled, growth.tail.text, *growth.arrived)) if growth else ""
-        self.change(entry, Prose(text, forgotten=forgotten), open=False)
+        self.change(
+            entry, Prose(text, forgotten=forgotten, time=0 if self.is_replaying else self.now()), open=False
+        )
 
     def discard(self, entry: Entry[Prose]) -> None:
         self._growing.pop(entry.id, None)

@@ -1,7 +1,7 @@
 """The rows of a transcript, and their stored form."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from pydantic import TypeAdapter
@@ -52,6 +52,8 @@ class Message:
     fix: tuple[int, int] | None = None
     # True when Tripod sent it for any other reason.
     by_tripod: bool = False
+    # When it was sent. It is 0 for one that was read from the agent's own store.
+    time: float = field(default=0, compare=False)
 
     def with_delivery(self, delivery: Delivery, note: str = "") -> "Message":
         return replace(self, delivery=transition(DELIVERY_MOVES, self.delivery, delivery), note=note)
@@ -65,6 +67,8 @@ class Prose:
     images: int = 0
     # True for an answer that was cut short, and that the agent does not give back to the model.
     forgotten: bool = False
+    # When it ended, or 0.
+    time: float = field(default=0, compare=False)
 
 
 @dataclass(frozen=True)

@@ -149,6 +149,8 @@ class Status:
     worktree: Worktree | None = None
     # For one that works in a worktree, its own or not: the project that this is a copy of.
     home: str = ""
+    # How far the user has seen the transcript.
+    seen_position: int | None = None
     # How many times in a row a failed check may go back to the agent by itself.
     fix_attempts: int = 0
 

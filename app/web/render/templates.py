@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby
+from typing import NamedTuple
 
 from markupsafe import Markup
 
@@ -17,6 +18,7 @@ from tripod.app.conversation.model.states import is_blank, is_offered
 from tripod.app.safety.approver import NAMES
 from tripod.app.store.rows import EntryRow, PartRow, Summary
 from tripod.app.web import assets
+from tripod.app.web.folds import is_step
 from tripod.app.web.render import words
 from tripod.app.web.render.code import highlight
 from tripod.app.web.render.diffs import file_diffs
@@ -47,6 +49,7 @@ TEMPLATES.filters.update(
     with_file_links=with_file_links,
     file_diffs=file_diffs,
     duration=words.duration,
+    moment=words.moment,
     tokens=words.tokens,
     size=words.size,
     money=words.money,
@@ -77,6 +80,14 @@ def parts_by_entry(parts: Iterable[PartRow]) -> dict[int, list[PartRow]]:
     return {entry: list(group) for entry, group in groupby(parts, key=lambda part: part.entry)}
 
 
+class Marker(NamedTuple):
+    """A line among the entries that is not one."""
+
+    position: float
+    parent: int
+    markup: Markup
+
+
 @dataclass(frozen=True)
 class EntryRenderer:
     chat: Summary
@@ -88,20 +99,29 @@ class EntryRenderer:
         return Markup("").join(self._entry(row, grouped.get(row.id, []), Markup()) for row in rows)
 
     @one_response()
-    def nested(self, rows: Sequence[EntryRow], parts: Sequence[PartRow]) -> Markup:
+    def nested(self, rows: Sequence[EntryRow], parts: Sequence[PartRow], markers: Iterable[Marker]) -> Markup:
         grouped = parts_by_entry(parts)
-        drawn: dict[int, list[Markup]] = defaultdict(list)
+        drawn: dict[int, list[tuple[float, Markup]]] = defaultdict(list)
+        for marker in markers:
+            drawn[marker.parent].append((marker.position, marker.markup))
+
+        def joined(parent: int) -> Markup:
+            return Markup("").join(markup for _, markup in sorted(drawn[parent], key=lambda one: one[0]))
+
         for row in reversed(rows):
-            children = Markup("").join(reversed(drawn[row.id]))
-            drawn[row.parent].append(self._entry(row, grouped.get(row.id, []), children))
-        return Markup("").join(reversed(drawn[0]))
+            markup = self._entry(row, grouped.get(row.id, []), joined(row.id))
+            drawn[row.parent].insert(0, (row.position, markup))
+        return joined(0)
 
     def _entry(self, row: EntryRow, parts: list[PartRow], children: Markup) -> Markup:
         values = {"chat": self.chat, "entry": row, "children": children}
         if row.removed:
             return render("entries/removed.html", **values)
         try:
-            return render(f"entries/{row.kind}.html", body=read_body(row), parts=parts, **values)
+            body = read_body(row)
+            return render(
+                f"entries/{row.kind}.html", body=body, parts=parts, is_step=is_step(row, body), **values
+            )
         except Exception as error:
             # One entry that cannot be drawn must not cost the rest of the conversation.
             _log.exception("Cannot render entry %s of %s", row.id, self.chat.id)

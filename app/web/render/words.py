@@ -1,9 +1,12 @@
 """Values as a person reads them."""
 
 import re
+from datetime import UTC, datetime
 from pathlib import Path, PurePath
 
+from tripod.app.team.definitions import SERVER
 from tripod.legs.tools import Location, ToolCall
+from tripod.legs.wire import object_in, text_at
 
 _VERBS = {
     "read": "Read",
@@ -14,6 +17,16 @@ _VERBS = {
     "execute": "Run",
     "fetch": "Fetch",
 }
+_OWN_VERBS = {
+    "ask_user": "Ask you",
+    "checklist": "Checklist",
+    "notes": "Notes",
+    "delegate": "Delegate",
+    "run_outside": "Ask to run outside",
+}
+# Each agent joins the server's name and the tool's in its own way.
+_OWN_TOOL = re.compile(rf"(?:mcp\W*_*)?{SERVER}[\W_]+({'|'.join(_OWN_VERBS)})")
+_OWN_SUBJECTS = ("question", "task", "command", "text")
 _ABOUT_A_FILE = ("read", "edit", "delete", "move")
 _HOME = Path.home()
 # These reorder or hide text, so that a command could read as something other than what it runs.
@@ -22,7 +35,13 @@ _INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\x7f\u200b\u202a-\u202e\u2066-\u2069
 
 def duration(seconds: float) -> str:
     minutes, rest = divmod(max(int(seconds), 0), 60)
+    if minutes >= 60:
+        return f"{minutes // 60}h {minutes % 60}m"
     return f"{minutes}m {rest}s" if minutes else f"{rest}s"
+
+
+def moment(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")
 
 
 def tokens(count: int) -> str:
@@ -62,7 +81,14 @@ def exact(text: str) -> str:
     return _INVISIBLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
+def _own_verb(call: ToolCall) -> str:
+    found = _OWN_TOOL.fullmatch(call.name) or _OWN_TOOL.fullmatch(call.title)
+    return _OWN_VERBS[found[1]] if found else ""
+
+
 def tool_verb(call: ToolCall) -> str:
+    if verb := _own_verb(call):
+        return verb
     return "Subagent" if call.delegates else _VERBS.get(call.kind) or call.name or "Tool"
 
 
@@ -75,6 +101,9 @@ def tool_file(call: ToolCall) -> Location | None:
 
 
 def tool_subject(call: ToolCall, project: str) -> str:
+    if _own_verb(call):
+        arguments = object_in(call.arguments)
+        return next(filter(None, (text_at(arguments, name) for name in _OWN_SUBJECTS)), "")
     if call.command:
         return call.command
     paths = [change.path for change in call.changes] or [place.path for place in call.locations]
