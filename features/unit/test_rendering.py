@@ -6,8 +6,11 @@ from hypothesis import strategies as st
 from markupsafe import Markup
 
 from tripod.app.agent.framing import decode_frame
+from tripod.app.branches.patches import parse_patch
 from tripod.app.web.render import code
 from tripod.app.web.render.diffs import file_diffs
+from tripod.app.web.render.excerpt import excerpt
+from tripod.app.web.render.patches import blocks_of
 from tripod.app.web.render.templates import markdown, terminal
 from tripod.app.web.render.words import exact
 from tripod.legs.patches import changes_from_patch
@@ -26,6 +29,12 @@ HOSTILE = [
     "| a |\n|:-:|\n| b |",
     "- [x] <i>done</i>",
     "\x1b[31m",
+    '<details open ontoggle="a"><summary hx-get="/">',
+    "</summary></details>",
+    '<kbd onclick="a">k</kbd><br style="a">',
+    '$\\a" hx-get="/<b>$',
+    '[^"hx-get="/]: <img src=x>\n[^"hx-get="/]',
+    "```mermaid\n</pre><script>\n```",
     "\n",
     "\n\n",
 ]
@@ -79,6 +88,41 @@ def test_a_diff_numbers_its_lines_and_marks_the_changed_words():
     changed = [(row.kind, row.old_number, row.new_number) for row in diff.rows if row.kind != "same"]
     assert changed == [("removed", 10, None), ("added", None, 10), ("gap", None, None), ("removed", 25, None)]
     assert Markup('line <span class="word">ten</span>') in [html for _, html in diff.painted()]
+
+
+DOCUMENTED = 'def f():\n    """One\n' + "    if so\n" * 9 + '    """\n    return 1\n'
+
+
+def test_an_edit_below_a_closing_quote_is_coloured_from_the_whole_file():
+    (diff,) = file_diffs([Change("a.py", DOCUMENTED, DOCUMENTED.replace("1", "2"))])
+    body = "".join(f" {line}\n" for line in DOCUMENTED.splitlines()[:-1])
+    patch = parse_patch(f"@@ -1,13 +1,13 @@\n{body}-    return 1\n+    return 2\n".encode())
+    in_changes = [cell.code for block in blocks_of("a.py", patch, ())[0] for cell in block.cells]
+    for prose, *_, removed, added in ([html for _, html in diff.painted()], in_changes):
+        assert prose == '<span class="s">    if so</span>'
+        assert all('<span class="k">return</span>' in line for line in (removed, added))
+
+
+@pytest.mark.parametrize("line", [11, None])
+def test_a_fragment_of_a_file_is_not_coloured(line):
+    old = '    if so\n    """\n    return 1\n'
+    (diff,) = file_diffs([Change("a.py", old, old.replace("1", "2"), line, line)])
+    assert [html for _, html in diff.painted()][::3] == [
+        "    if so",
+        '    return <span class="word">2</span>',
+    ]
+
+
+def test_a_comment_that_ends_below_an_edit_is_still_a_comment():
+    old = "/*\nif a\n" + "more\n" * 20 + "*/\n"
+    (diff,) = file_diffs([Change("a.js", old, old.replace("if a", "if b"))])
+    assert not any('class="k"' in html for _, html in diff.painted())
+
+
+def test_the_viewer_colours_the_middle_of_a_file_from_its_start():
+    lines = ['"""', *["if so"] * 1500, '"""', *["pass"] * 1500]
+    shown = excerpt("a.py", lines, 1502).lines
+    assert (shown[1501], shown[1503]) == ('<span class="s">if so</span>', '<span class="k">pass</span>')
 
 
 def test_every_hunk_of_a_patch_keeps_its_place():

@@ -1,7 +1,8 @@
 """Syntax colouring."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import takewhile
 from pathlib import PurePath
 
 from markupsafe import Markup, escape
@@ -18,6 +19,8 @@ _LONGEST_COLOURED = 200_000
 _LONGEST_LINE = 2000
 # Some lexers are quadratic on odd text, which is then left plain.
 _GRACE_SECONDS, _SECONDS_A_CHARACTER = 0.05, 15e-6
+# Some lexers know a comment or a string only once they have seen its end.
+_LINES_AHEAD = 2000
 _KEEP_TEXT_EXACT = {"stripnl": False, "ensurenl": False}
 # The first match wins.
 _CLASSES = (
@@ -62,15 +65,22 @@ def _lexer_for_name(name: str) -> Lexer | None:
         return None
 
 
-def runs(text: str, lexer: Lexer | None, seconds: float = 0) -> Iterator[tuple[str, str]]:
-    """The text as (class, piece) pairs that join to exactly the text."""
+def runs(text: str, lexer: Lexer | None, seconds: float = 0, ahead: str = "") -> Iterator[tuple[str, str]]:
+    """The text as (class, piece) pairs that join to exactly the text. The lexer may look at what is ahead."""
     is_modest = len(text) <= _LONGEST_COLOURED and max(map(len, text.split("\n"))) <= _LONGEST_LINE
-    tokens = list(_in_time(text, lexer, seconds or allowance())) if lexer and is_modest else []
+    tokens = list(_in_time(text, ahead, lexer, seconds or allowance())) if lexer and is_modest else []
     if "".join(piece for _, piece in tokens) != text:
         yield "", text
         return
     for kind, piece in tokens:
         yield _class_of(kind), piece
+
+
+def first_lines(path: str, lines: Sequence[str], count: int) -> list[list[tuple[str, str]]]:
+    """The runs of a file's first lines. From anywhere else, a string's end could pass for its start."""
+    rest = takewhile(lambda line: len(line) <= _LONGEST_LINE, lines[count : count + _LINES_AHEAD])
+    ahead = "\n".join(("", *rest, ""))
+    return split_into_lines(runs("\n".join(lines[:count]), lexer_for_file(path), ahead=ahead))
 
 
 def split_into_lines(pairs: Iterator[tuple[str, str]]) -> list[list[tuple[str, str]]]:
@@ -82,12 +92,14 @@ def split_into_lines(pairs: Iterator[tuple[str, str]]) -> list[list[tuple[str, s
     return lines
 
 
-def _in_time(text: str, lexer: Lexer, seconds: float) -> Iterator[tuple[tuple[str, ...], str]]:
+def _in_time(text: str, ahead: str, lexer: Lexer, seconds: float) -> Iterator[tuple[tuple[str, ...], str]]:
     budget = Budget(min(_GRACE_SECONDS + len(text) * _SECONDS_A_CHARACTER, seconds))
-    for token in lexer.get_tokens(text):
-        if budget.is_spent:
+    left = len(text)
+    for kind, piece in lexer.get_tokens(text + ahead):
+        if budget.is_spent or left <= 0:
             return
-        yield token
+        yield kind, piece[:left]
+        left -= len(piece)
 
 
 @lru_cache(maxsize=512)

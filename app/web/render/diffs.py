@@ -11,7 +11,6 @@ from markupsafe import Markup
 from tripod.app.budget import Budget, allowance
 from tripod.app.diffing import Matcher, common_ends
 from tripod.app.web.render import code
-from tripod.app.web.render.code import split_into_lines
 from tripod.legs.tools import Change
 
 _CONTEXT = 3
@@ -47,6 +46,8 @@ class FileDiff:
     rows: tuple[Row, ...]
     rewritten: bool
     note: str = ""
+    # The file's lines before and after, from its first. Without them, nothing is coloured.
+    sides: tuple[Sequence[str], Sequence[str]] = ((), ())
 
     @property
     def first_changed_line(self) -> int | None:
@@ -59,23 +60,22 @@ class FileDiff:
         return sum(row.lines for row in self.rows[shown:])
 
     def painted(self, start: int = 0, stop: int | None = None) -> Iterator[tuple[Row, Markup]]:
-        """Each side is coloured as one text, so that a string over several lines stays a string."""
-        rows = self.rows[:stop]
-        lexer = code.lexer_for_file(self.path)
-        sides = (
-            "\n".join(row.text for row in rows if row.kind != other and row.lines == 1)
-            for other in ("added", "removed")
+        rows = self.rows[start:stop]
+        single = [row for row in rows if row.lines == 1]
+        last_old = max((row.old_number or 0 for row in single if row.kind == "removed"), default=0)
+        last_new = max((row.new_number or 0 for row in single), default=0)
+        old, new = (
+            dict(enumerate(code.first_lines(self.path, lines, last), 1)) if lines and last else {}
+            for lines, last in zip(self.sides, (last_old, last_new), strict=True)
         )
-        old, new = (iter(split_into_lines(code.runs(side, lexer))) for side in sides)
         marking = Budget(allowance() / 4)
-        for index, row in enumerate(rows):
-            runs = [("", row.text)]
-            if row.lines == 1:
-                before = next(old) if row.kind != "added" else []
-                runs = next(new) if row.kind != "removed" else before
-            if index >= start:
-                words = _changed_words(*row.pair) if row.pair and not marking.is_spent else ((), ())
-                yield row, _paint(runs, words[row.kind == "added"])
+        for row in rows:
+            runs = old.get(row.old_number or 0) if row.kind == "removed" else new.get(row.new_number or 0)
+            words = _changed_words(*row.pair) if row.pair and not marking.is_spent else ((), ())
+            yield (
+                row,
+                _paint(runs if runs and row.lines == 1 else [("", row.text)], words[row.kind == "added"]),
+            )
 
 
 def file_diffs(changes: Sequence[Change]) -> list[FileDiff]:
@@ -89,8 +89,15 @@ def file_diffs(changes: Sequence[Change]) -> list[FileDiff]:
             rows += (row for group in groups for row in (Row("gap"), *group))
             rewritten |= is_rewrite
         room -= len(rows)
-        diffs.append(FileDiff(path, tuple(rows[1:]), rewritten, _note(hunks[0], rewritten)))
+        diffs.append(FileDiff(path, tuple(rows[1:]), rewritten, _note(hunks[0], rewritten), _sides(hunks)))
     return diffs
+
+
+def _sides(hunks: Sequence[Change]) -> tuple[Sequence[str], Sequence[str]]:
+    first, *others = hunks
+    if others or (first.old_line, first.new_line) != (1, 1):
+        return (), ()
+    return _split(first.old or ""), _split(first.new)
 
 
 def _note(change: Change, rewritten: bool) -> str:

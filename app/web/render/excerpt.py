@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
-from tripod.app.web.render.code import lexer_for_file, runs, span, split_into_lines
+from tripod.app.web.render.code import first_lines, span
 
 _MOST_LINES = 2000
 _LONGEST_LINE = 1000
@@ -19,14 +19,15 @@ class Excerpt:
 
 def excerpt(path: str, lines: Sequence[str], around: int) -> Excerpt:
     start = max(min(around - _MOST_LINES // 2, len(lines) - _MOST_LINES), 0)
-    text = "\n".join(_shortened(line) for line in lines[start : start + _MOST_LINES])
-    rows = split_into_lines(runs(text, lexer_for_file(path)))
-    painted = ([span(*run) for run in row] for row in rows)
-    numbered = {number: Markup("".join(spans)) for number, spans in enumerate(painted, start + 1)}
-    return Excerpt(numbered, len(lines))
-
-
-def _shortened(line: str) -> str:
-    extra = len(line) - _LONGEST_LINE
     # A browser would break the line at a carriage return.
-    return line[:_LONGEST_LINE].replace("\r", "␍") + (f" … {extra:,} more characters" if extra > 0 else "")
+    lines = [line.replace("\r", "␍") for line in lines]
+    rows = first_lines(path, lines, start + _MOST_LINES)[start:]
+    return Excerpt({number: _shortened(row) for number, row in enumerate(rows, start + 1)}, len(lines))
+
+
+def _shortened(runs: list[tuple[str, str]]) -> Markup:
+    spans, room = [], _LONGEST_LINE
+    for name, text in runs:
+        spans.append(span(name, text[:room]) if room > 0 else "")
+        room -= len(text)
+    return Markup("".join(spans) + (f" … {-room:,} more characters" if room < 0 else ""))

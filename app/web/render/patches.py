@@ -59,7 +59,9 @@ def blocks_of(path: str, patch: Patch, revealed: Container[int]) -> tuple[list[B
     }
     wanted = [index for index in range(len(lines)) if index in hunks or index in revealed]
     shown = wanted[:MOST_ROWS]
-    painted = FileDiff(path, _rows([lines[index] for index in shown]), rewritten=False).painted()
+    old, new = ([_text(line) for line in lines if line.kind != other] for other in ("added", "removed"))
+    rows = _rows([lines[index] for index in shown])
+    painted = FileDiff(path, rows, rewritten=False, sides=(old, new)).painted()
     cells = {
         index: Cell(row, code, not lines[index].data.endswith(b"\n"))
         for index, (row, code) in zip(shown, painted, strict=True)
