@@ -1,4 +1,5 @@
 // The review pane: comments on its lines, which are kept in the browser until they are sent, and commits.
+import { strayComment } from "./changes/stray_comments.js";
 import { send } from "./composer.js";
 import { fragment } from "./fragments.js";
 import { post, toast } from "./requests.js";
@@ -25,17 +26,30 @@ function showCount() {
   Object.assign(document.getElementById("send-comments"), { hidden: !count, textContent: label });
 }
 
-function boxFor(line) {
-  if (line.nextElementSibling?.matches(".comment")) return line.nextElementSibling;
+function newBox(subject) {
   const box = document.getElementById("comment-template").content.firstElementChild.cloneNode();
-  box.value = comments()[subjectOf(line)] ?? "";
-  line.after(box);
+  box.dataset.subject = subject;
+  box.value = comments()[subject] ?? "";
   return box;
+}
+
+function boxFor(line) {
+  if (!line.nextElementSibling?.matches(".comment")) line.after(newBox(subjectOf(line)));
+  return line.nextElementSibling;
+}
+
+// A turn's review lacks the lines of other turns, and a folded file has none yet.
+function isOutdated(subject) {
+  const file = [...pane().querySelectorAll("[data-path]")].find(({ dataset }) => subject.startsWith(`${decodeURIComponent(dataset.path)}:`));
+  return !pane().dataset.entry && (!file || file.querySelector(".body").childElementCount > 0);
 }
 
 function restoreComments(within) {
   const kept = comments();
   for (const line of within.querySelectorAll(".line:not(.gap)")) if (subjectOf(line) in kept) boxFor(line);
+  const placed = new Set([...pane().querySelectorAll(".comment")].map(({ dataset }) => dataset.subject));
+  const strays = Object.keys(kept).filter((subject) => !placed.has(subject));
+  document.getElementById("stray-comments").replaceChildren(...strays.map((subject) => strayComment(subject, newBox(subject), isOutdated(subject))));
   showCount();
 }
 
@@ -75,7 +89,7 @@ viewer.addEventListener("input", ({ target }) => {
   if (target.matches("#commit textarea")) remember("commit", target.value);
   if (!target.matches(".comment")) return;
   const text = target.value.trim() ? target.value : undefined;
-  remember("comments", JSON.stringify({ ...comments(), [subjectOf(target.previousElementSibling)]: text }));
+  remember("comments", JSON.stringify({ ...comments(), [target.dataset.subject]: text }));
   showCount();
 });
 

@@ -1,14 +1,15 @@
 // Comments on lines and ranges. They stay in the browser until they go to the agent together.
 import { sendHere } from "../new_chat/start.js";
-import { all, byId, closest, find } from "../shared/dom.js";
+import { all, byId, closest, field, find } from "../shared/dom.js";
 import { recallObject, remember } from "../storage.js";
 import { close } from "../viewer.js";
-import { fileAround, shownFiles } from "./files.js";
+import { fileAround, scope, shownFiles } from "./files.js";
+import { strayComment } from "./stray_comments.js";
 
 const STORED = "change-comments";
 const MOST_QUOTED = 40;
 
-/** @typedef {{file: string, from: string, to: string, last: string, subject: string, text: string}} Comment */
+/** @typedef {{file: string, from: string, to: string, last: string, subject: string, text: string, scope?: string}} Comment */
 
 /** @returns {Record<string, Comment>} */
 const comments = () => recallObject(STORED);
@@ -54,22 +55,27 @@ function newBox(comment) {
   return box;
 }
 
-/** @param {Comment} comment */
-const quote = ({ subject }) => Object.assign(document.createElement("pre"), { className: "hint", textContent: subject });
+/**
+ * @param {Comment} comment
+ * @param {boolean} mayBeHidden By a fold or a filter. Another view may never have had its line.
+ */
+const stray = (comment, mayBeHidden) => strayComment(comment.subject, newBox(comment), !mayBeHidden && comment.scope === scope());
 
 /**
  * @param {HTMLElement} file
  * @param {Comment} comment
+ * @returns {HTMLTextAreaElement}
  */
 function boxFor(file, comment) {
   const present = all(file, ".change-comment").find((box) => box.dataset.id === idOf(comment));
   if (present) return /** @type {HTMLTextAreaElement} */ (present);
-  const box = newBox(comment);
   const last = linesOf(file).find((line) => placeOf(line) === comment.to && textOf(line) === comment.last);
-  // One whose line has changed or is folded away is still going to be sent, so it stays in sight.
-  if (last) (closest(last, ".pair") ?? last).after(box);
-  else find(file, ".file-body")?.prepend(quote(comment), box);
-  return box;
+  if (last) (closest(last, ".pair") ?? last).after(newBox(comment));
+  else {
+    const isUnchangedLine = /^\d+:\d+$/.test(comment.to);
+    find(file, ".file-body")?.prepend(stray(comment, isUnchangedLine && !!find(file, ".more-context")));
+  }
+  return boxFor(file, comment);
 }
 
 /** @param {HTMLElement} file */
@@ -92,9 +98,9 @@ function comment(clicked, extending) {
   if (!extending || !anchor || !lines.includes(anchor)) anchor = line;
   const [from, to] = [lines.indexOf(anchor), lines.indexOf(line)].sort((a, b) => a - b);
   const range = lines.slice(from, to + 1);
-  for (const box of /** @type {HTMLTextAreaElement[]} */ (all(viewer, ".change-comment"))) if (!box.value.trim()) box.remove();
+  for (const box of /** @type {HTMLTextAreaElement[]} */ (all(viewer, ".change-comment"))) if (!box.value.trim()) (closest(box, ".stray-comment") ?? box).remove();
   const subject = subjectOf(file.dataset.name ?? "", range);
-  boxFor(file, { file: file.dataset.file ?? "", from: placeOf(lines[from]), to: placeOf(lines[to]), last: textOf(lines[to]), subject, text: "" }).focus();
+  boxFor(file, { file: file.dataset.file ?? "", from: placeOf(lines[from]), to: placeOf(lines[to]), last: textOf(lines[to]), subject, text: "", scope: scope() }).focus();
   for (const one of all(viewer, ".changed-file:has(.commented, .change-comment)")) markLines(one);
 }
 
@@ -103,7 +109,8 @@ export function showComments() {
   const [place, shown] = [find(viewer, "#other-comments"), new Set(shownFiles().map(({ dataset }) => dataset.file))];
   const others = Object.values(comments()).filter(({ file }) => !shown.has(file));
   if (place && !place.contains(document.activeElement)) {
-    find(place, "div")?.replaceChildren(...others.flatMap((one) => [quote(one), newBox(one)]));
+    const isPartial = !!(field(viewer, "#changes-filter")?.value || find(viewer, "[data-more-files]"));
+    find(place, "div")?.replaceChildren(...others.map((one) => stray(one, isPartial)));
     place.hidden = !others.length;
   }
   showCommentCount();
