@@ -22,6 +22,7 @@ async def branch(request: Request) -> Response:
 ROUTES: list[Route] = [
     Route("/c/{id}/branch", branch),
     Route("/c/{id}/file", viewer.file),
+    Route("/c/{id}/image", viewer.image),
     Route("/c/{id}/completions/commands", completions.commands),
     Route("/c/{id}/completions/paths", completions.paths),
     Route("/projects", projects.recent),

@@ -1,19 +1,37 @@
-"""The route that shows a file beside the transcript."""
+"""The routes that show a project's file: beside the transcript, or as an image in it."""
 
 import asyncio
 from collections.abc import Sequence
 
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
 from tripod.app.web.context import context_of, local_project
 from tripod.app.web.inputs import number_in, text_in
 from tripod.app.web.render.excerpt import excerpt
+from tripod.app.web.render.links import image_type
 from tripod.app.web.render.templates import render
 from tripod.app.workspace.cached_lookup import paths_of
-from tripod.app.workspace.reading import Missing, Unreadable, locate, read_lines
+from tripod.app.workspace.reading import Missing, Unreadable, locate, read_bytes, read_lines
 
 _MOST_NAMESAKES = 30
+# An SVG that is opened as a page must not run the project's scripts with Tripod's rights.
+_INERT = {"Content-Security-Policy": "default-src 'none'; sandbox"}
+
+
+async def image(request: Request) -> Response:
+    project, path = await local_project(request, "images"), text_in(request.query_params, "file")
+
+    def read() -> Response:
+        if not (kind := image_type((found := locate(project, path)).name)):
+            raise Unreadable("That is not an image.")
+        return Response(read_bytes(project, found), headers=_INERT, media_type=kind)
+
+    try:
+        return await asyncio.to_thread(read)
+    except Unreadable as problem:
+        raise HTTPException(404, str(problem)) from None
 
 
 async def file(request: Request) -> Response:

@@ -54,3 +54,35 @@ def test_each_piece_of_a_long_block_is_still_that_block(shape, tag):
     drawn = [markdown(part.lead + part.text) for part in parts_of([SHAPES[shape](300)])]
     assert len(drawn) > 3
     assert all(f"<{tag}" in html and not re.search("<(p|h1)>", html) for html in drawn)
+
+
+def drawn_parts(text):
+    return [markdown(part.lead + part.text) for part in parts_of(re.findall(".{1,50}", text, re.DOTALL))]
+
+
+@pytest.mark.parametrize(
+    ("block", "tag"),
+    [
+        ("$$\n" + "a + b\n\n" * 20 + "$$", "tripod-maths"),
+        ("\\[\n" + "a + b\n\n" * 20 + "\\]", "tripod-maths"),
+        ("<details>\n<summary>More</summary>\n\n" + "a + b\n\n" * 20 + "</details>", "details"),
+    ],
+)
+def test_a_block_with_blank_lines_is_not_cut_at_them(block, tag):
+    first, last = drawn_parts("word " * 70 + f"\n\n{block}\n\nAfter")
+    assert (first.endswith((f"</{tag}>", f"</{tag}>\n")), last) == (True, "<p>After</p>\n")
+
+
+def test_each_piece_of_a_long_fold_is_folded():
+    *folded, after = drawn_parts("<details>\n\n" + "Some words.\n\n" * 600 + "</details>\n\nAfter")
+    assert [html.startswith("<details>") for html in (*folded, after)] == [True] * 4 + [False]
+
+
+def test_a_piece_of_a_long_diagram_is_not_drawn_alone():
+    assert not any("tripod-diagram" in html for html in drawn_parts("```mermaid\n" + "A-->B\n" * 600 + "```"))
+
+
+def test_a_fence_is_not_coloured_from_the_middle_of_a_string():
+    _, inside = drawn_parts('```python\n"""\n' + "if so\n" * 500 + '"""\npass\n```')
+    _, outside = drawn_parts('```python\n"""a"""\n' + "pass\n" * 600 + "```")
+    assert ('class="k"' in inside, 'class="k"' in outside) == (False, True)

@@ -14,6 +14,11 @@ LONGEST_PART = 2400
 
 _FENCE = re.compile(r"( *)(`{3,}(?!.*`)|~{3,})(.*)")
 _TABLE_RULE = re.compile(r" {0,3}\|? *:?-+:? *(\| *:?-+:? *)*\|?\s*")
+_DETAILS = re.compile(r"^ *<details\b|(</details>) *$", re.IGNORECASE)
+_MATHS_CLOSERS = {"$$": "$$", "\\[": "\\]"}
+_DRAWN_WHOLE = ("mermaid", "math")
+_LONG_TOKEN_CLOSERS = {'"""': '"""', "'''": "'''", "`": "`", "/*": "*/", "<!--": "-->"}
+_LONG_TOKEN_EDGE = re.compile("|".join(map(re.escape, (*_LONG_TOKEN_CLOSERS, "*/", "-->"))))
 _LONGEST_LEAD = 1000
 # So much at once is not a model writing, and cutting it up would hold up every other conversation.
 _FLOOD = 1_000_000
@@ -45,7 +50,7 @@ def _find_cut(lead: str, text: str) -> tuple[int, str, str] | None:
     for line in re.findall(r".*\n|.+", lead + text):
         if offset >= SETTLE_AT and blocks.ends_before(line):
             return offset, "", ""
-        if offset > 0 and (blocks.fence or not line[0].isspace()):
+        if offset > 0 and (blocks.fence or not (line[0].isspace() or blocks.maths_closer)):
             last_line_start = (offset, *blocks.reopening())
         if line.endswith("\n"):
             blocks.handle(line)
@@ -61,26 +66,58 @@ def _find_cut(lead: str, text: str) -> tuple[int, str, str] | None:
 class _OpenBlock:
     def __init__(self) -> None:
         self.fence: re.Match[str] | None = None
+        self.maths_closer = ""
+        self._long_tokens = _LongTokens()
+        self._details = 0
         self._table_head = ""
         self._previous = "\n"
 
     def ends_before(self, line: str) -> bool:
         # A list that is numbered 1, 1, 1 would begin again.
         goes_on = line[0].isspace() or "1.".startswith(line[:2])
-        return not self.fence and self._previous.isspace() and not goes_on
+        is_open = self.fence or self.maths_closer or self._details
+        return not is_open and self._previous.isspace() and not goes_on
 
     def reopening(self) -> tuple[str, str]:
+        kind, lead = ("table", self._table_head) if self._table_head else ("text", "")
         if self.fence:
-            return "fence", self.fence[0].lstrip() + "\n"
-        return ("table", self._table_head) if self._table_head else ("text", "")
+            # Without its language, the rest is neither drawn nor coloured from the middle.
+            is_plain = self._long_tokens.is_open or self.fence[3].strip().lower() in _DRAWN_WHOLE
+            kind, lead = "fence", (self.fence[2] if is_plain else self.fence[0].lstrip()) + "\n"
+        return ("details", "<details>\n\n" * self._details + lead) if self._details else (kind, lead)
 
     def handle(self, line: str) -> None:
         fence = _FENCE.match(line)
         if self.fence:
+            self._long_tokens.handle(line)
             if fence and fence[2].startswith(self.fence[2]) and not fence[3].strip():
                 self.fence = None
         elif fence or line.isspace():
-            self.fence, self._table_head = fence, ""
+            self.fence, self._table_head, self._long_tokens = fence, "", _LongTokens()
+        elif self.maths_closer:
+            self.maths_closer = "" if self.maths_closer in line else self.maths_closer
         elif not self._table_head and "|" in self._previous and _TABLE_RULE.fullmatch(line):
             self._table_head = self._previous + line
+        else:
+            self.maths_closer = _MATHS_CLOSERS.get(line.strip(), "")
+            for closing in _DETAILS.findall(line) if "<" in line else ():
+                self._details = max(self._details + (-1 if closing else 1), 0)
         self._previous = line
+
+
+class _LongTokens:
+    """Follows the strings and comments that can run over several lines, in any language."""
+
+    def __init__(self) -> None:
+        self._closer = ""
+
+    @property
+    def is_open(self) -> bool:
+        return bool(self._closer)
+
+    def handle(self, line: str) -> None:
+        for mark in _LONG_TOKEN_EDGE.findall(line):
+            if not self._closer:
+                self._closer = _LONG_TOKEN_CLOSERS.get(mark, "")
+            elif mark == self._closer:
+                self._closer = ""

@@ -1,14 +1,15 @@
-"""An agent's Markdown as HTML that holds no markup of the agent's choosing, and fetches nothing."""
+"""An agent's Markdown as HTML that holds no markup of the agent's choosing, and fetches nothing remote."""
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
 
 from linkify_it import LinkifyIt  # type: ignore[import-untyped]
 from markdown_it import MarkdownIt
 from markdown_it.renderer import RendererHTML
+from markdown_it.rules_block import StateBlock, fence
 from markdown_it.rules_core import StateCore
 from markdown_it.token import Token
 from markdown_it.utils import EnvType, OptionsDict
@@ -19,7 +20,14 @@ from tripod.app.budget import Budget, OverBudget, allowance, budget_plugin
 from tripod.app.web.render.code import highlight
 from tripod.app.web.render.environment import TEMPLATES
 from tripod.app.web.render.file_links import with_file_links
-from tripod.app.web.render.mentions import Mention, mention_in_code, mention_in_link, mentions_in
+from tripod.app.web.render.links import with_safe_links
+from tripod.app.web.render.syntax.cjk import cjk_plugin, end_of_address
+from tripod.app.web.render.syntax.direction import direction_plugin
+from tripod.app.web.render.syntax.footnotes import footnotes_plugin
+from tripod.app.web.render.syntax.literals import literals_plugin
+from tripod.app.web.render.syntax.maths import maths_plugin
+from tripod.app.web.render.syntax.tables import tables_plugin
+from tripod.app.web.render.syntax.tags import tags_plugin
 
 # Past any of these, a message is shown whole as plain text.
 _CHARACTERS_A_SECOND = 4_000_000
@@ -31,25 +39,24 @@ _SPARE_CELLS = 1000
 # Not the bracket of a terminal's colour code, which is never closed.
 _BRACKET_OR_BREAK = re.compile(r"(?<!\x1b)\[|\]|\n\n")
 _LONG = 20_000
-_WEB_ADDRESS = re.compile(r"(https?://|mailto:)", re.IGNORECASE)
 _MAY_HOLD_ADDRESS = re.compile("//|:(?<=mailto:)", re.IGNORECASE)
-_OUTWARD = {"target": "_blank", "rel": "noopener noreferrer"}
 
 
-def markdown(text: str) -> Markup:
-    return (_cached if len(text) <= _LONG else _cached_long)(text, allowance())
+def markdown(text: str, images: str = "") -> Markup:
+    """`images` is as for `with_safe_links`."""
+    return (_cached if len(text) <= _LONG else _cached_long)(text, allowance(), images)
 
 
-def growing_markdown(text: str) -> Markup:
+def growing_markdown(text: str, images: str = "") -> Markup:
     """For text that will not be seen again as it is."""
-    return _rendered(text, allowance())
+    return _rendered(text, allowance(), images)
 
 
-def _rendered(text: str, seconds: float) -> Markup:
+def _rendered(text: str, seconds: float, images: str) -> Markup:
     """Parsing has that long, and then colouring has as long again."""
     if len(text) <= _CHARACTERS_A_SECOND * seconds and not _is_slow_to_parse(text):
         with suppress(OverBudget):
-            tokens = _PARSER.parse(text, {"budget": Budget(seconds)})
+            tokens = _PARSER.parse(text, {"budget": Budget(seconds), "text": text, "images": images})
             if _is_faithful(tokens, len(text)):
                 colouring = {"budget": Budget(seconds), "seconds": seconds}
                 return Markup(_PARSER.renderer.render(tokens, _PARSER.options, colouring))
@@ -88,9 +95,42 @@ def _code(_: RendererHTML, tokens: Sequence[Token], index: int, options: Options
     token = tokens[index]
     language = next(iter(token.info.split()), "")
     code: str = token.content
+    drawn_as = language.lower() if token.meta.get("is_closed") and code.strip() else ""
+    if drawn_as == "math":
+        return _macro("maths", f"$$\n{code}$$", True)
     if not env["budget"].is_spent:
         code = with_file_links(highlight(code, language.lower(), env["seconds"]))
-    return TEMPLATES.get_template("code_block.html").render(language=language, code=code)
+    template = TEMPLATES.get_template("code_block.html")
+    return template.render(language=language, code=code, is_diagram=drawn_as == "mermaid")
+
+
+def _fence(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """Also notes whether it is closed, since half of a diagram is not worth drawing."""
+    if (found := fence(state, start, end, silent)) and not silent:
+        token = state.tokens[-1]
+        lines = token.content.count("\n") + (token.content[-1:] not in ("", "\n"))
+        token.meta["is_closed"] = state.line - start > lines + 1
+    return found
+
+
+def _macro(name: str, *arguments: object) -> str:
+    return str(getattr(TEMPLATES.get_template("formatting.html").module, name)(*arguments))
+
+
+def _formatting(
+    _: RendererHTML, tokens: Sequence[Token], index: int, options: OptionsDict, env: EnvType
+) -> str:
+    match (token := tokens[index]).type:
+        case "maths":
+            return _macro("maths", token.content, token.meta["display"])
+        case "unfinished_maths":
+            return TEMPLATES.get_template("plain_text.html").render(text=token.content)
+        case "footnote_ref":
+            return _macro("note_mark", token.meta["label"])
+        case "footnote_reference_open":
+            return _macro("note_start", token.meta["label"], token.attrs.get("dir"))
+        case _:
+            return _macro("note_end")
 
 
 def _make_inert(state: StateCore) -> None:
@@ -99,55 +139,11 @@ def _make_inert(state: StateCore) -> None:
         # The content security policy forbids the inline style that aligns a column.
         if style := token.attrs.pop("style", None):
             token.attrSet("class", str(style).replace("text-align:", "align-"))
+        if token.type == "table_open":
+            # A wide one scrolls, which must work from the keyboard too.
+            token.attrSet("tabindex", "0")
         if token.children:
-            token.children = [new for child in token.children for new in _without_image(child)]
-            for link in (child for child in token.children if child.type == "link_open"):
-                link.attrs = _link_attributes(str(link.attrs["href"]))
-            token.children = list(_with_mentions_linked(token.children))
-
-
-def _link_attributes(address: str) -> dict[str, str | int | float]:
-    if _WEB_ADDRESS.match(address):
-        return {"href": address, **_OUTWARD}
-    mention = mention_in_link(address)
-    return _to_file(mention) if mention else {"title": address}
-
-
-def _to_file(mention: Mention) -> dict[str, str | int | float]:
-    return {"class": "file-link", "href": mention.address}
-
-
-def _with_mentions_linked(tokens: list[Token]) -> Iterator[Token]:
-    depth = 0
-    for token in tokens:
-        depth += token.nesting if token.tag == "a" else 0
-        if not depth and token.type == "code_inline" and (whole := mention_in_code(token.content)):
-            yield from _linked(token, whole)
-        elif not depth and token.type == "text":
-            written = 0
-            for start, end, mention in mentions_in(token.content):
-                yield _text(token.content[written:start])
-                yield from _linked(_text(token.content[start:end]), mention)
-                written = end
-            yield _text(token.content[written:]) if written else token
-        else:
-            yield token
-
-
-def _linked(label: Token, mention: Mention) -> list[Token]:
-    return [Token("link_open", "a", 1, attrs=_to_file(mention)), label, Token("link_close", "a", -1)]
-
-
-def _text(content: str) -> Token:
-    return Token("text", "", 0, content=content)
-
-
-def _without_image(token: Token) -> list[Token]:
-    if token.type != "image":
-        return [token]
-    address = token.attrs["src"]
-    label = _text(f"Image: {token.content}" if token.content else "Image")
-    return [Token("link_open", "a", 1, attrs={"href": address}), label, Token("link_close", "a", -1)]
+            token.children = list(with_safe_links(token.children, state.env["images"]))
 
 
 def _task_box(
@@ -162,11 +158,21 @@ class _Parser(MarkdownIt):
         """A link to a `file:` address goes to the viewer, never to the browser."""
         return url.startswith("file:///") or super().validateLink(url)
 
+    def normalizeLinkText(self, link: str) -> str:
+        """An address is shown as it was written, not decoded."""
+        return link
+
 
 class _Linkify(LinkifyIt):  # type: ignore[misc]
     def pretest(self, text: str) -> bool:
         """The library's own test takes longer than the rest of the parsing."""
         return bool(_MAY_HOLD_ADDRESS.search(text))
+
+    def test_schema_at(self, text: str, name: str, position: int) -> int:
+        # The library looks at what comes just before the scheme.
+        start = max(position - len(name) - 1, 0)
+        reach = text[start : end_of_address(text, position)]
+        return int(super().test_schema_at(reach, name, position - start))
 
 
 def _parser() -> MarkdownIt:
@@ -176,13 +182,26 @@ def _parser() -> MarkdownIt:
     )
     # Otherwise `main.py` and `README.md` become links to Paraguay and Moldova.
     parser.linkify = _Linkify(options={"fuzzy_link": False, "fuzzy_email": False})
-    parser.use(budget_plugin)
+    parser.block.ruler.at("fence", _fence, {"alt": ["paragraph", "reference", "blockquote", "list"]})
+    for plugin in (
+        *(budget_plugin, maths_plugin, tags_plugin, tables_plugin),
+        *(footnotes_plugin, literals_plugin, cjk_plugin, direction_plugin),
+    ):
+        parser.use(plugin)
+    for kind in (
+        "maths",
+        "unfinished_maths",
+        "footnote_ref",
+        "footnote_reference_open",
+        "footnote_reference_close",
+    ):
+        parser.add_render_rule(kind, _formatting)
     parser.core.ruler.push("make_inert", _make_inert)
     parser.add_render_rule("html_inline", _task_box)
     parser.add_render_rule("fence", _code)
     parser.add_render_rule("code_block", _code)
     # Its rules are compiled on first use, which is not safe across threads.
-    parser.render("> - *a* http://b.c\n\nd\ne", {"budget": Budget(math.inf)})
+    parser.render("> - *a* http://b.c\n\nd\ne", {"budget": Budget(math.inf), "images": ""})
     return parser
 
 

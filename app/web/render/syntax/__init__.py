@@ -1,0 +1,1 @@
+"""Plugins for markdown-it, each for one thing that models write and CommonMark would garble."""

@@ -1,0 +1,58 @@
+"""Keeps the characters of names, paths and log lines that happen to look like Markdown."""
+
+import re
+from types import SimpleNamespace
+
+from markdown_it import MarkdownIt, helpers
+from markdown_it.common.utils import normalizeReference
+from markdown_it.rules_block import StateBlock, reference
+from markdown_it.rules_inline import StateInline
+
+_LITERAL = re.compile(
+    # `__init__`, `2*x*y`, `src/**/*.py`, and the rest of `C:\me\.config`.
+    r"(?<![A-Za-z0-9_])__[a-z][a-z0-9]*+(?:_[a-z0-9]++)*+__(?!_)"
+    r"|(?<=[A-Za-z0-9])\*(?=[A-Za-z0-9(])|(?<=\))\*(?=[A-Za-z0-9(])|(?<=[A-Za-z0-9])\*\*(?=\d)"
+    r"|(?<=/)\*\*?(?=/|\.\w)"
+    r"|(?<=\b[A-Z]:)(?:\\[\w.$~-]++)++"
+)
+_PATH_WITH_SPACES = re.compile(r"""(?=[^)\n]{0,300} )[^\s()<>"':][^\n()<>"':]{1,300}\.\w{1,8}(:\d+)?(?=\))""")
+_LABEL = re.compile(r"\[([^][]{1,999}+)\]")
+
+
+def _literal(state: StateInline, silent: bool) -> bool:
+    if state.src[state.pos] not in "_*\\" or not (
+        found := _LITERAL.match(state.src, state.pos, state.posMax)
+    ):
+        return False
+    if not silent:
+        state.pending += found[0]
+    state.pos = found.end()
+    return True
+
+
+def _used_reference(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """A definition is not shown, so a line like `[ERROR]: failed` is one only if something refers to it."""
+    if not (label := _LABEL.match(state.src, state.bMarks[start] + state.tShift[start])):
+        return False
+    if "used_labels" not in state.env:
+        text = state.env["text"]
+        uses = (found for found in _LABEL.finditer(text) if not _begins_definition(text, found))
+        state.env["used_labels"] = {normalizeReference(found[1]) for found in uses}
+    return normalizeReference(label[1]) in state.env["used_labels"] and reference(state, start, end, silent)
+
+
+def _begins_definition(text: str, label: re.Match[str]) -> bool:
+    return text.startswith(":", label.end()) and text[label.start() - 1 : label.start()] in ("", "\n")
+
+
+def _destination(text: str, start: int, end: int) -> object:
+    if found := _PATH_WITH_SPACES.match(text, start, end):
+        return SimpleNamespace(ok=True, pos=found.end(), str=found[0])
+    return helpers.parseLinkDestination(text, start, end)
+
+
+def literals_plugin(parser: MarkdownIt) -> None:
+    """Parsing then needs the whole `text` in its environment."""
+    parser.inline.ruler.before("escape", "literal", _literal)
+    parser.block.ruler.at("reference", _used_reference)
+    parser.helpers = SimpleNamespace(**vars(helpers) | {"parseLinkDestination": _destination})  # type: ignore[assignment]
