@@ -39,6 +39,7 @@ _SPARE_CELLS = 1000
 # Not the bracket of a terminal's colour code, which is never closed.
 _BRACKET_OR_BREAK = re.compile(r"(?<!\x1b)\[|\]|\n\n")
 _LONG = 20_000
+_LONGEST_HOST = 100
 _MAY_HOLD_ADDRESS = re.compile("//|:(?<=mailto:)", re.IGNORECASE)
 
 
@@ -169,10 +170,13 @@ class _Linkify(LinkifyIt):  # type: ignore[misc]
         return bool(_MAY_HOLD_ADDRESS.search(text))
 
     def test_schema_at(self, text: str, name: str, position: int) -> int:
-        # The library looks at what comes just before the scheme.
+        length = int(super().test_schema_at(text, name, position))
+        # With a word straight after its host or port, the library sees no address at all.
+        end = None if text.isascii() else end_of_address(text, position, position + (length or _LONGEST_HOST))
+        if end is None:
+            return length
         start = max(position - len(name) - 1, 0)
-        reach = text[start : end_of_address(text, position)]
-        return int(super().test_schema_at(reach, name, position - start))
+        return int(super().test_schema_at(text[start:end], name, position - start))
 
 
 def _parser() -> MarkdownIt:
