@@ -73,7 +73,8 @@ class View:
         folds = _folds(db, self._chat, since, rows) if changed or rows else Markup()
         if rows or grown or folds:
             entries = EntryRenderer(self._chat).entries(rows, db.parts_of(id, rows)) + folds
-            pieces.insert(0, render("updates/transcript.html", entries=entries, grown=parts_by_entry(grown)))
+            parts = parts_by_entry(grown)
+            pieces.insert(0, render("updates/transcript.html", id=id, entries=entries, grown=parts))
         return pieces
 
     def _region(self, name: str, values: dict[str, object]) -> Markup:

@@ -28,13 +28,17 @@ def locate(project: Path, path: str) -> Path:
     return file
 
 
-def read_lines(project: Path, file: Path) -> list[str]:
+def read_bytes(project: Path, file: Path) -> bytes:
     try:
-        raw = _read(project, file)
+        return _read(project, file)
     except (FileNotFoundError, NotADirectoryError):
         raise Missing("There is no such file in the project. It may have been moved or deleted.") from None
     except OSError as error:
         raise Unreadable(f"This file cannot be read: {error.strerror}.") from None
+
+
+def read_lines(project: Path, file: Path) -> list[str]:
+    raw = read_bytes(project, file)
     wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     text = raw.decode("utf-16" if wide else "utf-8-sig", errors="replace")
     if "\0" in text:

@@ -26,7 +26,7 @@ function chordOf(event) {
   const modifier = Object.keys(MODIFIERS).find((name) => MODIFIERS[name] === held);
   if (!modifier || (!ON_MAC && event.getModifierState("AltGraph"))) return null;
   // A key that gives no Latin letter, as on a Cyrillic layout, goes by its place.
-  const key = /^[ -~]$/.test(event.key) ? event.key.toUpperCase() : event.code.replace("Key", "").replace("Slash", "/");
+  const key = /^[ -~]$/.test(event.key) ? event.key.toUpperCase() : event.code.replace("Key", "").replace("Slash", "/").replace("Comma", ",").replace("Period", ".");
   return event.shiftKey && /^[A-Z]$/.test(key) ? null : `${modifier}+${key}`;
 }
 

@@ -11,6 +11,7 @@ import "./filing.js";
 import "./retracing.js";
 import "./reading/times.js";
 import "./branches/actions.js";
+import "./prose/prose.js";
 import { toast } from "./requests.js";
 import { followServer } from "./stream.js";
 
