@@ -5,11 +5,12 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from datetime import datetime
+from itertools import takewhile
 from pathlib import Path
 
 from tripod.legs import history
 from tripod.legs.claude_injected import BASH_RECORD, NOT_TYPED, PLAN_OPENING, SUMMARY, plan_in, tagged, typed
-from tripod.legs.history import History, SessionFile, blocks_of, chunk, text_block, text_of
+from tripod.legs.history import Forking, History, SessionFile, blocks_of, chunk, text_block, text_of
 from tripod.legs.wire import Json, object_at, objects_at, text_at, value_at
 
 _KINDS = {
@@ -238,6 +239,13 @@ def _translate(method: str, params: Json) -> Json | None:
     return None
 
 
+def _place_before(records: list[Json], id: str) -> str:
+    """The adapter knows an answer by the provider's id, and any other message by its record's."""
+    earlier = takewhile(lambda record: record.get("uuid") != id, _newest_branch(records))
+    last = next((one for one in reversed([*earlier]) if _is_message(one) and not one.get("isMeta")), {})
+    return text_at(last, "message", "id") or text_at(last, "uuid")
+
+
 HISTORY = History(
     locate=_locate,
     correct=_correct,
@@ -247,4 +255,10 @@ HISTORY = History(
     translate=_translate,
     repair=_repair,
     last_message_time=_last_message_time,
+    forking=Forking(
+        replay=lambda records: _with_command_output(
+            _with_cleared_start([*_from_file(_newest_branch(records), records)])
+        ),
+        place_before=_place_before,
+    ),
 )

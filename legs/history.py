@@ -35,6 +35,31 @@ class SessionQuery:
     query: str
 
 
+@dataclass(frozen=True)
+class SessionCopy:
+    """A new session file, to go beside the old one."""
+
+    id: str
+    name: str
+    records: list[Json]
+    # Takes the file's path, and gives its entry in `SessionFile.index`.
+    index_entry: Callable[[Path], Json]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Forking:
+    """How to find the place in a session that is just before one of the user's messages."""
+
+    # Gives a replay from the records alone, in which each of the user's messages has an id.
+    replay: Callable[[list[Json]], list[Json]]
+    # Takes the records and such an id, and names the place. Empty if nothing comes before it.
+    place_before: Callable[[list[Json], str], str]
+    # Where the records are, if those of `History.locate` do not hold the messages' text.
+    locate: Callable[[Mapping[str, str], str], SessionFile | SessionQuery] | None = None
+    # For an agent that cannot be asked to fork. Takes the records and the place.
+    copy: Callable[[list[Json], str], SessionCopy | None] | None = None
+
+
 @dataclass(frozen=True, kw_only=True)
 class History:
     # Takes the agent's environment and a session's id.
@@ -57,6 +82,7 @@ class History:
     last_message_time: Callable[[list[Json]], float] | None = None
     # The ids of the messages that are summaries, for an agent that streams one as an ordinary answer.
     summary_ids: Callable[[list[Json]], set[str]] | None = None
+    forking: Forking | None = None
 
 
 def home_in(environment: Mapping[str, str]) -> Path:

@@ -332,6 +332,8 @@ class Leg:
     history: History | None = None
     # Gives the `_meta` that makes `session/fork` keep only up to the answer with this id.
     fork_after: Callable[[str], Json] | None = None
+    # Takes a session and a place in it. That page forks it there, with new ids, and answers with an `id`.
+    fork_page: Callable[[Launch, str, str], OwnPort] | None = None
 
     lacks: tuple[Lack, ...] = ()
     steering: Steering = field(default_factory=Steering)
@@ -339,6 +341,11 @@ class Leg:
     @property
     def is_remote(self) -> bool:
         return self.remote_folder is not None
+
+    @property
+    def can_go_back(self) -> bool:
+        """Whether a new session can have the model's own context up to a message, and not just a brief."""
+        return bool(self.fork_after or (self.history and self.history.forking and not self.is_remote))
 
     def names_for(self, mcp_tools: Iterable[tuple[str, str]]) -> set[str]:
         return {self.gate.mcp_tool_name.format(*pair) for pair in mcp_tools} if self.gate else set()

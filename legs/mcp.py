@@ -76,6 +76,9 @@ class OwnPort:
 
     path: str
     headers: Mapping[str, str] = field(repr=False)
+    # JSON to post to it.
+    body: str | None = None
+    seconds: float = 3
 
 
 def secrets_of(servers: Iterable[Server]) -> dict[str, str]:

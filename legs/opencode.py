@@ -137,6 +137,7 @@ OPENCODE = Leg(
     read_abilities=opencode_api.read_providers,
     resume_arguments=("--session",),
     history=opencode_history.HISTORY,
+    fork_page=opencode_api.fork_page,
     list_cap=100,
     blank_title=re.compile(r"New session - \d{4}-\S+"),
     lacks=(

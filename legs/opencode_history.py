@@ -2,17 +2,24 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import dropwhile, filterfalse, groupby, takewhile
 from pathlib import Path
 
 from tripod.legs import history
-from tripod.legs.history import History, SessionQuery
+from tripod.legs.history import Forking, History, SessionQuery
 from tripod.legs.wire import Json, integer_at, object_in, text_at, value_at
 
 _MESSAGES = """
 SELECT message.id, revert, CASE WHEN data LIKE '%"summary":true%' THEN data END AS data
 FROM session LEFT JOIN message ON session_id = session.id
 WHERE session.id = :session ORDER BY message.time_created, message.id
+"""
+_TEXTS = """
+SELECT message.id, revert, message.data, part.data AS part
+FROM session JOIN message ON message.session_id = session.id
+LEFT JOIN part ON message_id = message.id AND part.data LIKE '%"type":"text"%'
+WHERE session.id = :session ORDER BY message.time_created, message.id, part.id
 """
 _USER_RAN = "The following tool was executed by the user"
 # Stands for an image or a PDF in a message that is stored again after a compaction.
@@ -110,4 +117,27 @@ def _with_user_commands(updates: Iterator[Json]) -> Iterator[Json]:
             is_users = False
 
 
-HISTORY = History(locate=_locate, correct=_correct, typed=_typed, summary_ids=_summary_ids)
+def _replay_of(records: list[Json]) -> list[Json]:
+    replay = []
+    for record in records:
+        part, role = object_in(text_at(record, "part")), text_at(object_in(text_at(record, "data")), "role")
+        speaker = "user_message" if role == "user" else "agent_message"
+        is_said = part.get("type") == "text" and not part.get("synthetic")
+        # A message of files alone has no text, and still begins a turn.
+        if is_said or role == "user":
+            text = history.text_block(text_at(part, "text") if is_said else "")
+            replay.append(history.chunk(speaker, text, text_at(record, "id")))
+    return _correct(replay, records)
+
+
+HISTORY = History(
+    locate=_locate,
+    correct=_correct,
+    typed=_typed,
+    summary_ids=_summary_ids,
+    forking=Forking(
+        replay=_replay_of,
+        place_before=lambda records, id: "" if records[0].get("id") == id else id,
+        locate=lambda environment, session: replace(_locate(environment, session), query=_TEXTS),
+    ),
+)

@@ -3,10 +3,21 @@
 import glob
 import re
 from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime
 from pathlib import Path
+from uuid import uuid4
 
 from tripod.legs import history
-from tripod.legs.history import History, SessionFile, blocks_of, chunk, text_block, text_of
+from tripod.legs.history import (
+    Forking,
+    History,
+    SessionCopy,
+    SessionFile,
+    blocks_of,
+    chunk,
+    text_block,
+    text_of,
+)
 from tripod.legs.model_errors import read_model_error
 from tripod.legs.wire import Json, integer_at, object_at, object_in, text_at
 
@@ -59,11 +70,16 @@ def _clean_title(title: str) -> str:
     return f"@{Path(file[1]).name}" if file else title
 
 
-def _correct(replay: list[Json], records: list[Json]) -> list[Json]:
+def _branch(records: list[Json], leaf_id: str = "") -> list[Json]:
+    """Up to that entry, or else the newest."""
     entries = {id: record for record in records if (id := text_at(record, "id")) and "parentId" in record}
-    if not entries:
+    leaf = entries.get(leaf_id or next(reversed(entries), ""), {})
+    return history.branch_to(leaf, lambda entry: entries.get(text_at(entry, "parentId")))
+
+
+def _correct(replay: list[Json], records: list[Json]) -> list[Json]:
+    if not (branch := _branch(records)):
         return [_with_typed_text(update) for update in replay]
-    branch = history.branch_to([*entries.values()][-1], lambda entry: entries.get(text_at(entry, "parentId")))
     edits = {
         text_at(one, "targetId"): one.get("replacement")
         for one in branch
@@ -136,6 +152,24 @@ def _translate(method: str, params: Json) -> Json | None:
     return history.compaction("", report[1]) if report else None
 
 
+def _place_before(records: list[Json], id: str) -> str:
+    earlier = _branch(records, id)[:-1]
+    return earlier[-1]["id"] if any(text_at(one, "message", "role") == "user" for one in earlier) else ""
+
+
+def _copy(records: list[Json], place: str) -> SessionCopy | None:
+    """What pi's own /fork writes. Its adapter has no way to ask for that."""
+    if not (branch := _branch(records, place)) or (header := records[0]).get("type") != "session":
+        return None
+    id, now = str(uuid4()), datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return SessionCopy(
+        id,
+        f"{re.sub('[:.]', '-', now)}_{id}.jsonl",
+        [header | {"id": id, "timestamp": now}, *branch],
+        lambda path: {"sessionId": id, "cwd": header.get("cwd"), "sessionFile": str(path), "updatedAt": now},
+    )
+
+
 HISTORY = History(
     locate=_locate,
     correct=_correct,
@@ -144,4 +178,5 @@ HISTORY = History(
     forgets_after=frozenset(("failed", "cancelled", "interrupted")),
     clean_title=_clean_title,
     translate=_translate,
+    forking=Forking(replay=lambda records: _correct([], records), place_before=_place_before, copy=_copy),
 )

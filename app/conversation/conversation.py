@@ -21,6 +21,7 @@ from tripod.app.conversation.model.changes import Changed, OpenCheckpoint
 from tripod.app.conversation.model.entries import Choice, Message, Notice, Question, read_body
 from tripod.app.conversation.model.errors import Refusal
 from tripod.app.conversation.model.folder_trust import FolderTrust
+from tripod.app.conversation.model.fork_point import ForkPoint
 from tripod.app.conversation.model.outcomes import Outcome
 from tripod.app.conversation.model.shell_options import ShellOptions
 from tripod.app.conversation.model.states import MID_TURN, State
@@ -29,6 +30,7 @@ from tripod.app.conversation.model.transitions import Delivery
 from tripod.app.conversation.runtime import recovery
 from tripod.app.conversation.runtime.own_questions import OnClose, OwnQuestions
 from tripod.app.conversation.runtime.session_setup import set_option
+from tripod.app.conversation.runtime.session_sync import Carry
 from tripod.app.conversation.runtime.shell import Shell
 from tripod.app.conversation.runtime.supervisor import Supervisor
 from tripod.app.conversation.services import AgentServices, Spawn
@@ -68,8 +70,7 @@ class Conversation(ConversationView):
     # What the user does
 
     async def send(self, message_id: str, message: Message, *, hold: bool = False) -> None:
-        if (worktree := self._machine.status.worktree) and worktree.removed:
-            raise Refusal("Its worktree has been removed, so it can only be read. Start a new chat.")
+        self._refuse_if_removed()
         async with self._sending:
             if await self._is_new(message_id):
                 for provider in self._hooks.context_providers:
@@ -364,9 +365,60 @@ class Conversation(ConversationView):
         await self._supervisor.gone()
         await records.repair()
 
-    async def leave_out(self, entry_id: int, carry: Callable[[EntryRow], Awaitable[Carried | None]]) -> None:
+    # Going back
+
+    async def fork_point(self, message: EntryRow) -> ForkPoint:
+        return await self._session_sync.fork_point(message)
+
+    async def leave_out(self, entry_id: int, carry: Carry) -> None:
         """Goes on in a new session without this message. `carry` summarises the entries before it."""
-        await self._session_sync.leave_out(entry_id, carry)
+        row = await self._store.read(lambda db: db.entry(self.id, entry_id))
+        if not (row and row.kind == "user" and row.position <= self._machine.status.session_start):
+            await self._session_sync.take_back(entry_id, carry, "Left out.")
+            await self._writer.now()
+
+    async def send_in_place_of(
+        self,
+        entry_id: int,
+        message_id: str,
+        message: Message,
+        carry: Carry,
+        cause: str,
+        options: Mapping[str, str],
+    ) -> None:
+        """Stops a running turn, takes back that message and all after it, and sends this instead."""
+        machine, status = self._machine, self._machine.status
+        self._refuse_if_removed()
+        async with self._sending:
+            if not await self._is_new(message_id):
+                return
+            machine.check(message)
+            for id, value in options.items():
+                machine.option_request(id, value)
+            await self._come_to_rest()
+            for provider in self._hooks.context_providers:
+                await provider.before_message()
+            await self._session_sync.take_back(entry_id, carry, cause)
+            if options:
+                status.chosen = {**status.chosen, **options}
+                self._supervisor.end()
+            machine.accept(message_id, message)
+            await self._wake_and_save()
+
+    async def return_to(self, entry_id: int) -> None:
+        """To the turns that this `rewind` entry took back."""
+        self._refuse_if_removed()
+        async with self._sending:
+            await self._session_sync.return_to(entry_id)
+
+    async def _come_to_rest(self) -> None:
+        if self.state in MID_TURN or self._machine.outbox:
+            await self.stop()
+            await self._store.notifier.wait_while(lambda: self.state in MID_TURN)
+
+    def _refuse_if_removed(self) -> None:
+        if (worktree := self._machine.status.worktree) and worktree.removed:
+            raise Refusal("Its worktree has been removed, so it can only be read. Start a new chat.")
 
     # Tripod's own questions
 
@@ -394,7 +446,7 @@ class Conversation(ConversationView):
 
     def close_question(self, entry_id: int, answered: Question, reply: Json) -> None:
         """With the answer that was given to a copy of it."""
-        self._machine.questions.close_as(entry_id, answered, reply)
+        self._machine.close_question_as(entry_id, answered, reply)
         self._supervisor.after_step()
 
     def answer_unseen(self, entry_id: int, choice: Choice) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from tripod.app.conversation.model.entries import Message, read_body
 from tripod.app.conversation.model.status import Status
+from tripod.app.store import queries
 from tripod.app.store.read_transaction import ReadTransaction
 from tripod.app.store.rows import EntryRow
 
@@ -24,13 +25,19 @@ def context_at(db: ReadTransaction, id: str, before: int | None) -> dict[str, li
     """By conversation, oldest first: the top-level entries that are neither cleared nor abandoned."""
     parts: dict[str, list[EntryRow]] = {}
     for conversation, end in lineage(db, id, before):
+        # A fork from an abandoned message takes up that branch.
+        left_before = _ALL if not end or _is_current_message(db, conversation, end) else end
         for row, abandoned_at in with_abandonment(db.newest_entries(conversation, _ALL, end)):
-            if row.kind == "cleared":
-                parts.clear()
-            # A fork from an abandoned message takes up that branch.
-            if row.kind != "rewind" and not 0 < abandoned_at < (end or _ALL):
+            if row.kind != "rewind" and not 0 < abandoned_at < left_before:
+                if row.kind == "cleared":
+                    parts.clear()
                 parts.setdefault(conversation, []).append(row)
     return parts
+
+
+def _is_current_message(db: ReadTransaction, conversation: str, position: int) -> bool:
+    rows = queries.entries_after(db, conversation, position - 1, "user")[:1]
+    return any(row.position == position and not abandoned_at for row, abandoned_at in with_abandonment(rows))
 
 
 def with_abandonment(rows: Iterable[EntryRow]) -> Iterator[tuple[EntryRow, int]]:

@@ -3,14 +3,16 @@
 import asyncio
 import secrets
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import count
 from pathlib import Path
 
 from tripod.app.conversation.conversation import Conversation
-from tripod.app.conversation.model.context_change import ContextChange
 from tripod.app.conversation.model.entries import Message, Notice, Prose, read_body
 from tripod.app.conversation.model.errors import Refusal
+from tripod.app.conversation.model.fork_point import ForkPoint
 from tripod.app.conversation.model.prompt_text import BRIEF_END
-from tripod.app.conversation.model.status import Carried
+from tripod.app.conversation.model.status import Carried, title_from
 from tripod.app.conversation.registry import Conversations
 from tripod.app.history.ancestry import context_at
 from tripod.app.history.brief import write_brief
@@ -30,28 +32,34 @@ class Handover:
     conversations: Conversations
 
     async def hand_over(self, source: Conversation, leg: Leg, brief: str) -> Conversation:
-        successor = self.conversations.derive(source, leg, "Handed over from")
+        title = await self._title(source, "Handover")
+        successor = self.conversations.derive(source, leg, "Handed over from", title=title)
         transcript = await self._write_transcript(source, successor)
         message = Message(brief, attachments=(transcript,))
         await successor.send(secrets.token_hex(8), message)
         return await self.announce(source, successor, f"Handed over to {leg.name} in")
 
-    async def fork(self, source: Conversation, entry_id: int, text: str) -> Conversation:
+    async def fork(
+        self, source: Conversation, entry_id: int, text: str, leg: Leg | None = None
+    ) -> Conversation:
+        """With `leg`, another agent takes the message."""
         row = await self.store.read(lambda db: db.entry(source.id, entry_id))
         if not row or not isinstance(original := read_body(row), Message):
             raise Refusal("A fork starts from one of your own messages.")
-        if not (text.strip() or original.attachments):
-            raise Refusal("The message cannot be empty.")
+        message = reworded(original, text)
+        title = await self._title(source, f"Retry with {leg.name}" if leg else "Fork")
         successor = self.conversations.derive(
-            source, source.leg, "Forked from", continues_before=row.position
+            source, leg or source.leg, "Forked from", title=title, continues_before=row.position
         )
-        successor.set_carried(carried := await self._carried_up_to(source, successor, row))
+        if leg:
+            carried = await self._carried(source, successor, row.position)
+        else:
+            carried = await self.carried_up_to(source, successor, row, await source.fork_point(row))
+        successor.set_carried(carried)
         if not carried:
             successor.notify(Notice("Nothing came before this message, so the session is fresh."))
-        context = tuple(part for part in original.context if not part.endswith(BRIEF_END))
-        message = Message(text, attachments=original.attachments, context=context)
         await successor.send(secrets.token_hex(8), message)
-        return await self.announce(source, successor, "Forked into")
+        return await self.announce(source, successor, f"Retried with {leg.name} in" if leg else "Forked into")
 
     async def move(self, source: Conversation, project: Path, home: str = "") -> Conversation:
         """An agent's session belongs to its folder, so going on in another takes a new one."""
@@ -71,9 +79,7 @@ class Handover:
 
     async def leave_out(self, conversation: Conversation, entry_id: int) -> None:
         """Goes on in a session that has all that came before this message, and nothing from it on."""
-        await conversation.leave_out(
-            entry_id, lambda row: self._carried_up_to(conversation, conversation, row)
-        )
+        await conversation.leave_out(entry_id, partial(self.carried_up_to, conversation, conversation))
 
     async def announce(self, source: Conversation, successor: Conversation, looking_on: str) -> Conversation:
         source.notify(Notice(looking_on, link=successor.id, link_text="a new conversation"))
@@ -89,20 +95,21 @@ class Handover:
         transcript = await self._write_transcript(source, successor, before)
         return Carried(f"{brief}\n\nThe whole transcript is in {transcript.path}\n\n{BRIEF_END}")
 
-    async def _carried_up_to(
-        self, source: Conversation, successor: Conversation, message: EntryRow
+    async def carried_up_to(
+        self, source: Conversation, successor: Conversation, message: EntryRow, point: ForkPoint
     ) -> Carried | None:
-        def fork_point(db: ReadTransaction) -> tuple[str, str]:
-            cleared = queries.entries_after(db, source.id, message.position, "cleared")
-            ended = (
-                body.previous_session for body in map(read_body, cleared) if isinstance(body, ContextChange)
-            )
-            return next(ended, source.status.session_id), _answer_before(db, source.id, message)
-
         if not (carried := await self._carried(source, successor, message.position)):
             return None
-        session, answer = await self.store.read(fork_point)
-        return replace(carried, fork_of=session if answer else "", fork_after=answer)
+        answer = await self.store.read(lambda db: _answer_before(db, source.id, message))
+        return replace(carried, fork_of=point.session_id, fork_after=answer, fork_at=point.place)
+
+    async def _title(self, source: Conversation, label: str) -> str:
+        """The label comes first, since a list cuts the end of a title off."""
+        others = await self.store.read(lambda db: queries.in_project(db, source.summary.project))
+        taken = {other.title for other in others}
+        labels = (label if number == 1 else f"{label} {number}" for number in count(1))
+        titles = (title_from(f"{one}: {source.summary.title}") for one in labels)
+        return next(title for title in titles if title not in taken)
 
     async def _write_transcript(
         self, source: Conversation, successor: Conversation, before: int | None = None
@@ -118,6 +125,14 @@ class Handover:
             return await asyncio.to_thread(write)
         except OSError as error:
             raise Refusal(f"The transcript could not be written: {error.strerror}.") from None
+
+
+def reworded(original: Message, text: str) -> Message:
+    """With all that went with it, except a brief, which the next session gets anew."""
+    if not (text.strip() or original.attachments):
+        raise Refusal("The message cannot be empty.")
+    context = tuple(part for part in original.context if not part.endswith(BRIEF_END))
+    return Message(text, attachments=original.attachments, context=context)
 
 
 def _answer_before(db: ReadTransaction, conversation: str, message: EntryRow) -> str:

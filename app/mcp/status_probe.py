@@ -12,7 +12,6 @@ from tripod.app.private_files import not_through_link
 from tripod.legs.mcp import Journal, OwnPort
 
 _MOST_BYTES = 4 * 2**20
-_PORT_SECONDS = 3
 
 
 class StatusProbe:
@@ -45,9 +44,11 @@ class StatusProbe:
             return b""
         with closing(HTTPConnection("127.0.0.1", port)) as connection:
             connection.sock = self._new_socket()
-            connection.sock.settimeout(_PORT_SECONDS)
+            connection.sock.settimeout(page.seconds)
             connection.sock.connect(("127.0.0.1", port))
-            connection.request("GET", page.path, headers=dict(page.headers))
+            connection.request(
+                "GET" if page.body is None else "POST", page.path, page.body, dict(page.headers)
+            )
             response = connection.getresponse()
             return response.read(_MOST_BYTES) if response.status == 200 else b""
 

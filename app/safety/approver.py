@@ -294,6 +294,8 @@ class Approver(LaunchHook, Observer):
                 self._auditor.setting_changed("always allow", "", str(rule), entry.body.answered_by)
             except Refusal as refusal:
                 self._tell(Notice("That was allowed only this once.", "warning", hint=str(refusal)))
+        if entry.body.reason:
+            return f"The user refused this tool call, and said: {entry.body.reason}"
         if entry.body.chosen not in (_ONCE, always):
             return "The user refused this tool call." if entry.body.chosen else "The turn was stopped."
         self._allowed.add(intent.id)

@@ -9,6 +9,7 @@ from tripod.app.conversation.model.entries import Message, read_body
 from tripod.app.history.brief import write_brief
 from tripod.app.history.handover import Handover
 from tripod.app.store.read_transaction import ReadTransaction
+from tripod.app.web import correcting
 from tripod.app.web.actions import done, go_to, ready_leg
 from tripod.app.web.context import context_of, conversation_of
 from tripod.app.web.inputs import form_of, project_in, text_in
@@ -91,6 +92,7 @@ async def leave_out(request: Request) -> Response:
 
 
 ROUTES = [
+    *correcting.ROUTES,
     Route("/stored/refresh", refresh, methods=["POST"]),
     Route("/stored/import", import_all, methods=["POST"]),
     Route("/stored/import/cancel", cancel_import, methods=["POST"]),

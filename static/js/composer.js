@@ -1,5 +1,6 @@
 // The message box. Text stays in the browser's storage until the server has said that it has it.
 import { restoreAttachments, takeAttachments } from "./attachments.js";
+import { submitsText } from "./correcting/enter.js";
 import { post, tell, toast } from "./requests.js";
 import { followEnd } from "./scrolling.js";
 import { here, keepPageFor, onArriving, onLeaving } from "./showing.js";
@@ -99,7 +100,7 @@ box.addEventListener("keydown", (event) => {
   // Safari ends the composition before this event, which then differs only in its keyCode.
   if (event.defaultPrevented || event.shiftKey || event.isComposing || event.keyCode === 229) return;
   if (event.key === "ArrowUp" && !box.value && !event.altKey) recallLast(event);
-  if (event.key !== "Enter") return;
+  if (!submitsText(event)) return;
   event.preventDefault();
   sendBox(event.altKey);
 });

@@ -1,5 +1,7 @@
 """Adds the rows that say where the model's context was compacted or cleared."""
 
+from dataclasses import replace
+
 from tripod.app.conversation.core.activity import Activity
 from tripod.app.conversation.core.transcript import Entry, Transcript
 from tripod.app.conversation.model import events
@@ -88,7 +90,9 @@ class ContextRows:
         if not (session_id and status.session_id) or session_id == status.session_id:
             return False
         self._activity.finish_prose()
-        entry = self._transcript.add("cleared", cleared(self._plan, status.session_id))
+        entry = self._transcript.add(
+            "cleared", replace(cleared(self._plan, status.session_id), previous_start=status.session_start)
+        )
         self._activity.last_position, self._plan = entry.position, ""
         status.session_id, status.session_start = session_id, entry.position - 1
         status.usage, status.briefed, status.has_images, status.overflowed_at = None, False, False, 0

@@ -78,6 +78,12 @@ class Questions:
         """None once it is closed."""
         return asked.entry.body if (asked := self._open.get(entry_id)) else None
 
+    @property
+    def refusable(self) -> int:
+        """The entry of the first that holds up the agent itself and can be refused with a reason, or 0."""
+        bodies = ((id, asked.entry.body) for id, asked in self._open.items())
+        return next((id for id, body in bodies if body.refusal and not body.asker), 0)
+
     def set_call(self, entry_id: int, call: ToolCall) -> None:
         if asked := self._open.get(entry_id):
             self._open[entry_id] = asked = replace(asked, call=lambda: call)
@@ -91,7 +97,9 @@ class Questions:
     def close_as(self, entry_id: int, answered: Question, reply: Json) -> None:
         """With the answer that was given to a copy of it."""
         if asked := self._open.get(entry_id):
-            question = replace(asked.entry.body, chosen=answered.chosen, form=answered.form)
+            question = replace(
+                asked.entry.body, chosen=answered.chosen, form=answered.form, reason=answered.reason
+            )
             self._close(asked, replace(question, answered_by=answered.answered_by), reply)
 
     def tool_changed(self, tool_id: str) -> None:
@@ -116,7 +124,9 @@ class Questions:
                 asked.files[path] = text
                 self._redraw(asked)
 
-    def answer(self, entry_id: int, typed: Mapping[str, str], actor: Actor = USER) -> Choice:
+    def answer(
+        self, entry_id: int, typed: Mapping[str, str], actor: Actor = USER, reason: str = ""
+    ) -> Choice:
         if not (asked := self._open.get(entry_id)):
             raise Refusal("That question is no longer open.")
         question = asked.entry.body
@@ -128,7 +138,9 @@ class Questions:
             reply = {"outcome": {"outcome": "selected", "optionId": chosen.id}}
         elif chosen.id == "accept":
             form, reply["content"] = forms.fill(form, typed)
-        self._close(asked, replace(question, chosen=chosen, form=form, answered_by=actor), reply)
+        self._close(
+            asked, replace(question, chosen=chosen, form=form, answered_by=actor, reason=reason), reply
+        )
         return chosen
 
     def withdraw(self, request_id: object) -> None:

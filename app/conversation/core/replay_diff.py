@@ -21,6 +21,7 @@ from tripod.legs import history
 from tripod.legs.history import History
 from tripod.legs.wire import Json, text_at
 
+COMPARED_KINDS = ("user", "agent", "tool", "compaction", "cleared", "rewind")
 _SUMMARY_COMPARED = 200
 
 
@@ -37,6 +38,8 @@ class KnownTurn:
     ids: set[str] = field(default_factory=set)
     # True for a command that the agent may have kept no record of.
     is_local: bool = False
+    # True when the session has it under other ids.
+    is_copied: bool = False
 
     @property
     def is_abandoned(self) -> bool:
@@ -87,7 +90,7 @@ class Difference:
         return bool(self.abandoned or self.restored or self.missed or self.continuation or self.new)
 
 
-def read_known(rows: Iterable[EntryRow], facts: History | None) -> Known:
+def read_known(rows: Iterable[EntryRow], facts: History | None, copied_until: int = 0) -> Known:
     known, typed = Known(), facts.typed if facts else str
     for row in rows:
         body = None if row.kind == "tool" else read_body(row)
@@ -110,7 +113,15 @@ def read_known(rows: Iterable[EntryRow], facts: History | None) -> Known:
         if facts and turn.message and turn.is_command:
             is_answered = turn.answer or turn.ids
             turn.is_local = not (is_answered and facts.reached_model(turn.message.text.lstrip(), turn.ids))
+        if turn.row.position <= copied_until:
+            turn.ids, turn.is_copied = set(), True
     return known
+
+
+def find_turn(known: Known, replayed: list[ReplayedTurn], entry_id: int) -> ReplayedTurn | None:
+    """The turn of a whole replay that this message began."""
+    pairs = _pair_up(known.turns, replayed, is_whole=True)
+    return next((replayed[index] for index, at in pairs.items() if known.turns[at].row.id == entry_id), None)
 
 
 def compare(
@@ -131,7 +142,7 @@ def compare(
         turn = replayed[index]
         rest = (
             _unseen_end(turns[pairs[index]], turn, known_ids)
-            if is_whole and index == last and index in pairs
+            if is_whole and index == last and index in pairs and not turns[pairs[index]].is_copied
             else []
         )
         following = next(

@@ -81,10 +81,13 @@ class ConversationState:
 
     # What the user does
 
-    def accept(self, message_id: str, message: Message, *, hold: bool = False) -> None:
+    def check(self, message: Message) -> None:
         refuse_if_too_long(message.text)
         if self.turns and (objection := self.turns.prompts.objection(message.text)):
             raise Refusal(objection)
+
+    def accept(self, message_id: str, message: Message, *, hold: bool = False) -> None:
+        self.check(message)
         self.held.forget_removed()
         if hold:
             self.held.add(message_id, message)
@@ -105,11 +108,41 @@ class ConversationState:
         return bool(self.outbox or self.held.due)
 
     def answer(self, entry_id: int, fields: Mapping[str, str], actor: Actor = USER) -> None:
-        chosen = self.questions.answer(entry_id, fields, actor)
+        """A `reason` refuses in those words. With `waiting`, the reason is a message in the outbox."""
+        question = self.questions.get(entry_id)
+        reason, is_waiting = "", False
+        if question and not question.form:
+            reason, is_waiting = fields.get("reason", "").strip(), bool(fields.get("waiting"))
+            if reason or is_waiting:
+                if not question.refusal or fields.get("choice", question.refusal.id) != question.refusal.id:
+                    raise Refusal("A reason can only go with a refusal.")
+                self.check(Message(reason))
+                fields = {"choice": question.refusal.id}
+        chosen = self.questions.answer(entry_id, fields, actor, reason)
         self.note_activity()
+        if is_waiting and self.outbox:
+            self._interrupt()
+        if question:
+            self._pass_on_reason(entry_id, question, reason)
         mode = in_category(self.status.options, "mode")
         if mode and (value := self.leg.mode_after_choice(chosen.name)) in (known.id for known in mode.values):
             self.outgoing.append(self.option_request(mode.id, value))
+
+    def close_question_as(self, entry_id: int, answered: Question, reply: Json) -> None:
+        if question := self.questions.get(entry_id):
+            self.questions.close_as(entry_id, answered, reply)
+            self._pass_on_reason(entry_id, question, answered.reason)
+
+    def _pass_on_reason(self, entry_id: int, question: Question, reason: str) -> None:
+        """ACP's reply has no room for a reason, so it is the next message. Tripod's own questions do have."""
+        if reason and not question.by_tripod:
+            self._interrupt()
+            self._post(f"reason-{entry_id}", Message(reason))
+
+    def _interrupt(self) -> None:
+        if self.turns:
+            self.turns.interrupt()
+        self.questions.withdraw_all()
 
     def accept_again(self, row: EntryRow) -> None:
         message_entry = Entry.from_row(row)
@@ -308,6 +341,9 @@ class ConversationState:
         """Call it until it is empty. A new message leaves only then, so that observers can add to it."""
         if not self._events and self.turns:
             self.turns.deliver()
+        for waiting in self.outbox:
+            if waiting.body.behind_question != (question := self.questions.refusable):
+                self.transcript.change(waiting, replace(waiting.body, behind_question=question), open=True)
         taken, self._events = self._events, []
         return taken
 

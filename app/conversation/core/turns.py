@@ -102,6 +102,8 @@ class Turns:
     _turns: list[_Turn] = field(default_factory=list)
     _steering: _Steering | None = None
     _steering_declined: bool = False
+    # True while a turn is being stopped only to make way for a message.
+    _is_making_way: bool = False
     # A cancel that found no turn to end can still fail a prompt that follows at once.
     _cancel_spent_at: float = -math.inf
     _last_stopped: float = -math.inf
@@ -132,6 +134,9 @@ class Turns:
                 self._prompt(turn, Delivery.SENT)
                 self._begin(turn)
             elif mid_turn is MidTurn.WAITS or self._steering_declined or self._is_command(message_entry):
+                return
+            elif self.questions.refusable:
+                # The agent could not take it up yet, and here it can still become the reason for a refusal.
                 return
             elif mid_turn is MidTurn.STEERS:
                 self._steer()
@@ -190,7 +195,13 @@ class Turns:
         if self.unprompted:
             self._end("end_turn", None)
 
+    def interrupt(self) -> None:
+        """Ends the running turn, so that the model's next request has what is in the outbox."""
+        self.stop()
+        self._is_making_way = self.stopping_since is not None
+
     def stop(self) -> None:
+        self._is_making_way = False
         if self._steering:
             self._steering.overtaken = True
         if self._turns and self.stopping_since is None:
@@ -400,15 +411,16 @@ class Turns:
             self.transcript.end_turn(turn.row, outcome)
         self._steering_declined = False
         self._last_stopped = self.transcript.now() if outcome == "cancelled" else -math.inf
-        if notice and not (self._turns and notice is notices.STOPPED):
+        made_way = self._is_making_way
+        if notice and not ((self._turns or made_way) and notice is notices.STOPPED):
             self.transcript.notify(notice)
         self.emit(events.TurnEnded(outcome, self.transcript.reserve()))
         if self._turns:
             self._begin(self._turns[0])
         else:
-            self.stopping_since = None
+            self.stopping_since, self._is_making_way = None, False
         self.deliver()
-        self.on_end(_OUTCOMES.get(outcome) or _outcome_of(notice))
+        self.on_end(Outcome.FINISHED if made_way else _OUTCOMES.get(outcome) or _outcome_of(notice))
 
 
 def _outcome_of(notice: Notice | None) -> Outcome:

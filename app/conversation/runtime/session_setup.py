@@ -20,8 +20,9 @@ from tripod.app.conversation.model import notices
 from tripod.app.conversation.model.entries import Notice
 from tripod.app.conversation.model.errors import Refusal
 from tripod.app.conversation.model.status import Carried
+from tripod.app.conversation.runtime.session_copy import copy_session
 from tripod.app.conversation.runtime.session_sync import SessionSync, last_change
-from tripod.legs.leg import Programs
+from tripod.legs.leg import Launch
 from tripod.legs.wire import Json, integer_at, object_at, text_at
 
 _RESUMING = ("session/resume", "session/load")
@@ -39,7 +40,7 @@ class SessionSetup:
         self,
         machine: ConversationState,
         connection: AgentConnection,
-        programs: Programs,
+        launch: Launch,
         attachments: Path,
         session_sync: SessionSync,
     ) -> None:
@@ -48,7 +49,7 @@ class SessionSetup:
         self._leg = machine.leg
         self._status = machine.status
         self._connection = connection
-        self._programs = programs
+        self._launch = launch
         self._login = Login()
         self._attachments = attachments
         self._place: Json = {}
@@ -59,7 +60,7 @@ class SessionSetup:
         """Gives the answer to `initialize`, and how to log in. Raises AgentFailure or ConnectionEnded."""
         handshake = await self._initialize()
         self._place = place(handshake)
-        self._login = await asyncio.to_thread(how_to_log_in, self._leg, self._programs, handshake)
+        self._login = await asyncio.to_thread(how_to_log_in, self._leg, self._launch.programs, handshake)
         if can(handshake, "additionalDirectories") and not self._leg.is_remote:
             # So that the agent may read an attachment without asking.
             await asyncio.to_thread(self._attachments.mkdir, parents=True, exist_ok=True)
@@ -129,24 +130,42 @@ class SessionSetup:
         return None
 
     async def _fork(self, handshake: Json, carried: Carried) -> bool:
-        if not (carried.fork_of and self._leg.fork_after and can(handshake, "fork")):
+        if not carried.fork_of:
             return False
-        meta = object_at(self._place, "_meta") | self._leg.fork_after(carried.fork_after)
-        if (
-            await self._open("session/fork", {"sessionId": carried.fork_of, "_meta": meta})
-        ).error is not None:
+        if not (self._leg.fork_after and can(handshake, "fork")):
+            return bool(carried.fork_at) and await self._open_copy(handshake, carried)
+        for place in dict.fromkeys(filter(None, (carried.fork_at, carried.fork_after))):
+            meta = object_at(self._place, "_meta") | self._leg.fork_after(place)
+            answer = await self._open("session/fork", {"sessionId": carried.fork_of, "_meta": meta})
+            if answer.error is None:
+                return True
+        return False
+
+    async def _open_copy(self, handshake: Json, carried: Carried) -> bool:
+        source = replace(self._session_sync.records, session_id=carried.fork_of)
+        if not (copy := await copy_session(source, carried.fork_at, self._launch, self._connection.process)):
             return False
-        self._status.session_id, self._status.remembers = self._machine.updates.session_id, True
-        self._status.carried = None
+        self._machine.note_synced(copy)
+        # The transcript has all that a load would replay.
+        self._machine.updates.loading()
+        method = "session/resume" if can(handshake, "resume") else "session/load"
+        if (await self._open(method, {"sessionId": copy})).error is not None:
+            self._machine.updates.left_session()
+            return False
+        if self._leg.fork_page and carried.back_to:
+            self._status.copied_until = carried.back_to - 1
         return True
 
     async def _open_new(self, handshake: Json) -> None:
         status, transcript, name = self._status, self._machine.transcript, self._leg.name
         status.session_id, status.remembers, status.usage = "", False, None
         if (carried := status.carried) and await self._fork(handshake, carried):
-            self._explain_carrying(
-                f"{name} forked its own session, so it remembers what it did at that point."
-            )
+            status.session_id, status.remembers, status.carried = self._machine.updates.session_id, True, None
+            # Within one conversation, a row has said so already.
+            if not carried.back_to:
+                self._explain_carrying(
+                    f"{name} forked its own session, so it remembers what it did at that point."
+                )
             return
         status.session_start = min(
             (message_entry.position - 1 for message_entry in self._machine.outbox),
@@ -156,8 +175,9 @@ class SessionSetup:
         if answer.error is not None or not self._machine.updates.session_id:
             raise AgentFailure(notices.refused(self._leg.name, "open a session", answer, self._login))
         if carried:
+            why = "cannot go back to that message, so it " if carried.back_to else ""
             self._explain_carrying(
-                f"{name} has a fresh session. It is given a brief, and the transcript as a file."
+                f"{name} {why}has a fresh session. It is given a brief, and the transcript as a file."
             )
 
     def _explain_carrying(self, text: str) -> None:

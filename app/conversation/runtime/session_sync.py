@@ -10,14 +10,17 @@ from tripod.app.agent.connection import AgentConnection, NoAnswer
 from tripod.app.agent.handshake import can, updated_at
 from tripod.app.agent.session_records import SessionRecords
 from tripod.app.conversation.core import replay_rows
-from tripod.app.conversation.core.replay_diff import Difference, compare, read_known
+from tripod.app.conversation.core.going_back import GoingBack
+from tripod.app.conversation.core.replay_diff import COMPARED_KINDS, Difference, compare, read_known
 from tripod.app.conversation.core.state_machine import ConversationState
-from tripod.app.conversation.model.entries import Message, read_body
+from tripod.app.conversation.model.context_change import ContextChange
+from tripod.app.conversation.model.entries import Changed, Message, read_body
 from tripod.app.conversation.model.errors import Refusal
+from tripod.app.conversation.model.fork_point import ForkPoint
 from tripod.app.conversation.model.replay import ReplayedTurn, split_turns
-from tripod.app.conversation.model.states import AT_REST, State
+from tripod.app.conversation.model.states import AT_REST, MID_TURN, State
 from tripod.app.conversation.model.status import Carried
-from tripod.app.conversation.model.transitions import Delivery
+from tripod.app.conversation.runtime.fork_points import find_fork_point
 from tripod.app.conversation.runtime.writer import Writer
 from tripod.app.store import queries
 from tripod.app.store.read_transaction import ReadTransaction
@@ -25,7 +28,8 @@ from tripod.app.store.rows import EntryRow, SessionRow
 from tripod.app.store.store import Store
 from tripod.legs.wire import Json, objects_at
 
-_COMPARED = ("user", "agent", "tool", "compaction", "cleared", "rewind")
+# Says what a session that begins at this message is to be given.
+Carry = Callable[[EntryRow, ForkPoint], Awaitable[Carried | None]]
 _OWN_WRITING_SECONDS = 0.7
 _LIST_SECONDS = 2
 
@@ -73,25 +77,60 @@ class SessionSync:
         )
         return changed > own_last_write
 
-    async def leave_out(self, entry_id: int, carry: Callable[[EntryRow], Awaitable[Carried | None]]) -> None:
-        machine, status, id = self._machine, self._machine.status, self._machine.summary.id
+    async def fork_point(self, message: EntryRow) -> ForkPoint:
+        machine = self._machine
+        return await find_fork_point(
+            self._store, machine.summary.id, machine.status, machine.leg, self._environment(), message
+        )
+
+    async def take_back(self, entry_id: int, carry: Carry, cause: str) -> None:
+        """The next session has all that came before this message, and nothing from it on."""
+        machine = self._machine
         async with self.merging:
-            await self._writer.now()
-            turn = machine.transcript.turn
-            row = await self._store.read(lambda db: db.entry(id, entry_id))
+            going_back, turn = await self._going_back(), machine.transcript.turn
+            row = await self._store.read(lambda db: db.entry(machine.summary.id, entry_id))
             if not row or not isinstance(message := read_body(row), Message):
                 raise Refusal("There is no such message.")
-            if message.abandoned_at or row.position <= status.session_start:
+            if message.abandoned_at or not (first := going_back.first_from(row.position)):
                 return
-            later = await self._store.read(lambda db: _messages_from(db, id, row))
-            carried = await carry(row) if later else None
-            if machine.state not in AT_REST or turn != machine.transcript.turn:
-                raise Refusal("A message cannot be left out during a turn. Press Stop first.")
-            if later:
-                self._end_agent()
-                replay_rows.abandon(machine.transcript, later, "Left out.")
-                status.session_id, status.carried, status.usage, status.overflowed_at = "", carried, None, 0
-                await self._writer.now()
+            point = await self.fork_point(first)
+            carried = await carry(first, point)
+            self._end_between_turns(turn)
+            going_back.take_back(first, carried, point.session_start, cause)
+
+    async def return_to(self, entry_id: int) -> None:
+        """To the turns that this `rewind` entry took back."""
+        machine = self._machine
+        async with self.merging:
+            going_back, turn = await self._going_back(), machine.transcript.turn
+            row = await self._store.read(lambda db: db.entry(machine.summary.id, entry_id))
+            if not (row and isinstance(body := read_body(row), ContextChange) and body.left_status):
+                raise Refusal("There are no turns to return to there.")
+            self._end_between_turns(turn)
+            going_back.return_to(row)
+            await self._writer.now()
+
+    async def _going_back(self) -> GoingBack:
+        def read(db: ReadTransaction) -> GoingBack:
+            changes = queries.entries_after(db, machine.summary.id, 0, "changes")
+            changing = {
+                row.turn
+                for row in changes
+                if isinstance(body := read_body(row), Changed) and (body.files or body.others)
+            }
+            messages = queries.entries_after(db, machine.summary.id, 0, "user")
+            return GoingBack(machine.transcript, machine.status, messages, changing)
+
+        machine = self._machine
+        await self._writer.now()
+        return await self._store.read(read)
+
+    def _end_between_turns(self, turn: int) -> None:
+        machine = self._machine
+        if machine.state in MID_TURN or machine.outbox or turn != machine.transcript.turn:
+            raise Refusal("That cannot be done during a turn. Press Stop first.")
+        machine.held.pause()
+        self._end_agent()
 
     @contextmanager
     def shown(self) -> Iterator[None]:
@@ -152,9 +191,11 @@ class SessionSync:
 
     async def _compare(self, updates: list[Json], *, surely_changed: bool) -> Difference:
         def difference(db: ReadTransaction) -> Difference:
-            rows = queries.entries_after(db, machine.summary.id, machine.status.session_start, *_COMPARED)
+            rows = queries.entries_after(
+                db, machine.summary.id, machine.status.session_start, *COMPARED_KINDS
+            )
             return compare(
-                read_known(rows, facts),
+                read_known(rows, facts, machine.status.copied_until),
                 split_turns(machine.leg, facts.correct(updates, records) if facts else updates),
                 is_whole=bool(records),
                 surely_changed=surely_changed,
@@ -197,15 +238,3 @@ async def last_change(
             )
             return next((updated_at(one) for one in listed if one.get("sessionId") == session_id), 0)
     return 0
-
-
-def _messages_from(db: ReadTransaction, conversation: str, first: EntryRow) -> list[EntryRow]:
-    """Those that the model has, or may have."""
-    rows = queries.entries_after(db, conversation, first.position - 1, "user")
-    return [
-        row
-        for row in rows
-        if isinstance(message := read_body(row), Message)
-        and message.delivery in (Delivery.DELIVERED, Delivery.UNCERTAIN)
-        and not message.abandoned_at
-    ]

@@ -1,0 +1,92 @@
+"""Takes turns back, and returns to them. Each line of turns has a session of its own, which stays whole."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from tripod.app.conversation.core.transcript import Entry, Transcript
+from tripod.app.conversation.model.context_change import ContextChange
+from tripod.app.conversation.model.entries import Message, read_body
+from tripod.app.conversation.model.status import Carried, Status
+from tripod.app.conversation.model.transitions import Delivery
+from tripod.app.store.rows import EntryRow
+
+# The fields of `Status` that belong to one line of turns.
+_OF_SESSION = (
+    "session_id remembers session_start copied_until carried usage overflowed_at has_images briefed "
+    "plan plan_entry shell_output"
+)
+
+
+def in_context(messages: Iterable[EntryRow]) -> list[EntryRow]:
+    """Those that the model has, or may have."""
+    return [
+        row
+        for row in messages
+        if isinstance(message := read_body(row), Message)
+        and message.delivery in (Delivery.DELIVERED, Delivery.UNCERTAIN)
+        and not message.abandoned_at
+    ]
+
+
+class GoingBack:
+    """`messages` are all of the conversation's, and `changing_turns` are the turns that changed files."""
+
+    def __init__(
+        self, transcript: Transcript, status: Status, messages: Sequence[EntryRow], changing_turns: set[int]
+    ) -> None:
+        self._transcript = transcript
+        self._status = status
+        self._messages = messages
+        self._current = in_context(messages)
+        self._changing_turns = changing_turns
+
+    def first_from(self, position: int) -> EntryRow | None:
+        return next((row for row in self._current if row.position >= position), None)
+
+    def take_back(self, first: EntryRow, carried: Carried | None, session_start: int, cause: str) -> None:
+        status, later = self._status, [row for row in self._current if row.position >= first.position]
+        self._leave(later, f"{cause} The model no longer has {_turns(len(later))} above.")
+        status.carried = carried and replace(carried, back_to=first.position)
+        status.session_id, status.session_start = "", session_start
+        status.usage, status.overflowed_at, status.shell_output = None, 0, ()
+        if status.plan_entry > first.id:
+            status.plan, status.plan_entry = None, 0
+
+    def return_to(self, rewind: EntryRow) -> None:
+        entry = Entry.from_row(rewind)
+        body = entry.body
+        assert isinstance(body, ContextChange)
+        wanted, had = set(body.left_messages), {row.id for row in self._current}
+        restored = [row for row in self._messages if row.id in wanted and row.id not in had]
+        left = [row for row in self._current if row.id not in wanted]
+        text = f"Returned. The model has {_turns(len(restored))} from before again"
+        self._leave(left, f"{text}, in place of {_turns(len(left))}." if left else f"{text}.")
+        self._mark(restored, 0)
+        spent = replace(body, left_status="", left_messages=(), changed_files=False)
+        self._transcript.change(entry, spent, open=False)
+        before = Status.from_json(body.left_status)
+        for name in _OF_SESSION.split():
+            setattr(self._status, name, getattr(before, name))
+
+    def _leave(self, messages: Sequence[EntryRow], text: str) -> None:
+        body = ContextChange(text)
+        if messages:
+            body = replace(
+                body,
+                left_status=Status(
+                    **{name: getattr(self._status, name) for name in _OF_SESSION.split()}
+                ).to_json(),
+                left_messages=tuple(row.id for row in self._current),
+                taken_back=len(messages),
+                changed_files=any(row.turn in self._changing_turns for row in messages),
+            )
+        self._mark(messages, self._transcript.add("rewind", body).position)
+
+    def _mark(self, messages: Iterable[EntryRow], abandoned_at: int) -> None:
+        for entry in map(Entry.from_row, messages):
+            assert isinstance(entry.body, Message)
+            self._transcript.change(entry, replace(entry.body, abandoned_at=abandoned_at), open=False)
+
+
+def _turns(count: int) -> str:
+    return "1 turn" if count == 1 else f"{count} turns"

@@ -1,0 +1,122 @@
+// Opens the form that edits a message or retries an answer, inside its entry. One is open at a time.
+import { fragment } from "../fragments.js";
+import { aroundRedraws } from "../redraws.js";
+import { post, toast } from "../requests.js";
+import { followEnd } from "../scrolling.js";
+import { byId, closest, field, find, messageOf, parse } from "../shared/dom.js";
+import { goTo, here, keepPageFor, onArriving, onLeaving } from "../showing.js";
+import { recallObject, remember } from "../storage.js";
+import { submitsText } from "./enter.js";
+
+const DRAFT = "edited";
+
+/** @type {{ entryId: string, form: HTMLFormElement } | null} */
+let opened = null;
+
+function close() {
+  opened?.form.remove();
+  opened = null;
+}
+
+function cancel() {
+  const entry = opened?.form.parentElement;
+  remember(DRAFT, "");
+  close();
+  if (entry) find(entry, "[data-corrects]")?.focus();
+}
+
+/**
+ * @param {HTMLFormElement} form
+ * @param {HTMLElement | null} button
+ */
+async function submit(form, button) {
+  if (form.ariaBusy) return;
+  form.ariaBusy = "true";
+  try {
+    const address = (await post(form.getAttribute("action"), new FormData(form, button))).headers.get("HX-Redirect");
+    remember(DRAFT, "");
+    close();
+    if (address) return goTo(address);
+    followEnd();
+    // After a tap, focusing the box would bring up a phone's keyboard.
+    if (matchMedia("(hover: hover)").matches) byId("message").focus();
+  } catch (error) {
+    Object.assign(find(form, "[role=alert]") ?? {}, { textContent: messageOf(error), hidden: false });
+    form.ariaBusy = null;
+  }
+}
+
+/**
+ * @param {HTMLFormElement} form
+ * @param {string} entryId
+ */
+function prepare(form, entryId) {
+  const editor = field(form, "textarea");
+  const draft = recallObject(DRAFT);
+  if (editor && draft.entryId === entryId) editor.value = draft.text;
+  editor?.addEventListener("input", () => remember(DRAFT, JSON.stringify({ entryId, text: editor.value })));
+  form.addEventListener("click", ({ target }) => closest(target, "[data-cancels]") && cancel());
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    submit(form, event.submitter);
+  });
+  form.addEventListener("keydown", (event) => {
+    const cancels = event.key === "Escape" && !event.isComposing;
+    if (!cancels && !(event.target === editor && submitsText(event))) return;
+    // Escape would otherwise stop a running turn too.
+    event.preventDefault();
+    event.stopPropagation();
+    if (cancels) cancel();
+    else form.requestSubmit();
+  });
+}
+
+/**
+ * @param {string} entryId
+ * @param {string} action
+ */
+async function open(entryId, action) {
+  const markup = await keepPageFor(fragment(`${here()}/entries/${entryId.replace("entry-", "")}/${action}`));
+  const form = /** @type {HTMLFormElement} */ (parse(markup).firstElementChild);
+  close();
+  prepare(form, entryId);
+  document.getElementById(entryId)?.append(form);
+  opened = { entryId, form };
+  return form;
+}
+
+byId("log").addEventListener("click", async ({ target }) => {
+  const button = closest(target, "[data-corrects]");
+  const entry = closest(button, ".entry");
+  if (!button || !entry) return;
+  try {
+    const form = await open(entry.id, button.dataset.corrects ?? "");
+    const editor = field(form, "textarea");
+    (editor ?? find(form, "select, .primary"))?.focus({ preventScroll: true });
+    editor?.setSelectionRange(editor.value.length, editor.value.length);
+    form.scrollIntoView({ block: "nearest" });
+  } catch (error) {
+    toast(messageOf(error));
+  }
+});
+
+// The server's markup for the entry has no form in it.
+aroundRedraws((/** @type {Element[]} */ redrawn) => {
+  if (!opened) return null;
+  const { entryId, form } = opened;
+  if (!redrawn.some((element) => element.contains(form))) return null;
+  const focused = find(form, ":focus");
+  form.remove();
+  return () => {
+    if (opened?.form !== form) return;
+    document.getElementById(entryId)?.append(form);
+    focused?.focus({ preventScroll: true });
+  };
+});
+
+onLeaving(close);
+onArriving(() => {
+  const { entryId } = recallObject(DRAFT);
+  // The draft is kept, and comes back when the user next edits that message.
+  if (entryId && document.getElementById(entryId)?.querySelector("[data-corrects]")) open(entryId, "edit").catch(() => {});
+});
