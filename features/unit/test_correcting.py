@@ -194,8 +194,11 @@ def test_the_reason_for_a_refusal_is_in_the_models_next_request(world, asker, is
     if asker == "opencode own":
         world.environment["OPENCODE_PERMISSION"] = '{"bash": "ask"}'
     chat = Chat(world, leg)
-    if leg == "claude":
-        chat.act("options", option="mode", value="plan" if kind == "plan" else "default")
+    if kind == "plan":
+        chat.act("options", option="mode", value="plan")
+    elif asker == "claude own":
+        (world.user_home / ".claude/settings.json").write_text('{"permissions": {"ask": ["Bash"]}}')
+        chat = Chat(world, leg, Remote(world, leg).address)
     chat.send("@@tool ExitPlanMode" if kind == "plan" else "@@run python3 -c \"open('made', 'w')\"")
     question, before = chat.question(), len(requests_of(world))
     if is_typed_in_box:

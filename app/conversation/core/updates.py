@@ -10,7 +10,7 @@ from tripod.app.conversation.core.transcript import Entry, Transcript
 from tripod.app.conversation.core.turns import Turns
 from tripod.app.conversation.model import events
 from tripod.app.conversation.model.entries import Kind, Message, Notice, Prose, Severity
-from tripod.app.conversation.model.prompt_text import OPENINGS
+from tripod.app.conversation.model.prompt_text import ALL_OPENINGS
 from tripod.app.conversation.model.status import Status, title_from
 from tripod.app.conversation.model.transitions import Delivery
 from tripod.legs.leg import Leg
@@ -170,7 +170,7 @@ class Updates:
         # An agent that has no title of its own sends the latest prompt, which would rename on every turn.
         opening = title_from(title).rstrip("….")
         echoes = any(title_from(said).startswith(opening) for said in self._said_by_user)
-        if opening and not self._status.named and not echoes and not title.startswith(OPENINGS):
+        if opening and not self._status.named and not echoes and not title.startswith(ALL_OPENINGS):
             self._status.title = title_from(title)
 
     def _report_unknown(self, kind: str, update: Json) -> None:

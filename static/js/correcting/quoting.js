@@ -34,6 +34,7 @@ function follow() {
 
 document.addEventListener("selectionchange", follow);
 byId("scroller").addEventListener("scroll", () => selected && follow(), { passive: true });
+addEventListener("resize", () => selected && follow());
 button.addEventListener("mousedown", (event) => event.preventDefault());
 
 button.addEventListener("click", () => {
