@@ -36,5 +36,5 @@ Feature: Carrying a conversation on
     Examples:
       | agent       | how                    |
       | Claude Code | forked its own session |
-      | pi          | is given a brief       |
-      | opencode    | is given a brief       |
+      | pi          | forked its own session |
+      | opencode    | forked its own session |

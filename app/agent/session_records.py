@@ -29,7 +29,7 @@ class SessionRecords:
 
         def look() -> float:
             with suppress(OSError):
-                return file.stat().st_mtime if (file := self._file()) else 0
+                return file.stat().st_mtime if (file := self.file()) else 0
             return 0
 
         return await asyncio.to_thread(look)
@@ -41,7 +41,7 @@ class SessionRecords:
 
     def _repair(self, repair: Callable[[list[Json]], Json | None]) -> None:
         with suppress(OSError):
-            if (record := repair(self._read())) and (path := self._file()):
+            if (record := repair(self._read())) and (path := self.file()):
                 with open(path, "a+b", buffering=0, opener=not_through_link) as file:
                     file.seek(-1, 2)
                     # A crash can leave the last line unfinished.
@@ -53,7 +53,7 @@ class SessionRecords:
             return None
         return self.leg.history.locate(self.environment, self.session_id)
 
-    def _file(self) -> Path | None:
+    def file(self) -> Path | None:
         if not isinstance(source := self._source(), SessionFile):
             return None
         found = max(source.folder.glob(source.pattern), key=lambda path: path.stat().st_mtime, default=None)
@@ -68,7 +68,7 @@ class SessionRecords:
         with suppress(OSError, sqlite3.Error):
             if isinstance(source, SessionQuery):
                 return _rows(source, self.session_id)
-            if source and (path := self._file()):
+            if source and (path := self.file()):
                 return _lines(path, source.unused)
         return []
 

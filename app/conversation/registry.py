@@ -102,7 +102,8 @@ class Conversations:
             home=home if project else source.status.home,
         )
         if continues_before:
-            status.ancestor, status.chosen = (source.id, continues_before), source.status.chosen
+            status.ancestor = (source.id, continues_before)
+            status.chosen = source.status.chosen if leg.id == source.leg.id else {}
         derived = self.draft(leg, project or source.project, status, parent=source.id if as_child else "")
         self._services.launcher.share_environment(source.id, derived.id)
         derived.notify(Notice(relation, link=source.id, link_text=f"{was.title} ({was.agent_name})"))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from tripod.app.conversation.conversation import Conversation
 from tripod.app.conversation.model.changes import Changed
+from tripod.app.conversation.model.entries import Message, read_body
 from tripod.app.conversation.model.errors import Refusal
 from tripod.app.safety.checkpointer import Checkpointers
 from tripod.app.safety.snapshot_registry import SnapshotRegistry
@@ -20,7 +21,10 @@ from tripod.app.workspace.checkpoints.restoring import RestoreStep, combined, pl
 
 @dataclass(frozen=True)
 class Scope:
-    """One entry of changes, or all since a message, or else the whole conversation; perhaps for one file."""
+    """One entry of changes, or all since a message, or else the whole conversation; perhaps for one file.
+
+    A `rewind` entry stands for the turns that it took back.
+    """
 
     entry: int = 0
     since: int = 0
@@ -29,6 +33,13 @@ class Scope:
     def rows(self, db: ReadTransaction, conversation: str) -> list[EntryRow]:
         if not (start := db.entry(conversation, self.entry or self.since)) and (self.entry or self.since):
             raise Refusal("There is no such entry.")
+        if start and self.entry and start.kind == "rewind":
+            turns = {
+                row.turn
+                for row in queries.entries_after(db, conversation, 0, "user")
+                if isinstance(message := read_body(row), Message) and message.abandoned_at == start.position
+            }
+            return [row for row in queries.entries_after(db, conversation, 0, "changes") if row.turn in turns]
         if start and self.entry:
             return [start]
         return queries.entries_after(db, conversation, start.position if start else 0, "changes")

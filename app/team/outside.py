@@ -29,6 +29,8 @@ async def run_outside(conversation: Conversation, auditor: Auditor, asked: RunOu
     chosen, actor = entry.body.chosen, entry.body.answered_by
     if chosen != _RUN:
         auditor.record(call, "refused" if chosen else "withdrawn", actor if chosen else TRIPOD, reason)
+        if entry.body.reason:
+            raise Refusal(f"The user refused to run it, and said: {entry.body.reason}")
         raise Refusal("The user refused to run it." if chosen else "The user did not answer.")
     auditor.record(call, "allowed", actor, reason)
     path = outside_environment(conversation.environment)["PATH"]

@@ -17,6 +17,7 @@ class SimulatedAgent:
     """Stands in for an AgentProcess. `heard` gets each message at the moment that it reaches the model."""
 
     command, pid, protocol_error = ("simulated",), 0, ""
+    command_pid, new_socket, inside = 0, None, None
 
     def __init__(self, leg, heard):
         self.stdout, self.alive = asyncio.StreamReader(), True

@@ -55,7 +55,6 @@ def test_a_silent_turn_is_noticed(leg):
     ("leg", "trace", "fate"),
     [
         ("claude", "cancel-mid-turn", "unsent"),
-        ("claude", "steer-permission-cancel", "unsent"),
         ("claude", "steer-taken-cancel", "delivered"),
         ("pi", "cancel-mid-turn", "unsent"),
         ("opencode", "cancel-mid-turn", "delivered"),

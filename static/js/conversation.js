@@ -2,6 +2,8 @@
 import "./page.js";
 import "./composer.js";
 import "./selection.js";
+import "./correcting/forms.js";
+import "./correcting/quoting.js";
 import "./focus.js";
 import "./held.js";
 import "./prompts.js";

@@ -1,4 +1,5 @@
 // The editor of a held message. Every tab shows it, but only the one that asked for it gives it the focus.
+import { submitsText } from "./correcting/enter.js";
 import { aroundRedraws } from "./redraws.js";
 import { onArriving } from "./showing.js";
 import { recallObject, remember } from "./storage.js";
@@ -36,7 +37,7 @@ aroundRedraws(() => () => {
 pending.addEventListener("keydown", (event) => {
   const editor = event.target.closest("form")?.querySelector("textarea");
   if (!editor || event.shiftKey || event.isComposing || event.keyCode === 229) return;
-  const change = event.key === "Escape" ? "cancel" : event.key === "Enter" && event.target === editor && "save";
+  const change = event.key === "Escape" ? "cancel" : submitsText(event) && event.target === editor && "save";
   if (!change) return;
   event.preventDefault();
   editor.form.querySelector(`button[value=${change}]`).click();

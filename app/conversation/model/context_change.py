@@ -14,3 +14,11 @@ class ContextChange:
     applied: bool = True
     # After a cleared context: the agent's session that ran up to here.
     previous_session: str = ""
+    previous_start: int = 0
+    # While the turns that a rewind took back can be returned to: the conversation's status as JSON, and
+    # the messages that the model had.
+    left_status: str = ""
+    left_messages: tuple[int, ...] = ()
+    # How many turns Tripod took back, and whether they changed files.
+    taken_back: int = 0
+    changed_files: bool = False

@@ -54,6 +54,8 @@ class Message:
     by_tripod: bool = False
     # When it was sent. It is 0 for one that was read from the agent's own store.
     time: float = field(default=0, compare=False)
+    # While it waits behind a permission request: that entry, which it can be the reason for refusing.
+    behind_question: int = 0
 
     def with_delivery(self, delivery: Delivery, note: str = "") -> "Message":
         return replace(self, delivery=transition(DELIVERY_MOVES, self.delivery, delivery), note=note)
@@ -130,6 +132,14 @@ class Question:
     # The host that the sandbox asks about; or why the agent wants to run its command outside the sandbox.
     host: str = ""
     outside_reason: str = ""
+    # Why it was refused, in the user's words.
+    reason: str = ""
+
+    @property
+    def refusal(self) -> Choice | None:
+        """The choice that can go with a reason."""
+        refusals = (choice for choice in self.choices if choice.kind == "reject_once")
+        return None if self.form or self.host else next(refusals, None)
 
 
 @dataclass(frozen=True)

@@ -58,6 +58,10 @@ class Carried:
     # The session and answer to fork instead, if the agent can.
     fork_of: str = ""
     fork_after: str = ""
+    # The place in that session, as its leg names it.
+    fork_at: str = ""
+    # When it goes back within one conversation: the position of the first message that is left out.
+    back_to: int = 0
 
 
 @dataclass(frozen=True)
@@ -97,6 +101,8 @@ class Status:
     remembers: bool = False
     # The entries up to this position belong to earlier sessions.
     session_start: int = 0
+    # The answers up to this position have other ids in the session, which is a copy.
+    copied_until: int = 0
     carried: Carried | None = None
     # The conversation that holds what came before this one, and the position at which that ends.
     ancestor: tuple[str, int] | None = None
