@@ -8,7 +8,7 @@ PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 PINNED := -c nix/constraints.txt
 CACHE := $(or $(TRIPOD_CACHE),$(CURDIR)/.cache)
 
-.PHONY: run demo check coverage bundles test test-slow test-all test-others lint lint-python bench bump browser agents programs wheel
+.PHONY: run demo check coverage bundles test test-slow test-all test-others lint lint-python bench bump browser other-browsers agents programs wheel
 
 run: .venv/.run
 	@folder="$$DIR"; exec $(TRIPOD) $(ARGS) -- "$${folder:-.}"
@@ -16,13 +16,15 @@ run: .venv/.run
 demo: .venv/.run
 	@exec $(TRIPOD) demo $(ARGS)
 
-check coverage bundles test test-slow test-all test-others lint bench bump browser agents programs: export TRIPOD_CACHE := $(CACHE)
+check coverage bundles test test-slow test-all test-others lint bench bump browser other-browsers agents programs: export TRIPOD_CACHE := $(CACHE)
 
 test: CHOSEN := not slow
 test-slow: CHOSEN := slow
 test test-all: CHECKS := lint
+test: BROWSERS := browser
+test-slow test-all: BROWSERS := other-browsers
 test test-slow test-all: .venv/.test
-	@$(MAKE) --no-print-directory -j3 browser agents wheel programs $(CHECKS)
+	@$(MAKE) --no-print-directory -j3 $(BROWSERS) agents wheel programs $(CHECKS)
 	$(BIN)/pytest -n 3 --dist worksteal -m '$(CHOSEN)' $(ARGS)
 
 test-others: .venv/.test
@@ -60,6 +62,10 @@ bundles: agents
 
 browser programs: .venv/.test
 	$(BIN)/python -m features.support.$@
+
+# After Chromium, since apt does one thing at a time.
+other-browsers: browser
+	$(BIN)/python -m features.support.other_browsers
 
 agents: .venv/.test
 	$(TRIPOD) install claude pi opencode sandbox

@@ -17,6 +17,7 @@ from tripod.app.conversation.registry import Conversations
 from tripod.app.conversation.reindexing import reindex
 from tripod.app.conversation.services import AgentServices
 from tripod.app.history.session_import import StoredSessions
+from tripod.app.push.service import Push
 from tripod.app.roster.roster import Roster
 from tripod.app.safety.safety import Safety
 from tripod.app.safety.transactions import Transactions
@@ -31,6 +32,7 @@ from tripod.app.team.team import Team
 from tripod.app.trust.service import TrustService
 from tripod.app.web.access import Keys
 from tripod.app.web.context import AppContext, Guide
+from tripod.app.web.pairing_codes import PairingCodes
 from tripod.legs.leg import Leg
 from tripod.legs.sandbox import hosts_in
 
@@ -103,6 +105,9 @@ async def running_app(config: ServerConfig, keys: Keys) -> AsyncIterator[AppCont
         await asyncio.gather(conversations.recover(), roster.refresh())
         await branches.start()
         await comparisons.recover()
+        push = Push(home.data, store, keys.token, config.search_environment)
+        cleanup.callback(push.close)
+        await push.start()
         cleanup.callback(asyncio.create_task(roster.watch()).cancel)
         cleanup.callback(asyncio.create_task(reindex(store)).cancel)
         cleanup.callback(asyncio.create_task(keep_purging(store, config.home.data / "attachments")).cancel)
@@ -124,6 +129,8 @@ async def running_app(config: ServerConfig, keys: Keys) -> AsyncIterator[AppCont
             trust,
             sandboxes,
             settings,
+            push,
+            PairingCodes(config.reach.origins_for_devices(keys.port)),
             config.guide,
             config.warnings,
         )

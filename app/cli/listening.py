@@ -10,6 +10,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
 from tripod.app.cli.problem import Problem
+from tripod.app.hosts import is_loopback
 
 USUAL_PORT = 7433
 _LOOPBACK = "127.0.0.1"
@@ -56,6 +57,15 @@ class ListenOptions:
     @property
     def is_open(self) -> bool:
         return self.host not in ("", "localhost", _LOOPBACK)
+
+    def origins_for_devices(self, own_port: int) -> tuple[str, ...]:
+        """Those that another device can open, encrypted ones first. One with a port may be a proxy's."""
+        names = [
+            name
+            for name in self.names
+            if not is_loopback(name.host.strip("[]")) and (self.is_open or name.port is not None)
+        ]
+        return tuple(name.origin(own_port) for name in sorted(names, key=lambda name: name.scheme != "https"))
 
     @contextmanager
     def listening(self) -> Iterator[list[socket.socket]]:

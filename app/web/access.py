@@ -10,13 +10,16 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 WRITE_KEY_HEADER = "Tripod-Key"
+# These two need no secret: the page that takes a one-time code, and the files that it and an installer use.
+PAIRING_PATH = "/pair"
+PUBLIC_PREFIX = "/public"
 _LOOPBACK = ("127.0.0.1", "localhost")
 _COOKIE_SECONDS = 400 * 24 * 3600
 _UNLOCK = "Open the full address that tripod printed, or run tripod again to be given it."
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; font-src 'self'; "
-        "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+        "connect-src 'self'; manifest-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
     ),
     "X-Content-Type-Options": "nosniff",
     "X-DNS-Prefetch-Control": "off",
@@ -67,10 +70,17 @@ class Keys:
 
 
 class AccessMiddleware:
-    def __init__(self, app: ASGIApp, keys: Keys, is_agents_call: Callable[[Request], bool]) -> None:
+    def __init__(
+        self,
+        app: ASGIApp,
+        keys: Keys,
+        is_agents_call: Callable[[Request], bool],
+        locked_page: Callable[[str], Response],
+    ) -> None:
         self._app = app
         self._is_agents_call = is_agents_call
         self._keys = keys
+        self._locked_page = locked_page
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -90,10 +100,15 @@ class AccessMiddleware:
             return PlainTextResponse("Tripod takes no requests from other pages.", 403)
         if _matches(headers.get("authorization"), f"Bearer {keys.token}") or self._is_agents_call(request):
             return None
+        if _is_public(request):
+            return None
         if "token" in request.query_params:
             admitted = keys.shown_in_address(request)
         else:
             admitted = _matches(request.cookies.get(keys.cookie_name), keys.cookie)
+        # An installed app has no address bar, so it needs the page that takes a code.
+        if not admitted and headers.get("sec-fetch-dest") == "document":
+            return self._locked_page(_UNLOCK)
         if not admitted:
             return PlainTextResponse(f"Tripod is locked. {_UNLOCK}", 401)
         if request.method not in ("GET", "HEAD") and not _matches(
@@ -101,6 +116,11 @@ class AccessMiddleware:
         ):
             return PlainTextResponse(f"This page may read but not act. {_UNLOCK}", 403)
         return None
+
+
+def _is_public(request: Request) -> bool:
+    path: str = request.scope["path"]
+    return path == PAIRING_PATH or path.startswith(f"{PUBLIC_PREFIX}/")
 
 
 def _embedded_elsewhere(request: Request) -> bool:

@@ -12,6 +12,7 @@ from starlette.routing import BaseRoute, Route
 from starlette.types import ASGIApp
 
 from tripod.app.conversation.model.errors import Refusal
+from tripod.app.push.subscriptions import PushError
 from tripod.app.store.schema import StoreError
 from tripod.app.web import (
     actions,
@@ -25,11 +26,14 @@ from tripod.app.web import (
     contents,
     files,
     history,
+    installing,
     mcp,
     merging,
     new_chat,
     pages,
+    pairing,
     pull_requests,
+    push,
     review,
     search,
     team,
@@ -77,10 +81,13 @@ ROUTES: list[BaseRoute] = [
     *files.ROUTES,
     *search.ROUTES,
     *history.ROUTES,
+    *installing.ROUTES,
     *mcp.ROUTES,
     *merging.ROUTES,
     *new_chat.ROUTES,
+    *pairing.ROUTES,
     *pull_requests.ROUTES,
+    *push.ROUTES,
     *review.ROUTES,
     *team.ROUTES,
     *trust.ROUTES,
@@ -92,7 +99,7 @@ def _explain(request: Request, error: Exception) -> Response:
     match error:
         case HTTPException():
             status, text = error.status_code, error.detail
-        case Refusal():
+        case Refusal() | PushError():
             status, text = 409, str(error).encode(errors="replace").decode()
         case StoreError():
             status, text = 507, str(error)
@@ -104,8 +111,8 @@ def _explain(request: Request, error: Exception) -> Response:
 
 
 def build_app(context: AppContext) -> ASGIApp:
-    handlers = dict.fromkeys((HTTPException, Refusal, StoreError, Exception), _explain)
+    handlers = dict.fromkeys((HTTPException, Refusal, PushError, StoreError, Exception), _explain)
     compression = Middleware(GZipMiddleware, minimum_size=20_000, compresslevel=1)
     app = Starlette(routes=ROUTES, exception_handlers=handlers, middleware=[compression])
     app.state.context = context
-    return AccessMiddleware(app, context.keys, partial(team.is_agents_call, context))
+    return AccessMiddleware(app, context.keys, partial(team.is_agents_call, context), pairing.locked_page)

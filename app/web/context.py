@@ -15,6 +15,7 @@ from tripod.app.conversation.model.errors import require_local
 from tripod.app.conversation.model.status import Status
 from tripod.app.conversation.registry import Conversations
 from tripod.app.history.session_import import StoredSessions
+from tripod.app.push.service import Push
 from tripod.app.roster.roster import Availability, Roster
 from tripod.app.safety.safety import Safety
 from tripod.app.sandbox.sandboxes import Sandboxes
@@ -24,6 +25,7 @@ from tripod.app.store.store import Store
 from tripod.app.team.team import Team
 from tripod.app.trust.service import TrustService
 from tripod.app.web.access import Keys
+from tripod.app.web.pairing_codes import PairingCodes
 from tripod.legs.leg import Leg, Programs
 
 
@@ -59,6 +61,8 @@ class AppContext:
     trust: TrustService
     sandboxes: Sandboxes
     settings: Settings
+    push: Push
+    pairing: PairingCodes
     guide: Guide | None = None
     warnings: tuple[str, ...] = ()
     closing: bool = False

@@ -12,6 +12,7 @@ from tripod.app import PACKAGE_ROOT
 
 PACKAGES = {
     "gh": "gh",
+    "geckodriver": "geckodriver",
     "jj": "jujutsu",
     "git-lfs": "git-lfs",
     "sshd": "openssh",

@@ -11,9 +11,11 @@ import pytest
 from features.support.world import World
 from tripod.app.web.app import ROUTES
 
+PUBLIC_FILES = [route.path for route in ROUTES if route.path.startswith("/public/")]
 REQUESTS = [
     (method, re.sub(r"{.*?}", "1", route.path))
     for route in ROUTES
+    if route.path not in ("/pair", *PUBLIC_FILES)
     for method in sorted(route.methods - {"HEAD"})
 ]
 
@@ -64,6 +66,15 @@ def test_strangers_are_refused(world, client, secrets, method, path):
     if method != "GET":
         cookie = secrets["Cookie"]
         assert status({"Cookie": cookie}) == status(secrets | {"Tripod-Key": cookie.partition("=")[2]}) == 403
+
+
+def test_a_stranger_gets_only_the_files_that_pairing_and_installing_need(world, client):
+    assert {path.rpartition(".")[2] for path in PUBLIC_FILES} == {"webmanifest", "css", "svg", "png"}
+    for path in ("/pair", *PUBLIC_FILES):
+        assert client.get(path).status_code == 200
+        assert client.get(path, headers={"Host": f"example.com:{world.server.port}"}).status_code == 403
+    for path in ("/public/bundles/page.js", "/public/%2e%2e/health"):
+        assert client.get(path).status_code == 404
 
 
 def test_the_cookie_is_strict_named_for_the_port_and_not_the_token(world, entered):

@@ -1,6 +1,8 @@
 // Desktop notifications. Every tab sees every event, so Web Locks settle which one speaks: a tab that shows
 // the conversation, since a click can only raise the tab that spoke, or else one tab for all the rest.
 import { onConnectionChange } from "./connection.js";
+import { stopPush } from "./devices/push.js";
+import { notifyThroughWorker } from "./devices/registration.js";
 import { toast } from "./requests.js";
 import { onArriving, onLeaving } from "./showing.js";
 import { listedLinks, newsOf, onListChange, visit } from "./sidebar.js";
@@ -47,7 +49,14 @@ async function tell(link) {
   if (!(await isMineToTell(address)) || !known.get(address)) return;
   const mark = link.querySelector(".mark");
   const options = { body: `${mark.alt} ${news}.`, icon: mark.src, tag: address, renotify: true };
-  const notification = new Notification(link.querySelector(".title").textContent, options);
+  const title = link.querySelector(".title").textContent;
+  let notification;
+  try {
+    notification = new Notification(title, options);
+  } catch {
+    // Phones let only a service worker show one.
+    return shown.set(address, await notifyThroughWorker(title, options));
+  }
   notification.addEventListener("click", () => {
     focus();
     notification.close();
@@ -87,11 +96,12 @@ onLeaving(() => giveUp.own());
 onArriving(() => (giveUp.own = claim(speaksFor(location.pathname))));
 onConnectionChange((state) => state === "outdated" && Object.values(giveUp).forEach((role) => role()));
 // A click on one of these would no longer lead anywhere.
-addEventListener("pagehide", () => shown.forEach((notification) => notification.close()));
+addEventListener("pagehide", () => shown.forEach((notification) => notification instanceof Notification && notification.close()));
 
 toggle.addEventListener("click", async () => {
   if (isOn()) {
     localStorage.removeItem(WANTED);
+    stopPush();
     toast("Desktop notifications are off.");
   } else if ((await window.Notification?.requestPermission()) === "granted") {
     localStorage.setItem(WANTED, "on");
@@ -99,6 +109,10 @@ toggle.addEventListener("click", async () => {
   } else {
     toast("The browser does not allow notifications here. Allow them in its settings for this site.");
   }
+  showToggle();
+});
+document.addEventListener("tripod:push-started", () => {
+  localStorage.setItem(WANTED, "on");
   showToggle();
 });
 showToggle();
