@@ -14,9 +14,15 @@ from tripod.app import PACKAGE_ROOT
 # In the order of the cascade. They are served as one, since nothing is painted until the last has come.
 _SHEETS = (
     "base frame chooser transcript prose code composer files palette finding history mcp trust safety team"
-    " new_chat changes branches"
+    " new_chat changes branches devices phone"
 )
-_TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml", "woff2": "font/woff2"}
+_TYPES = {
+    "css": "text/css",
+    "js": "text/javascript",
+    "svg": "image/svg+xml",
+    "png": "image/png",
+    "woff2": "font/woff2",
+}
 # Read only when asked for. Each has a folder that is named for its version, so its name stands for its bytes.
 _LIBRARIES = {
     str(path.relative_to(PACKAGE_ROOT / "static")): path

@@ -36,6 +36,8 @@ class Page:
 
     def shown(self, id):
         element = self.find(id)
+        # That line depends on when the page was opened.
+        element[:] = [child for child in element if child.get("id") != "new-line"]
         for timer in element.iterfind(".//*[@data-since]"):
             timer.text = ""
         return tostring(element, encoding="unicode").replace("><", ">\n<")
@@ -54,4 +56,4 @@ class Page:
 
     def _upsert(self, parent, incoming):
         others = [child for child in parent if child.get("id") != incoming.get("id")]
-        parent[:] = sorted([*others, incoming], key=lambda child: int(child.get("data-position")))
+        parent[:] = sorted([*others, incoming], key=lambda child: float(child.get("data-position")))

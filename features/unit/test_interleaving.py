@@ -133,6 +133,8 @@ class Interleaving(RuleBasedStateMachine):
             stored,
             *features,
             chosen,
+            push=None,
+            pairing=None,
         )
         self.run(self.conversations.recover())
 

@@ -81,7 +81,7 @@ def context_around(store):
         SimpleNamespace(leg_for=lambda summary: LEGS["plain"]),
         SimpleNamespace(reports=lambda project: [], latest_import=None),
         SimpleNamespace(rules=SimpleNamespace(in_force=lambda chat, status: "agent")),
-        *(None, None, None, None, None),
+        *[None] * 8,
     )
 
 

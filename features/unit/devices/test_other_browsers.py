@@ -15,6 +15,7 @@ _RECORD_FAULTS = """window.faults = [];
 addEventListener("error", (event) => faults.push(event.message));
 addEventListener("unhandledrejection", (event) => faults.push(String(event.reason)));
 addEventListener("securitypolicyviolation", (event) => faults.push(event.violatedDirective));"""
+_START_WORKER = "return navigator.serviceWorker.register('/worker.js').then(({ scope }) => scope)"
 
 
 class Window:
@@ -81,3 +82,6 @@ def test_a_task_goes_from_a_prompt_to_a_pushed_branch(world, launch):
 
         driver.refresh()
         window.shows("[data-kind=agent] strong", "bold")
+        window.press("Phone and push notifications")
+        window.until(lambda: window.find("#push-status").text, "the dialog says whether push is on")
+        assert driver.execute_script(_START_WORKER) == f"{world.server.origin}/"

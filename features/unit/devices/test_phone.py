@@ -15,7 +15,7 @@ from features.support.waiting import eventually_equal
 DEVICES = "Phone and push notifications"
 # As on Android. The headless shell also denies notifications whatever is granted, and has no push service.
 _ANDROID = """subscription => {
-  if (!window.PushManager) return;
+  if (!window.ServiceWorkerRegistration) return;
   window.Notification = class {
     static permission = "granted";
     static requestPermission = async () => "granted";
@@ -166,7 +166,6 @@ def test_every_answer_to_a_long_plan_is_in_view(world, phone):
     chat.send(f"@@write {file} {steps} @@tool ExitPlanMode {{}}")
     expect(phone.entries("question")).to_contain_text("Move the totals")
     expect(phone.button("Jump to the latest")).to_be_visible()
-    phone.page.screenshot(path="/tmp/away-s/p8.png")
     for button in phone.entries("question").locator(".choices button:visible").all():
         assert button.evaluate(_IS_UNCOVERED)
     assert phone.entries("question").locator(".prose").evaluate("box => box.scrollHeight <= box.clientHeight")
