@@ -42,7 +42,7 @@ def open_with(leg_id, folder, *servers, journal=""):
         if journal:
             core.machine.leg.report_source(launch).path.write_text(journal + "\n")
         place = mcp_session.place({})
-        await mcp_session.opened(0)
+        await mcp_session.opened(Mock(command_pid=0))
         return place
 
     return core, mcp_session, asyncio.run(start())

@@ -99,7 +99,9 @@ class EntryRenderer:
         return Markup("").join(self._entry(row, grouped.get(row.id, []), Markup()) for row in rows)
 
     @one_response()
-    def nested(self, rows: Sequence[EntryRow], parts: Sequence[PartRow], markers: Iterable[Marker]) -> Markup:
+    def nested(
+        self, rows: Sequence[EntryRow], parts: Sequence[PartRow], markers: Iterable[Marker] = ()
+    ) -> Markup:
         grouped = parts_by_entry(parts)
         drawn: dict[int, list[tuple[float, Markup]]] = defaultdict(list)
         for marker in markers:
