@@ -49,9 +49,6 @@ class LoginSync:
             self._agreed = inside
         return None
 
-    def has_changed(self) -> bool:
-        return _read(self.inside) != self._agreed
-
     def _merge(self, inside: str) -> None:
         """The agent can renew an entry that has not changed outside. It can add or remove none."""
         text = _read(self._outside)

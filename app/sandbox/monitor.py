@@ -1,13 +1,18 @@
 """Decides whose a change is that the watchdog or a login shows, and acts on it."""
 
+import time
 from contextlib import suppress
 from dataclasses import dataclass, field
+from math import inf
 from pathlib import Path
 
 from tripod.app.sandbox.logins import LoginSync
 from tripod.app.sandbox.policy import real
 from tripod.app.sandbox.shared_git import SharedGit
 from tripod.app.sandbox.watchdog import Watchdog
+
+# A change to a login that comes later than this after a write inside is taken for the user's.
+_WRITE_SECONDS = 3
 
 
 @dataclass
@@ -38,11 +43,14 @@ class Monitor:
         self._written: set[Path] = set()
         # The agent writes these itself, not a copy.
         self.open_logins = [login.inside for login in logins if login.inside == real(login.path)]
+        self._login_written: dict[Path, float] = {}
 
     def note_write(self, path: Path) -> bool:
         """Takes a write that the runtime saw. True if no mount has stopped it."""
-        watched = self.watchdog and self.watchdog.watched_around(path)
-        if watched := watched or (path if path in self.open_logins else None):
+        if path in self.open_logins:
+            self._login_written[path] = time.monotonic()
+            return True
+        if watched := self.watchdog and self.watchdog.watched_around(path):
             self._written.add(watched)
         return bool(watched or (self._shared_git and self._shared_git.takes(path)))
 
@@ -52,8 +60,7 @@ class Monitor:
         if self._shared_git:
             self._shared_git.refresh()
         for login in self._logins:
-            if is_seen := login.inside in self._written and login.has_changed():
-                self._written.discard(login.inside)
+            is_seen = time.monotonic() - self._login_written.get(login.inside, -inf) < _WRITE_SECONDS
             with suppress(OSError):
                 if kept := login.sync(is_working=is_working, is_seen=is_seen):
                     found.taken_back.append((login.path, kept))

@@ -13,6 +13,7 @@ from tripod.legs.tools import ToolCall
 
 MOST_CALLS_UNFOLDED = 20
 _MOST_REMEMBERED = 200
+_UNTIMED = ("replayed", "interrupted")
 _STEPS = ("run", "thought", "agent", "interlude", "plan")
 
 
@@ -23,7 +24,9 @@ class Fold:
     first: int
     last: int
     kept: tuple[int, ...]
-    # None for a turn that was read from the agent's own store.
+    # Among them is the last answer, if a call came after it.
+    answer: int
+    # None if its end was not seen.
     seconds: float | None
     calls: int
     files: int
@@ -74,16 +77,18 @@ def _summarise(rows: list[EntryRow], turn: TurnRow) -> Fold | None:
     if len(calls) <= MOST_CALLS_UNFOLDED or not working:
         return None
     first, last = steps[0].position, working[-1].position
+    answer = next((row for row in reversed(steps) if row.kind == "agent"), None)
+    answer_id = answer.id if answer and answer.position < last else 0
     kept = (
         row.id
         for row, body in bodies
-        if first < row.position < last and not (row.parent or is_step(row, body))
+        if row.id == answer_id or (first < row.position < last and not (row.parent or is_step(row, body)))
     )
     failed = [call for call in calls if call.status == "failed"]
     changed = (body for _, body in own if isinstance(body, Changed) and not body.deed)
     return Fold(
-        *(turn.number, first, last, tuple(kept)),
-        seconds=turn.ended - turn.started if turn.ended and turn.outcome != "replayed" else None,
+        *(turn.number, first, last, tuple(kept), answer_id),
+        seconds=turn.ended - turn.started if turn.ended and turn.outcome not in _UNTIMED else None,
         calls=len(calls),
         files=len({file.path for one in changed for file in one.files} or _edited(calls)),
         failed=len(failed),

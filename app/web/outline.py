@@ -23,7 +23,7 @@ async def outline(request: Request) -> Response:
         return render(
             "reading/outline_options.html",
             hits=hits,
-            messages=[(row.id, read_body(row)) for row in rows],
+            messages=[(row, read_body(row)) for row in rows],
             is_cut_short=_MOST_LISTED in (len(hits), len(rows)),
         )
 

@@ -93,6 +93,7 @@ def _conversation(
         **activity_values(db, chat),
         entries=page.entries,
         older=page.older,
+        unfolded=page.unfolded,
         back=back,
         choices=last_choices(db, chat.project) if is_blank(chat) else None,
         in_repository=root_of(Path(chat.project)) is not None,

@@ -22,6 +22,7 @@ from tripod.app.web.render.templates import EntryRenderer, Marker, render
 class Opening:
     entries: Markup
     older: int | None
+    unfolded: list[int]
 
 
 def opening(request: Request, db: ReadTransaction, chat: Summary, status: Status) -> Opening:
@@ -45,7 +46,8 @@ def opening(request: Request, db: ReadTransaction, chat: Summary, status: Status
     if new and new.position >= (page.older or 0):
         position = new.position - 0.9
         markers.append(Marker(position, 0, render("reading/new.html", position=position, unread=chat.unread)))
-    return Opening(EntryRenderer(chat).nested(rows, db.parts_since(chat.id, 0), markers), page.older)
+    entries = EntryRenderer(chat).nested(rows, db.parts_since(chat.id, 0), markers)
+    return Opening(entries, page.older, sorted(pager.unfolded))
 
 
 def fold_marker(chat: Summary, fold: Fold, is_open: bool, *, is_live: bool = False) -> Marker:

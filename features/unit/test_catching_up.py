@@ -3,6 +3,7 @@
 import html
 import json
 import re
+import signal
 
 import pytest
 from playwright.sync_api import expect
@@ -105,6 +106,35 @@ def test_find_and_search_open_the_fold_of_a_hit(tab, world, chat):
     found = re.findall(r'href="([^"]*entry=[^"]*)"', chat.request("GET", "/search?q=step7x").text)
     pages = [chat.request("GET", html.unescape(address)).text for address in found]
     assert any('data-kind="tool"' in page for page in pages)
+
+
+def test_a_hit_deep_in_a_fold_stays_as_the_turn_is_read_around_it(tab, world, chat):
+    chat.turn(calls(130))
+    deep = next(one["id"] for one in chat.entries("tool") if "step50x" in one["title"])
+    show(tab, world, chat, f"?entry={deep}")
+    expect(step(tab, 50)).to_be_in_viewport()
+    step(tab, 69).scroll_into_view_if_needed()
+    expect(step(tab, 75)).to_be_attached()
+    tab.entries("tool").first.scroll_into_view_if_needed()
+    expect(tab.log.locator(".fold details")).to_have_attribute("open", "")
+    expect(step(tab, 50)).to_be_attached()
+
+
+def test_an_answer_before_the_last_call_stays_in_view(tab, world, chat):
+    show(tab, world, chat)
+    tab.send(f"@@say Starting {calls(21)} @@say Summary {calls(1)} @@silent")
+    expect(fold(tab)).to_be_visible()
+    expect(tab.entries("agent")).to_have_text(["Summary"])
+    tab.page.reload()
+    expect(tab.entries("agent")).to_have_text(["Summary"])
+
+
+def test_a_turn_that_a_crash_ended_claims_no_duration(world, chat):
+    chat.send(f"{calls(21)} @@say Half @@hold never")
+    eventually_equal(lambda: len(chat.entries("agent")), 1)
+    world.server.stop(signal.SIGKILL)
+    world.start()
+    assert "Interrupted · 21 calls" in text_of(chat.request("GET", chat.address).text)
 
 
 def test_find_stays_within_its_conversation(world, chat):

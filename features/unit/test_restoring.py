@@ -6,7 +6,7 @@ from pathlib import Path
 from features.support.core import Core
 from tripod.app.agent.jsonrpc import Answer
 from tripod.app.conversation.runtime.session_setup import SessionSetup
-from tripod.legs.leg import Programs
+from tripod.legs.leg import Launch, Programs
 
 
 class Agent:
@@ -34,7 +34,8 @@ def test_a_failed_restore_is_reported_and_tried_again_at_the_next_start(tmp_path
     machine.status.chosen = {"model": "chosen"}
     for agent, model in ((Agent("Overloaded"), "usual"), (Agent(), "chosen")):
         machine.starting()
-        opening = SessionSetup(machine, agent, Programs(Path("plain")), tmp_path, None)
+        launch = Launch(Programs(Path("plain")), tmp_path, "")
+        opening = SessionSetup(machine, agent, launch, tmp_path, None)
         machine.ready(*asyncio.run(opening.run(lambda handshake: {})))
         assert machine.status.model == model
         machine.ended()

@@ -35,7 +35,7 @@ async def after_a_turn(bench, chat=None):
 
 async def in_worktree(bench):
     make_repository(bench.project, OLD)
-    worktree = await bench.comparisons._create(bench.project, "Task")
+    worktree = await bench.comparisons._create(bench.project, "Task", sandboxed=False)
     chat = await bench.chat(worktree.project, comparison="one")
     chat.conversation.set_worktree(worktree)
     return await after_a_turn(bench, chat), worktree
@@ -205,7 +205,7 @@ async def test_a_repository_made_in_a_worktree_is_not_cleared_away(bench):
 @on_workbench
 async def test_a_worktree_that_no_conversation_got_is_removed_at_the_next_start(bench):
     chat, worktree = await in_worktree(bench)
-    await bench.comparisons._create(bench.project, "Task")
+    await bench.comparisons._create(bench.project, "Task", sandboxed=False)
     await bench.restart(chat)
     assert list(bench.home.glob("worktrees/*")) == [Path(worktree.folder)]
     assert len(git(bench.project, "worktree", "list").splitlines()) == 2

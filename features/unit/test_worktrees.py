@@ -36,7 +36,7 @@ async def test_it_starts_with_the_uncommitted_work_and_leaves_nothing_behind(ben
         git(root, "init", "-q")
     (project / "gone.txt").unlink()
     write(project, {"edited.txt": "new", "untracked/new.txt": "new"})
-    worktree = await bench.comparisons._create(project, "Task")
+    worktree = await bench.comparisons._create(project, "Task", sandboxed=False)
     assert files_in(worktree.project) == files_in(project)
     assert worktree.changes() == ([], [])
     if "repository" in kind:
@@ -159,7 +159,7 @@ def test_what_only_the_check_wrote_is_not_work_and_a_refused_follow_up_loses_no_
 @on_workbench
 async def test_a_commit_that_a_checkout_left_behind_gets_a_branch_too(bench):
     make_repository(project := bench.project, {"a": ""})
-    worktree = await bench.comparisons._create(project, "Task")
+    worktree = await bench.comparisons._create(project, "Task", sandboxed=False)
     for message in ("First try", "Second try"):
         git(worktree.root, "checkout", "-q", "--detach", "work")
         git(worktree.root, "commit", "-q", "--allow-empty", "-m", message)
@@ -173,6 +173,6 @@ async def test_a_commit_that_a_checkout_left_behind_gets_a_branch_too(bench):
 @on_workbench
 async def test_an_ignored_file_is_unsaved_work_unless_it_is_a_tools_usual_output(bench):
     make_repository(project := bench.project, {".gitignore": "*.env\n*.pyc\nbuild/\nnode_modules/\n"})
-    worktree = await bench.comparisons._create(project, "Task")
+    worktree = await bench.comparisons._create(project, "Task", sandboxed=False)
     write(worktree.root, dict.fromkeys(("my.env", "build/notes", "node_modules/x/y.js", "lib/a.pyc"), "text"))
     assert worktree.changes() == ([], ["build/", "my.env"])

@@ -118,12 +118,11 @@ class Transcript:
         self._growing[entry.id].arrived.append(text)
         self.characters_streamed += len(text)
 
-    def finish(self, entry: Entry[Prose], *, forgotten: bool = False) -> None:
+    def finish(self, entry: Entry[Prose], *, forgotten: bool = False, is_late: bool = False) -> None:
         growth = self._growing.pop(entry.id, None)
         text = "".join((*growth.settled, growth.tail.text, *growth.arrived)) if growth else ""
-        self.change(
-            entry, Prose(text, forgotten=forgotten, time=0 if self.is_replaying else self.now()), open=False
-        )
+        time = 0 if is_late or self.is_replaying else self.now()
+        self.change(entry, Prose(text, forgotten=forgotten, time=time), open=False)
 
     def discard(self, entry: Entry[Prose]) -> None:
         self._growing.pop(entry.id, None)

@@ -28,7 +28,8 @@ def recover(db: ReadTransaction, row: ConversationRow, now: float, history: Hist
             case Prose():
                 prose = cast(Entry[Prose], entry)
                 transcript.extend(prose, "".join(part.text for part in parts if part.entry == entry.id))
-                transcript.finish(prose, forgotten=bool(history and "interrupted" in history.forgets_after))
+                forgotten = bool(history and "interrupted" in history.forgets_after)
+                transcript.finish(prose, forgotten=forgotten, is_late=True)
             case Message() as message:
                 has_messages = True
                 # A queued message may have been started in the moment before the end.

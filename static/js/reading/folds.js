@@ -12,10 +12,9 @@ const detailsOf = (fold) => /** @type {HTMLDetailsElement} */ (fold.firstElement
 /** @param {HTMLElement} fold */
 function stepsOf(fold) {
   const [first, last] = [Number(fold.dataset.first), Number(fold.dataset.last)];
-  return childrenOf(log).filter((one) => {
-    if (one.matches(".missing")) return Number(one.dataset.after) >= first - 1 && Number(one.dataset.before) <= last + 1;
-    return one.matches("[data-step]") && positionOf(one) >= first && positionOf(one) <= last;
-  });
+  // Gaps stay, since one may stand for a message or a question.
+  const steps = childrenOf(log).filter((one) => one.matches("[data-step]") && one.id !== fold.dataset.answer);
+  return steps.filter((one) => positionOf(one) >= first && positionOf(one) <= last);
 }
 
 /** @param {HTMLElement} fold */

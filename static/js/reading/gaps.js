@@ -2,7 +2,7 @@
 import { onConnectionChange } from "../connection.js";
 import { fragment } from "../fragments.js";
 import { htmx } from "../requests.js";
-import { holdStill, isFollowing } from "../scrolling.js";
+import { holdStill, isFollowing, scrollToOffset } from "../scrolling.js";
 import { here, keepPageFor } from "../showing.js";
 import { upsert } from "../upsert.js";
 import { fromTemplate, log, scroller, unfolded } from "./entries.js";
@@ -41,6 +41,15 @@ function isReadingBelow(gap) {
   return !gap.matches(".downwards") && gap.getBoundingClientRect().top < top + height / 2;
 }
 
+/**
+ * Returns what puts it back in its place, even if the page follows the end.
+ * @param {Element} anchor
+ */
+function pin(anchor) {
+  const offset = anchor.getBoundingClientRect().top - scroller.getBoundingClientRect().top;
+  return () => scrollToOffset(anchor, offset);
+}
+
 /** @param {HTMLElement} gap */
 async function fill(gap) {
   if (filling) return;
@@ -56,7 +65,7 @@ async function fill(gap) {
   // It may have been folded away, or joined with another.
   if (text && gap.isConnected) {
     const anchor = upwards ? gap.nextElementSibling : gap.previousElementSibling;
-    const putBack = anchor && !isFollowing() && holdStill(anchor);
+    const putBack = anchor && (gap.matches(".downwards") ? pin(anchor) : !isFollowing() && holdStill(anchor));
     await htmx.swap({ text, sourceElement: document.body, target: document.body, swap: "none" });
     if (putBack && anchor.isConnected) putBack();
   }

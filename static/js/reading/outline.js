@@ -8,7 +8,7 @@ import { followEnd } from "../scrolling.js";
 import { here, onLeaving } from "../showing.js";
 import { showEntry } from "../sought.js";
 import { showAgain } from "../switching.js";
-import { firstInView, log, unfolded } from "./entries.js";
+import { firstInView, log, positionOf, unfolded } from "./entries.js";
 import { showTimes } from "./times.js";
 
 // So that the next match is one key away.
@@ -28,13 +28,13 @@ function goToEntry(id, match = "") {
 async function step(direction) {
   const list = document.createElement("template");
   list.innerHTML = await fragment(`${here()}/outline`);
-  const ids = [...list.content.querySelectorAll("[data-entry]")].map((one) => Number(one.getAttribute("data-entry")));
+  const messages = /** @type {HTMLElement[]} */ ([...list.content.querySelectorAll("[data-entry]")]);
   const current = /** @type {HTMLElement | null} */ (log.querySelector("[data-kind=user][aria-current]"));
   const { top = -1, bottom = -1 } = current?.getBoundingClientRect() ?? {};
   const from = current && bottom > 0 && top < innerHeight ? current : firstInView();
   const position = Number(from?.dataset.position);
-  const id = direction > 0 ? ids.find((one) => one > position) : ids.findLast((one) => one < position);
-  if (id) goToEntry(String(id));
+  const next = direction > 0 ? messages.find((one) => positionOf(one) > position) : messages.findLast((one) => positionOf(one) < position);
+  if (next) goToEntry(String(next.dataset.entry));
   else if (direction > 0) followEnd();
 }
 

@@ -33,7 +33,7 @@ onLeaving(leave);
 onArriving(() => {
   const query = new URLSearchParams(location.search);
   unfolded.clear();
-  for (const turn of query.get("unfolded")?.split(",").filter(Boolean) ?? []) unfolded.add(turn);
+  for (const turn of log.dataset.unfolded?.split(",").filter(Boolean) ?? []) unfolded.add(turn);
   settleFolds();
   showTimes();
   restoreForms();
