@@ -45,7 +45,7 @@ export function leave() {
   const entry = isFollowing() ? undefined : firstInView();
   const offset = entry && entry.getBoundingClientRect().top - scroller.getBoundingClientRect().top;
   const inside = entry?.matches(".fold") ? childrenOf(log).find((one) => one.matches("[data-kind]") && positionOf(one) > positionOf(entry)) : entry;
-  remember("place", entry ? JSON.stringify({ id: entry.id, near: inside?.id, offset, unfolded: [...unfolded] }) : "");
+  remember("scroll", entry ? JSON.stringify({ id: entry.id, near: inside?.id, offset, unfolded: [...unfolded] }) : "");
   if (hiddenAt === undefined && log.childElementCount) tell(`${here()}/looked`, { position: lastShown() }, true);
 }
 
@@ -61,7 +61,7 @@ export function arrive(query) {
   const isReturn = query.has("returning");
   if (query.has("entry") && !isReturn) return;
   if (!isReturn && document.querySelector("#new-line[data-unread]")) return showNewLine();
-  const { id, near, offset, unfolded: turns } = recallObject("place");
+  const { id, near, offset, unfolded: turns } = recallObject("scroll");
   const entry = id && document.getElementById(id);
   if (entry && (isReturn || !turns.length)) scrollToOffset(entry, offset);
   else if (near && !isReturn) {

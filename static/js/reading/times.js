@@ -33,8 +33,8 @@ function words(element) {
 export function showTimes(root = document, selector = "time[datetime]:not([data-shown])") {
   for (const element of /** @type {NodeListOf<HTMLTimeElement>} */ (root.querySelectorAll(selector))) {
     element.dataset.shown = words(element);
-    // An answer's own text must stay the model's, so a style draws its time.
-    if (!element.parentElement?.matches("[data-kind=agent]")) element.textContent = element.dataset.shown;
+    // A message's text must stay its own, so a style draws its time.
+    if (!element.parentElement?.matches("[data-kind]")) element.textContent = element.dataset.shown;
   }
 }
 
