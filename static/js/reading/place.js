@@ -42,6 +42,7 @@ function lastShown() {
 
 export function leave() {
   if (isReturning) return;
+  if (!fields().length) remember("forms", "");
   const entry = isFollowing() ? undefined : firstInView();
   const offset = entry && entry.getBoundingClientRect().top - scroller.getBoundingClientRect().top;
   const inside = entry?.matches(".fold") ? childrenOf(log).find((one) => one.matches("[data-kind]") && positionOf(one) > positionOf(entry)) : entry;
