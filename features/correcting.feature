@@ -37,6 +37,38 @@ Feature: Correcting in place
     Then there is no "Send from here" button
     And the page has not asked to stop or for a new chat
 
+  Scenario: Half-made edits outlast other forms, and the palette corrects the last turn
+    Given I am chatting with Plain
+    And I have been told "Apples"
+    And I have been told "Pears"
+    When I edit the message "@@say Apples" to "Half typed"
+    And I open the palette and type "retry the last"
+    And I press the key "Enter"
+    And I press "Cancel"
+    And I open the palette and type "edit your last"
+    And I press the key "Enter"
+    Then the edited message is "@@say Pears"
+    When I change the edited message to "@@say Plums"
+    And I press "Send from here"
+    Then the agent says "Plums"
+    And the answers that can be retried are "Apples, Plums"
+    When I reload the page
+    Then the edited message is "Half typed"
+    And the answers that can be retried are "Apples, Plums"
+    When I press "Return to that turn"
+    Then the answers that can be retried are "Apples, Pears"
+
+  Scenario: A typed reason goes with the agent's own button for refusing
+    Given I am chatting with opencode
+    And I send "@@ask make clean"
+    When I press "Reject"
+    Then the conversation is idle
+    When I send "@@ask make install"
+    And the conversation is waiting
+    And I give the reason "@@say Keeping it"
+    And I press "Reject"
+    Then the agent says "Keeping it"
+
   Scenario: An answer is retried with another agent
     Given Claude Code is installed
     And pi is installed

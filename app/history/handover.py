@@ -11,7 +11,7 @@ from tripod.app.conversation.conversation import Conversation
 from tripod.app.conversation.model.entries import Message, Notice, Prose, read_body
 from tripod.app.conversation.model.errors import Refusal
 from tripod.app.conversation.model.fork_point import ForkPoint
-from tripod.app.conversation.model.prompt_text import BRIEF_END
+from tripod.app.conversation.model.prompt_text import BRIEF_END, is_checklist
 from tripod.app.conversation.model.status import Carried, title_from
 from tripod.app.conversation.registry import Conversations
 from tripod.app.history.ancestry import context_at
@@ -128,11 +128,12 @@ class Handover:
 
 
 def reworded(original: Message, text: str) -> Message:
-    """With all that went with it, except a brief, which the next session gets anew."""
+    """With all that went with it, except a brief and the checklist, which the next session gets anew."""
     if not (text.strip() or original.attachments):
         raise Refusal("The message cannot be empty.")
-    context = tuple(part for part in original.context if not part.endswith(BRIEF_END))
-    return Message(text, attachments=original.attachments, context=context)
+    context = tuple(part for part in original.context if not (part.endswith(BRIEF_END) or is_checklist(part)))
+    by_tripod = text == original.text and bool(original.by_tripod or original.fix or original.round)
+    return Message(text, attachments=original.attachments, context=context, by_tripod=by_tripod)
 
 
 def _answer_before(db: ReadTransaction, conversation: str, message: EntryRow) -> str:

@@ -4,10 +4,9 @@ from tripod.app.conversation.conversation import Conversation
 from tripod.app.conversation.hooks import Observer
 from tripod.app.conversation.model.entries import Message, Plan
 from tripod.app.conversation.model.errors import Refusal
+from tripod.app.conversation.model.prompt_text import CHECKLIST_OPENING
 from tripod.app.team.definitions import Checklist
 from tripod.legs.tools import Step
-
-_REMINDER = "Your checklist, which the checklist tool keeps:\n"
 
 
 def as_text(plan: Plan | None) -> str:
@@ -38,6 +37,6 @@ class ChecklistTool(Observer):
     def message_posted(self, message: Message) -> None:
         """No agent says reliably that it has compacted, so an unfinished list goes with every message."""
         plan = self._conversation.status.plan
-        self._conversation.remove_context(_REMINDER)
+        self._conversation.remove_context(CHECKLIST_OPENING)
         if plan and plan.is_tripods and plan.open_steps and not message.round:
-            self._conversation.add_context(_REMINDER + as_text(plan))
+            self._conversation.add_context(CHECKLIST_OPENING + as_text(plan))

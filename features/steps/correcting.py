@@ -24,6 +24,23 @@ def edited_message_is(tab, text):
     expect(editor(tab)).to_have_value(text)
 
 
+@when(words('I change the edited message to "{text}"'))
+def change_edited_message(tab, text):
+    editor(tab).fill(text)
+
+
+@then(words('the answers that can be retried are "{texts}"'))
+def answers_to_retry(tab, texts):
+    offering = tab.entries("agent").filter(has=tab.page.locator("[data-corrects]:not([hidden])"))
+    expect(offering).to_contain_text(texts.split(", "))
+    expect(offering).to_have_count(len(texts.split(", ")))
+
+
+@when(words('I give the reason "{text}"'))
+def give_reason(tab, text):
+    tab.page.get_by_role("textbox", name="Reason for refusing").fill(text)
+
+
 @then(words('the project has no "{name}"'))
 def project_lacks(world, name):
     eventually_equal((world.project / name).exists, False)

@@ -1,11 +1,13 @@
 """Takes turns back, and returns to them. Each line of turns has a session of its own, which stays whole."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from tripod.app.conversation.core.transcript import Entry, Transcript
 from tripod.app.conversation.model.context_change import ContextChange
 from tripod.app.conversation.model.entries import Message, read_body
+from tripod.app.conversation.model.prompt_text import NEWS_OPENING, is_checklist
 from tripod.app.conversation.model.status import Carried, Status
 from tripod.app.conversation.model.transitions import Delivery
 from tripod.app.store.rows import EntryRow
@@ -32,13 +34,19 @@ class GoingBack:
     """`messages` are all of the conversation's, and `changing_turns` are the turns that changed files."""
 
     def __init__(
-        self, transcript: Transcript, status: Status, messages: Sequence[EntryRow], changing_turns: set[int]
+        self,
+        transcript: Transcript,
+        status: Status,
+        messages: Sequence[EntryRow],
+        changing_turns: set[int],
+        plan: EntryRow | None,
     ) -> None:
         self._transcript = transcript
         self._status = status
         self._messages = messages
         self._current = in_context(messages)
         self._changing_turns = changing_turns
+        self._plan = plan
 
     def first_from(self, position: int) -> EntryRow | None:
         return next((row for row in self._current if row.position >= position), None)
@@ -49,7 +57,9 @@ class GoingBack:
         status.carried = carried and replace(carried, back_to=first.position)
         status.session_id, status.session_start = "", session_start
         status.usage, status.overflowed_at, status.shell_output = None, 0, ()
-        if status.plan_entry > first.id:
+        self._tell_again(later)
+        # A checklist keeps its id, and moves to the end once in each turn that changes it.
+        if self._plan and (self._plan.position > first.position or self._plan.turn == first.turn):
             status.plan, status.plan_entry = None, 0
 
     def return_to(self, rewind: EntryRow) -> None:
@@ -62,11 +72,21 @@ class GoingBack:
         text = f"Returned. The model has {_turns(len(restored))} from before again"
         self._leave(left, f"{text}, in place of {_turns(len(left))}." if left else f"{text}.")
         self._mark(restored, 0)
+        self._tell_again(left, restored)
         spent = replace(body, left_status="", left_messages=(), changed_files=False)
         self._transcript.change(entry, spent, open=False)
         before = Status.from_json(body.left_status)
         for name in _OF_SESSION.split():
             setattr(self._status, name, getattr(before, name))
+
+    def _tell_again(self, left: Iterable[EntryRow], restored: Iterable[EntryRow] = ()) -> None:
+        """News, such as of an undo, stays true when the message that it went with is taken back."""
+        known, lost = Counter(_news_in(restored)), []
+        for news in _news_in(left):
+            known[news] -= 1
+            if known[news] < 0:
+                lost.append(news)
+        self._status.news = (*lost, *self._status.news)
 
     def _leave(self, messages: Sequence[EntryRow], text: str) -> None:
         body = ContextChange(text)
@@ -86,6 +106,16 @@ class GoingBack:
         for entry in map(Entry.from_row, messages):
             assert isinstance(entry.body, Message)
             self._transcript.change(entry, replace(entry.body, abandoned_at=abandoned_at), open=False)
+
+
+def _news_in(messages: Iterable[EntryRow]) -> list[str]:
+    return [
+        part.removeprefix(f"{NEWS_OPENING} ")
+        for row in messages
+        if isinstance(message := read_body(row), Message)
+        for part in message.context
+        if part.startswith(NEWS_OPENING) and not is_checklist(part)
+    ]
 
 
 def _turns(count: int) -> str:

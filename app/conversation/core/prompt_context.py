@@ -36,6 +36,8 @@ class PromptContext:
         status.carried, status.shell_output, status.news = None, (), ()
         brief = [taken.carried.brief] if taken.carried else []
         reports = [NEWS_OPENING + " " + _EMPTY_LINE.sub("\n ", news.strip()) for news in taken.news]
+        # An edited message has its own news already, which taking its turn back has queued again.
+        reports = [report for report in reports if report not in taken.own]
         reports += (output.report for output in taken.outputs)
         return replace(
             message_entry.body, context=(*taken.own, *brief, *reports, *self._shell.running_reports())

@@ -114,10 +114,11 @@ class ConversationState:
         if question and not question.form:
             reason, is_waiting = fields.get("reason", "").strip(), bool(fields.get("waiting"))
             if reason or is_waiting:
-                if not question.refusal or fields.get("choice", question.refusal.id) != question.refusal.id:
+                refusals = [choice.id for choice in question.choices if choice.kind.startswith("reject")]
+                if not question.refusal or (id := fields.get("choice", question.refusal.id)) not in refusals:
                     raise Refusal("A reason can only go with a refusal.")
                 self.check(Message(reason))
-                fields = {"choice": question.refusal.id}
+                fields = {"choice": id}
         chosen = self.questions.answer(entry_id, fields, actor, reason)
         self.note_activity()
         if is_waiting and self.outbox:

@@ -9,6 +9,7 @@ OPENINGS = (REPORT_OPENING, NEWS_OPENING)
 BRIEF_OPENING = "We are carrying on a conversation that I had with"
 BRIEF_END = "My next message follows."
 ALL_OPENINGS = (*OPENINGS, BRIEF_OPENING)
+CHECKLIST_OPENING = "Your checklist, which the checklist tool keeps:\n"
 LINKED_FILE = "Linked file: "
 # It keeps an agent from taking a message for a command.
 WORD_JOINER = "\u2060"
@@ -47,6 +48,10 @@ def as_heard(context: Iterable[str], text: str) -> str:
     parts = (part for part in context if not (part.startswith(LINKED_FILE) or _is_file_note(part)))
     ahead, typed, _ = split_message(text)
     return squeezed("".join((*parts, *ahead, typed)))
+
+
+def is_checklist(part: str) -> bool:
+    return part.startswith(f"{NEWS_OPENING} {CHECKLIST_OPENING}")
 
 
 def _is_file_note(text: str) -> bool:

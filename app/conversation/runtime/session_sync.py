@@ -119,7 +119,8 @@ class SessionSync:
                 if isinstance(body := read_body(row), Changed) and (body.files or body.others)
             }
             messages = queries.entries_after(db, machine.summary.id, 0, "user")
-            return GoingBack(machine.transcript, machine.status, messages, changing)
+            plan = db.entry(machine.summary.id, machine.status.plan_entry)
+            return GoingBack(machine.transcript, machine.status, messages, changing, plan)
 
         machine = self._machine
         await self._writer.now()

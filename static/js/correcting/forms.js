@@ -5,10 +5,12 @@ import { post, toast } from "../requests.js";
 import { followEnd } from "../scrolling.js";
 import { byId, closest, field, find, messageOf, parse } from "../shared/dom.js";
 import { goTo, here, keepPageFor, onArriving, onLeaving } from "../showing.js";
-import { recallObject, remember } from "../storage.js";
+import { namesStartingWith, recall, remember } from "../storage.js";
 import { submitsText } from "./enter.js";
+import "./retry_buttons.js";
 
-const DRAFT = "edited";
+// With an entry's id after it, the name of that message's half-made edit.
+const DRAFT = "edited:";
 
 /** @type {{ entryId: string, form: HTMLFormElement } | null} */
 let opened = null;
@@ -20,22 +22,23 @@ function close() {
 
 function cancel() {
   const entry = opened?.form.parentElement;
-  remember(DRAFT, "");
+  if (opened) remember(DRAFT + opened.entryId, "");
   close();
   if (entry) find(entry, "[data-corrects]")?.focus();
 }
 
 /**
  * @param {HTMLFormElement} form
+ * @param {string} entryId
  * @param {HTMLElement | null} button
  */
-async function submit(form, button) {
+async function submit(form, entryId, button) {
   if (form.ariaBusy) return;
   form.ariaBusy = "true";
   try {
     const address = (await post(form.getAttribute("action"), new FormData(form, button))).headers.get("HX-Redirect");
-    remember(DRAFT, "");
-    close();
+    remember(DRAFT + entryId, "");
+    if (opened?.form === form) close();
     if (address) return goTo(address);
     followEnd();
     // After a tap, focusing the box would bring up a phone's keyboard.
@@ -52,13 +55,13 @@ async function submit(form, button) {
  */
 function prepare(form, entryId) {
   const editor = field(form, "textarea");
-  const draft = recallObject(DRAFT);
-  if (editor && draft.entryId === entryId) editor.value = draft.text;
-  editor?.addEventListener("input", () => remember(DRAFT, JSON.stringify({ entryId, text: editor.value })));
+  const draft = recall(DRAFT + entryId);
+  if (editor && draft) editor.value = draft;
+  editor?.addEventListener("input", () => remember(DRAFT + entryId, editor.value));
   form.addEventListener("click", ({ target }) => closest(target, "[data-cancels]") && cancel());
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    submit(form, event.submitter);
+    submit(form, entryId, event.submitter);
   });
   form.addEventListener("keydown", (event) => {
     const cancels = event.key === "Escape" && !event.isComposing;
@@ -116,7 +119,9 @@ aroundRedraws((/** @type {Element[]} */ redrawn) => {
 
 onLeaving(close);
 onArriving(() => {
-  const { entryId } = recallObject(DRAFT);
+  const drafts = namesStartingWith(DRAFT);
+  const editable = [...byId("log").querySelectorAll(".user:has([data-corrects=edit])")];
+  const entry = editable.filter(({ id }) => drafts.includes(DRAFT + id)).at(-1);
   // The draft is kept, and comes back when the user next edits that message.
-  if (entryId && document.getElementById(entryId)?.querySelector("[data-corrects]")) open(entryId, "edit").catch(() => {});
+  if (entry) open(entry.id, "edit").catch(() => {});
 });
