@@ -22,6 +22,8 @@ def inside(tag, text):
     [
         *(r"\(a_1 * b_1 + a_2 * b_2\)", "$x_{i}^*$", r"$\{1,2\}$", "$n$", "$2^n$", "$O(n \\log n)$", "$5$"),
         *("$P(A|B)$", "$f'(x)$", "$[0, 1)$", "$0^-$", "$$a*b*c$$", "$$ E = mc^2 $$", r"\[ x^2 \]"),
+        *(r"$ \frac{a}{b} \\ \{x\} $", r"$\alpha $", "$f' = g$", "$(0, 1]$", r"$[0, 1) \cup (2, 3]$"),
+        *(r"$2 \cdot |x|$", r"$5 \text{ per day or so }$", r"\begin{bmatrix} a \\ b \end{bmatrix}"),
     ],
 )
 @pytest.mark.parametrize("around", ["So {}, and *more*", "即{}的", "| a |\n|---|\n| {} |", "- **{}**"])
@@ -36,11 +38,58 @@ def test_maths_keeps_every_character(source, around):
         "\\[\n- a \\\\\n\n# b\n\\]",
         "\\begin{align}\na &= b\n\\end{align}",
         "$$a\n=\nb$$",
+        *(f"\\begin{{{name}}}\na \\\\\n- b\n\\end{{{name}}}" for name in ("pmatrix", "cases", "aligned")),
     ],
 )
 def test_a_block_of_maths_is_not_read_as_markdown(source):
     assert inside("tripod-maths", f"So:\n{source}\nand on") == [source]
     assert inside("tripod-maths", "1. So:\n" + re.sub("(?m)^(?=.)", "   ", source)) == [source]
+
+
+@pytest.mark.parametrize(
+    "source", ["$$\na\n=\nb\n$$", "\\[\na \\\\\n- b\n\\]", "\\begin{cases}\na \\\\\n+ b\n\\end{cases}"]
+)
+def test_a_block_of_maths_may_open_at_the_end_of_a_line(source):
+    text = f"First\nso *then*: {source}\nand on"
+    assert (inside("tripod-maths", text), inside("p", text)) == ([source], ["First\nso then:", "and on"])
+    item = "- " + text.replace("\n", "\n  ")
+    assert (inside("tripod-maths", item), "First<br>" in markdown(item)) == ([source], True)
+
+
+@pytest.mark.parametrize("around", ["\\( A =\n{}\n\\)", "$$ A =\n{} $$", "\\[ A = {}\n\\]"])
+def test_an_environment_stays_in_the_formula_around_it(around):
+    source = around.format("\\begin{pmatrix}\na \\\\ b\n\\end{pmatrix}")
+    assert inside("tripod-maths", f"So {source}") == [source]
+
+
+@pytest.mark.parametrize(
+    ("text", "lines"),
+    [
+        ("- [PASS]: lint\n- [FAIL]: tests", ["[PASS]: lint", "[FAIL]: tests"]),
+        ("1. [README.md]: updated", ["[README.md]: updated"]),
+        ("> [WARN]: disk", ["[WARN]: disk"]),
+        ("  [WARN]: /dev/sda", ["[WARN]: /dev/sda"]),
+        ("[ERROR]: failed\n[ERROR]: other\n\nThe [ERROR] lines", ["[ERROR]: failed", "[ERROR]: other"]),
+        ("[id]: string\n\n`a[id]`", ["[id]: string"]),
+        ("[id]: src/a.ts\n\n```\na[id]\n```", ["[id]: src/a.ts"]),
+        ("[a]: one.md\n[a]: two.md\n\n[a]", [": two.md"]),
+    ],
+)
+def test_a_line_that_defines_no_link_is_shown(text, lines):
+    shown = re.sub("<[^>]*>", "", markdown(text))
+    assert [line for line in lines if line in shown] == lines
+
+
+@pytest.mark.parametrize("address", ["https://example.com", "<docs/a b.md>", "docs/guide", "a.md 'Title'"])
+@pytest.mark.parametrize("label", ["it", "`it`"])
+def test_a_definition_that_is_used_makes_a_link(address, label):
+    text = f"See [{label}]\n\n[{label}]: {address}"
+    assert (inside("a", text), inside("p", text)) == (["it"], ["See it"])
+
+
+@pytest.mark.parametrize("text", [".env", "/usr/bin", "src/", "/", "a.b"])
+def test_a_path_can_be_emphasised(text):
+    assert inside("strong", f"In **{text}**, then") == [text]
 
 
 def test_maths_that_has_not_ended_shows_as_written():
@@ -59,6 +108,9 @@ def test_maths_that_has_not_ended_shows_as_written():
             "价格$5，原价8$",
             "$$$ or $$",
         ),
+        *("$user@$(hostname)", "echo $1$@", "'$a' and '$'", "sed 's/$/x/' and '^a$'", "cost ($5) vs (10$)"),
+        *(r"Costs $5 (see C:\tmp) and ($)", r"sed 's/$/\n/' and '^a$'", r"$ cd C:\tmp $ dir", "$ a $"),
+        *("Ignore *.log,*.tmp", "/* a */ or /* b */", "/*a*/ or /** b **/", "*_a.go,*_b.go", "(*.a|*.b)"),
         *("Edit __init__.py and __main__", "2*x*y and 2**8 or 3**2", "src/**/*.py and lib/**/*.js"),
         *(
             r"C:\me\.config\_a",

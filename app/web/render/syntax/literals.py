@@ -14,9 +14,16 @@ _LITERAL = re.compile(
     r"|(?<=[A-Za-z0-9])\*(?=[A-Za-z0-9(])|(?<=\))\*(?=[A-Za-z0-9(])|(?<=[A-Za-z0-9])\*\*(?=\d)"
     r"|(?<=/)\*\*?(?=/|\.\w)"
     r"|(?<=\b[A-Z]:)(?:\\[\w.$~-]++)++"
+    # `*.log,*.tmp`, and both ends of `/* a comment */`.
+    r"""|(?<![^\s,;|({="'])\*(?=\.\w)|(?<=[,;|])\*(?=[_-]\w)"""
+    r"|(?<=/)(?<![\w*]/)\*++(?:[^*`\n]{0,300}+\*++(?=/))?|(?<!\S)\*\*?(?=/(?![\w*.]))"
 )
 _PATH_WITH_SPACES = re.compile(r"""(?=[^)\n]{0,300} )[^\s()<>"':][^\n()<>"':]{1,300}\.\w{1,8}(:\d+)?(?=\))""")
 _LABEL = re.compile(r"\[([^][]{1,999}+)\]")
+_CODE_OR_USE = re.compile(rf"`++[^`]*+`++|{_LABEL.pattern}(?![:(])")
+_ADDRESS_OR_PATH = re.compile(
+    r":\s*+(?:<[^<>\n/.]*+[/.]|mailto:|#\w|[.~]{0,2}/\S|[A-Za-z][\w.+-]++:?/|\S{1,300}\.[A-Za-z])"
+)
 
 
 def _literal(state: StateInline, silent: bool) -> bool:
@@ -31,18 +38,16 @@ def _literal(state: StateInline, silent: bool) -> bool:
 
 
 def _used_reference(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """A definition is not shown, so a line like `[ERROR]: failed` is one only if something refers to it."""
-    if not (label := _LABEL.match(state.src, state.bMarks[start] + state.tShift[start])):
+    """A definition is not shown, so a line like `[ERROR]: failed` is one only if a link needs it."""
+    label = _LABEL.match(state.src, state.bMarks[start] + state.tShift[start])
+    if not (label and _ADDRESS_OR_PATH.match(state.src, label.end())):
         return False
     if "used_labels" not in state.env:
-        text = state.env["text"]
-        uses = (found for found in _LABEL.finditer(text) if not _begins_definition(text, found))
-        state.env["used_labels"] = {normalizeReference(found[1]) for found in uses}
-    return normalizeReference(label[1]) in state.env["used_labels"] and reference(state, start, end, silent)
-
-
-def _begins_definition(text: str, label: re.Match[str]) -> bool:
-    return text.startswith(":", label.end()) and text[label.start() - 1 : label.start()] in ("", "\n")
+        uses = filter(None, _CODE_OR_USE.findall(state.env["text"]))
+        state.env["used_labels"] = set(map(normalizeReference, uses))
+    name = normalizeReference(label[1])
+    is_needed = name in state.env["used_labels"] and name not in state.env.get("references", ())
+    return is_needed and reference(state, start, end, silent)
 
 
 def _destination(text: str, start: int, end: int) -> object:
