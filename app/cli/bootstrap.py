@@ -101,13 +101,14 @@ async def running_app(config: ServerConfig, keys: Keys) -> AsyncIterator[AppCont
         if not config.in_background:
             trust.use_environment(config.project, dict(config.agent_environment))
         conversations.hooks_for = partial(hooks_for, services, safety, team, branches, trust, sandboxes)
+        push = Push(home.data, store, keys.token, config.search_environment)
+        cleanup.push_async_callback(push.close)
+        # Before recovery, so that a turn which it finds interrupted is news.
+        await push.start()
         await asyncio.to_thread(sandbox_services.recover)
         await asyncio.gather(conversations.recover(), roster.refresh())
         await branches.start()
         await comparisons.recover()
-        push = Push(home.data, store, keys.token, config.search_environment)
-        cleanup.callback(push.close)
-        await push.start()
         cleanup.callback(asyncio.create_task(roster.watch()).cancel)
         cleanup.callback(asyncio.create_task(reindex(store)).cancel)
         cleanup.callback(asyncio.create_task(keep_purging(store, config.home.data / "attachments")).cancel)

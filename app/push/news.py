@@ -47,6 +47,12 @@ class News:
     def has_unsent(self) -> bool:
         return bool(self._unsent)
 
+    def is_untold(self, summary: Summary) -> bool:
+        """Whether a shutdown now would leave news of it that has not been sent."""
+        standing = _standing(summary)
+        is_new = standing not in ("", self._standings.get(summary.id))
+        return is_new or summary.id in self._unsent or summary.state not in AT_REST
+
     def note_change(self, summary: Summary, now: float) -> None:
         id = summary.id
         # A child's questions are copied to its parent, and its end is a step of the parent's turn.
@@ -88,7 +94,7 @@ def _standing(summary: Summary) -> str:
         return ""
     if summary.state == State.WAITING:
         return "waiting"
-    return "ended" if summary.unread and summary.state in AT_REST else ""
+    return f"ended {summary.outcome}" if summary.unread and summary.state in AT_REST else ""
 
 
 def _is_working(summary: Summary) -> bool:
@@ -105,7 +111,8 @@ def _is_checking(summary: Summary) -> bool:
 
 
 def _is_worth_telling(unsent: _Unsent) -> bool:
-    return unsent.summary.state == State.WAITING or unsent.outcome != Outcome.STOPPED
+    summary = unsent.summary
+    return summary.state == State.WAITING or not (summary.archived or unsent.outcome == Outcome.STOPPED)
 
 
 def _message(unsent: _Unsent) -> PushMessage:

@@ -43,12 +43,28 @@ class Push:
     async def start(self) -> None:
         if self._record.subscriptions and not self._watching:
             self._revision, old = await self._store.read(lambda db: (db.revision, db.noteworthy()))
-            self._news = News(old)
+            untold = {summary for summary in old if summary.id in self._record.untold}
+            self._news = News(set(old) - untold)
+            for summary in untold:
+                self._news.note_change(summary, time.monotonic())
             self._watching = self._watching or asyncio.create_task(self._watch())
+            await self._keep_untold(())
 
-    def close(self) -> None:
+    async def close(self) -> None:
         for task in filter(None, (self._watching, *self._deliveries.values())):
             task.cancel()
+        if self._watching:
+            with suppress(StoreError):
+                summaries = await self._store.read(ReadTransaction.noteworthy)
+                await self._keep_untold(tuple(one.id for one in summaries if self._news.is_untold(one)))
+
+    async def _keep_untold(self, ids: tuple[str, ...]) -> None:
+        async with self._changing:
+            try:
+                if ids != self._record.untold:
+                    await self._save(replace(self._record, untold=ids))
+            except PushError as error:
+                _log.warning("%s", error)
 
     def note_use(self, conversation: str) -> None:
         if self._watching:

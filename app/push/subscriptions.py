@@ -60,6 +60,8 @@ class PushRecord:
     # What Tripod signs its messages with, in PEM. Empty until a browser first asks.
     private_key: str = ""
     subscriptions: tuple[Subscription, ...] = ()
+    # The conversations whose turn or news the last shutdown cut short.
+    untold: tuple[str, ...] = ()
 
     @staticmethod
     def load(file: Path, token: str) -> "PushRecord":

@@ -41,6 +41,8 @@ def told(news, now=10, is_open=False):
         ([replace(ENDED, outcome="stopped")], []),
         ([replace(ENDED, parent="b")], []),
         ([ENDED, replace(ENDED, deleted=1)], []),
+        ([replace(ENDED, archived=True)], []),
+        ([replace(WAITING, archived=True)], ["pi needs your answer."]),
         ([ENDED, checked(ENDED, "running")], []),
         (
             [ENDED, checked(SEEN, "running"), checked(SEEN, "passed")],
@@ -65,6 +67,13 @@ def test_what_was_unread_at_the_start_is_not_news():
     news = News([ENDED])
     news.note_change(replace(ENDED, pinned=True), 0)
     assert told(news) == []
+
+
+def test_a_failure_to_start_is_news_even_if_the_last_answer_is_unread():
+    news = News([ENDED])
+    news.note_change(replace(ENDED, state="starting"), 0)
+    news.note_change(replace(ENDED, state="failed", outcome="failed"), 0)
+    assert told(news) == ["pi has failed."]
 
 
 def test_someone_who_walks_away_from_an_open_page_is_told():

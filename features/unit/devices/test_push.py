@@ -1,5 +1,6 @@
 """Push messages, from a running Tripod to a push service that decrypts them."""
 
+import signal
 import stat
 import subprocess
 import sys
@@ -65,6 +66,17 @@ def test_a_subscription_outlasts_a_restart_but_not_a_new_token(world, service, a
     (world.home / "token").unlink()
     world.start()
     assert not is_subscribed(api, service)
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])
+def test_a_turn_that_ended_with_the_server_is_told_at_the_next_start(world, service, api, how):
+    chat = Remote(world, "claude")
+    chat.send("@@say Begun @@hold never")
+    eventually_equal(lambda: len(chat.entries("agent")), 1)
+    world.server.stop(how)
+    world.start()
+    bodies = ["Claude Code was interrupted."]
+    eventually_equal(lambda: [message["body"] for message in service.messages()], bodies)
 
 
 def test_a_refusal_is_reported_a_redirect_is_not_followed_and_an_ended_subscription_goes(service, api):
