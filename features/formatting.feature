@@ -19,7 +19,7 @@ Feature: What models write
 
   Scenario: What cannot be drawn shows its source
     Given I am chatting with Plain
-    When I send "@@say $\frac{1$ and $\href{/health}{x}$ ![Gone](gone.png)\n\n```mermaid\ngraph TD; A--\n```"
+    When I send "@@say $\frac{1$ and $\href{/health}{x}$ and $\eqref{eq:main}$ ![Gone](gone.png)\n\n```mermaid\ngraph TD; A--\n```"
     Then the diagram shows its source and why
     And no formula is drawn, and the first reads "$\frac{1$"
 

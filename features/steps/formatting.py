@@ -82,7 +82,7 @@ def diagram_failed(tab):
 
 @then(words('no formula is drawn, and the first reads "{source}"'))
 def formula_failed(tab, source):
-    expect(tab.log.locator("tripod-maths [part=source]")).to_have_count(2)
+    expect(tab.log.locator("tripod-maths [part=source]")).to_have_count(3)
     expect(tab.log.locator("math")).to_have_count(0)
     expect(tab.log.locator("tripod-maths").first).to_have_text(source)
 

@@ -4,7 +4,7 @@ import { Drawing, staticFile } from "./drawing.js";
 
 const LIBRARY = "vendor/temml-0.14.0";
 const DELIMITED = /^(?:\$\$?|\\[([])(.*?)(?:\$\$?|\\[)\]])([.,]?)$/s;
-// Without `trust`, no command can make a link, an image, a class or a style. The sizes are in em and pt.
+// Without `trust`, no command can make an image, a class, a style or a link out of the page. Sizes are in em and pt.
 const OPTIONS = { throwOnError: true, trust: false, maxSize: [20, 200] };
 
 /** @typedef {{render: (tex: string, into: Element, options: object) => void}} Temml */
@@ -44,6 +44,8 @@ class Maths extends Drawing {
     } catch {
       return this.show(null);
     }
+    // `\ref` and `\eqref` make an empty link, which Temml fills in only for labels in the document itself.
+    if (holder.querySelector("a")) return this.show(null);
     holder.part.add("formula");
     // A wide one scrolls.
     if (this.matches(".display")) holder.tabIndex = 0;
