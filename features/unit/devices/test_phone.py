@@ -144,6 +144,7 @@ def test_one_hand_answers_a_tall_question_reads_the_changes_and_pushes(world, ph
     under_the_thumb(phone.button("View diff")).tap()
     pane = phone.page.locator("#viewer")
     expect(pane).to_contain_text("step 79")
+    expect(pane.get_by_text("Shift-click")).to_be_hidden()
     under_the_thumb(phone.button("Close the pane"))
     pane.get_by_label("Commit summary").fill("Add the steps")
     under_the_thumb(phone.button("Commit")).tap()
