@@ -16,7 +16,7 @@ from tripod.app.store import listing
 from tripod.app.store.purging import GRACE_HOURS, can_be_restored, purge
 from tripod.app.store.rows import Changes, SessionRow
 from tripod.app.store.store import Store
-from tripod.app.web.pagination import first_page
+from tripod.app.web.pagination import Pager
 
 
 def test_pages_miss_and_repeat_nothing_when_times_are_equal(tmp_path):
@@ -98,7 +98,7 @@ def test_listing_is_no_more_work_with_more_conversations(tmp_path, query):
 def test_a_page_opens_on_a_few_screens_of_entries(tmp_path, answers, opened, has_older):
     with closing(Shelf(tmp_path / "store.db")) as shelf:
         shelf.add("c", said=answers)
-        stretch = first_page(shelf.db, "c", 0)
+        stretch = Pager(shelf.db, "c").first_page(None)
     first = len(answers) - opened + 1
     assert [row.position for row in stretch.rows] == list(range(first, len(answers) + 1))
     assert stretch.older == (first if has_older else None)
