@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from features.steps.accessibility import accessible
 from features.support.remote import Remote
 from features.support.tasks import Task, text_of
-from features.support.waiting import eventually_equal
+from features.support.waiting import eventually, eventually_equal
 from tripod.app.web.render.words import tool_subject, tool_verb
 from tripod.legs import BUILT_IN
 from tripod.legs.tools import ToolCall
@@ -56,6 +56,14 @@ def scroll_to(tab, entry):
     expect(tab.button("Jump to the latest")).to_be_visible()
 
 
+def read_until(tab, number, edge):
+    def check():
+        edge.evaluate("entry => entry.scrollIntoView()")
+        assert step(tab, number).count()
+
+    eventually(check)
+
+
 @pytest.mark.parametrize(("count", "folds"), [(20, 0), (21, 1)])
 def test_only_a_turn_of_more_than_twenty_calls_folds(chat, count, folds):
     chat.turn(calls(count))
@@ -76,10 +84,7 @@ def test_a_fold_keeps_the_request_questions_messages_answer_and_changes(tab, wor
 
     fold(tab).press("Enter")
     expect(step(tab, 0)).to_be_in_viewport()
-    while not step(tab, 81).count():
-        last = tab.entries("tool").last.element_handle()
-        last.scroll_into_view_if_needed()
-        tab.page.wait_for_function("one => one !== [...document.querySelectorAll('.tool')].at(-1)", arg=last)
+    read_until(tab, 81, tab.entries("tool").last)
     expect(tab.entries("tool")).to_have_count(85)
     fold(tab).click()
     expect(tab.entries("tool")).to_have_count(0)
@@ -219,10 +224,7 @@ def test_a_long_turn_does_not_grow_the_page_and_can_be_read_back(tab, world, cha
     Remote(world, address=chat.address).send(f"{calls(300)} @@hold end")
     expect(step(tab, 299)).to_be_attached()
     assert tab.entries("tool").count() <= 130
-    while not step(tab, 100).count():
-        first = tab.entries("tool").first.element_handle()
-        scroll_to(tab, tab.entries("tool").first)
-        tab.page.wait_for_function("one => one !== document.querySelector('.tool')", arg=first)
+    read_until(tab, 100, tab.entries("tool").first)
     numbers = [int(re.search(r"step(\d+)x", text)[1]) for kind, text in tab.transcript() if kind == "tool"]
     assert numbers == list(range(numbers[0], 300))
     world.release("end")
