@@ -119,6 +119,10 @@ class ConversationState:
                     raise Refusal("A reason can only go with a refusal.")
                 self.check(Message(reason))
                 fields = {"choice": id}
+                # If the refusal came first, the agent could ask its model once without the reason.
+                has_words = (reason and not question.by_tripod) or (is_waiting and self.outbox)
+                if has_words and self.turns and id == question.refusal.id:
+                    self.turns.interrupt()
         chosen = self.questions.answer(entry_id, fields, actor, reason)
         self.note_activity()
         if is_waiting and self.outbox:
