@@ -113,7 +113,9 @@ def test_a_sandboxed_agent_goes_back_and_resumes(world, leg):
     edit(chat, "berry", "cherry")
     chat.restart()
     chat.say("damson")
-    assert re.findall(r"(\w+) @@say", chat.last_request()) == ["apple", "cherry", "damson"]
+    # The sandbox's briefing comes before a message, with an escaped line break between.
+    said = re.findall(r"(\w+) @@say", chat.last_request().replace("\\n", " "))
+    assert said == ["apple", "cherry", "damson"]
     assert not re.search("berry|carrying on", chat.last_request())
 
 
