@@ -99,3 +99,23 @@ def test_a_reason_goes_with_any_refusal_and_no_permission():
         core.machine.answer(question, {"choice": "allow_once", "reason": "No"})
     core.machine.answer(question, {"choice": "reject_always", "reason": "No"})
     assert (core.bodies("question")[0].chosen.id, core.texts("user")) == ("reject_always", ["A", "No"])
+
+
+@pytest.mark.parametrize("is_copy", [False, True])
+@pytest.mark.parametrize(
+    ("choice", "order"),
+    [("reject_once", ["Notification", "Reply"]), ("reject_always", ["Reply", "Notification"])],
+)
+def test_the_turn_is_cancelled_before_a_refusal_unless_that_must_be_remembered(choice, order, is_copy):
+    core = Core("plain").open()
+    core.send("A")
+    options = [{"optionId": id, "name": id, "kind": id} for id in ("reject_once", "reject_always")]
+    core.machine.asked(1, "session/request_permission", {"toolCall": {"toolCallId": "t"}, "options": options})
+    id, question = core.rows("question")[0].id, core.bodies("question")[0]
+    core.machine.drain_outgoing()
+    if is_copy:
+        answered = replace(question, chosen=question.refusal_for(choice), reason="No")
+        core.machine.close_question_as(id, answered, {})
+    else:
+        core.machine.answer(id, {"choice": choice, "reason": "No"})
+    assert [type(frame).__name__ for frame in core.machine.drain_outgoing()] == order

@@ -3,7 +3,8 @@
 The user's actions and the agent's frames go in. Events, changes to store and frames to send come out.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from copy import copy
 from dataclasses import replace
 from typing import cast
@@ -110,44 +111,38 @@ class ConversationState:
     def answer(self, entry_id: int, fields: Mapping[str, str], actor: Actor = USER) -> None:
         """A `reason` refuses in those words. With `waiting`, the reason is a message in the outbox."""
         question = self.questions.get(entry_id)
-        reason, is_waiting = "", False
-        if question and not question.form:
-            reason, is_waiting = fields.get("reason", "").strip(), bool(fields.get("waiting"))
-            if reason or is_waiting:
-                refusals = [choice.id for choice in question.choices if choice.kind.startswith("reject")]
-                if not question.refusal or (id := fields.get("choice", question.refusal.id)) not in refusals:
-                    raise Refusal("A reason can only go with a refusal.")
-                self.check(Message(reason))
-                fields = {"choice": id}
-                # If the refusal came first, the agent could ask its model once without the reason.
-                has_words = (reason and not question.by_tripod) or (is_waiting and self.outbox)
-                if has_words and self.turns and id == question.refusal.id:
-                    self.turns.interrupt()
-        chosen = self.questions.answer(entry_id, fields, actor, reason)
+        reason, is_waiting = fields.get("reason", "").strip(), bool(fields.get("waiting"))
+        if question and not question.form and (reason or is_waiting):
+            chosen = question.refusal_for(fields.get("choice"))
+            self.check(Message(reason))
+            with self._giving_reason(entry_id, replace(question, chosen=chosen, reason=reason), is_waiting):
+                self.questions.answer(entry_id, {"choice": chosen.id}, actor, reason)
+        else:
+            chosen = self.questions.answer(entry_id, fields, actor)
         self.note_activity()
-        if is_waiting and self.outbox:
-            self._interrupt()
-        if question:
-            self._pass_on_reason(entry_id, question, reason)
         mode = in_category(self.status.options, "mode")
         if mode and (value := self.leg.mode_after_choice(chosen.name)) in (known.id for known in mode.values):
             self.outgoing.append(self.option_request(mode.id, value))
 
     def close_question_as(self, entry_id: int, answered: Question, reply: Json) -> None:
         if question := self.questions.get(entry_id):
-            self.questions.close_as(entry_id, answered, reply)
-            self._pass_on_reason(entry_id, question, answered.reason)
+            with self._giving_reason(entry_id, replace(answered, by_tripod=question.by_tripod)):
+                self.questions.close_as(entry_id, answered, reply)
 
-    def _pass_on_reason(self, entry_id: int, question: Question, reason: str) -> None:
-        """ACP's reply has no room for a reason, so it is the next message. Tripod's own questions do have."""
-        if reason and not question.by_tripod:
-            self._interrupt()
+    @contextmanager
+    def _giving_reason(self, entry_id: int, answered: Question, is_waiting: bool = False) -> Iterator[None]:
+        """Around the reply. ACP's has no room for a reason, so it is the next message. Tripod's own has."""
+        reason = "" if answered.by_tripod else answered.reason
+        turns = self.turns if reason or (is_waiting and self.outbox) else None
+        # An agent that is refused first can ask its model at once. One cancelled first misses an "always".
+        if turns and answered.chosen == answered.refusal:
+            turns.interrupt()
+        yield
+        if turns:
+            turns.interrupt()
+            self.questions.withdraw_all()
+        if reason:
             self._post(f"reason-{entry_id}", Message(reason))
-
-    def _interrupt(self) -> None:
-        if self.turns:
-            self.turns.interrupt()
-        self.questions.withdraw_all()
 
     def accept_again(self, row: EntryRow) -> None:
         message_entry = Entry.from_row(row)

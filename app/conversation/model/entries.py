@@ -9,6 +9,7 @@ from pydantic import TypeAdapter
 from tripod.app.agent.actors import USER, Actor
 from tripod.app.conversation.model.changes import Changed as Changed
 from tripod.app.conversation.model.context_change import ContextChange
+from tripod.app.conversation.model.errors import Refusal
 from tripod.app.conversation.model.forms import Form
 from tripod.app.conversation.model.transitions import DELIVERY_MOVES, Delivery, transition
 from tripod.app.store.rows import EntryRow
@@ -140,6 +141,15 @@ class Question:
         """The choice that can go with a reason."""
         refusals = (choice for choice in self.choices if choice.kind == "reject_once")
         return None if self.form or self.host else next(refusals, None)
+
+    def refusal_for(self, choice_id: str | None) -> Choice:
+        """The choice that a reason was given with, or the plain refusal if none was named."""
+        chosen = next((choice for choice in self.choices if choice.id == choice_id), None)
+        if self.refusal and choice_id is None:
+            return self.refusal
+        if not (self.refusal and chosen and chosen.kind.startswith("reject")):
+            raise Refusal("A reason can only go with a refusal.")
+        return chosen
 
 
 @dataclass(frozen=True)
