@@ -18,7 +18,6 @@ class LoginSync:
     def __init__(self, login: Login, set_aside: Path) -> None:
         self.path = login.path
         self._login = login
-        self._commands_in = login.commands_in
         self._set_aside = set_aside
         self._outside = real(login.path)
         self.inside = login.copy or self._outside
@@ -34,7 +33,8 @@ class LoginSync:
         """
         inside, is_agents = _read(self.inside), is_working or is_seen
         entries, agreed = object_in(inside), object_in(self._agreed)
-        is_unsafe = self.inside.is_symlink() or self._commands_in(entries) - self._commands_in(agreed)
+        commands_in = self._login.commands_in
+        is_unsafe = self.inside.is_symlink() or commands_in(entries) - commands_in(agreed)
         # A new entry in the real file would open its provider's hosts.
         is_wider = is_seen and entries.keys() - agreed.keys()
         if (is_unsafe or is_wider) and (is_agents or self._login.copy):
