@@ -56,6 +56,12 @@ def test_a_block_of_maths_may_open_at_the_end_of_a_line(source):
     assert (inside("tripod-maths", item), "First<br>" in markdown(item)) == ([source], True)
 
 
+def test_a_block_of_maths_after_text_may_hold_a_blank_line():
+    source = "$$\n\\alpha = b\n\n+ c\n$$"
+    assert inside("tripod-maths", f"So: {source}") == [source]
+    assert inside("tripod-maths", "echo $$\n\nkill $$") == []
+
+
 @pytest.mark.parametrize("around", ["\\( A =\n{}\n\\)", "$$ A =\n{} $$", "\\[ A = {}\n\\]"])
 def test_an_environment_stays_in_the_formula_around_it(around):
     source = around.format("\\begin{pmatrix}\na \\\\ b\n\\end{pmatrix}")
@@ -112,6 +118,7 @@ def test_maths_that_has_not_ended_shows_as_written():
         *(r"Costs $5 (see C:\tmp) and ($)", r"sed 's/$/\n/' and '^a$'", r"$ cd C:\tmp $ dir", "$ a $"),
         *("Ignore *.log,*.tmp", "/* a */ or /* b */", "/*a*/ or /** b **/", "*_a.go,*_b.go", "(*.a|*.b)"),
         *("Edit __init__.py and __main__", "2*x*y and 2**8 or 3**2", "src/**/*.py and lib/**/*.js"),
+        *("体积=长*宽*高", "2*宽*3"),
         *(
             r"C:\me\.config\_a",
             "[ERROR]: failed",

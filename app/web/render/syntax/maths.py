@@ -155,10 +155,11 @@ def _block_after_text(state: StateBlock, start: int, end: int, silent: bool) -> 
     if not opener or _is_in_formula(state, start, opener.start()):
         return False
     stop, blank, after = _extent(state, opener, start, end)
-    if blank or after not in _ENDINGS:
+    if after not in _ENDINGS:
         return False
     source = f"{opener[0]}\n{state.getLines(start + 1, stop, state.blkIndent, False).rstrip()}"
-    if not maths_at(source, 0, len(source)):
+    # Across paragraphs, the signs are more likely two uses of the shell's `$$`.
+    if not maths_at(source, 0, len(source)) or (blank and not _CERTAIN_TEX.search(source)):
         return False
     if not silent:
         _push_text(state, start, state.src[first : opener.start()].rstrip())
