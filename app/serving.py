@@ -8,12 +8,13 @@ from starlette.types import ASGIApp
 
 
 class EmbeddedServer(uvicorn.Server):
-    def __init__(self, app: ASGIApp) -> None:
+    def __init__(self, app: ASGIApp, *, has_sockets: bool = False) -> None:
         # No access log: the first address holds the token. A stalled reader would hang a graceful exit.
         options = uvicorn.Config(
             app,
             lifespan="off",
-            ws="none",
+            ws="wsproto" if has_sockets else "none",
+            ws_per_message_deflate=False,
             log_level="warning",
             access_log=False,
             proxy_headers=False,

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TypeVar
 from urllib.parse import quote
 
 from tripod.app import agent_folders
@@ -15,10 +16,12 @@ from tripod.app.agent.confinement import Confinement, Inside
 from tripod.app.agent.environment import users_environment
 from tripod.app.agent.log import AgentLog
 from tripod.app.agent.process import AgentProcess
+from tripod.app.agent.pty_process import PtyProcess
 from tripod.legs.leg import File, Launch, LaunchPlan, Leg, Programs
 from tripod.legs.mcp import secrets_of
 
 _SANDBOX_SECONDS = 60
+Process = TypeVar("Process", bound=AgentProcess)
 
 
 class LaunchError(Exception):
@@ -65,8 +68,9 @@ class Launcher:
     ) -> AgentProcess:
         log_file = self.running.with_name("logs") / f"{quote(leg.id, safe='')}.log"
         unlogged = {f"SECRET:{name}": value for name, value in secrets_of(launch.servers).items()}
+        plan = leg.launch(launch)
         return await self._start(
-            leg.launch(launch), launch.scratch, project, launch.inherited, confinement, log_file, unlogged
+            AgentProcess, plan, launch.scratch, project, launch.inherited, confinement, log_file, unlogged
         )
 
     async def start_shell(
@@ -83,13 +87,24 @@ class Launcher:
         words = ("/bin/sh", "-c", 'exec "$0" -c "$1" 2>&1 </dev/null', shell, command)
         # Python holds its output back when that is not a terminal.
         plan = LaunchPlan(words, defaults={"PYTHONUNBUFFERED": "1"})
-        return await self._start(plan, self._new_scratch(), project, inherited, confinement)
+        return await self._start(AgentProcess, plan, self._new_scratch(), project, inherited, confinement)
+
+    async def start_on_pty(
+        self,
+        command: tuple[str, ...],
+        project: Path,
+        inherited: Mapping[str, str],
+        confinement: Confinement | None = None,
+    ) -> PtyProcess:
+        plan = LaunchPlan(command)
+        return await self._start(PtyProcess, plan, self._new_scratch(), project, inherited, confinement)
 
     def _new_scratch(self) -> Path:
         return self.running / secrets.token_hex(8)
 
     async def _start(
         self,
+        kind: type[Process],
         plan: LaunchPlan,
         scratch: Path,
         project: Path,
@@ -97,7 +112,7 @@ class Launcher:
         confinement: Confinement | None,
         log_file: Path | None = None,
         unlogged: Mapping[str, str] | None = None,
-    ) -> AgentProcess:
+    ) -> Process:
         environment = {
             **plan.defaults,
             **users_environment(inherited, project),
@@ -111,7 +126,7 @@ class Launcher:
         log = AgentLog(log_file, masked) if log_file else None
         if confinement:
             environment |= agent_folders.restorable(environment, agent_folders.for_entering(environment))
-        process = AgentProcess(plan.command, scratch, log)
+        process = kind(plan.command, scratch, log)
 
         async def spawn() -> None:
             await asyncio.to_thread(_prepare, project, scratch, plan)

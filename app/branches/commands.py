@@ -1,6 +1,5 @@
 """Runs a project's own commands in a conversation's transcript, once they are trusted."""
 
-import asyncio
 import os
 import shutil
 from collections.abc import Callable
@@ -15,6 +14,8 @@ from tripod.app.conversation.model.errors import Refusal
 from tripod.app.conversation.model.shell_options import ShellOptions
 from tripod.app.settings.project import COMMANDS, NAME
 from tripod.app.store.notifier import Notifier
+from tripod.app.terminal.terminal import Terminal
+from tripod.app.terminal.terminals import Program, Terminals
 from tripod.app.trust.inspection import Inspection
 from tripod.app.trust.service import TrustService
 from tripod.app.workspace.command_writes import BASH
@@ -28,11 +29,13 @@ class Untrusted(Refusal):
 
 
 class ProjectCommands:
-    def __init__(self, records: Records, trust: TrustService, notifier: Notifier) -> None:
+    def __init__(
+        self, records: Records, trust: TrustService, notifier: Notifier, terminals: Terminals
+    ) -> None:
         self._notifier = notifier
         self._records = records
         self._trust = trust
-        self._servers: dict[str, asyncio.Task[None]] = {}
+        self._terminals = terminals
         # Wraps a setup or a check, for whoever must tell what that wrote from what the agent did.
         self.around: Callable[[Conversation], AbstractAsyncContextManager[None]] = lambda _: nullcontext()
 
@@ -72,37 +75,34 @@ class ProjectCommands:
             )
 
     async def run(self, conversation: Conversation, key: str, command: str) -> ToolCall:
+        command, options = await self._prepare(conversation, command)
+        async with self.around(conversation) if key in ("setup", "check") else nullcontext():
+            return await conversation.run_command(key.capitalize(), command, options, seconds=_SECONDS[key])
+
+    async def run_app(self, conversation: Conversation, *, restart: bool = False) -> Terminal:
+        """In a terminal's tab. One that is running is left so, unless `restart`."""
+        running = [one for one in self._terminals.in_folder(conversation.project) if one.kind == "run"]
+        if running and running[0].is_running and not restart:
+            return running[0]
+        if not (command := await self.command(conversation, "run")):
+            example = 'run = "npm run dev -- --port $TRIPOD_PORT"'
+            raise Refusal(f"{NAME} has no run command. Add a line like this to it: {example}")
+        for terminal in running:
+            await terminal.stop()
+        command, options = await self._prepare(conversation, command)
+        words = (options.shell, "-c", command)
+        program = Program("run", "Run", words, conversation.environment, options.confinement)
+        return await self._terminals.open(conversation.project, program)
+
+    async def _prepare(self, conversation: Conversation, command: str) -> tuple[str, ShellOptions]:
         self._records.give_variables(conversation.project)
         # The file is shared, so it cannot depend on each person's own shell.
         shell = shutil.which("bash", path=conversation.environment.get("PATH", os.defpath)) or "/bin/sh"
-        command = _failing_early(command, shell) if "\n" in command else command
         sandbox = await self._records.sandbox_in(conversation.project, conversation)
-        options = ShellOptions(shell, key == "run", await sandbox.for_command() if sandbox else None)
-        async with self.around(conversation) if key in ("setup", "check") else nullcontext():
-            return await conversation.run_command(
-                key.capitalize(), command, options, seconds=_SECONDS.get(key)
-            )
-
-    async def start_server(self, conversation: Conversation) -> None:
-        record = self._records.require(conversation)
-        if not (command := await self.command(conversation, "run")):
-            raise Refusal(f"{NAME} has no run command.")
-
-        async def serve() -> None:
-            try:
-                sandbox = await self._records.sandbox_in(conversation.project, conversation)
-                await self._records.update(record, running=True, runs_confined=sandbox is not None)
-                await self.run(conversation, "run", command)
-            finally:
-                del self._servers[record.holder]
-                await self._records.update(record, running=False)
-
-        if record.holder not in self._servers:
-            self._servers[record.holder] = conversation.spawn(serve())
-
-    def stop_server(self, conversation: Conversation) -> None:
-        if server := self._servers.get(self._records.require(conversation).holder):
-            server.cancel()
+        return (
+            _failing_early(command, shell) if "\n" in command else command,
+            ShellOptions(shell, await sandbox.for_command() if sandbox else None),
+        )
 
 
 def _failing_early(script: str, shell: str) -> str:

@@ -96,10 +96,8 @@ class BranchRecord:
     # Ignored files and folders that the check made, and when it last ended.
     generated: tuple[str, ...] = ()
     checked: float = 0
-    # Which of .tripod.toml's commands it has, and whether `run` is running.
+    # Which of .tripod.toml's commands it has.
     commands: tuple[str, ...] = ()
-    running: bool = False
-    runs_confined: bool = False
     git: GitState = field(default_factory=GitState)
     check: CheckResult | None = None
     pull_request: PullRequestState | None = None

@@ -26,6 +26,7 @@ from tripod.app.conversation.model.states import MID_TURN
 from tripod.app.store.schema import StoreError
 from tripod.app.store.store import Store
 from tripod.app.store.worktrees import unused_worktrees
+from tripod.app.terminal.terminals import Terminals
 from tripod.app.workspace.checkpoints.versions import CheckpointError
 
 # The page offers to undo an archiving for 15 s.
@@ -66,15 +67,18 @@ class Remover:
     records: Records
     commands: ProjectCommands
     watcher: Watcher
+    terminals: Terminals
     # Has a folder for each process that Tripod started.
     running: Path
 
     async def losses(self, record: BranchRecord) -> Losses:
         conversations, git = await self.records.conversations_in(record), self.records.git_of(record)
+        in_terminals = [name for one in self.terminals.under(record.root) for name in await one.busy_with()]
         processes = [
             *(f"{one.leg.name}'s turn" for one in conversations if one.state in MID_TURN or one.has_work),
             *("a command in the transcript" for one in conversations if one.status.shell_running),
             *(task.command for one in conversations for task in one.status.background),
+            *(f"{name} in a terminal" for name in in_terminals),
             *await asyncio.to_thread(self._other_processes, record.root),
         ]
         if not (record.root / ".git").exists():
@@ -110,6 +114,7 @@ class Remover:
             for conversation in conversations:
                 await conversation.end_everything("Its worktree was removed first.", notices.STOPPED)
                 await conversation.agent_gone()
+            await self.terminals.close_under(record.root)
             if conversations and with_teardown:
                 await self.tear_down(conversations[0], record)
             # Its conversation may have been opened again, and work begun, during the teardown.
@@ -174,13 +179,14 @@ class Remover:
             raise Refusal(f"git cannot say what it holds. {error}") from None
 
     def _other_processes(self, root: Path) -> list[str]:
-        """Those that work in the folder and are not Tripod's, such as a shell in a terminal."""
+        """Those that work in the folder and are not Tripod's, such as a shell in another window."""
         inside = [
             process
             for process in psutil.process_iter(["cwd", "name", "ppid"])
             if Path(process.info["cwd"] or "/").is_relative_to(root) and process.info["ppid"] != os.getpid()
         ]
-        own = process_tree.of_all_launches(self.running) if inside else set()
+        launches = (self.running, self.terminals.shell_launcher.running) if inside else ()
+        own = {process for folder in launches for process in process_tree.of_all_launches(folder)}
         return [f"{one.info['name']} (process {one.pid}, not Tripod's)" for one in inside if one not in own]
 
 

@@ -31,6 +31,7 @@ from tripod.app.safety.transactions import Transactions
 from tripod.app.sandbox.sandboxes import Sandboxes
 from tripod.app.settings.settings import Settings
 from tripod.app.store.schema import StoreError
+from tripod.app.terminal.terminals import Terminals
 from tripod.app.trust.service import TrustService
 from tripod.legs.leg import Leg
 
@@ -47,6 +48,7 @@ class Branches:
         launcher: Launcher,
         trust: TrustService,
         sandboxes: Sandboxes,
+        terminals: Terminals,
     ) -> None:
         store = transactions.store
         self.transactions = transactions
@@ -54,9 +56,9 @@ class Branches:
         self.records = records = Records(store, self._conversations, launcher, sandboxes)
         self.watcher = watcher = Watcher(records)
         self.creator = creator = Creator(home, records, trust)
-        self.commands = commands = ProjectCommands(records, trust, store.notifier)
+        self.commands = commands = ProjectCommands(records, trust, store.notifier, terminals)
         self.setup = setup = SetupRunner(records, commands, store.notifier)
-        self.remover = Remover(store, records, commands, watcher, home / "running")
+        self.remover = Remover(store, records, commands, watcher, terminals, home / "running")
         self.merger = Merger(records, transactions)
         self.mover = Mover(creator, transactions)
         self.hook_of = cache(lambda one: WorktreeHook(one, records, creator, setup, watcher))
@@ -134,7 +136,6 @@ class Branches:
                 conversation.mark_unread()
         await self.records.update(
             record,
-            running=False,
             setup=Setup.DUE if record.setup is Setup.RUNNING else record.setup,
             check=CheckResult("stopped") if record.check_outcome == "running" else record.check,
         )

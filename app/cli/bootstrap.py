@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from tripod.app.agent.launch import Launcher
@@ -29,6 +29,8 @@ from tripod.app.store.purging import keep_purging
 from tripod.app.store.store import Store
 from tripod.app.team.child_conversations import ChildConversations
 from tripod.app.team.team import Team
+from tripod.app.terminal.agent_interface import AgentInterface
+from tripod.app.terminal.terminals import Terminals
 from tripod.app.trust.service import TrustService
 from tripod.app.web.access import Keys
 from tripod.app.web.context import AppContext, Guide
@@ -91,8 +93,12 @@ async def running_app(config: ServerConfig, keys: Keys) -> AsyncIterator[AppCont
         )
         cleanup.push_async_callback(sandbox_services.server.close)
         sandboxes = Sandboxes(sandbox_services)
-        branches = Branches(home.data, settings, transactions, launcher, trust, sandboxes)
+        terminals = Terminals(launcher, store.notifier.notify)
+        safety.snapshot_registry.terminal_times = terminals.times_used_in
+        interface_of = cache(lambda conversation: AgentInterface(conversation, services, terminals))
+        branches = Branches(home.data, settings, transactions, launcher, trust, sandboxes, terminals)
         comparisons = Comparisons(config.home.data, store, conversations, safety, branches)
+        cleanup.push_async_callback(terminals.close_all)
         cleanup.push_async_callback(conversations.close)
         cleanup.push_async_callback(branches.close)
         cleanup.push_async_callback(comparisons.close)
@@ -100,13 +106,17 @@ async def running_app(config: ServerConfig, keys: Keys) -> AsyncIterator[AppCont
         cleanup.push_async_callback(stored.close)
         if not config.in_background:
             trust.use_environment(config.project, dict(config.agent_environment))
-        conversations.hooks_for = partial(hooks_for, services, safety, team, branches, trust, sandboxes)
+        conversations.hooks_for = partial(
+            hooks_for, services, safety, team, branches, trust, sandboxes, interface_of
+        )
         push = Push(home.data, store, keys.token, config.search_environment)
         cleanup.push_async_callback(push.close)
         # Before recovery, so that a turn which it finds interrupted is news.
         await push.start()
         await asyncio.to_thread(sandbox_services.recover)
-        await asyncio.gather(conversations.recover(), roster.refresh())
+        await asyncio.gather(
+            conversations.recover(), roster.refresh(), asyncio.to_thread(terminals.shell_launcher.sweep)
+        )
         await branches.start()
         await comparisons.recover()
         cleanup.callback(asyncio.create_task(roster.watch()).cancel)
@@ -129,6 +139,8 @@ async def running_app(config: ServerConfig, keys: Keys) -> AsyncIterator[AppCont
             comparisons,
             trust,
             sandboxes,
+            terminals,
+            interface_of,
             settings,
             push,
             PairingCodes(config.reach.origins_for_devices(keys.port)),

@@ -3,6 +3,8 @@
 A conversation's own two, `OwnQuestions` and `McpSession`, come before them all.
 """
 
+from collections.abc import Callable
+
 from tripod.app.branches.service import Branches
 from tripod.app.conversation.conversation import Conversation
 from tripod.app.conversation.hooks import Hook
@@ -12,6 +14,7 @@ from tripod.app.history.session_maintenance import SessionMaintenance
 from tripod.app.safety.safety import Safety
 from tripod.app.sandbox.sandboxes import Sandboxes
 from tripod.app.team.team import Team
+from tripod.app.terminal.agent_interface import AgentInterface
 from tripod.app.trust.service import TrustService
 
 
@@ -22,6 +25,7 @@ def hooks_for(
     branches: Branches,
     trust: TrustService,
     sandboxes: Sandboxes,
+    interface_of: Callable[[Conversation], AgentInterface],
     conversation: Conversation,
 ) -> list[Hook]:
     hooks: list[Hook | None] = [
@@ -29,6 +33,7 @@ def hooks_for(
         branches.hook_of(conversation),
         # Before the approver and the checkpointer, which have to know which tools are Tripod's own.
         team.new_toolbox(conversation),
+        interface_of(conversation),
         SessionCheck(conversation, services),
         SessionMaintenance(conversation),
         safety.auditor_of(conversation),

@@ -82,19 +82,22 @@ def _present_elsewhere(keys: Keys, reach: ListenOptions) -> None:
 async def _run(config: ServerConfig, keys: Keys, listeners: list[socket.socket]) -> None:
     async with running_app(config, keys) as context, AsyncExitStack() as cleanup:
         lifetime = Lifetime(build_app(context), context.store, config.in_background)
-        server = EmbeddedServer(lifetime)
+        server = EmbeddedServer(lifetime, has_sockets=True)
 
         def stop() -> None:
             server.should_exit = context.closing = True
             context.store.notifier.notify()
             context.team.tools.end_callers()
 
+        def is_needed() -> bool:
+            return bool(context.terminals) or context.stored.is_importing()
+
         for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             # Under nohup, a hang-up is meant to be ignored.
             if ending is not signal.SIGHUP or signal.getsignal(ending) is not signal.SIG_IGN:
                 asyncio.get_running_loop().add_signal_handler(ending, stop)
         if config.in_background:
-            waiting = lifetime.end_when_idle(config.settings.sleep_after, context.stored.is_importing, stop)
+            waiting = lifetime.end_when_idle(config.settings.sleep_after, is_needed, stop)
             cleanup.callback(asyncio.create_task(waiting).cancel)
         else:
             _present(keys.port, {"token": keys.token}, config.open_browser)

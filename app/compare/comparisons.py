@@ -341,6 +341,7 @@ class Comparisons:
             await occupant.end_everything("Its worktree was removed first.", notices.STOPPED)
             await occupant.agent_gone()
             await self.safety.checkpointers.of(occupant).settled()
+        await self.branches.remover.terminals.close_under(conversation.project)
         if record := self.branches.records.of(conversation):
             try:
                 await self.branches.remover.tear_down(conversation, record)

@@ -3,14 +3,13 @@
 import asyncio
 import math
 import time
-from contextlib import suppress
 
 from tripod.app.conversation.conversation import Conversation
 from tripod.app.conversation.hooks import ContextProvider, Observer
 from tripod.app.conversation.model.events import Place
 from tripod.app.conversation.model.states import State
 from tripod.app.conversation.services import AgentServices
-from tripod.app.history.session_reader import SessionReadError, open_reader
+from tripod.app.history.session_reader import catch_up
 
 # The page says that the user is typing more often than this, so that sending seldom has to wait for a look.
 _GOOD_FOR_SECONDS = 25
@@ -38,8 +37,5 @@ class SessionCheck(ContextProvider, Observer):
             await asyncio.wait([self._looking])
 
     async def _look(self) -> None:
-        conversation = self._conversation
-        if await conversation.has_changed_elsewhere():
-            with suppress(SessionReadError), conversation.loading():
-                async with open_reader(self._services, conversation.leg, conversation) as agent:
-                    await conversation.catch_up(agent.replay)
+        if await self._conversation.has_changed_elsewhere():
+            await catch_up(self._services, self._conversation)

@@ -4,7 +4,6 @@ import asyncio
 import logging
 import time
 from collections.abc import Coroutine
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,7 +12,7 @@ from tripod.app.conversation.model.errors import Refusal
 from tripod.app.conversation.registry import Conversations
 from tripod.app.conversation.services import AgentServices
 from tripod.app.history.listing import ListingReport, list_sessions, list_with
-from tripod.app.history.session_reader import SessionReadError, open_reader
+from tripod.app.history.session_reader import SessionReadError, catch_up, open_reader
 from tripod.app.settings.approvals import Approvals
 from tripod.app.store.store import Store
 from tripod.app.store.stored_sessions import stale_sessions
@@ -103,11 +102,8 @@ class StoredSessions:
             self._once(("catch up", watched.id), self._catch_up(watched))
 
     async def _catch_up(self, conversation: Conversation) -> None:
-        if not await conversation.is_behind():
-            return
-        with suppress(SessionReadError), conversation.loading():
-            async with open_reader(self._services, conversation.leg, conversation) as agent:
-                await conversation.catch_up(agent.replay)
+        if await conversation.is_behind():
+            await catch_up(self._services, conversation)
 
     async def _import_all(self, progress: Import, project: str) -> None:
         self._store.notifier.notify()

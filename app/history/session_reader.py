@@ -104,3 +104,10 @@ async def open_reader(
         finally:
             # A shutdown can cancel this while the process is being ended.
             await closing
+
+
+async def catch_up(services: AgentServices, conversation: Conversation) -> None:
+    """Adds what was said in its session elsewhere. The page is told of a failure."""
+    with suppress(SessionReadError), conversation.loading():
+        async with open_reader(services, conversation.leg, conversation) as agent:
+            await conversation.catch_up(agent.replay)

@@ -16,6 +16,7 @@ _UNCOVERED_SOURCE = "It was moved or copied here from a place that no checkpoint
 # Changes that are closer together than this count as one write.
 _ONE_WRITE_SECONDS = 0.3
 _NOT_ONLY_EDITS = "The turn changed it, but that does not explain all that is in it"
+_TERMINAL_IN_USE = "It changed while both a command of the turn and your terminal were at work"
 
 
 @dataclass(frozen=True)
@@ -25,9 +26,11 @@ class Evidence:
     others: list[Operation]
     observations: list[Observation]
     reports_every_tool: bool
+    # When something ran in one of the user's terminals.
+    terminal_times: Sequence[tuple[float, float]] = ()
 
     @staticmethod
-    def of(period: WorkPeriod) -> "Evidence":
+    def of(period: WorkPeriod, terminal_times: Sequence[tuple[float, float]]) -> "Evidence":
         """A copy, which another thread can read."""
         own = list(period.with_children())
         others = (
@@ -41,6 +44,7 @@ class Evidence:
             [copy(operation) for operation in others if operation.ended >= period.began],
             [seen for one in own for seen in one.observations],
             all(one.reports_every_tool for one in own),
+            terminal_times,
         )
 
 
@@ -109,13 +113,20 @@ class _Judge:
         if (theirs := self.others.get(path)) and theirs.operations:
             return not_own, "Another conversation, or a command of yours, changed it during the turn"
         last = self.observations[path][-1]
-        if is_clean and self._is_unknown_write(file, last) and self._has_few_writes(path, file):
-            return Origin.OWN, ""
         moments = [seen.changed for seen in (*strays, last)]
+        may_be_typed = any(
+            began <= seen.changed <= ended
+            for began, ended in self.evidence.terminal_times
+            for seen in (*strays, *self.observations[path])
+        )
+        if is_clean and self._is_unknown_write(file, last) and self._has_few_writes(path, file):
+            return (Origin.UNSURE, _TERMINAL_IN_USE) if may_be_typed else (Origin.OWN, "")
         commands = [operation for operation in self.evidence.own if operation.is_command]
         if all(_any_ran_at([*commands, *file.operations], moment) for moment in moments) and any(
             operation.began <= last.changed for operation in commands
         ):
+            if may_be_typed:
+                return Origin.UNSURE, _TERMINAL_IN_USE
             is_shared = any(_any_ran_at(self.evidence.others, moment) for moment in moments)
             return Origin.COMMAND, "Something else was running here at the same time" * is_shared
         if file.operations:

@@ -316,7 +316,9 @@ class Checkpointer(LaunchHook, Observer):
             turn.file_watcher.settled(), *(child.file_watcher.settled() for child in turn.children)
         )
         await self._snapshot_registry.until_usable()
-        turn.span.copies, evidence = turn.copies(), Evidence.of(turn.period)
+        used = await self._snapshot_registry.terminal_times(self._project)
+        times = [(began - _CLOCK_LAG_SECONDS, ended) for began, ended in used if ended >= turn.period.began]
+        turn.span.copies, evidence = turn.copies(), Evidence.of(turn.period, times)
         if turn.is_recovered:
             id, leg = self._conversation.id, self._conversation.leg
             operations = await self._store.read(lambda db: stored_acts(db, id, turn.number, leg))

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from pathlib import Path
 
@@ -16,6 +16,10 @@ _PRUNING_SECONDS = 6 * 3600
 _PROJECTS_REMEMBERED = 8
 
 
+async def _never(project: Path) -> list[tuple[float, float]]:
+    return []
+
+
 class SnapshotRegistry:
     def __init__(self, home: Path, enabled: bool) -> None:
         self.enabled = enabled
@@ -26,6 +30,8 @@ class SnapshotRegistry:
         # Held by an undo or a Keep, so that Tripod can wait for it before it stops.
         self.writing = asyncio.Lock()
         self.folder_locks: defaultdict[Path, asyncio.Lock] = defaultdict(asyncio.Lock)
+        # When something ran in the user's terminals near a project.
+        self.terminal_times: Callable[[Path], Awaitable[list[tuple[float, float]]]] = _never
 
     def of(self, project: Path) -> Snapshots:
         known = project in self._projects

@@ -32,11 +32,13 @@ from tripod.app.web import (
     new_chat,
     pages,
     pairing,
+    ports,
     pull_requests,
     push,
     review,
     search,
     team,
+    terminal,
     trust,
 )
 from tripod.app.web.access import AccessMiddleware
@@ -86,10 +88,12 @@ ROUTES: list[BaseRoute] = [
     *merging.ROUTES,
     *new_chat.ROUTES,
     *pairing.ROUTES,
+    *ports.ROUTES,
     *pull_requests.ROUTES,
     *push.ROUTES,
     *review.ROUTES,
     *team.ROUTES,
+    *terminal.ROUTES,
     *trust.ROUTES,
     Route(f"{assets.PREFIX}/{{name:path}}", assets.serve),
 ]

@@ -66,10 +66,6 @@ async def command(request: Request) -> Response:
             await branches.setup.skip(record, Setup.DONE)
         case "check":
             await branches.checker_of(conversation).run_now()
-        case "run":
-            await branches.commands.start_server(conversation)
-        case "end-run":
-            branches.commands.stop_server(conversation)
         case "reopen":
             pass
         case other:

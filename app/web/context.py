@@ -1,11 +1,12 @@
 """The services that routes use, and the data that templates get from them."""
 
 import shlex
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 from starlette.exceptions import HTTPException
-from starlette.requests import Request
+from starlette.requests import HTTPConnection, Request
 
 from tripod.app.agent.login import as_typed
 from tripod.app.branches.service import Branches
@@ -23,6 +24,8 @@ from tripod.app.settings.settings import Settings
 from tripod.app.store.rows import ConversationRow, Summary
 from tripod.app.store.store import Store
 from tripod.app.team.team import Team
+from tripod.app.terminal.agent_interface import AgentInterface
+from tripod.app.terminal.terminals import Terminals
 from tripod.app.trust.service import TrustService
 from tripod.app.web.access import Keys
 from tripod.app.web.pairing_codes import PairingCodes
@@ -60,6 +63,8 @@ class AppContext:
     comparisons: Comparisons
     trust: TrustService
     sandboxes: Sandboxes
+    terminals: Terminals
+    interface_of: Callable[[Conversation], AgentInterface]
     settings: Settings
     push: Push
     pairing: PairingCodes
@@ -94,6 +99,7 @@ class AppContext:
             "approvals": self.safety.rules.in_force(chat, status),
             "can_start": self.programs_of(chat.leg) is not None,
             "terminal_command": self._terminal_command(chat, status.session_id),
+            "tabs": self.terminals.tabs_in(Path(chat.project)),
         }
 
     def _terminal_command(self, chat: Summary, session_id: str) -> str:
@@ -115,19 +121,19 @@ class AppContext:
         return coming[0].leg if len(coming) == 1 and coming[0].availability is Availability.READY else None
 
 
-def context_of(request: Request) -> AppContext:
+def context_of(request: HTTPConnection) -> AppContext:
     context: AppContext = request.app.state.context
     return context
 
 
-async def stored_conversation(request: Request) -> ConversationRow:
+async def stored_conversation(request: HTTPConnection) -> ConversationRow:
     id = request.path_params["id"]
     if row := await context_of(request).store.read(lambda db: db.conversation(id)):
         return row
     raise HTTPException(404, "There is no such conversation.")
 
 
-async def local_project(request: Request, needed_for: str) -> Path:
+async def local_project(request: HTTPConnection, needed_for: str) -> Path:
     summary = (await stored_conversation(request)).summary
     require_local(context_of(request).conversations.leg_for(summary), needed_for)
     return Path(summary.project)

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from markupsafe import Markup
 from sse_starlette import ServerSentEvent
@@ -14,6 +15,7 @@ from tripod.app.store import turns
 from tripod.app.store.notifier import EVERYONE
 from tripod.app.store.read_transaction import ReadTransaction
 from tripod.app.store.rows import EntryRow, Summary
+from tripod.app.terminal.terminal import Tab
 from tripod.app.web import assets
 from tripod.app.web.activity import activity_values
 from tripod.app.web.context import AppContext, context_of
@@ -39,6 +41,7 @@ class View:
     listed: int | None = None
     _chat: Summary | None = None
     _status: Status | None = None
+    _tabs: tuple[Tab, ...] | None = None
     _regions: dict[str, Markup] = field(default_factory=dict)
 
     def catch_up(self, db: ReadTransaction) -> str:
@@ -63,6 +66,9 @@ class View:
         if changed:
             values = self.context.conversation_values(self._chat, self._status)
             pieces += [self._region(name, values) for name in _REGIONS]
+        if (tabs := self.context.terminals.tabs_in(Path(self._chat.project))) != self._tabs:
+            self._tabs = tabs
+            pieces.append(self._region("terminals", {"chat": self._chat, "tabs": tabs}))
         rows = db.entries_since(id, since)
         if changed or rows:
             values = {"chat": self._chat, "status": self._status, **activity_values(db, self._chat)}

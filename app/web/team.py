@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import replace
 
 from starlette.exceptions import HTTPException
-from starlette.requests import Request
+from starlette.requests import HTTPConnection, Request
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
@@ -19,7 +19,7 @@ from tripod.app.web.inputs import form_of, text_in
 from tripod.app.web.render.templates import render
 
 
-def is_agents_call(context: AppContext, request: Request) -> bool:
+def is_agents_call(context: AppContext, request: HTTPConnection) -> bool:
     toolbox = context.team.tools.toolbox_for(request.headers.get("authorization", ""))
     return toolbox is not None and request.scope["path"] == PATH
 

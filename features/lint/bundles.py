@@ -8,7 +8,7 @@ import sys
 
 from features.lint.javascript import BUNDLES, ROOT, TOOLS, install_tools
 
-PAGES = ("chooser", "conversation", "page", "retracing")
+PAGES = ("chooser", "conversation", "page", "retracing", "terminal")
 OPTIONS = ("--bundle", "--format=esm", "--minify", "--external:../vendor/*")
 
 

@@ -27,7 +27,7 @@ def commands():
 def routes():
     for route in ROUTES:
         path = re.sub(r"\{.*?\}", "{}", route.path.replace(PREFIX, "/static/{}"))
-        yield from (f"{method} {path}" for method in route.methods - {"HEAD"})
+        yield from (f"{method} {path}" for method in getattr(route, "methods", {"SOCKET"}) - {"HEAD"})
 
 
 def _parameters(name, target):

@@ -86,6 +86,7 @@ def web_server():
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             server.seen.append(self.path)
+            server.cookies.append(self.headers["Cookie"])
             kind, content = server.pages.get(self.path, ("text/plain", b"served"))
             self.send_response(200)
             self.send_header("Content-Type", kind)
@@ -97,6 +98,7 @@ def web_server():
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.seen, server.pages, server.host = [], {}, f"127.0.0.1:{server.server_port}"
+        server.cookies = []
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         yield server
         server.shutdown()

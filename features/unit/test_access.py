@@ -12,11 +12,17 @@ from features.support.world import World
 from tripod.app.web.app import ROUTES
 
 PUBLIC_FILES = [route.path for route in ROUTES if route.path.startswith("/public/")]
+UPGRADE = {
+    "Connection": "Upgrade",
+    "Upgrade": "websocket",
+    "Sec-WebSocket-Version": "13",
+    "Sec-WebSocket-Key": "AAAAAAAAAAAAAAAAAAAAAA==",
+}
 REQUESTS = [
     (method, re.sub(r"{.*?}", "1", route.path))
     for route in ROUTES
     if route.path not in ("/pair", *PUBLIC_FILES)
-    for method in sorted(route.methods - {"HEAD"})
+    for method in sorted(getattr(route, "methods", {"SOCKET"}) - {"HEAD"})
 ]
 
 
@@ -52,7 +58,13 @@ def test_strangers_are_refused(world, client, secrets, method, path):
     port = world.server.port
 
     def status(headers, query=""):
-        return client.request(method, path + query, headers=headers).status_code
+        if method != "SOCKET":
+            return client.request(method, path + query, headers=headers).status_code
+        protocols = f"tripod, {headers.get('Tripod-Key', 'none')}"
+        upgrade = UPGRADE | {"Origin": world.server.origin, "Sec-WebSocket-Protocol": protocols}
+        headers = {name: value for name, value in (upgrade | headers).items() if value}
+        with client.stream("GET", path + query, headers=headers) as response:
+            return response.status_code
 
     assert status(secrets) not in (401, 403)
     assert status({}) == status({}, "?token=wrong") == status({"Authorization": "Bearer wrong"}) == 401
@@ -63,6 +75,9 @@ def test_strangers_are_refused(world, client, secrets, method, path):
     for origin in ("http://example.com", "null", f"http://127.0.0.1:{port + 1}"):
         assert status(secrets | {"Origin": origin}) == 403
     assert status(secrets | {"Sec-Fetch-Site": "same-site", "Sec-Fetch-Dest": "script"}) == 403
+    if method == "SOCKET":
+        assert (status(secrets), status(secrets | {"Origin": ""})) == (101, 403)
+        assert status({"Tripod-Key": secrets["Tripod-Key"]}) == 401
     if method != "GET":
         cookie = secrets["Cookie"]
         assert status({"Cookie": cookie}) == status(secrets | {"Tripod-Key": cookie.partition("=")[2]}) == 403

@@ -12,6 +12,7 @@ import "./transcript.js";
 import "./files.js";
 import "./changes/pane.js";
 import "./new_chat/start.js";
+import "./terminal/frame.js";
 import "./switching.js";
 import { onConnectionChange } from "./connection.js";
 import { offer } from "./actions.js";

@@ -17,7 +17,8 @@ function takeKeyFromAddress() {
 takeKeyFromAddress();
 addEventListener("hashchange", takeKeyFromAddress);
 
-const keyHeader = () => ({ "Tripod-Key": localStorage.getItem(KEY) ?? "" });
+export const writeKey = () => localStorage.getItem(KEY) ?? "";
+const keyHeader = () => ({ "Tripod-Key": writeKey() });
 
 let toastTimer;
 export function toast(text) {

@@ -7,11 +7,12 @@ from tripod.app.agent.process import AgentProcess
 from tripod.app.conversation.core.state_machine import ConversationState
 from tripod.app.conversation.model.entries import Notice
 from tripod.app.conversation.model.errors import Refusal
-from tripod.app.conversation.model.states import State
+from tripod.app.conversation.model.states import MID_TURN, State
 from tripod.app.conversation.runtime.writer import Writer
 from tripod.app.conversation.services import Spawn
 
 _RECHECK_SECONDS = 2
+_MID_TURN_SECONDS = 10
 
 
 class Background:
@@ -25,6 +26,7 @@ class Background:
         self._found: dict[AgentProcess, list[tasks.Task]] = {}
         # The last turn whose background processes have all been found.
         self._accounted_for = 0
+        self._looked_at = machine.transcript.now()
         self._looking = asyncio.Lock()
         self._watching: asyncio.Task[None] | None = None
 
@@ -35,7 +37,7 @@ class Background:
     async def agent_started(self, process: AgentProcess) -> None:
         self._helpers = {task.pid for task in await process.background_tasks()}
         self._agent, self._found[process] = process, []
-        self._accounted_for = self._machine.transcript.turn
+        self._accounted_for, self._looked_at = self._machine.transcript.turn, self._machine.transcript.now()
 
     def agent_ended(self) -> None:
         if ended := self.under_agent:
@@ -55,7 +57,7 @@ class Background:
 
     async def look_if_overdue(self) -> None:
         """A held or queued message starts the next turn with no idle moment before it."""
-        if self._overdue and not self._watching:
+        if not self._watching and (self._overdue or self._may_have_new_server()):
             await self.look()
 
     async def look(self) -> None:
@@ -91,6 +93,15 @@ class Background:
     def _overdue(self) -> bool:
         return self._agent is not None and self._accounted_for < self._machine.transcript.turn - 1
 
+    def _may_have_new_server(self) -> bool:
+        """In a long turn, so that its link does not wait for the end."""
+        machine, now = self._machine, self._machine.transcript.now()
+        if machine.state not in MID_TURN:
+            self._looked_at = now
+        if is_due := now - self._looked_at > _MID_TURN_SECONDS:
+            self._looked_at = now
+        return is_due
+
     def _quiet_at(self) -> int | None:
         """The transcript's position, unless a tool is running."""
         position = self._machine.transcript.last_position
@@ -99,7 +110,7 @@ class Background:
     def _left_by_tools(self, found: list[tasks.Task], quiet_at: int | None) -> list[tasks.Task]:
         machine = self._machine
         if machine.leg.detaches_helpers:
-            found = [task for task in found if task.orphan]
+            found = [task for task in found if task.orphan or (task.ports and machine.state in MID_TURN)]
         if machine.state is State.IDLE:
             self._accounted_for = machine.transcript.turn
         elif quiet_at is not None and quiet_at == self._quiet_at():
@@ -107,7 +118,7 @@ class Background:
         else:
             # A new process that still has its parent may be the running tool itself.
             known = {task.pid for task in self.under_agent}
-            return [task for task in found if task.orphan or task.pid in known]
+            return [task for task in found if task.orphan or task.ports or task.pid in known]
         return found
 
     async def _look_later(self) -> None:

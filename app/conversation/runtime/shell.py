@@ -70,8 +70,7 @@ class Shell:
         exit_code = None
         try:
             await self._pauses.wait(self._project)
-            if not options.lasting:
-                self._runs.started(id)
+            self._runs.started(id)
             self._writer.soon()
             environment = self._services.environment_of(self._machine.summary, self._machine.status)
             process = await self._services.launcher.start_shell(

@@ -49,16 +49,6 @@ def test_a_failure_goes_back_to_the_agent_a_bounded_number_of_times(project):
     assert (len(task.entries("user")), len(task.commands("Check"))) == (3, 3)
 
 
-def test_run_has_the_worktrees_port_and_can_be_ended(project):
-    project.settings("run = 'echo $TRIPOD_PORT; sleep 1000'")
-    task = project.start()
-    task.act("branch/command", command="run")
-    eventually_equal(lambda: [bool(one["output"]) for one in task.commands("Run")], [True])
-    task.shows(f"localhost:{task.commands('Run')[0]['output'].strip()}")
-    task.act("branch/command", command="end-run")
-    task.shows("Run the app")
-
-
 def test_a_push_forces_only_with_a_lease_on_the_commits_that_were_shown(project, task):
     task.shows("1 to push")
     task.act("branch/push")

@@ -1,5 +1,6 @@
 // Offers to quote the text that is selected in the transcript into the message box.
 import { byId, closest } from "../shared/dom.js";
+import { addToMessage } from "../shared/message_box.js";
 import { onLeaving } from "../showing.js";
 
 const GAP_PX = 8;
@@ -7,7 +8,6 @@ const GAP_PX = 8;
 const TOUCH_GAP_PX = 30;
 
 const button = byId("quote");
-const box = /** @type {HTMLTextAreaElement} */ (byId("message"));
 let selected = "";
 
 function rangeInTranscript() {
@@ -39,13 +39,9 @@ button.addEventListener("mousedown", (event) => event.preventDefault());
 
 button.addEventListener("click", () => {
   const quote = selected.split("\n").map((line) => `> ${line}`.trimEnd());
-  box.value = `${[box.value.trimEnd(), quote.join("\n")].filter(Boolean).join("\n\n")}\n\n`;
   getSelection()?.removeAllRanges();
   button.hidden = true;
-  box.focus();
-  box.setSelectionRange(box.value.length, box.value.length);
-  box.scrollTop = box.scrollHeight;
-  box.dispatchEvent(new Event("input", { bubbles: true }));
+  addToMessage(quote.join("\n"));
 });
 
 onLeaving(() => {

@@ -1,0 +1,2 @@
+// What the terminal panel does.
+import "./terminal/panel.js";

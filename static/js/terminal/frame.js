@@ -1,0 +1,111 @@
+// Shows and hides the frame that holds the terminal panel. The panel's own script runs inside it.
+// The two talk through events on the frame's element.
+import { post, toast } from "../requests.js";
+import { byId, closest, find, messageOf } from "../shared/dom.js";
+import { addToMessage } from "../shared/message_box.js";
+import { here, onArriving, onLeaving } from "../showing.js";
+import { recall, remember } from "../storage.js";
+import { showBeside } from "../viewer.js";
+
+const FOCUSED = "tripod:terminal-focused";
+const isNarrow = () => matchMedia("(width <= 760px)").matches;
+
+/** @type {HTMLIFrameElement | undefined} */
+let frame;
+
+/**
+ * @param {HTMLElement} element
+ * @param {string} name
+ * @param {(detail: string) => void} listener
+ */
+const on = (element, name, listener) => element.addEventListener(`terminal:${name}`, (event) => listener(/** @type {CustomEvent} */ (event).detail));
+
+function create() {
+  const element = Object.assign(document.createElement("iframe"), { id: "terminal", title: "Terminal", src: `${here()}/terminal` });
+  element.classList.toggle("filling", isNarrow());
+  on(element, "hide", hide);
+  on(element, "ended", (why) => {
+    remove();
+    remember("terminal-open", "");
+    if (document.activeElement === document.body && !isNarrow()) byId("message").focus();
+    if (why) toast(why);
+  });
+  on(element, "quote", (text) => {
+    if (element.matches(".filling")) hide();
+    addToMessage(text);
+  });
+  on(element, "file", (query) => {
+    if (element.matches(".filling")) hide();
+    showBeside("file", query, element);
+  });
+  return byId("main").appendChild(element);
+}
+
+function remove() {
+  frame?.remove();
+  frame = undefined;
+}
+
+function hide() {
+  if (frame) frame.hidden = true;
+  remember("terminal-open", "");
+  if (!matchMedia("(pointer: coarse)").matches) byId("message").focus();
+}
+
+/** @param {boolean} takesFocus */
+function reveal(takesFocus) {
+  frame ??= create();
+  frame.hidden = false;
+  frame.toggleAttribute("data-takes-focus", takesFocus);
+  if (takesFocus) frame.focus();
+  return frame;
+}
+
+/**
+ * @param {string} action
+ * @param {Record<string, string>} fields
+ */
+async function show(action, fields = {}, takesFocus = true) {
+  const [address, wasShown] = [here(), frame && !frame.hidden];
+  // At once, so that what is typed meanwhile is not sent to the agent.
+  if (action === "open") reveal(true);
+  let tab = "";
+  try {
+    tab = await (await post(`${address}/terminal/${action}`, { tab: recall("terminal-tab"), ...fields })).text();
+  } catch (error) {
+    if (takesFocus) toast(messageOf(error));
+  }
+  if (address !== here()) return;
+  if (!tab) return wasShown || remove();
+  remember("terminal-tab", tab);
+  remember("terminal-open", "yes");
+  const shown = reveal(takesFocus);
+  shown.dataset.tab = tab;
+  shown.dispatchEvent(new Event("terminal:show"));
+}
+
+/** @param {HTMLElement} button */
+function commandsBeside(button) {
+  const text = find(button.closest("[data-copyable]") ?? button, "[data-copy-source]")?.textContent ?? "";
+  // A block that shows a prompt has the commands' output too.
+  const typed = text.startsWith("$ ") && text.match(/^\$ (?:.*\\\n)*.*/gm);
+  return typed ? typed.map((line) => line.slice(2)).join("\n") : text;
+}
+
+document.addEventListener("click", ({ target, detail }) => {
+  const button = closest(target, "[data-terminal]");
+  const { terminal: action, tab } = button?.dataset ?? {};
+  if (!button || !action) return;
+  // A key that is pressed outside an open terminal goes to it. A click on the button hides it.
+  if (action === "toggle") return frame && !frame.hidden && detail ? hide() : show("open");
+  show(action, action === "paste" ? { text: commandsBeside(button) } : tab ? { tab } : {});
+});
+
+onLeaving(remove);
+onArriving(() => {
+  const hadFocus = sessionStorage.getItem(FOCUSED) === here();
+  sessionStorage.removeItem(FOCUSED);
+  if (recall("terminal-open") && (hadFocus || !isNarrow())) show("find", {}, hadFocus);
+});
+// After a reload, keys that are meant for an editor must not go to the agent.
+addEventListener("pagehide", () => frame === document.activeElement && sessionStorage.setItem(FOCUSED, here()));

@@ -1,0 +1,45 @@
+// The panel's side of its frame: telling the page around it, and its own height.
+import { byId } from "../shared/dom.js";
+
+const HEIGHT = "tripod:terminal-height";
+const STEP_PERCENT = 5;
+
+export const frame = /** @type {HTMLElement} */ (window.frameElement);
+if (!frame) location.replace(`/c/${document.body.dataset.conversation}`);
+
+/**
+ * @param {string} name
+ * @param {string} detail
+ */
+export const tellPage = (name, detail = "") => frame.dispatchEvent(new CustomEvent(`terminal:${name}`, { detail }));
+
+const [edge, fill] = [byId("edge"), byId("fill")];
+const room = () => /** @type {HTMLElement} */ (frame.parentElement).getBoundingClientRect();
+
+/** @param {number} percent */
+function setHeight(percent) {
+  const height = String(Math.round(Math.min(Math.max(percent, 10), 90)));
+  frame.style.height = `${height}%`;
+  edge.setAttribute("aria-valuenow", height);
+  localStorage.setItem(HEIGHT, height);
+}
+setHeight(Number(localStorage.getItem(HEIGHT)) || 40);
+
+edge.addEventListener("pointerdown", (event) => {
+  event.preventDefault();
+  edge.setPointerCapture(event.pointerId);
+});
+edge.addEventListener("pointermove", ({ pointerId, clientY }) => {
+  if (!edge.hasPointerCapture(pointerId)) return;
+  setHeight((100 * (room().bottom - frame.getBoundingClientRect().top - clientY)) / room().height);
+});
+edge.addEventListener("keydown", ({ key }) => {
+  const direction = { ArrowUp: 1, ArrowDown: -1 }[key];
+  if (direction) setHeight(Number(edge.getAttribute("aria-valuenow")) + direction * STEP_PERCENT);
+});
+
+fill.ariaPressed = String(frame.matches(".filling"));
+fill.addEventListener("click", () => {
+  fill.ariaPressed = String(frame.classList.toggle("filling"));
+});
+byId("hide").addEventListener("click", () => tellPage("hide"));
