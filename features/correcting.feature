@@ -55,7 +55,8 @@ Feature: Correcting in place
     When I reload the page
     Then the edited message is "Half typed"
     And the answers that can be retried are "Apples, Plums"
-    When I press "Return to that turn"
+    When I open the palette and type "return to the turns"
+    And I press the key "Enter"
     Then the answers that can be retried are "Apples, Pears"
 
   Scenario: A typed reason goes with the agent's own button for refusing

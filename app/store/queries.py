@@ -29,6 +29,11 @@ def last_message(db: ReadTransaction, conversation: str) -> EntryRow | None:
     return next(iter(db.entries(conversation, "kind = 'user' ORDER BY position DESC LIMIT 1")), None)
 
 
+def message_before(db: ReadTransaction, conversation: str, position: int) -> EntryRow | None:
+    where = "kind = 'user' AND NOT removed AND position < ? ORDER BY position DESC LIMIT 1"
+    return next(iter(db.entries(conversation, where, position)), None)
+
+
 def last_with_prefix(db: ReadTransaction, conversation: str, turn: int, id_prefix: str) -> EntryRow | None:
     where = "source_id GLOB ? AND turn = ? ORDER BY position DESC LIMIT 1"
     return next(iter(db.entries(conversation, where, f"{id_prefix}*", turn)), None)

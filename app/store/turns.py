@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from tripod.app.store.read_transaction import ReadTransaction
-from tripod.app.store.rows import TurnRow
+from tripod.app.store.rows import EntryRow, TurnRow
 
 _END = 2**62
 _RECENT = 20
@@ -56,3 +56,14 @@ def extent_of(db: ReadTransaction, conversation: str, number: int, near: int | N
         (conversation, after, before, number),
     ).fetchone()
     return Extent(after, before, int(calls), revision or 0)
+
+
+def is_at_edge(db: ReadTransaction, conversation: str, row: EntryRow, *, start: bool) -> bool:
+    """Whether nothing was said or done before it in its turn, or else after it."""
+    side = "< ? ORDER BY position DESC" if start else "> ? ORDER BY position"
+    neighbour = db.database.execute(
+        f"""SELECT turn FROM entries WHERE conversation = ? AND kind IN ('user', 'agent', 'thought', 'tool')
+        AND NOT removed AND position {side} LIMIT 1""",
+        (conversation, row.position),
+    ).fetchone()
+    return not neighbour or neighbour[0] != row.turn

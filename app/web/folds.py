@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from threading import Lock
 
-from tripod.app.conversation.model.entries import Changed, Notice, Tool, read_body
+from tripod.app.conversation.model.entries import Changed, Notice, Question, Tool, read_body
 from tripod.app.store import queries, turns
 from tripod.app.store.read_transaction import ReadTransaction
 from tripod.app.store.rows import EntryRow, TurnRow
@@ -13,7 +13,7 @@ from tripod.legs.tools import ToolCall
 
 MOST_CALLS_UNFOLDED = 20
 _MOST_REMEMBERED = 200
-_UNTIMED = ("replayed", "interrupted")
+UNTIMED = ("replayed", "interrupted")
 _STEPS = ("run", "thought", "agent", "interlude", "plan")
 
 
@@ -45,7 +45,11 @@ _remembering = Lock()
 
 
 def is_step(row: EntryRow, body: object) -> bool:
-    """Whether a fold hides it. Questions, warnings, and what the user said or ran stay in view."""
+    """Whether a fold hides it. Warnings, what the user said or ran, and most questions stay in view."""
+    if isinstance(body, Question):
+        # A form's answers and a plan are worth reading again.
+        is_allowed = body.chosen is not None and body.chosen.kind.startswith("allow")
+        return is_allowed and not body.form and body.call.kind != "switch_mode"
     if isinstance(body, Tool):
         return not (body.by_user or row.open)
     return body.severity == "info" and not body.link if isinstance(body, Notice) else row.kind in _STEPS
@@ -73,7 +77,7 @@ def _summarise(rows: list[EntryRow], turn: TurnRow) -> Fold | None:
     own = [(row, body) for row, body in bodies if row.turn == turn.number]
     calls = [body.call for _, body in own if isinstance(body, Tool) and not body.by_user]
     steps = [row for row, body in own if not row.parent and row.kind != "notice" and is_step(row, body)]
-    working = [row for row in steps if row.kind in ("tool", "run", "thought")]
+    working = [row for row in steps if row.kind in ("tool", "run", "thought", "question")]
     if len(calls) <= MOST_CALLS_UNFOLDED or not working:
         return None
     first, last = steps[0].position, working[-1].position
@@ -88,7 +92,7 @@ def _summarise(rows: list[EntryRow], turn: TurnRow) -> Fold | None:
     changed = (body for _, body in own if isinstance(body, Changed) and not body.deed)
     return Fold(
         *(turn.number, first, last, tuple(kept), answer_id),
-        seconds=turn.ended - turn.started if turn.ended and turn.outcome not in _UNTIMED else None,
+        seconds=turn.ended - turn.started if turn.ended and turn.outcome not in UNTIMED else None,
         calls=len(calls),
         files=len({file.path for one in changed for file in one.files} or _edited(calls)),
         failed=len(failed),
@@ -106,5 +110,5 @@ def _edited(calls: list[ToolCall]) -> set[str]:
 def _body_of(row: EntryRow) -> object:
     """An entry that cannot be read is drawn as a fault."""
     with suppress(ValueError, KeyError):
-        return read_body(row) if row.kind in ("tool", "notice", "changes") else None
+        return read_body(row) if row.kind in ("tool", "notice", "changes", "question") else None
     return None

@@ -10,6 +10,7 @@ from tripod.app.store.read_transaction import ReadTransaction
 from tripod.app.store.search import find_in
 from tripod.app.web.context import context_of, stored_conversation
 from tripod.app.web.render.templates import render
+from tripod.app.web.surroundings import with_times
 
 _MOST_LISTED = 200
 
@@ -23,7 +24,7 @@ async def outline(request: Request) -> Response:
         return render(
             "reading/outline_options.html",
             hits=hits,
-            messages=[(row, read_body(row)) for row in rows],
+            messages=[(row, read_body(row)) for row in with_times(db, id, rows)],
             is_cut_short=_MOST_LISTED in (len(hits), len(rows)),
         )
 

@@ -22,8 +22,8 @@ from tripod.app.web.context import AppContext, context_of
 from tripod.app.web.events import event_response
 from tripod.app.web.folds import fold_of
 from tripod.app.web.inputs import number_in
-from tripod.app.web.render.templates import EntryRenderer, parts_by_entry, render
-from tripod.app.web.transcript import fold_marker
+from tripod.app.web.render.templates import parts_by_entry, render
+from tripod.app.web.transcript import fold_marker, side_by_side
 
 _REGIONS = ("header", "pending", "controls")
 
@@ -78,7 +78,7 @@ class View:
         grown = [part for part in db.parts_since(id, since) if part.entry not in redrawn]
         folds = _folds(db, self._chat, since, rows) if changed or rows else Markup()
         if rows or grown or folds:
-            entries = EntryRenderer(self._chat).entries(rows, db.parts_of(id, rows)) + folds
+            entries = side_by_side(db, self._chat, rows) + folds
             parts = parts_by_entry(grown)
             pieces.insert(0, render("updates/transcript.html", id=id, entries=entries, grown=parts))
         return pieces

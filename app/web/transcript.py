@@ -16,6 +16,7 @@ from tripod.app.web.folds import Fold
 from tripod.app.web.inputs import form_of, number_in
 from tripod.app.web.pagination import END, ENTRIES_A_PAGE, Gap, Pager, Stretch
 from tripod.app.web.render.templates import EntryRenderer, Marker, render
+from tripod.app.web.surroundings import messages_answered, with_times
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,8 @@ def opening(request: Request, db: ReadTransaction, chat: Summary, status: Status
     if new and new.position >= (page.older or 0):
         position = new.position - 0.9
         markers.append(Marker(position, 0, render("reading/new.html", position=position, unread=chat.unread)))
-    entries = EntryRenderer(chat).nested(rows, db.parts_since(chat.id, 0), markers)
+    renderer = EntryRenderer(chat, messages_answered(db, chat.id, rows))
+    entries = renderer.nested(with_times(db, chat.id, rows), db.parts_since(chat.id, 0), markers)
     return Opening(entries, page.older, sorted(pager.unfolded))
 
 
@@ -84,12 +86,17 @@ def _pager(request: Request, db: ReadTransaction, chat: Summary) -> Pager:
     return Pager(db, chat.id, {int(one) for one in listed if one.isdecimal() and len(one) < 10})
 
 
-def _drawn(chat: Summary, pager: Pager, stretch: Stretch) -> Markup:
+def _drawn(db: ReadTransaction, chat: Summary, pager: Pager, stretch: Stretch) -> Markup:
     """The page has the open ones already, with their parts."""
     rows, gaps = pager.with_children([row for row in stretch.rows if not row.open])
     markers = [fold_marker(chat, fold, fold.turn in pager.unfolded) for fold in stretch.folds]
     markers += (_gap_marker(gap, f"gap-in-{gap.parent}") for gap in gaps)
-    return EntryRenderer(chat).entries(rows, []) + Markup("").join(one.markup for one in markers)
+    return side_by_side(db, chat, rows) + Markup("").join(one.markup for one in markers)
+
+
+def side_by_side(db: ReadTransaction, chat: Summary, rows: list[EntryRow]) -> Markup:
+    renderer = EntryRenderer(chat, messages_answered(db, chat.id, rows))
+    return renderer.entries(with_times(db, chat.id, rows), db.parts_of(chat.id, rows))
 
 
 async def older(request: Request) -> Response:
@@ -99,7 +106,7 @@ async def older(request: Request) -> Response:
         pager = _pager(request, db, chat)
         stretch = pager.read(Gap(0, before or END), ENTRIES_A_PAGE, upwards=True)
         rest = stretch.rest.before if stretch.rest else None
-        return render("updates/older.html", chat=chat, entries=_drawn(chat, pager, stretch), older=rest)
+        return render("updates/older.html", chat=chat, entries=_drawn(db, chat, pager, stretch), older=rest)
 
     return HTMLResponse(await context_of(request).store.read(fragment))
 
@@ -112,7 +119,7 @@ async def between(request: Request) -> Response:
     def fragment(db: ReadTransaction) -> str:
         pager = _pager(request, db, chat)
         stretch = pager.read(gap, ENTRIES_A_PAGE, upwards="upwards" in query)
-        entries = _drawn(chat, pager, stretch)
+        entries = _drawn(db, chat, pager, stretch)
         return render(
             "updates/between.html",
             entries=entries,

@@ -4,6 +4,8 @@ import html
 import json
 import re
 import signal
+import sqlite3
+from contextlib import closing
 
 import pytest
 from playwright.sync_api import expect
@@ -73,18 +75,21 @@ def test_only_a_turn_of_more_than_twenty_calls_folds(chat, count, folds):
 
 
 def test_a_fold_keeps_the_request_questions_messages_answer_and_changes(tab, world, chat):
-    chat.send(f"Go {calls(12)} @@run exit 1 @@ask true @@write new.txt x {calls(70, 12)} @@say All done")
+    asks = "@@ask false @@ask true"
+    chat.send(f"Go {calls(12)} {asks} @@run exit 1 @@write new.txt x {calls(69, 12)} @@say All done")
+    refused = chat.choose("reject_once")
+    eventually_equal(lambda: chat.question()["id"] > refused["id"], True)
     chat.choose("allow_once")
     chat.until("idle")
     show(tab, world, chat)
-    expect(fold(tab)).to_contain_text(re.compile(r"Worked for \d+s · 85 calls · 1 file · 1 failed\s+exit"))
+    expect(fold(tab)).to_contain_text(re.compile(r"Worked for \d+s · 85 calls · 1 file · 2 failed\s+exit"))
     assert [kind for kind, _ in tab.transcript()] == ["user", "question", "agent"]
     expect(tab.log.locator("[data-changes]")).to_contain_text("new.txt")
     accessible(tab)
 
     fold(tab).press("Enter")
     expect(step(tab, 0)).to_be_in_viewport()
-    read_until(tab, 81, tab.entries("tool").last)
+    read_until(tab, 80, tab.entries("tool").last)
     expect(tab.entries("tool")).to_have_count(85)
     fold(tab).click()
     expect(tab.entries("tool")).to_have_count(0)
@@ -140,6 +145,25 @@ def test_a_turn_that_a_crash_ended_claims_no_duration(world, chat):
     world.server.stop(signal.SIGKILL)
     world.start()
     assert "Interrupted · 21 calls" in text_of(chat.request("GET", chat.address).text)
+
+
+def test_an_entry_far_from_its_message_knows_that_it_was_taken_back_and_when_its_turn_ran(world, chat):
+    chat.turn("First @@say Looking @@run true @@say Found")
+    (message,), (_, answer) = chat.entries("user"), chat.entries("agent")
+    chat.act(f"entries/{message['id']}/edit", message_id="edit", text="Second")
+    chat.until("idle")
+    assert chat.export()["conversation"]["title"] == "Second"
+    with closing(sqlite3.connect(world.home / "store.db")) as database, database:
+        database.execute("UPDATE entries SET body = json_remove(body, '$.time')")
+
+    def alone(entry):
+        return chat.get("entries/between", after=entry["id"] - 1, before=entry["id"] + 1)
+
+    assert ["<time" in alone(one) for one in (message, chat.entries("agent")[0], answer)] == [1, 0, 1]
+    assert re.search("retry-answer[^>]* hidden", alone(answer))
+    chat.act(f"entries/{chat.entries('rewind')[0]['id']}/return")
+    assert not re.search("retry-answer[^>]* hidden", alone(answer))
+    assert chat.export()["conversation"]["title"].startswith("First")
 
 
 def test_find_stays_within_its_conversation(world, chat):

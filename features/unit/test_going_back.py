@@ -65,6 +65,14 @@ def test_news_that_went_with_turns_taken_back_goes_again_once():
     assert turn(core, "E").split("\n") == ["[From Tripod] The user undid b.txt", "E"]
 
 
+def test_the_name_that_an_agent_gives_its_copy_of_a_session_is_no_title():
+    core = Core("plain").open()
+    turn(core, "A")
+    for title in ("Paint", "Paint (fork)", "Paint (fork #1)"):
+        core.update("session_info_update", title=title)
+    assert core.machine.status.title == "Paint"
+
+
 @pytest.mark.parametrize("mark", [{"fix": (1, 3)}, {"round": (1, 3)}, {"by_tripod": True}])
 def test_tripods_words_become_the_users_only_when_changed(mark):
     original = Message("Go on", **mark)

@@ -117,6 +117,18 @@ aroundRedraws((/** @type {Element[]} */ redrawn) => {
   };
 });
 
+// The form says whether files are left to undo.
+document.addEventListener("tripod:undone", async () => {
+  if (!opened) return;
+  const { entryId, form } = opened;
+  const markup = await fragment(form.getAttribute("action") ?? "").catch(() => "");
+  const fresh = markup && parse(markup).firstElementChild;
+  if (!fresh || opened?.entryId !== entryId) return;
+  find(form, "p.hint")?.replaceWith(find(fresh, "p.hint") ?? "");
+  if (!find(fresh, "[data-undo]")) find(form, "[data-undo]")?.remove();
+  (field(form, "textarea") ?? find(form, ".primary"))?.focus();
+});
+
 onLeaving(close);
 onArriving(() => {
   const drafts = namesStartingWith(DRAFT);

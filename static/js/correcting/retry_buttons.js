@@ -1,19 +1,14 @@
-// Hides "Retry this answer" under a message that was taken back. Only the message's own entry says so.
+// Hides "Retry this answer" when its message is taken back, and shows it on a return. Only the message is redrawn then.
+import { aroundRedraws } from "../redraws.js";
 import { byId } from "../shared/dom.js";
-
-const ARRIVED = ".user:is([data-delivery=sent], [data-delivery=delivered], [data-delivery=uncertain])";
 
 const log = byId("log");
 
-function update() {
-  let isTakenBack = false;
-  for (const element of log.querySelectorAll(`${ARRIVED}, [data-corrects=retry-answer]`)) {
-    if (element.classList.contains("user")) isTakenBack = element.hasAttribute("data-abandoned");
-    else element.toggleAttribute("hidden", isTakenBack);
+function updateRetryButtons() {
+  for (const button of /** @type {NodeListOf<HTMLElement>} */ (log.querySelectorAll("[data-corrects][data-message]"))) {
+    const message = document.getElementById(button.dataset.message ?? "");
+    if (message) button.toggleAttribute("hidden", message.hasAttribute("data-abandoned"));
   }
 }
 
-new MutationObserver(update).observe(log, { childList: true });
-// A redraw in place takes `hidden` off.
-new MutationObserver(update).observe(log, { subtree: true, attributeFilter: ["data-revision", "hidden"] });
-update();
+aroundRedraws((/** @type {Element[]} */ _, /** @type {boolean} */ onlyGrows) => (onlyGrows ? null : updateRetryButtons));
