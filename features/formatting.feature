@@ -45,4 +45,5 @@ Feature: What models write
     Examples:
       | pane    |
       | review  |
+      | turn    |
       | changes |

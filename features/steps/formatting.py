@@ -111,6 +111,8 @@ def refused(tab, world, names):
 def _open(tab, pane):
     if pane == "review":
         tab.page.keyboard.press("Alt+r")
+    elif pane == "turn":
+        tab.log.get_by_role("button", name="Review").first.click()
     else:
         tab.button("Changes").click()
 
@@ -118,7 +120,7 @@ def _open(tab, pane):
 @when(words('I open the {pane} and comment "{text}" on "{line}"'))
 def comment_in(tab, pane, text, line):
     _open(tab, pane)
-    tab.page.locator(f"#{pane}").get_by_text(line, exact=True).click()
+    tab.page.locator("#changes" if pane == "changes" else "#review").get_by_text(line, exact=True).click()
     tab.page.keyboard.type(text)
     expect(tab.button("Send 1 comment")).to_be_visible()
 

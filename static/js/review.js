@@ -38,6 +38,17 @@ function boxFor(line) {
   return line.nextElementSibling;
 }
 
+function commentOn(line) {
+  const stray = [...viewer.querySelectorAll(".stray-comment .comment")].find(({ dataset }) => dataset.subject === subjectOf(line));
+  (stray ?? boxFor(line)).focus();
+}
+
+// The diff is of the past, and the file may have been changed or put back since.
+function hasGone(line) {
+  const gone = line.parentElement.dataset.outdatedLines.split(" ").filter(Boolean);
+  return gone.includes("all") || gone.includes(line.querySelectorAll("i")[1].dataset.label);
+}
+
 // A turn's review lacks the lines of other turns, and a folded file has none yet.
 function isOutdated(subject) {
   const file = [...pane().querySelectorAll("[data-path]")].find(({ dataset }) => subject.startsWith(`${decodeURIComponent(dataset.path)}:`));
@@ -46,10 +57,12 @@ function isOutdated(subject) {
 
 function restoreComments(within) {
   const kept = comments();
-  for (const line of within.querySelectorAll(".line:not(.gap)")) if (subjectOf(line) in kept) boxFor(line);
+  const commented = [...pane().querySelectorAll(".line:not(.gap)")].filter((line) => subjectOf(line) in kept);
+  const gone = new Set(commented.filter(hasGone).map(subjectOf));
+  for (const line of commented) if (within.contains(line) && !hasGone(line)) boxFor(line);
   const placed = new Set([...pane().querySelectorAll(".comment")].map(({ dataset }) => dataset.subject));
   const strays = Object.keys(kept).filter((subject) => !placed.has(subject));
-  document.getElementById("stray-comments").replaceChildren(...strays.map((subject) => strayComment(subject, newBox(subject), isOutdated(subject))));
+  document.getElementById("stray-comments").replaceChildren(...strays.map((subject) => strayComment(subject, newBox(subject), gone.has(subject) || isOutdated(subject))));
   showCount();
 }
 
@@ -68,7 +81,7 @@ function sendComments() {
 
 viewer.addEventListener("click", ({ target }) => {
   const line = target.closest("#review .line:not(.gap)");
-  if (line && getSelection().isCollapsed) boxFor(line).focus();
+  if (line && getSelection().isCollapsed) commentOn(line);
   if (target.closest("#send-comments")) sendComments();
 });
 
@@ -82,7 +95,7 @@ viewer.addEventListener("keydown", (event) => {
   lines[index]?.classList.remove("chosen");
   line.classList.add("chosen");
   line.scrollIntoView({ block: "nearest" });
-  if (!step) boxFor(line).focus();
+  if (!step) commentOn(line);
 });
 
 viewer.addEventListener("input", ({ target }) => {
