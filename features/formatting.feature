@@ -43,7 +43,8 @@ Feature: What models write
     Then there is no "Send 1 comment" button
 
     Examples:
-      | pane    |
-      | review  |
-      | turn    |
-      | changes |
+      | pane         |
+      | review       |
+      | turn-review  |
+      | changes      |
+      | turn-changes |

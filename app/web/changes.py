@@ -34,8 +34,10 @@ from tripod.app.web.actions import done, go_to, ready_leg
 from tripod.app.web.actors import actor_of
 from tripod.app.web.context import context_of, conversation_of
 from tripod.app.web.inputs import fields_of, form_of, number_in, text_in
+from tripod.app.web.outdated import outdated_lines
 from tripod.app.web.render.patches import blocks_of
 from tripod.app.web.render.templates import render
+from tripod.app.workspace.checkpoints.versions import FileChange
 
 _FILES_A_PAGE, _MOST_AT_ONCE = 25, 1000
 _MOST_COMMITS, _MOST_TURNS = 100, 30
@@ -187,6 +189,9 @@ async def file_diff(request: Request) -> Response:
 
     def draw() -> str:
         blocks, left_out = blocks_of(file.name, patch, revealed)
+        outdated = ""
+        if isinstance(changes, TurnChanges):
+            outdated = outdated_lines(changes.versions, FileChange(file.path, file.old, file.new))
         return render(
             "changes/diff.html",
             here=f"/c/{request.path_params['id']}",
@@ -195,6 +200,7 @@ async def file_diff(request: Request) -> Response:
             patch=patch,
             blocks=blocks,
             left_out=left_out,
+            outdated=outdated,
             is_split=query.get("layout") == "split",
             largest=LARGEST_MEGABYTES,
         )

@@ -17,9 +17,10 @@ from tripod.app.web.actions import done
 from tripod.app.web.actors import actor_of
 from tripod.app.web.context import context_of, conversation_of
 from tripod.app.web.inputs import form_of, number_in
-from tripod.app.web.render.reviews import Reviewed, reviewed
+from tripod.app.web.outdated import outdated_lines
+from tripod.app.web.render.reviews import reviewed
 from tripod.app.web.render.templates import render
-from tripod.app.workspace.checkpoints.versions import CheckpointError, Origin, Versions
+from tripod.app.workspace.checkpoints.versions import Origin
 from tripod.app.workspace.committing import commit_command, unfinished_operation
 from tripod.app.workspace.git import uncommitted
 
@@ -56,7 +57,7 @@ async def review(request: Request) -> Response:
             versions,
             sorted((*changed.files, *changed.others), key=lambda one: list(Origin).index(one.origin)),
         )
-        outdated = {one.change.path: _outdated(versions, one) for one in files if one.diff}
+        outdated = {one.change.path: outdated_lines(versions, one.change) for one in files if one.diff}
         if scope.path:
             return render("safety/review_file.html", files=files, outdated=outdated)
         committable = uncommitted(versions.project) & {file.change.path for file in files}
@@ -72,22 +73,6 @@ async def review(request: Request) -> Response:
         )
 
     return HTMLResponse(await asyncio.to_thread(draw))
-
-
-def _outdated(versions: Versions, file: Reviewed) -> str:
-    """The numbers of the diff's lines that the file no longer has, or "all" if the change was undone."""
-    change, rows = file.change, file.diff.rows if file.diff else ()
-    try:
-        if (now := versions.current(change.path)) == change.new:
-            return ""
-        if now == change.old or not now:
-            return "all"
-        text = versions.read(change.path)[1].decode(errors="replace")
-    except CheckpointError:
-        return ""
-    kept = set(text.replace("\r\n", "\n").split("\n"))
-    gone = (row for row in rows if row.new_number and row.lines == 1 and row.text not in kept)
-    return " ".join(str(row.new_number) for row in gone)
 
 
 async def undo_plan(request: Request) -> Response:

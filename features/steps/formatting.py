@@ -111,16 +111,23 @@ def refused(tab, world, names):
 def _open(tab, pane):
     if pane == "review":
         tab.page.keyboard.press("Alt+r")
-    elif pane == "turn":
+    elif pane == "turn-review":
         tab.log.get_by_role("button", name="Review").first.click()
     else:
         tab.button("Changes").click()
+    if pane == "turn-changes":
+        scopes = tab.page.locator("#changes-scope")
+        scope = scopes.locator("[value^=turn-]").last.get_attribute("value")
+        scopes.select_option(scope)
+        expect(tab.page.locator("#changes")).to_have_attribute("data-scope", scope)
 
 
 @when(words('I open the {pane} and comment "{text}" on "{line}"'))
 def comment_in(tab, pane, text, line):
     _open(tab, pane)
-    tab.page.locator("#changes" if pane == "changes" else "#review").get_by_text(line, exact=True).click()
+    tab.page.locator("#changes" if pane.endswith("changes") else "#review").get_by_text(
+        line, exact=True
+    ).click()
     tab.page.keyboard.type(text)
     expect(tab.button("Send 1 comment")).to_be_visible()
 

@@ -9,7 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tripod.app.web.outdated import outdated_lines
 from tripod.app.web.render.markdown import markdown
+from tripod.app.workspace.checkpoints.versions import FileChange, Versions
 
 
 def inside(tag, text):
@@ -233,3 +235,18 @@ def test_a_diagram_is_drawn_only_once_its_fence_is_closed():
     assert [end for end in range(len(whole) + 1) if "<tripod-diagram" in markdown(whole[:end])] == [
         len(whole)
     ]
+
+
+def test_only_the_lines_that_a_file_has_lost_are_outdated(tmp_path):
+    versions, file = Versions(tmp_path, tmp_path / "objects"), tmp_path / "a.txt"
+
+    def saved(text):
+        file.write_bytes(text)
+        return versions.current("a.txt", save=True)
+
+    change = FileChange("a.txt", saved(b"one\n"), saved(b"one\r\ntwo\r\nthree\r\n"))
+    assert outdated_lines(versions, change) == ""
+    saved(b"zero\none\nthree\n")
+    assert outdated_lines(versions, change) == "2"
+    saved(b"one\n")
+    assert outdated_lines(versions, change) == "all"

@@ -1,5 +1,5 @@
 // The review pane: comments on its lines, which are kept in the browser until they are sent, and commits.
-import { strayComment } from "./changes/stray_comments.js";
+import { hasGone, strayComment } from "./changes/stray_comments.js";
 import { send } from "./composer.js";
 import { fragment } from "./fragments.js";
 import { post, toast } from "./requests.js";
@@ -43,11 +43,7 @@ function commentOn(line) {
   (stray ?? boxFor(line)).focus();
 }
 
-// The diff is of the past, and the file may have been changed or put back since.
-function hasGone(line) {
-  const gone = line.parentElement.dataset.outdatedLines.split(" ").filter(Boolean);
-  return gone.includes("all") || gone.includes(line.querySelectorAll("i")[1].dataset.label);
-}
+const isGone = (line) => hasGone(line, line.querySelectorAll("i")[1].dataset.label);
 
 // A turn's review lacks the lines of other turns, and a folded file has none yet.
 function isOutdated(subject) {
@@ -58,8 +54,8 @@ function isOutdated(subject) {
 function restoreComments(within) {
   const kept = comments();
   const commented = [...pane().querySelectorAll(".line:not(.gap)")].filter((line) => subjectOf(line) in kept);
-  const gone = new Set(commented.filter(hasGone).map(subjectOf));
-  for (const line of commented) if (within.contains(line) && !hasGone(line)) boxFor(line);
+  const gone = new Set(commented.filter(isGone).map(subjectOf));
+  for (const line of commented) if (within.contains(line) && !isGone(line)) boxFor(line);
   const placed = new Set([...pane().querySelectorAll(".comment")].map(({ dataset }) => dataset.subject));
   const strays = Object.keys(kept).filter((subject) => !placed.has(subject));
   document.getElementById("stray-comments").replaceChildren(...strays.map((subject) => strayComment(subject, newBox(subject), gone.has(subject) || isOutdated(subject))));

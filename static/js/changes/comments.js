@@ -4,7 +4,7 @@ import { all, byId, closest, field, find } from "../shared/dom.js";
 import { recallObject, remember } from "../storage.js";
 import { close } from "../viewer.js";
 import { fileAround, scope, shownFiles } from "./files.js";
-import { strayComment } from "./stray_comments.js";
+import { hasGone, strayComment } from "./stray_comments.js";
 
 const STORED = "change-comments";
 const MOST_QUOTED = 40;
@@ -70,7 +70,8 @@ function boxFor(file, comment) {
   const present = all(file, ".change-comment").find((box) => box.dataset.id === idOf(comment));
   if (present) return /** @type {HTMLTextAreaElement} */ (present);
   const last = linesOf(file).find((line) => placeOf(line) === comment.to && textOf(line) === comment.last);
-  if (last) (closest(last, ".pair") ?? last).after(newBox(comment));
+  if (last && hasGone(last, last.dataset.new)) find(file, ".file-body")?.prepend(strayComment(comment.subject, newBox(comment), true));
+  else if (last) (closest(last, ".pair") ?? last).after(newBox(comment));
   else {
     const isUnchangedLine = /^\d+:\d+$/.test(comment.to);
     find(file, ".file-body")?.prepend(stray(comment, isUnchangedLine && !!find(file, ".more-context")));

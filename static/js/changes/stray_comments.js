@@ -1,5 +1,5 @@
 // A comment whose line is not on the page. It is still going to be sent, so it stays in sight.
-import { byId, find } from "../shared/dom.js";
+import { byId, closest, find } from "../shared/dom.js";
 
 /**
  * @param {string} subject
@@ -19,4 +19,14 @@ export function strayComment(subject, box, isOutdated) {
   });
   card.append(box);
   return card;
+}
+
+/**
+ * A turn's diff is of the past, and the file may have been changed or put back since.
+ * @param {HTMLElement} line
+ * @param {string} [number] In the file as the turn left it.
+ */
+export function hasGone(line, number = "") {
+  const gone = closest(line, "[data-outdated-lines]")?.dataset.outdatedLines;
+  return gone === "all" || Boolean(number && gone?.split(" ").includes(number));
 }
