@@ -166,6 +166,21 @@ def test_an_entry_far_from_its_message_knows_that_it_was_taken_back_and_when_its
     assert chat.export()["conversation"]["title"].startswith("First")
 
 
+def test_a_return_brings_no_message_into_the_page_without_its_answer(tab, world, chat):
+    chat.turn("First @@words 3000")
+    chat.turn("Second @@words 3000")
+    chat.act(f"entries/{chat.entries('user')[0]['id']}/edit", message_id="edit", text="@@say Other")
+    chat.until("idle")
+    chat.act("seen")
+    show(tab, world, chat)
+    retry = tab.entries("agent").first.locator("[data-corrects]")
+    expect(retry).to_have_attribute("hidden", "")
+    tab.button("Return to those turns").click()
+    expect(retry).not_to_have_attribute("hidden", "")
+    expect(tab.entries("user")).to_contain_text(["Other"])
+    assert tab.entries("user").count() == 1
+
+
 def test_find_stays_within_its_conversation(world, chat):
     chat.turn("apple")
     (other := new_chat(world)).turn("apricot")

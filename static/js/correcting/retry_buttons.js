@@ -1,4 +1,5 @@
 // Hides "Retry this answer" when its message is taken back, and shows it on a return. Only the message is redrawn then.
+import { latestOf } from "../reading/unloaded.js";
 import { aroundRedraws } from "../redraws.js";
 import { byId } from "../shared/dom.js";
 
@@ -6,7 +7,7 @@ const log = byId("log");
 
 function updateRetryButtons() {
   for (const button of /** @type {NodeListOf<HTMLElement>} */ (log.querySelectorAll("[data-corrects][data-message]"))) {
-    const message = document.getElementById(button.dataset.message ?? "");
+    const message = latestOf(button.dataset.message ?? "");
     if (message) button.toggleAttribute("hidden", message.hasAttribute("data-abandoned"));
   }
 }

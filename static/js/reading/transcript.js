@@ -9,6 +9,7 @@ import "./outline.js";
 import { arrive, leave, restoreForms } from "./place.js";
 import { showTimes } from "./times.js";
 import { trim } from "./trimming.js";
+import "./unloaded.js";
 
 const gaps = log.getElementsByClassName("missing");
 
