@@ -107,7 +107,7 @@ CLAUDE = Leg(
     survey=claude_trust.survey,
     gate=claude_gate.GATE,
     own_approvals={
-        "": "Asks before edits and commands",
+        "": "Asks before edits and commands, unless its rules allow them",
         "auto": "Edits unasked, and judges commands itself",
         "acceptEdits": "Edits without asking",
         "plan": "Plans before it edits",

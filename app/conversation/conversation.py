@@ -385,6 +385,8 @@ class Conversation(ConversationView):
         carry: Carry,
         cause: str,
         options: Mapping[str, str],
+        *,
+        gives_title: bool = False,
     ) -> None:
         """Stops a running turn, takes back that message and all after it, and sends this instead."""
         machine, status = self._machine, self._machine.status
@@ -402,6 +404,8 @@ class Conversation(ConversationView):
             if options:
                 status.chosen = {**status.chosen, **options}
                 self._supervisor.end()
+            if gives_title and not status.named:
+                status.title = title_from(message.text) or status.title
             machine.accept(message_id, message)
             await self._wake_and_save()
 

@@ -78,6 +78,8 @@ class GoingBack:
         before = Status.from_json(body.left_status)
         for name in _OF_SESSION.split():
             setattr(self._status, name, getattr(before, name))
+        if before.title and not self._status.named:
+            self._status.title = before.title
 
     def _tell_again(self, left: Iterable[EntryRow], restored: Iterable[EntryRow] = ()) -> None:
         """News, such as of an undo, stays true when the message that it went with is taken back."""
@@ -94,7 +96,7 @@ class GoingBack:
             body = replace(
                 body,
                 left_status=Status(
-                    **{name: getattr(self._status, name) for name in _OF_SESSION.split()}
+                    **{name: getattr(self._status, name) for name in (*_OF_SESSION.split(), "title")}
                 ).to_json(),
                 left_messages=tuple(row.id for row in self._current),
                 taken_back=len(messages),

@@ -1,6 +1,7 @@
 """Sorts each `session/update` into the agent's words, the adapter's words, tool calls and status."""
 
 import json
+import re
 from collections import deque
 
 from tripod.app.conversation.core.activity import Activity
@@ -19,6 +20,7 @@ from tripod.legs.wire import Json, object_at, objects_at, text_at
 
 _SEVERITIES: dict[str, Severity] = {"warning": "warning", "error": "error"}
 _UNKNOWN_SHOWN = 2000
+_NAME_OF_COPY = re.compile(r" \(fork( #\d+)?\)$")
 _MESSAGES_REMEMBERED = 20
 
 
@@ -167,6 +169,9 @@ class Updates:
             self.turns.heard(may_begin_turn)
 
     def _update_title(self, title: str) -> None:
+        # An edit goes on in a copy of the session, which the agent names after the original.
+        if _NAME_OF_COPY.search(title):
+            return
         # An agent that has no title of its own sends the latest prompt, which would rename on every turn.
         opening = title_from(title).rstrip("….")
         echoes = any(title_from(said).startswith(opening) for said in self._said_by_user)

@@ -3,8 +3,8 @@
 import logging
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
@@ -26,6 +26,7 @@ from tripod.app.web.render.environment import TEMPLATES
 from tripod.app.web.render.file_links import with_file_links
 from tripod.app.web.render.markdown import growing_markdown, markdown
 from tripod.app.web.render.terminal import terminal
+from tripod.app.web.surroundings import Answered
 from tripod.app.workspace import attachments
 
 _log = logging.getLogger(__name__)
@@ -91,6 +92,7 @@ class Marker(NamedTuple):
 @dataclass(frozen=True)
 class EntryRenderer:
     chat: Summary
+    answered: Mapping[int, Answered] = field(default_factory=dict)
 
     @one_response()
     def entries(self, rows: Sequence[EntryRow], parts: Sequence[PartRow]) -> Markup:
@@ -116,7 +118,12 @@ class EntryRenderer:
         return joined(0)
 
     def _entry(self, row: EntryRow, parts: list[PartRow], children: Markup) -> Markup:
-        values = {"chat": self.chat, "entry": row, "children": children}
+        values = {
+            "chat": self.chat,
+            "entry": row,
+            "children": children,
+            "answered": self.answered.get(row.id),
+        }
         if row.removed:
             return render("entries/removed.html", **values)
         try:
