@@ -40,4 +40,14 @@ document.addEventListener("click", ({ target }) => {
   const button = target.closest("[data-opens]");
   if (button) toggle(button.dataset.opens);
 });
+// Tab leads out of a popover, which must not then cover what has the focus.
+document.addEventListener("keyup", ({ key, target }) => {
+  if (key !== "Tab") return;
+  const focused = target.getBoundingClientRect();
+  for (const popover of document.querySelectorAll(":popover-open")) {
+    const { left, right, top, bottom } = popover.getBoundingClientRect();
+    const covers = focused.left < right && focused.right > left && focused.top + focused.height / 2 > top && focused.top < bottom;
+    if (covers && !popover.contains(target) && target !== document.body) popover.hidePopover();
+  }
+});
 onLeaving(() => document.querySelectorAll("dialog").forEach(dismiss));

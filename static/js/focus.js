@@ -20,13 +20,15 @@ function rememberSuccessor(redrawn, element) {
 
 aroundRedraws((redrawn) => {
   const focused = document.activeElement;
-  if (!redrawn.some((one) => one.contains(focused))) return null;
+  // A later entry hides a notice's buttons.
+  const isOffer = focused.matches(".notice button");
+  if (!isOffer && !redrawn.some((one) => one.contains(focused))) return null;
   const successor = rememberSuccessor(redrawn, focused);
   // After a tap, focusing the box would bring up a phone's keyboard.
-  const fallback = focused.matches(":focus-visible") ? box : null;
+  const fallback = focused.matches(matchMedia("(pointer: fine)").matches ? ":focus-visible, button" : ":focus-visible") ? box : null;
   return () => {
     if (![focused, document.body].includes(document.activeElement)) return;
-    const shown = focused.isConnected && !focused.closest("[hidden]");
+    const shown = focused.isConnected && !focused.closest("[hidden]") && (!isOffer || focused.offsetParent);
     (shown ? focused : (successor() ?? fallback))?.focus({ preventScroll: true });
   };
 });

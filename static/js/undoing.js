@@ -18,6 +18,7 @@ function prepare(dialog) {
     } catch ({ message }) {
       Object.assign(dialog.querySelector("[role=alert]"), { textContent: message, hidden: false });
       event.submitter.disabled = false;
+      event.submitter.focus();
     }
   });
 }
