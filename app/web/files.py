@@ -4,7 +4,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
-from tripod.app.web import completions, projects, viewer
+from tripod.app.web import completions, explorer, projects, viewer
 from tripod.app.web.context import context_of, local_project
 from tripod.app.web.render.templates import render
 from tripod.app.workspace.cached_lookup import branch_of
@@ -22,6 +22,10 @@ async def branch(request: Request) -> Response:
 ROUTES: list[Route] = [
     Route("/c/{id}/branch", branch),
     Route("/c/{id}/file", viewer.file),
+    Route("/c/{id}/files", explorer.tab),
+    Route("/c/{id}/files/tree", explorer.tree),
+    Route("/c/{id}/files/names", explorer.names),
+    Route("/c/{id}/files/search", explorer.search),
     Route("/c/{id}/image", viewer.image),
     Route("/c/{id}/completions/commands", completions.commands),
     Route("/c/{id}/completions/paths", completions.paths),

@@ -1,7 +1,12 @@
 """The routes that show a project's file: beside the transcript, or as an image in it."""
 
 import asyncio
+import mimetypes
+import stat
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from urllib.parse import urlencode
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -9,6 +14,7 @@ from starlette.responses import HTMLResponse, Response
 
 from tripod.app.web.context import context_of, local_project
 from tripod.app.web.inputs import number_in, text_in
+from tripod.app.web.render.documents import document
 from tripod.app.web.render.excerpt import excerpt
 from tripod.app.web.render.links import image_type
 from tripod.app.web.render.templates import render
@@ -16,6 +22,8 @@ from tripod.app.workspace.cached_lookup import paths_of
 from tripod.app.workspace.reading import Missing, Unreadable, locate, read_bytes, read_lines
 
 _MOST_NAMESAKES = 30
+_MARKDOWN = (".md", ".markdown", ".mdx")
+_ABSENT, _OUTSIDE = "absent", "outside"
 # An SVG that is opened as a page must not run the project's scripts with Tripod's rights.
 _INERT = {"Content-Security-Policy": "default-src 'none'; sandbox"}
 
@@ -35,38 +43,72 @@ async def image(request: Request) -> Response:
 
 
 async def file(request: Request) -> Response:
+    """With `seen`, the path is taken as it is, and nothing comes back if the file still has that version."""
     project, query = await local_project(request, "the file viewer"), request.query_params
     line, column = (number_in(query, name) if name in query else 0 for name in ("line", "column"))
-    editor = context_of(request).settings.chosen_editor()
+    editor, seen = context_of(request).settings.chosen_editor(), query.get("seen")
+    wants_preview = query.get("view", "source" if line else "preview") == "preview"
+    unchanged = Response(status_code=204)
 
-    def draw(path: str, **values: object) -> str:
-        return render("files/file.html", path=path, project=str(project), line=line, editor=editor, **values)
+    def draw(path: str, **values: object) -> Response:
+        common = {"path": path, "project": str(project), "line": line, "editor": editor}
+        return HTMLResponse(render("files/file.html", **common, **values))
 
-    def show(path: str) -> str:
-        in_editor = None
+    def contents(path: str, found: Path, version: str) -> dict[str, object]:
+        kind, within = image_type(found.name), found.relative_to(project)
+        images = f"/c/{request.path_params['id']}/image?version={version}"
+        has_both = "svg" in kind or found.suffix.lower() in _MARKDOWN
+        if kind and (wants_preview or not has_both):
+            read_bytes(project, found)
+            return {"has_both": has_both, "image": f"{images}&{urlencode({'file': within})}"}
+        lines = read_lines(project, found)
+        if has_both and wants_preview:
+            return {"has_both": True, "document": document(lines, images, str(within.parent))}
+        return {"has_both": has_both, "excerpt": excerpt(path, lines, line)}
+
+    def show(path: str) -> Response:
         try:
             found = locate(project, path)
-            in_editor = editor.address(found, line, column)
-            return draw(path, in_editor=in_editor, excerpt=excerpt(path, read_lines(project, found), line))
-        except Missing:
-            raise
         except Unreadable as problem:
-            return draw(path, in_editor=in_editor, problem=problem)
+            return unchanged if seen == _OUTSIDE else draw(path, version=_OUTSIDE, problem=problem)
+        version, facts = _facts(found)
+        if version == seen:
+            return unchanged
+        # As the tree spells it.
+        path = str(found if ".." in Path(path).parts else Path(path))
+        known = {"version": version, "in_editor": editor.address(found, line, column), **facts}
+        try:
+            return draw(path, **known, **contents(path, found, version))
+        except Unreadable as problem:
+            if isinstance(problem, Missing) and seen is None:
+                raise
+            return draw(path, **known, problem=problem)
 
-    def show_namesake(path: str, paths: Sequence[str], missing: Missing) -> str:
+    def show_namesake(path: str, paths: Sequence[str], missing: Missing) -> Response:
         """Agents often give a file's name without its folders."""
         ending = f"/{path.removeprefix('./')}"
         namesakes = [other for other in paths if other.endswith(ending)][:_MOST_NAMESAKES]
         if len(namesakes) > 1:
-            return draw(path, problem="Several files have this name.", namesakes=namesakes)
-        try:
-            return show(namesakes[0]) if namesakes else draw(path, problem=missing)
-        except Missing:
-            return draw(path, problem=missing)
+            return draw(path, version=_ABSENT, problem="Several files have this name.", namesakes=namesakes)
+        with suppress(Missing):
+            if namesakes:
+                return show(namesakes[0])
+        return draw(path, version=_ABSENT, problem=missing)
 
     path = text_in(query, "file")
     try:
-        return HTMLResponse(await asyncio.to_thread(show, path))
+        return await asyncio.to_thread(show, path)
     except Missing as missing:
         paths = () if path.startswith("/") else (await paths_of(project).fresh()).texts
-        return HTMLResponse(await asyncio.to_thread(show_namesake, path, paths, missing))
+        return await asyncio.to_thread(show_namesake, path, paths, missing)
+
+
+def _facts(file: Path) -> tuple[str, dict[str, object]]:
+    """A version that changes whenever the file does, and what can be told without reading it."""
+    try:
+        facts = file.lstat()
+    except OSError:
+        return _ABSENT, {}
+    version = f"{facts.st_ino}-{facts.st_size}-{facts.st_mtime_ns}-{facts.st_ctime_ns}"
+    kind = mimetypes.guess_type(file.name)[0]
+    return version, {"size": facts.st_size, "kind": kind} if stat.S_ISREG(facts.st_mode) else {}

@@ -32,18 +32,26 @@ class Searchable:
         if not query or len(query) > _LONGEST_QUERY:
             return [] if query else [Found(text) for text in self.texts[:limit]]
         matcher = Matcher(query, max_items=limit, casing="ignore")
+        # Finding the names that begin with it costs a tenth as much, and is enough if they fill the list.
+        beginning = Matcher(query, max_items=limit, casing="ignore", matching="prefix").match_list(
+            self._names
+        )
+        if len(beginning) == limit:
+            texts = (self.texts[match.index] for match in beginning)
+            return [Found(text, _matched(matcher, text, name_start(text))) for text in texts]
         # People mostly type a file's own name, so a match there wins a tie with one along its folders.
         ranked = [
             (-match.score, not in_name, match.index)
             for in_name, haystacks in ((True, self._names), (False, self._whole))
+            if not (in_name and "/" in query[:-1])
             for match in matcher.match_list(haystacks)
         ]
         best: dict[int, Found] = {}
         for _, in_folders, index in sorted(ranked):
             text = self.texts[index]
-            if index not in best:
+            if index not in best and len(best) < limit:
                 best[index] = Found(text, _matched(matcher, text, 0 if in_folders else name_start(text)))
-        return list(best.values())[:limit]
+        return list(best.values())
 
 
 def name_start(path: str) -> int:

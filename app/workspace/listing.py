@@ -1,8 +1,10 @@
 """The paths in a project that .gitignore leaves in. Blocks."""
 
+import hashlib
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
+from dataclasses import dataclass
 from itertools import chain, islice, pairwise
 from pathlib import Path
 
@@ -14,18 +16,46 @@ from tripod.app.workspace.git import ask_git
 _MOST_FILES = 500_000
 _WALK_SECONDS = 20
 _SUBMODULE_MODE = "160000"
+_ALL_FILES = ("ls-files", "-z", "-t", "--stage", "--deleted", "--others", "--exclude-standard")
+
+
+@dataclass(frozen=True)
+class Listed:
+    files: list[str]
+    is_whole: bool
+    # Of git's answer, where that alone decides the files.
+    digest: bytes | None = None
+
+
+def list_files(project: Path, earlier: Listed | None = None) -> Listed:
+    """Gives `earlier` back if it is plain that nothing has changed."""
+    began = time.monotonic()
+    # Several times quicker than a walk, and knows the files that are tracked though ignored.
+    answer = ask_git(project, *_ALL_FILES) or ""
+    digest = hashlib.sha256(os.fsencode(answer)).digest()
+    if earlier and earlier.digest == digest:
+        return earlier
+    known, is_only_gits = _known_to_git(project, answer)
+    # git lists nothing in a folder that a repository above it ignores.
+    found = list(islice(known or _walk(project), _MOST_FILES))
+    is_whole = len(found) < _MOST_FILES and time.monotonic() - began < _WALK_SECONDS
+    # The rest have names that cannot be typed or shown.
+    files = [path for path in found if path.isprintable()]
+    return Listed(files, is_whole, digest if known and is_only_gits else None)
 
 
 def list_paths(project: Path) -> list[str]:
-    """Files, and their folders with a closing slash. Shallow and short ones come first."""
-    # git lists nothing in a folder that a repository above it ignores.
-    found = islice(_known_to_git(project) or _walk(project), _MOST_FILES)
-    # The rest have names that cannot be typed or shown.
-    paths = {path for path in found if path.isprintable()}
+    """Files, and their folders with a closing slash."""
+    paths = set(list_files(project).files)
     for folder in {path.rpartition("/")[0] for path in paths}:
         while folder and f"{folder}/" not in paths:
             paths.add(f"{folder}/")
             folder = folder.rpartition("/")[0]
+    return shallow_first(paths)
+
+
+def shallow_first(paths: Set[str]) -> list[str]:
+    """Among those of one depth, short ones come first."""
     # One sort of everything would hold the interpreter's lock, and so the event loop, throughout.
     by_depth: dict[tuple[bool, int, int], list[str]] = {}
     for path in paths:
@@ -33,25 +63,27 @@ def list_paths(project: Path) -> list[str]:
     return [path for rank in sorted(by_depth) for path in sorted(by_depth[rank])]
 
 
-def _known_to_git(project: Path) -> list[str]:
-    """Several times quicker than a walk, and knows the files that are tracked though ignored."""
-    listed = ask_git(
-        project, "ls-files", "-z", "-t", "--stage", "--deleted", "--others", "--exclude-standard"
-    )
+def _known_to_git(project: Path, answer: str) -> tuple[list[str], bool]:
+    """Also tells whether the answer alone decides them."""
+    is_only_gits = True
     files: list[str] = []
     absent: set[str] = set()
-    for record in (listed or "").split("\0")[:-1]:
+    for record in answer.split("\0")[:-1]:
         tag, rest = record[0], record[2:]
         stage, path = ("", rest) if tag == "?" else rest.split("\t", 1)
         # Removed, or left out of a sparse checkout.
         if tag in "RS":
             absent.add(path)
+            is_only_gits &= tag == "R"
         elif path.endswith("/") or stage.startswith(_SUBMODULE_MODE):
-            files += (f"{path.rstrip('/')}/{inner}" for inner in _walk(project / path))
+            is_only_gits = False
+            # A link in a submodule's place could lead out of the project.
+            if os.path.realpath(project / path) == str(project.resolve() / path):
+                files += (f"{path.rstrip('/')}/{inner}" for inner in _walk(project / path))
         else:
             files.append(path)
     gone = {path for path in absent if not os.path.lexists(project / path)}
-    return [path for path in (*files, *absent) if path not in gone]
+    return [path for path in (*files, *absent) if path not in gone], is_only_gits
 
 
 def _walk(folder: Path) -> Iterator[str]:
