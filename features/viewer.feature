@@ -26,7 +26,7 @@ Feature: Opening a file that is mentioned
     And I open "basket.py:2"
     Then the file shows "number = 2" as the line, in colour
     And there is no message box
-    When I press "Close the file"
+    When I press "Close the pane"
     And I open "the helper"
     And I open "tests/util.py:4"
     Then the file shows "number = 4" as the line, in colour

@@ -8,7 +8,7 @@ import { here } from "./showing.js";
 import { recall, recallObject, remember } from "./storage.js";
 import { close, showBeside } from "./viewer.js";
 
-const viewer = document.getElementById("viewer");
+const viewer = document.getElementById("panel-other");
 const pane = () => document.getElementById("review");
 
 // By what each is about: the file, the line's number and its text.
@@ -62,11 +62,13 @@ function restoreComments(within) {
   showCount();
 }
 
-export async function review(query, from) {
-  if (!(await showBeside("review", query, from))) return;
+export const review = (query, from) => showBeside("review", query, from);
+
+viewer.addEventListener("tripod:pane-filled", () => {
+  if (!pane()) return;
   restoreComments(viewer);
   for (const box of viewer.querySelectorAll("#commit textarea")) box.value = recall("commit");
-}
+});
 
 function sendComments() {
   const each = Object.entries(comments()).map(([subject, text]) => `${subject}\n${text.trim()}`);
@@ -123,4 +125,8 @@ viewer.addEventListener("submit", async (event) => {
   followEnd();
 });
 
-document.addEventListener("tripod:undone", () => pane() && review({ entry: pane().dataset.entry }));
+document.addEventListener("tripod:undone", () => {
+  // An empty tab is drawn anew when it is next selected.
+  if (pane() && viewer.hidden) viewer.replaceChildren();
+  else if (pane()) review({ entry: pane().dataset.entry });
+});

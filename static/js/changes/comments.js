@@ -1,8 +1,7 @@
 // Comments on lines and ranges. They stay in the browser until they go to the agent together.
-import { sendHere } from "../new_chat/start.js";
+import { close, sendHere } from "../conversation.js";
 import { all, byId, closest, field, find } from "../shared/dom.js";
 import { recallObject, remember } from "../storage.js";
-import { close } from "../viewer.js";
 import { fileAround, scope, shownFiles } from "./files.js";
 import { hasGone, strayComment } from "./stray_comments.js";
 
@@ -14,7 +13,7 @@ const MOST_QUOTED = 40;
 /** @returns {Record<string, Comment>} */
 const comments = () => recallObject(STORED);
 
-const viewer = byId("viewer");
+const viewer = byId("panel-changes");
 /** Where a range begins. @type {HTMLElement | null} */
 let anchor = null;
 

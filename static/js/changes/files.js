@@ -1,7 +1,7 @@
 // One changed file in the pane: folding it, loading its diff, and marking it as viewed.
 import { all, closest, field, find, messageOf } from "../shared/dom.js";
 import { fragment } from "../fragments.js";
-import { here } from "../showing.js";
+import { here } from "../conversation.js";
 import { recallObject, remember } from "../storage.js";
 
 const LAYOUT = "tripod:diff-layout";

@@ -1,17 +1,14 @@
-// The "Changes" pane: opening it, keeping it current, and its buttons.
-import { restoreKept, showProblem } from "../branches/actions.js";
+// The "Changes" tab: keeping it current, and its buttons.
+import { here, post, restoreKept, showChanges, showProblem } from "../conversation.js";
 import { all, byId, closest, field, find, messageOf, parse } from "../shared/dom.js";
 import { fragment, latestOnly } from "../fragments.js";
-import { post } from "../requests.js";
-import { here } from "../showing.js";
-import { showBeside } from "../viewer.js";
 import { showComments } from "./comments.js";
 import { fileAround, forgetFiles, identity, isOpen, isSplit, prepareFiles, scope, setOpen, setViewed, shownFiles, toggleLayout, loadDiff } from "./files.js";
 import { hasParts, resetSelection, showSelection } from "./selection.js";
 
 const RENEWED = ["#changes-scope", "#changes-operation", "#commit-count", "#commit-form [name=listed]", "#commit-form [name=shown_at]", "#changes-foot .finishing"];
 
-const viewer = byId("viewer");
+const viewer = byId("panel-changes");
 const refreshes = latestOnly();
 const filter = () => field(viewer, "#changes-filter")?.value ?? "";
 let isAllFolded = false;
@@ -28,19 +25,13 @@ function prepare() {
   for (const button of all(viewer, "[data-more-files]")) ends.observe(button);
 }
 
-/**
- * @param {string} wanted
- * @param {HTMLElement} from
- */
-async function open(wanted, from) {
+viewer.addEventListener("tripod:pane-filled", () => {
   refreshes.cancel();
-  if (!(await showBeside("changes", { scope: wanted }, from))) return false;
   forgetFiles();
   isAllFolded = false;
   prepareFiles(shownFiles());
   prepare();
-  return true;
-}
+});
 
 /** @param {HTMLElement} button */
 async function loadMore(button) {
@@ -60,7 +51,7 @@ async function loadMore(button) {
 async function refresh() {
   const [list, shown] = [find(viewer, "#changes"), scope()];
   const query = { scope: shown, count: shownFiles().length, filter: filter() };
-  const markup = list && (await refreshes.get(`${here()}/changes`, query).catch(() => null));
+  const markup = list && !viewer.hidden && (await refreshes.get(`${here()}/changes`, query).catch(() => null));
   if (!list?.isConnected || !markup) return;
   const [fresh, known] = [parse(markup), new Map(shownFiles().map((file) => [identity(file), file]))];
   const wanted = all(fresh, "#changes > *").map((one) => (one.id ? find(list, `#${one.id}`) : known.get(identity(one))) ?? one);
@@ -101,11 +92,6 @@ async function revert(button, file) {
   refresh();
 }
 
-document.addEventListener("click", async ({ target }) => {
-  const button = closest(target, "[data-changes-scope]");
-  if (button && (await open(button.dataset.changesScope ?? "", button)) && "toCommit" in button.dataset) find(viewer, "#commit-summary")?.focus();
-});
-
 viewer.addEventListener("click", ({ target }) => {
   const [button, file] = [closest(target, "button"), fileAround(target)];
   if (!button) return;
@@ -129,7 +115,7 @@ viewer.addEventListener("click", ({ target }) => {
 viewer.addEventListener("change", async ({ target }) => {
   const [input, file] = [/** @type {HTMLInputElement} */ (target), fileAround(target)];
   if (file && input.matches("[data-viewed]")) setViewed(file, input.checked);
-  if (input.matches("#changes-scope") && (await open(input.value, input))) find(viewer, "#changes-scope")?.focus();
+  if (input.matches("#changes-scope") && (await showChanges(input.value, input))) find(viewer, "#changes-scope")?.focus();
 });
 
 viewer.addEventListener("keydown", (event) => {
@@ -142,7 +128,7 @@ document.addEventListener("tripod:refused", (event) => {
   const isCommit = /** @type {CustomEvent} */ (event).detail === "commit-form";
   const problem = find(viewer, "#commit-form [role=alert]")?.textContent ?? "";
   if (!isCommit || !hasParts() || scope() === "uncommitted") return refresh();
-  open("uncommitted", byId("changes-scope")).then(() => showProblem(byId("commit-form"), problem));
+  showChanges("uncommitted", byId("changes-scope")).then(() => showProblem(byId("commit-form"), problem));
 });
 viewer.addEventListener("tripod:diff-drawn", showSelection);
 document.addEventListener("tripod:acted", (event) => {
@@ -153,6 +139,7 @@ document.addEventListener("tripod:undone", () => {
   find(viewer, "#changes-status")?.replaceChildren();
   refresh();
 });
+viewer.addEventListener("tripod:pane-resumed", refresh);
 addEventListener("focus", refresh);
 // The header's branch is redrawn when git's status changes, and its state when a turn ends.
 new MutationObserver(refresh).observe(byId("branch"), { childList: true });

@@ -1,6 +1,6 @@
 // Which files and hunks a commit takes. It is kept apart from the markup, since not every file is on the page.
 import { all, byId, closest, field, find } from "../shared/dom.js";
-import { onArriving } from "../showing.js";
+import { onArriving } from "../conversation.js";
 import { recallObject, remember } from "../storage.js";
 import { fileAround, scope, shownFiles } from "./files.js";
 
@@ -67,7 +67,7 @@ export function showSelection() {
   saveSelection();
 }
 
-const viewer = byId("viewer");
+const viewer = byId("panel-changes");
 
 viewer.addEventListener("change", ({ target }) => {
   const box = /** @type {HTMLInputElement | null} */ (closest(target, "#include-all, [data-include], [data-include-hunk]"));

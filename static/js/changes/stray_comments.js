@@ -14,7 +14,7 @@ export function strayComment(subject, box, isOutdated) {
   find(card, "button")?.addEventListener("click", () => {
     box.value = "";
     box.dispatchEvent(new Event("input", { bubbles: true }));
-    find(byId("viewer"), ".review")?.focus({ preventScroll: true });
+    find(byId("viewer"), "[role=tabpanel]:not([hidden]) .review")?.focus({ preventScroll: true });
     card.remove();
   });
   card.append(box);
