@@ -90,7 +90,7 @@ Feature: Approvals, review and undo
     And the page says "Not this turn's: early.txt"
     When I press "Review"
     Then the commit has "own.txt, one.txt, two.txt" ticked, and "early.txt" not
-    When I press "Close the review"
+    When I press "Close the pane"
     And I press "Undo turn"
     Then the undo lists:
       | own.txt   | will be deleted     | chosen |

@@ -82,21 +82,21 @@ def read_branch(project: Path) -> Branch | None:
     headers = dict(record[2:].split(" ", 1) for record in records if record.startswith("# "))
     head = headers["branch.head"]
     name = headers["branch.oid"][:_SHORT_HASH] if head == "(detached)" else head
-    changes = len(records) - len(headers) - (_only_touched(project, records, settings) if settings else 0)
+    changes = len(records) - len(headers) - len(only_touched(project, records, settings))
     return Branch(os.fsencode(name).decode(errors="replace"), changes)
 
 
-def _only_touched(project: Path, records: Sequence[str], filters: Iterable[str]) -> int:
-    """How many files git reports as modified only because their filter was not run."""
+def only_touched(project: Path, records: Sequence[str], filters: Iterable[str]) -> set[str]:
+    """The files that git reports as modified only because their filter was not run."""
     names = {key.removeprefix("filter.").rpartition(".")[0] for key in filters}
     patterns = [f":(attr:filter={name})" for name in names if re.fullmatch(r"[\w-]+", name)]
     if not patterns:
-        return 0
+        return set()
     listed = ask_git(project, "ls-files", "-z", "--stage", "--debug", "--", *patterns) or ""
     prefix = (ask_git(project, "rev-parse", "--show-prefix") or "").removesuffix("\n")
     fields = (record.split(" ", 8) for record in records if record.startswith("1 .M "))
     modified = {field[8].removeprefix(prefix) for field in fields if field[4] == field[5]}
-    return len(modified & unchanged_files(project, listed, modified))
+    return modified & unchanged_files(project, listed, modified)
 
 
 def uncommitted(project: Path) -> set[str]:

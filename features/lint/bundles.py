@@ -9,14 +9,17 @@ import sys
 from features.lint.javascript import BUNDLES, ROOT, TOOLS, install_tools
 
 PAGES = ("chooser", "conversation", "page", "retracing", "terminal")
+# Loaded on first use. They import what holds state from the page's own bundle, so that there is one of it.
+TABS = {"changes": "changes/pane.js", "explorer": "explorer/tab.js"}
 OPTIONS = ("--bundle", "--format=esm", "--minify", "--external:../vendor/*")
 
 
 def main():
     install_tools()
-    for page in PAGES:
-        banner = f"--banner:js=// Made from static/js/{page}.js by `make bundles`."
-        command = [TOOLS / ".bin" / "esbuild", f"{page}.js", banner, *OPTIONS]
+    for page, source in ({page: f"{page}.js" for page in PAGES} | TABS).items():
+        banner = f"--banner:js=// Made from static/js/{source} by `make bundles`."
+        shared = ["--external:./conversation.js"] if page in TABS else []
+        command = [TOOLS / ".bin" / "esbuild", source, banner, *OPTIONS, *shared]
         bundle, file = subprocess.check_output(command, cwd=ROOT / "static" / "js"), BUNDLES / f"{page}.js"
         if "--check" not in sys.argv:
             file.write_bytes(bundle)

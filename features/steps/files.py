@@ -18,7 +18,7 @@ def _offers(tab):
 
 
 def _viewer(tab):
-    return tab.page.get_by_role("complementary", name="File", exact=True)
+    return tab.page.get_by_role("complementary", name="Side pane", exact=True)
 
 
 def _link(tab, name):

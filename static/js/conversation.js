@@ -1,4 +1,5 @@
 // What a conversation's page does.
+import "./pane/frame.js";
 import "./page.js";
 import "./composer.js";
 import "./selection.js";
@@ -10,7 +11,6 @@ import "./prompts.js";
 import "./reading/transcript.js";
 import "./transcript.js";
 import "./files.js";
-import "./changes/pane.js";
 import "./new_chat/start.js";
 import "./terminal/frame.js";
 import "./switching.js";
@@ -20,6 +20,8 @@ import { tell } from "./requests.js";
 import { followEnd, turnPage } from "./scrolling.js";
 import { here, onArriving } from "./showing.js";
 import { currentLink, onListChange } from "./sidebar.js";
+
+export * from "./pane/lent.js";
 
 const page = document.body.dataset;
 

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import lru_cache
 
@@ -53,11 +53,16 @@ def growing_markdown(text: str, images: str = "") -> Markup:
     return _rendered(text, allowance(), images)
 
 
-def _rendered(text: str, seconds: float, images: str) -> Markup:
+def adapted_markdown(text: str, images: str, adapt: Callable[[list[Token]], None]) -> Markup:
+    """`adapt` may change each run of inline tokens, before its links are made safe."""
+    return _rendered(text, allowance(), images, adapt=adapt)
+
+
+def _rendered(text: str, seconds: float, images: str, **more: object) -> Markup:
     """Parsing has that long, and then colouring has as long again."""
     if len(text) <= _CHARACTERS_A_SECOND * seconds and not _is_slow_to_parse(text):
         with suppress(OverBudget):
-            tokens = _PARSER.parse(text, {"budget": Budget(seconds), "text": text, "images": images})
+            tokens = _PARSER.parse(text, {"budget": Budget(seconds), "text": text, "images": images, **more})
             if _is_faithful(tokens, len(text)):
                 colouring = {"budget": Budget(seconds), "seconds": seconds}
                 return Markup(_PARSER.renderer.render(tokens, _PARSER.options, colouring))
@@ -144,6 +149,8 @@ def _make_inert(state: StateCore) -> None:
             # A wide one scrolls, which must work from the keyboard too.
             token.attrSet("tabindex", "0")
         if token.children:
+            if adapt := state.env.get("adapt"):
+                adapt(token.children)
             token.children = list(with_safe_links(token.children, state.env["images"]))
 
 
