@@ -6,7 +6,7 @@ from argparse import ArgumentParser
 
 from playwright.sync_api import sync_playwright
 
-from features.bench import branches, growth, load, quick_open, rivalry, sandbox, watching
+from features.bench import branches, growth, load, quick_open, rivalry, sandbox, terminal, watching
 from features.bench.table import Table
 from features.support.browser import launch
 
@@ -20,6 +20,8 @@ PARTS = {
     "worktree": branches.worktree,
     "changes": branches.changes,
     "quick-open": quick_open.measure,
+    "terminal-echo": terminal.echo,
+    "terminal-flood": terminal.flood,
     "idle-branches": branches.idle_branches,
     "sandbox-start": sandbox.start,
     "sandbox-tests": sandbox.tests,
@@ -31,7 +33,7 @@ PARTS = {
 parser = ArgumentParser("make bench ARGS=")
 parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; default: all")
 parser.add_argument(
-    "--rounds", type=int, default=5, help="of the parts peer, crowd, quick-open and sandbox-*"
+    "--rounds", type=int, default=5, help="of the parts peer, crowd, quick-open, terminal-* and sandbox-*"
 )
 given = parser.parse_args()
 if unknown := set(given.parts) - PARTS.keys():

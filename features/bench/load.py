@@ -15,6 +15,22 @@ _OUTPUT = 20 * 2**20
 _MORE_THAN_SOCKETS_HOLD = 12 * 2**20
 
 
+def delays_in_stream(page, driver, meanwhile=lambda: None):
+    """From chunk to paint, for each chunk of a new conversation's answer."""
+    driver.until(chat := driver.new_chat(), "idle")
+    page.goto(driver.server.origin + chat)
+    page.wait_for_selector("[data-connection=live]")
+    with meanwhile() or nullcontext():
+        page.evaluate("(since) => probe.collectDelays(since)", since := round(time.time() * 1000))
+        driver.order(chat, "tick", _SECONDS, since)
+        page.evaluate("probe.when(() => document.querySelector('.whole-message'))")
+    delays = page.evaluate("probe.afterPaint().then(() => probe.delays)")
+    assert len(delays) == _SECONDS * 100
+    page.goto("about:blank")
+    driver.delete(chat)
+    return delays
+
+
 def crowd(table):
     with world_with_agent() as world, table.page() as page:
         driver = Driver(world)
@@ -26,17 +42,7 @@ def crowd(table):
         driver.turn(others[1], "prepare", _OUTPUT)
 
         def delay(meanwhile):
-            driver.until(chat := driver.new_chat(), "idle")
-            page.goto(driver.server.origin + chat)
-            page.wait_for_selector("[data-connection=live]")
-            with meanwhile() or nullcontext():
-                page.evaluate("(since) => probe.collectDelays(since)", since := round(time.time() * 1000))
-                driver.order(chat, "tick", _SECONDS, since)
-                page.evaluate("probe.when(() => document.querySelector('.whole-message'))")
-            delays = page.evaluate("probe.afterPaint().then(() => probe.delays)")
-            assert len(delays) == _SECONDS * 100
-            page.goto("about:blank")
-            driver.delete(chat)
+            delays = delays_in_stream(page, driver, meanwhile)
             for other in others:
                 driver.until(other, "idle")
             return quantiles(delays, n=20)[-1], max(delays)

@@ -39,7 +39,7 @@ _PLACE_OF = """(rows, text) => {
 
 class Panel:
     def __init__(self, world, page, chat):
-        self.page, self.frame = page, page.frame_locator("#terminal")
+        self.page, self.frame = page, page.frame_locator("#terminal iframe")
         self.rows = self.frame.locator(".screen:visible .xterm-rows")
         page.goto(f"{world.server.address}&conversation={chat.address.removeprefix('/c/')}")
         expect(page.locator("body")).to_have_attribute("data-connection", "live")
@@ -100,7 +100,7 @@ def test_one_key_opens_a_shell_that_keeps_its_keys_and_its_screen(world, project
     panel.shows("keys: KEY_UP.")
     expect(panel.frame.get_by_role("textbox")).to_be_focused()
     tab.sidebar.locator(f"a[href='{other.address}']").click()
-    expect(page.locator("#terminal")).to_have_count(0)
+    expect(page.locator("#terminal")).to_be_hidden()
     page.go_back()
     panel.shows("keys: KEY_UP.")
     page.keyboard.press("Control+`")
@@ -163,8 +163,14 @@ def test_it_is_resized_and_outlasts_a_lost_connection(world, project, tab):
         re.compile("/socket"), lambda socket: sockets.append((socket, socket.connect_to_server()))
     )
     panel = Panel(world, page, project.chat())
-    tab.button("Terminal").click()
-    panel.enter("kept=yes")
+    held = []
+    page.route("**/bundles/terminal.js", lambda route: held.append(route))
+    with page.expect_request("**/bundles/terminal.js"):
+        tab.button("Terminal").click()
+    expect(page.get_by_role("region", name="Terminal").locator(":focus")).to_have_count(1)
+    page.keyboard.type("kept=yes\n")
+    held[0].continue_()
+    panel.shows("kept=yes")
 
     heights = [panel.rows.locator("> div").count()]
     panel.frame.get_by_role("separator").press("ArrowUp")

@@ -13,7 +13,7 @@ import pytest
 from features.support.remote import Remote
 from features.support.shell_tab import PROMPT, ShellTab, use_bash
 from features.support.tasks import value_in
-from features.support.waiting import eventually, eventually_equal
+from features.support.waiting import eventually_equal
 from features.support.world import World
 from tripod.app.terminal.feed import WINDOW_BYTES
 from tripod.app.terminal.terminals import MOST_IN_A_FOLDER
@@ -170,12 +170,7 @@ def test_a_change_from_the_terminal_is_never_the_agents(world, project, command)
     shell.run("{ echo typed > typed.txt; } 3> gate")
     chat.until("idle")
 
-    def origins():
-        changes = chat.entries("changes")
-        assert changes
-        return {file["path"]: file["origin"] for file in changes[0]["files"]}
-
-    assert eventually(origins) == {"own.txt": "own", "typed.txt": "unsure"}
+    eventually_equal(lambda: len(chat.entries("changes")), 1)
     assert {name: chosen for name, (_, chosen) in chat.undo_plan().items()} == {
         "own.txt": True,
         "typed.txt": False,

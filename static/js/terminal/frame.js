@@ -1,5 +1,5 @@
 // Shows and hides the frame that holds the terminal panel. The panel's own script runs inside it.
-// The two talk through events on the frame's element.
+// The two talk through events on the region around the frame.
 import { post, toast } from "../requests.js";
 import { byId, closest, find, messageOf } from "../shared/dom.js";
 import { addToMessage } from "../shared/message_box.js";
@@ -10,44 +10,55 @@ import { showBeside } from "../viewer.js";
 const FOCUSED = "tripod:terminal-focused";
 const isNarrow = () => matchMedia("(width <= 760px)").matches;
 
+const region = byId("terminal");
+// Takes the keys until the panel has loaded, and is hidden from then on.
+const typedAhead = /** @type {HTMLTextAreaElement} */ (byId("typed-ahead"));
 /** @type {HTMLIFrameElement | undefined} */
 let frame;
 
 /**
- * @param {HTMLElement} element
  * @param {string} name
  * @param {(detail: string) => void} listener
  */
-const on = (element, name, listener) => element.addEventListener(`terminal:${name}`, (event) => listener(/** @type {CustomEvent} */ (event).detail));
+const on = (name, listener) => region.addEventListener(`terminal:${name}`, (event) => listener(/** @type {CustomEvent} */ (event).detail));
+
+on("hide", hide);
+on("ended", (why) => {
+  remove();
+  remember("terminal-open", "");
+  if (document.activeElement === document.body && !isNarrow()) byId("message").focus();
+  if (why) toast(why);
+});
+on("quote", (text) => {
+  if (region.matches(".filling")) hide();
+  addToMessage(text);
+});
+on("file", (query) => {
+  if (region.matches(".filling")) hide();
+  showBeside("file", query, frame ?? region);
+});
+typedAhead.addEventListener("keydown", (event) => event.stopPropagation());
+// Pasted lines would run as they were handed on.
+typedAhead.addEventListener("paste", (event) => {
+  event.preventDefault();
+  event.stopPropagation();
+});
 
 function create() {
-  const element = Object.assign(document.createElement("iframe"), { id: "terminal", title: "Terminal", src: `${here()}/terminal` });
-  element.classList.toggle("filling", isNarrow());
-  on(element, "hide", hide);
-  on(element, "ended", (why) => {
-    remove();
-    remember("terminal-open", "");
-    if (document.activeElement === document.body && !isNarrow()) byId("message").focus();
-    if (why) toast(why);
-  });
-  on(element, "quote", (text) => {
-    if (element.matches(".filling")) hide();
-    addToMessage(text);
-  });
-  on(element, "file", (query) => {
-    if (element.matches(".filling")) hide();
-    showBeside("file", query, element);
-  });
-  return byId("main").appendChild(element);
+  region.classList.toggle("filling", isNarrow());
+  return region.appendChild(Object.assign(document.createElement("iframe"), { title: "Terminal panel", src: `${here()}/terminal` }));
 }
 
 function remove() {
   frame?.remove();
   frame = undefined;
+  region.hidden = true;
+  delete region.dataset.tab;
+  Object.assign(typedAhead, { value: "", hidden: false });
 }
 
 function hide() {
-  if (frame) frame.hidden = true;
+  region.hidden = true;
   remember("terminal-open", "");
   if (!matchMedia("(pointer: coarse)").matches) byId("message").focus();
 }
@@ -55,10 +66,9 @@ function hide() {
 /** @param {boolean} takesFocus */
 function reveal(takesFocus) {
   frame ??= create();
-  frame.hidden = false;
-  frame.toggleAttribute("data-takes-focus", takesFocus);
-  if (takesFocus) frame.focus();
-  return frame;
+  region.hidden = false;
+  region.toggleAttribute("data-takes-focus", takesFocus);
+  if (takesFocus) (typedAhead.hidden ? frame : typedAhead).focus();
 }
 
 /**
@@ -66,7 +76,7 @@ function reveal(takesFocus) {
  * @param {Record<string, string>} fields
  */
 async function show(action, fields = {}, takesFocus = true) {
-  const [address, wasShown] = [here(), frame && !frame.hidden];
+  const [address, wasShown] = [here(), !region.hidden];
   // At once, so that what is typed meanwhile is not sent to the agent.
   if (action === "open") reveal(true);
   let tab = "";
@@ -79,9 +89,9 @@ async function show(action, fields = {}, takesFocus = true) {
   if (!tab) return wasShown || remove();
   remember("terminal-tab", tab);
   remember("terminal-open", "yes");
-  const shown = reveal(takesFocus);
-  shown.dataset.tab = tab;
-  shown.dispatchEvent(new Event("terminal:show"));
+  reveal(takesFocus);
+  region.dataset.tab = tab;
+  region.dispatchEvent(new Event("terminal:show"));
 }
 
 /** @param {HTMLElement} button */
@@ -97,7 +107,7 @@ document.addEventListener("click", ({ target, detail }) => {
   const { terminal: action, tab } = button?.dataset ?? {};
   if (!button || !action) return;
   // A key that is pressed outside an open terminal goes to it. A click on the button hides it.
-  if (action === "toggle") return frame && !frame.hidden && detail ? hide() : show("open");
+  if (action === "toggle") return !region.hidden && detail ? hide() : show("open");
   show(action, action === "paste" ? { text: commandsBeside(button) } : tab ? { tab } : {});
 });
 
@@ -108,4 +118,4 @@ onArriving(() => {
   if (recall("terminal-open") && (hadFocus || !isNarrow())) show("find", {}, hadFocus);
 });
 // After a reload, keys that are meant for an editor must not go to the agent.
-addEventListener("pagehide", () => frame === document.activeElement && sessionStorage.setItem(FOCUSED, here()));
+addEventListener("pagehide", () => region.contains(document.activeElement) && sessionStorage.setItem(FOCUSED, here()));

@@ -4,22 +4,30 @@ import { byId } from "../shared/dom.js";
 const HEIGHT = "tripod:terminal-height";
 const STEP_PERCENT = 5;
 
-export const frame = /** @type {HTMLElement} */ (window.frameElement);
-if (!frame) location.replace(`/c/${document.body.dataset.conversation}`);
+export const region = /** @type {HTMLElement} */ (window.frameElement?.parentElement);
+if (!region) location.replace(`/c/${document.body.dataset.conversation}`);
 
 /**
  * @param {string} name
  * @param {string} detail
  */
-export const tellPage = (name, detail = "") => frame.dispatchEvent(new CustomEvent(`terminal:${name}`, { detail }));
+export const tellPage = (name, detail = "") => region.dispatchEvent(new CustomEvent(`terminal:${name}`, { detail }));
+
+/** What was typed while the panel loaded. */
+export function takeTypedAhead() {
+  const box = /** @type {HTMLTextAreaElement} */ (region.querySelector("#typed-ahead"));
+  const typed = box.value.replaceAll("\n", "\r");
+  Object.assign(box, { value: "", hidden: true });
+  return typed;
+}
 
 const [edge, fill] = [byId("edge"), byId("fill")];
-const room = () => /** @type {HTMLElement} */ (frame.parentElement).getBoundingClientRect();
+const room = () => /** @type {HTMLElement} */ (region.parentElement).getBoundingClientRect();
 
 /** @param {number} percent */
 function setHeight(percent) {
   const height = String(Math.round(Math.min(Math.max(percent, 10), 90)));
-  frame.style.height = `${height}%`;
+  region.style.height = `${height}%`;
   edge.setAttribute("aria-valuenow", height);
   localStorage.setItem(HEIGHT, height);
 }
@@ -31,15 +39,15 @@ edge.addEventListener("pointerdown", (event) => {
 });
 edge.addEventListener("pointermove", ({ pointerId, clientY }) => {
   if (!edge.hasPointerCapture(pointerId)) return;
-  setHeight((100 * (room().bottom - frame.getBoundingClientRect().top - clientY)) / room().height);
+  setHeight((100 * (room().bottom - region.getBoundingClientRect().top - clientY)) / room().height);
 });
 edge.addEventListener("keydown", ({ key }) => {
   const direction = { ArrowUp: 1, ArrowDown: -1 }[key];
   if (direction) setHeight(Number(edge.getAttribute("aria-valuenow")) + direction * STEP_PERCENT);
 });
 
-fill.ariaPressed = String(frame.matches(".filling"));
+fill.ariaPressed = String(region.matches(".filling"));
 fill.addEventListener("click", () => {
-  fill.ariaPressed = String(frame.classList.toggle("filling"));
+  fill.ariaPressed = String(region.classList.toggle("filling"));
 });
 byId("hide").addEventListener("click", () => tellPage("hide"));

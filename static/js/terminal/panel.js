@@ -3,7 +3,7 @@ import { post, toast } from "../requests.js";
 import { byId, closest, find, messageOf, parse } from "../shared/dom.js";
 import { here } from "../showing.js";
 import { remember } from "../storage.js";
-import { frame, tellPage } from "./host.js";
+import { region, takeTypedAhead, tellPage } from "./host.js";
 import { offerTouchKeys } from "./keys.js";
 import { Screen } from "./screen.js";
 import { darkMode, theme } from "./xterm.js";
@@ -91,7 +91,12 @@ addEventListener("focus", () => document.activeElement === document.body && curr
 offerTouchKeys(() => current?.xterm);
 
 function follow() {
-  if (frame.dataset.tab) select(frame.dataset.tab, "takesFocus" in frame.dataset && frame.ownerDocument.activeElement === frame);
+  if (!region.dataset.tab) return;
+  select(region.dataset.tab, "takesFocus" in region.dataset && region.contains(region.ownerDocument.activeElement));
+  const typed = takeTypedAhead();
+  if (typed) current?.xterm.input(typed);
 }
-frame.addEventListener("terminal:show", follow);
+region.addEventListener("terminal:show", follow);
+// The region outlasts this frame.
+addEventListener("pagehide", () => region.removeEventListener("terminal:show", follow));
 follow();
