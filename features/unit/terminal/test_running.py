@@ -135,6 +135,13 @@ def test_a_sandboxed_task_runs_its_app_inside_and_reaches_no_other_terminal(tmp_
 @pytest.mark.parametrize("leg", ["claude", "pi", "opencode"])
 def test_the_agents_own_interface_opens_here_and_the_transcript_catches_up(tmp_path, leg):
     with closing(World(tmp_path)) as world:
+        # Claude Code's first-run questions would try to reach Anthropic.
+        answered = {
+            "hasCompletedOnboarding": True,
+            "customApiKeyResponses": {"approved": ["dummy"], "rejected": []},
+            "projects": {str(world.project): {"hasTrustDialogAccepted": True}},
+        }
+        (world.user_home / ".claude.json").write_text(json.dumps(answered))
         chat = Chat(world, leg)
         chat.say("apple")
         tab = ShellTab(world, chat, "agent")
@@ -142,9 +149,10 @@ def test_the_agents_own_interface_opens_here_and_the_transcript_catches_up(tmp_p
         refused = chat.request("POST", f"{chat.address}/messages", 409, data={"id": "early", "text": "Hi"})
         assert "open in the terminal" in refused.text
         tab.type("@@say BERRY ")
-        tab.shows("say.BERRY")
+        # Claude Code moves the cursor in place of a space.
+        tab.shows("say.?BERRY")
         tab.type("\r")
         eventually_equal(lambda: "BERRY" in json.dumps(world.model.requests[-1].body), True)
-        tab.shows("(?s)BERRY.*(?<!say.)BERRY")
+        tab.shows("(?s)BERRY.*(?<!say)(?<!say.)BERRY")
         tab.type("\x04\x04")
-        eventually_equal(lambda: [one["text"] for one in chat.entries("agent")], ["APPLE", "BERRY"])
+        eventually_equal(lambda: [one["text"].strip() for one in chat.entries("agent")], ["APPLE", "BERRY"])
