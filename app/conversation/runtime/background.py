@@ -98,7 +98,8 @@ class Background:
         machine, now = self._machine, self._machine.transcript.now()
         if machine.state not in MID_TURN:
             self._looked_at = now
-        if is_due := now - self._looked_at > _MID_TURN_SECONDS:
+        runs_tool = machine.state is State.WORKING and self._quiet_at() is None
+        if is_due := now - self._looked_at > (_RECHECK_SECONDS if runs_tool else _MID_TURN_SECONDS):
             self._looked_at = now
         return is_due
 
