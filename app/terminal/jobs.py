@@ -25,7 +25,7 @@ class Jobs:
 
 
 def find_jobs(launched: PtyProcess) -> Jobs:
-    processes, in_front = launched.members(), launched.foreground_pid
+    processes = launched.members()
     names, folders, ports = {}, {}, set()
     for process in sorted(processes, key=lambda one: one.pid):
         with suppress(psutil.Error):
@@ -37,11 +37,21 @@ def find_jobs(launched: PtyProcess) -> Jobs:
     return Jobs(
         frozenset(processes),
         tuple(dict.fromkeys(name for pid, name in names.items() if pid != launched.pid)),
-        names.get(in_front, ""),
-        folders.get(in_front) or folders.get(launched.pid),
+        *find_foreground(launched),
         frozenset(folders.values()),
         tuple(sorted(ports)),
     )
+
+
+def find_foreground(launched: PtyProcess) -> tuple[str, Path | None]:
+    """Its name and its folder. This needs no search."""
+    name, in_front = "", launched.foreground_pid
+    for pid in filter(None, (in_front, not launched.exited.is_set() and launched.pid)):
+        with suppress(psutil.Error):
+            process = psutil.Process(pid)
+            name = process.name() if pid == in_front else name
+            return name, Path(process.cwd())
+    return name, None
 
 
 def _servers(launched: PtyProcess, processes: set[psutil.Process]) -> Iterable[psutil.Process]:

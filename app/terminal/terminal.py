@@ -6,7 +6,7 @@ import time
 from collections import deque
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Literal
@@ -15,7 +15,7 @@ from tripod.app.agent.pty_process import FIRST_COLUMNS, FIRST_ROWS, PtyProcess
 from tripod.app.conversation.model.errors import Refusal
 from tripod.app.conversation.pauses import overlap
 from tripod.app.terminal.feed import Feed, Item, Signal
-from tripod.app.terminal.jobs import Jobs, find_jobs, usage_of
+from tripod.app.terminal.jobs import Jobs, find_foreground, find_jobs, usage_of
 from tripod.app.terminal.scrollback import Scrollback, Size
 
 Kind = Literal["shell", "run", "agent"]
@@ -26,10 +26,12 @@ _GATHER_SECONDS = 0.02
 _MOST_UNWRITTEN_BYTES = 4 * 2**20
 _MOST_SPANS = 1000
 _REDRAW_SECONDS = 0.1
+_TITLE_SECONDS = 0.2
+_INTERRUPT_SECONDS = 3
 # A question that a program asked as it started is still worth answering for this long.
 _FRESH_SECONDS = 10
 _SHELLS = ("sh", "bash", "dash", "zsh", "fish")
-_FULL_RESET = b"\x1bc"
+_FULL_RESET, _CONTROL_C = b"\x1bc", b"\x03"
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,7 @@ class Terminal:
         # The last is the one that was used last. It sets the size and the pace.
         self._feeds: list[Feed] = []
         self._reading: asyncio.Task[None] | None = None
+        self._retitling: asyncio.Task[None] | None = None
         self._fresh_until = 0.0
         self._is_stopped = False
         self._discarded = asyncio.Event()
@@ -83,6 +86,11 @@ class Terminal:
             and self.is_running
             and bool(process and process.foreground_pid == process.pid)
         )
+
+    @property
+    def _is_replaced(self) -> bool:
+        """After `exec`, the shell's own process is another program."""
+        return self.is_at_prompt and self.jobs.foreground not in ("", self.title, *_SHELLS)
 
     @property
     def tab(self) -> Tab:
@@ -166,9 +174,12 @@ class Terminal:
             return self.jobs.names
         if self.kind != "shell":
             return ("the app" if self.kind == "run" else self.title,)
-        # After `exec`, the shell's own process is another program.
-        is_replaced = self.is_at_prompt and self.jobs.foreground not in ("", self.title, *_SHELLS)
-        return self.jobs.names + (self.jobs.foreground,) * is_replaced
+        return self.jobs.names + (self.jobs.foreground,) * self._is_replaced
+
+    async def takes_commands(self) -> bool:
+        """Jobs in the background do not matter."""
+        await self.look()
+        return self.is_at_prompt and not self._is_replaced
 
     def times_used_in(self, project: Path) -> list[tuple[float, float]]:
         is_near = partial(overlap, project)
@@ -181,6 +192,10 @@ class Terminal:
                 return
             self._is_stopped = self.is_running
             reading, self._reading = self._reading, None
+            if self.kind == "run" and self.is_running:
+                # Few apps tidy up after a hang-up. `docker compose up` would leave its containers.
+                self.process.write(_CONTROL_C)
+                await asyncio.wait([reading], timeout=_INTERRUPT_SECONDS)
             reading.cancel()
             await asyncio.wait([reading])
             self._show(self.process.read_now() or b"")
@@ -203,11 +218,22 @@ class Terminal:
         due = time.monotonic()
         while data := await process.read():
             self._show(data)
+            if self.kind == "shell" and not self._retitling:
+                self._retitling = asyncio.create_task(self._retitle(process))
             now = time.monotonic()
             due = max(due, now) + len(data) / _BYTES_A_SECOND
             await asyncio.sleep(due - now if due - now > _GATHER_SECONDS else 0)
             if self._feeds:
                 await self._feeds[-1].caught_up()
+
+    async def _retitle(self, process: PtyProcess) -> None:
+        """The next search may be seconds away, and the paths in the output depend on the folder."""
+        await asyncio.sleep(_TITLE_SECONDS)
+        async with self._looking:
+            self._retitling = None
+            name, folder = await asyncio.to_thread(find_foreground, process)
+            self.jobs = replace(self.jobs, foreground=name, folder=folder)
+        self._changed()
 
     def _show(self, data: bytes) -> None:
         self.output_at = time.monotonic()

@@ -132,6 +132,8 @@ class Terminals:
         return [span for one in used for span in one.times_used_in(project)]
 
     async def _start(self, folder: Path, program: Program, earlier: Terminal | None) -> Terminal:
+        if self._is_closing:
+            raise Refusal("Tripod is shutting down.")
         if earlier:
             await earlier.stop()
         else:
@@ -152,8 +154,6 @@ class Terminals:
         return terminal
 
     def _refuse_if_full(self, folder: Path) -> None:
-        if self._is_closing:
-            raise Refusal("Tripod is shutting down.")
         if len(self.in_folder(folder)) >= MOST_IN_A_FOLDER:
             raise Refusal(f"A folder can have {MOST_IN_A_FOLDER} terminals. Close one first.")
         if len(self._terminals) >= MOST_TERMINALS:

@@ -67,7 +67,7 @@ async def _open(context: AppContext, conversation: Conversation, form: dict[str,
 async def _paste(context: AppContext, conversation: Conversation, form: dict[str, str]) -> Terminal:
     text, terminal = text_in(form, "text"), await _existing(context, conversation, form)
     # A program such as an editor would take the text for its own keys.
-    if not (terminal and terminal.is_at_prompt and not await terminal.busy_with()):
+    if not (terminal and await terminal.takes_commands()):
         terminal = await _new_shell(context, conversation, form)
     await paste_at_prompt(terminal, text)
     return terminal

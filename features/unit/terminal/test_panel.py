@@ -155,6 +155,32 @@ def test_text_paths_and_links_cross_between_the_terminal_and_the_page(world, pro
         opened.value.close()
     panel.follow("in.py:1")
     expect(page.locator("#viewer")).to_contain_text("hello")
+    page.keyboard.press("Control+`")
+    panel.enter("clear; echo changed > ../b.txt; git --no-pager diff")
+    panel.follow("b/b.txt")
+    expect(page.locator("#viewer")).to_contain_text("changed")
+
+
+def test_a_link_in_an_answer_hands_no_cookie_to_a_server_on_tripods_host(world, project, tab):
+    with web_server() as server:
+        (chat := project.chat()).turn(f"@@say [The app](http://{server.host}/page)")
+        Panel(world, tab.page, chat)
+        with tab.context.expect_page() as opened:
+            tab.entries("agent").get_by_role("link", name="The app").click()
+        expect(opened.value.locator("body")).to_have_text("served")
+        assert ("/page" in server.seen, set(server.cookies)) == (True, {None})
+
+
+def test_a_small_window_keeps_the_message_box_the_transcript_and_the_terminal(world, project, tab):
+    page = tab.page
+    page.set_viewport_size({"width": 800, "height": 520})
+    panel = Panel(world, page, project.start("@@write new.txt new"))
+    page.keyboard.press("Control+`")
+    for _ in range(10):
+        panel.frame.get_by_role("separator").press("ArrowUp")
+    for part in (".composer", "#terminal"):
+        expect(page.locator(part)).to_be_in_viewport(ratio=0.99)
+    assert page.locator("#scroller").bounding_box()["height"] > 60
 
 
 def test_it_is_resized_and_outlasts_a_lost_connection(world, project, tab):
@@ -168,8 +194,12 @@ def test_it_is_resized_and_outlasts_a_lost_connection(world, project, tab):
     with page.expect_request("**/bundles/terminal.js"):
         tab.button("Terminal").click()
     expect(page.get_by_role("region", name="Terminal").locator(":focus")).to_have_count(1)
-    page.keyboard.type("kept=yes\n")
+    page.keyboard.type("kept=es")
+    # To readline, this pair goes back a word.
+    page.keyboard.press("Escape")
+    page.keyboard.type("by\n")
     held[0].continue_()
+    page.unroute("**/bundles/terminal.js")
     panel.shows("kept=yes")
 
     heights = [panel.rows.locator("> div").count()]
@@ -184,6 +214,8 @@ def test_it_is_resized_and_outlasts_a_lost_connection(world, project, tab):
     expect(panel.frame.get_by_text("The connection is lost")).to_be_hidden()
     panel.enter("echo $kept $LINES")
     panel.shows(f"yes {panel.rows.locator('> div').count()}")
+    page.reload()
+    expect(panel.button("Fill the page")).to_have_attribute("aria-pressed", "true")
 
 
 def test_a_phone_has_the_keys_that_its_keyboard_lacks(world, project, browser):

@@ -71,6 +71,15 @@ def test_run_needs_a_command_and_trust_and_shows_how_it_ended(world, project):
     tab.bar_shows("Run exited with status 3")
 
 
+def test_stop_lets_the_app_tidy_up_and_ends_one_that_will_not_quit(world, project):
+    project.settings("run = \"trap 'echo tidied' INT; echo up; while :; do sleep 1; done\"")
+    tab = ShellTab(world, chat := project.chat(), "run")
+    tab.shows("up")
+    chat.act(f"terminal/{tab.id}/stop")
+    tab.bar_shows("Run was stopped")
+    tab.shows("tidied")
+
+
 def test_a_redirect_to_the_cookies_host_is_not_followed_unasked(world, project):
     (project.folder / "serve.py").write_text(REDIRECTING)
     ShellTab(world, chat := project.chat()).type(f"{sys.executable} serve.py\r")
@@ -92,7 +101,6 @@ def test_another_device_is_told_that_it_cannot_reach_the_port(tmp_path):
     )
 
 
-@pytest.mark.slow
 def test_the_agents_server_gets_its_link_during_the_turn(tmp_path):
     with closing(World(tmp_path)) as world:
         world.add_real("pi")

@@ -88,6 +88,7 @@ def test_a_program_that_replaced_the_shell_counts_as_busy(world, project):
     shell.type("exec cat\r")
     shell.bar_shows("cat")
     assert shell.close() == "Close this terminal, and end cat?"
+    assert shell.chat.act("terminal/paste", text="true").text != shell.id
 
 
 def test_a_tab_goes_when_its_shell_exits_or_its_folder_is_deleted(world, project):
@@ -148,6 +149,12 @@ def test_text_is_put_at_an_idle_prompt_and_waits_for_enter(world, project):
     assert (shell.id == busy.id, (project.folder / "one").exists()) == (False, False)
     shell.type("\r")
     eventually_equal(lambda: [(project.folder / name).exists() for name in ("one", "two")], [True, True])
+
+
+def test_a_job_in_the_background_leaves_the_prompt_free(world, project):
+    shell = ShellTab(world, chat := project.chat())
+    shell.run("sleep 1000 &")
+    assert chat.act("terminal/paste", text="true").text == shell.id
 
 
 def test_a_shell_that_marks_no_pastes_is_given_only_one_line(world, project):

@@ -6,6 +6,7 @@ import { addToMessage } from "../shared/message_box.js";
 import { here, onArriving, onLeaving } from "../showing.js";
 import { recall, remember } from "../storage.js";
 import { showBeside } from "../viewer.js";
+import { THIS_MACHINE, throughTripod } from "./servers.js";
 
 const FOCUSED = "tripod:terminal-focused";
 const isNarrow = () => matchMedia("(width <= 760px)").matches;
@@ -37,7 +38,12 @@ on("file", (query) => {
   if (region.matches(".filling")) hide();
   showBeside("file", query, frame ?? region);
 });
-typedAhead.addEventListener("keydown", (event) => event.stopPropagation());
+typedAhead.addEventListener("keydown", (event) => {
+  event.stopPropagation();
+  // A text box drops these two, and an editor would then take the next commands for text.
+  if (event.key === "Escape") typedAhead.value += "\x1b";
+  if (event.key === "c" && event.ctrlKey) typedAhead.value += "\x03";
+});
 // Pasted lines would run as they were handed on.
 typedAhead.addEventListener("paste", (event) => {
   event.preventDefault();
@@ -45,7 +51,7 @@ typedAhead.addEventListener("paste", (event) => {
 });
 
 function create() {
-  region.classList.toggle("filling", isNarrow());
+  region.classList.toggle("filling", isNarrow() || Boolean(recall("terminal-fills")));
   return region.appendChild(Object.assign(document.createElement("iframe"), { title: "Terminal panel", src: `${here()}/terminal` }));
 }
 
@@ -78,7 +84,7 @@ function reveal(takesFocus) {
 async function show(action, fields = {}, takesFocus = true) {
   const [address, wasShown] = [here(), !region.hidden];
   // At once, so that what is typed meanwhile is not sent to the agent.
-  if (action === "open") reveal(true);
+  if (takesFocus && (action === "open" || action === "find")) reveal(true);
   let tab = "";
   try {
     tab = await (await post(`${address}/terminal/${action}`, { tab: recall("terminal-tab"), ...fields })).text();
@@ -110,6 +116,18 @@ document.addEventListener("click", ({ target, detail }) => {
   if (action === "toggle") return !region.hidden && detail ? hide() : show("open");
   show(action, action === "paste" ? { text: commandsBeside(button) } : tab ? { tab } : {});
 });
+
+/**
+ * An answer may link to a server that would be sent Tripod's cookie, or that is inside the sandbox.
+ * @param {Event} event
+ */
+function reroute({ target }) {
+  const link = closest(target, "#log a[href^='http' i]");
+  if (!(link instanceof HTMLAnchorElement) || link.host === location.host) return;
+  const isConfined = THIS_MACHINE.test(link.hostname) && Boolean(find(document, `.port[href$="/${link.port}?confined"]`));
+  if (isConfined || link.hostname === location.hostname) link.href = throughTripod(new URL(link.href), isConfined);
+}
+for (const name of ["click", "auxclick", "contextmenu"]) document.addEventListener(name, reroute);
 
 onLeaving(remove);
 onArriving(() => {

@@ -1,5 +1,6 @@
 // The panel's side of its frame: telling the page around it, and its own height.
 import { byId } from "../shared/dom.js";
+import { remember } from "../storage.js";
 
 const HEIGHT = "tripod:terminal-height";
 const STEP_PERCENT = 5;
@@ -48,6 +49,8 @@ edge.addEventListener("keydown", ({ key }) => {
 
 fill.ariaPressed = String(region.matches(".filling"));
 fill.addEventListener("click", () => {
-  fill.ariaPressed = String(region.classList.toggle("filling"));
+  const fills = region.classList.toggle("filling");
+  fill.ariaPressed = String(fills);
+  remember("terminal-fills", fills ? "yes" : "");
 });
 byId("hide").addEventListener("click", () => tellPage("hide"));

@@ -1,11 +1,11 @@
 // What a click on an address or a path in the output does.
 import { byId } from "../shared/dom.js";
-import { here } from "../showing.js";
 import { tellPage } from "./host.js";
+import { THIS_MACHINE, throughTripod } from "./servers.js";
 
-const THIS_MACHINE = /^(localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\])$/;
 // A name with an extension or a folder, and then its line as compilers, Python or TypeScript put it.
 const PATH = /(?<![\p{L}\p{N}_.~/@+:-])((?:[\p{L}\p{N}_.~@+-]*\/)*[\p{L}\p{N}_.@+-]*\.[A-Za-z]\w{0,11}|(?:[\w.-]+\/)*(?:Make|Docker)file)(?![\p{L}\p{N}_/])(?:(?::|", line |\()(\d{1,9})(?:[:,](\d{1,9}))?)?/gu;
+const DIFF_HEADING = /^(diff --git|---|\+\+\+) /;
 const MOST_WRAPPED_ROWS = 10;
 
 /**
@@ -15,22 +15,15 @@ const MOST_WRAPPED_ROWS = 10;
 export function openLink(address, isLabelled) {
   const url = new URL(address);
   if (!/^https?:$/.test(url.protocol) || (isLabelled && !confirm(`Open ${url}?`))) return;
-  let target = url.href;
-  // The browser would send Tripod's cookie to that host.
-  if (THIS_MACHINE.test(url.hostname) || url.hostname === location.hostname) {
-    const isSecure = url.protocol === "https:";
-    const query = new URLSearchParams({ path: url.pathname + url.search + url.hash });
-    if (isSecure) query.set("secure", "");
-    if ("confined" in byId("tabs").dataset) query.set("confined", "");
-    target = `${here()}/ports/${url.port || (isSecure ? 443 : 80)}?${query}`;
-  }
-  open(target, "_blank", "noopener,noreferrer");
+  const isLocal = THIS_MACHINE.test(url.hostname) || url.hostname === location.hostname;
+  open(isLocal ? throughTripod(url, "confined" in byId("tabs").dataset) : url, "_blank", "noopener,noreferrer");
 }
 
 /** @param {RegExpExecArray} found */
-function openPath([, path, line, column]) {
+function openPath({ 1: path, 2: line, 3: column, input }) {
   const [project, folder] = [`${document.body.dataset.project}/`, `${byId("tabs").dataset.folder}/`];
-  const whole = /^[/~]/.test(path) ? path : folder + path.replace(/^\.\//, "");
+  const inDiff = DIFF_HEADING.test(input) && /^[ab]\//.test(path);
+  const whole = inDiff ? project + path.slice(2) : /^[/~]/.test(path) ? path : folder + path.replace(/^\.\//, "");
   const fields = { file: whole.startsWith(project) ? whole.slice(project.length) : whole, line, column };
   tellPage("file", String(new URLSearchParams(Object.entries(fields).filter(([, value]) => value))));
 }
