@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import signal
 import sys
 import termios
 from collections.abc import Mapping, Sequence
@@ -19,6 +20,8 @@ _LOGIN = (sys.executable, "-I", "-S", str(Path(__file__).with_name("pty_login.py
 # Backspace then erases a whole character. termios has a name for it only from Python 3.13.
 _IUTF8 = 0x4000
 _READ_BYTES = 2**14
+_LOCAL_MODES = 3
+CONTROL_C = b"\x03"
 
 
 class PtyProcess(AgentProcess):
@@ -66,7 +69,13 @@ class PtyProcess(AgentProcess):
         return 0
 
     def write(self, data: bytes) -> None:
-        if self._input and self.is_open and not self.exited.is_set():
+        if not (self._input and self.is_open) or self.exited.is_set():
+            return
+        if self.inside and data == CONTROL_C and termios.tcgetattr(self._master)[_LOCAL_MODES] & termios.ISIG:
+            # The terminal would signal the sandbox itself, which kills all that is in it.
+            with suppress(OSError):
+                os.killpg(os.getpgid(self.inside.pid), signal.SIGINT)
+        else:
             self._input.write(data)
 
     def resize(self, columns: int, rows: int) -> None:

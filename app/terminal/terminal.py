@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from tripod.app.agent.pty_process import FIRST_COLUMNS, FIRST_ROWS, PtyProcess
+from tripod.app.agent.pty_process import CONTROL_C, FIRST_COLUMNS, FIRST_ROWS, PtyProcess
 from tripod.app.conversation.model.errors import Refusal
 from tripod.app.conversation.pauses import overlap
 from tripod.app.terminal.feed import Feed, Item, Signal
@@ -31,7 +31,7 @@ _INTERRUPT_SECONDS = 3
 # A question that a program asked as it started is still worth answering for this long.
 _FRESH_SECONDS = 10
 _SHELLS = ("sh", "bash", "dash", "zsh", "fish")
-_FULL_RESET, _CONTROL_C = b"\x1bc", b"\x03"
+_FULL_RESET = b"\x1bc"
 
 
 @dataclass(frozen=True)
@@ -194,7 +194,7 @@ class Terminal:
             reading, self._reading = self._reading, None
             if self.kind == "run" and self.is_running:
                 # Few apps tidy up after a hang-up. `docker compose up` would leave its containers.
-                self.process.write(_CONTROL_C)
+                self.process.write(CONTROL_C)
                 await asyncio.wait([reading], timeout=_INTERRUPT_SECONDS)
             reading.cancel()
             await asyncio.wait([reading])

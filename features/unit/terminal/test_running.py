@@ -136,6 +136,7 @@ def test_a_sandboxed_task_runs_its_app_inside_and_reaches_no_other_terminal(tmp_
         ]
         assert outcomes(world, task, attempts) == ["true"]
         app.type("\x03")
+        app.shows("Keyboard interrupt received")
         eventually_equal(lambda: "/ports/" in task.request("GET", task.address).text, False)
 
 

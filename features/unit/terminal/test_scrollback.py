@@ -34,7 +34,7 @@ def test_each_size_keeps_its_place():
 
 
 def test_old_output_goes_at_a_line_but_its_modes_stay():
-    found = replayed(b"first\x1b[?2004h!", Size(99, 9), *[LINES] * 200)
+    found = replayed(b"first\x1b[?2004h!", Size(99, 9), *[LINES[3:] + LINES[:3]] * 200)
     assert MOST_BYTES * 0.9 < len(found) < MOST_BYTES + 20
     assert found.startswith(b"<99>a line\r\n")
     assert found.endswith(b"\x1b[?2004h")

@@ -182,6 +182,7 @@ def test_a_change_from_the_terminal_is_never_the_agents(world, project, command)
         "own.txt": True,
         "typed.txt": False,
     }
+    assert "your terminal" in chat.get("undo")
 
 
 def test_what_is_typed_in_a_shell_is_the_users_own_act(world, project):
