@@ -22,12 +22,17 @@ class AgentInterface(ContextProvider):
         self._terminals = terminals
         self._process: PtyProcess | None = None
         self._catching_up: asyncio.Task[None] | None = None
+        self._opening = asyncio.Lock()
 
     @property
     def _is_open(self) -> bool:
         return self._process is not None and not self._process.exited.is_set()
 
     async def open(self) -> Terminal:
+        async with self._opening:
+            return await self._open()
+
+    async def _open(self) -> Terminal:
         conversation, leg = self._conversation, self._conversation.leg
         if not (leg.resume_arguments and (session := conversation.status.session_id)):
             raise Refusal(f"There is no session that {leg.name} could open in a terminal.")
@@ -46,9 +51,10 @@ class AgentInterface(ContextProvider):
         return terminal
 
     async def before_message(self) -> None:
-        if self._is_open:
-            name = self._conversation.leg.name
-            raise Refusal(f"{name} has this conversation open in the terminal. Quit it there first.")
+        async with self._opening:
+            if self._is_open:
+                name = self._conversation.leg.name
+                raise Refusal(f"{name} has this conversation open in the terminal. Quit it there first.")
         if self._catching_up:
             await asyncio.wait([self._catching_up])
 
