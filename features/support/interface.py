@@ -41,15 +41,17 @@ def _parameters(name, target):
 
 def legs():
     yield from (f"tripod.legs.{name}" for name in tripod.legs.__all__)
-    for found in pkgutil.iter_modules(tripod.legs.__path__, "tripod.legs."):
+    for found in pkgutil.walk_packages(tripod.legs.__path__, "tripod.legs."):
         module = import_module(found.name)
         for name, value in vars(module).items():
             is_defined_here = getattr(value, "__module__", None) == found.name
-            if name.startswith("_") or not (is_defined_here or name.isupper()):
+            is_offered = is_defined_here or name.isupper() or name in getattr(module, "__all__", ())
+            if name.startswith("_") or not is_offered:
                 continue
             yield (full := f"{found.name}.{name}")
             if inspect.isclass(value):
-                yield from (f"{full}.{member}" for member in vars(value) if not member.startswith("_"))
+                members = {*dir(value), *vars(value)}
+                yield from (f"{full}.{member}" for member in members if not member.startswith("_"))
             if inspect.isfunction(value) or hasattr(value, "__dataclass_fields__"):
                 yield from _parameters(full, value)
 

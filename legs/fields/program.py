@@ -1,0 +1,125 @@
+"""Where an agent comes from, and how it starts and logs in."""
+
+import shlex
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tripod.legs.gate import Door
+from tripod.legs.mcp import Server
+from tripod.legs.trust import Survey
+
+
+@dataclass(frozen=True)
+class Adapter:
+    """An npm package, pinned in nix/adapters, that makes an agent speak ACP."""
+
+    package: str
+    program: str
+    override_variable: str
+
+
+@dataclass(frozen=True)
+class Programs:
+    """What the roster found for one leg."""
+
+    agent: Path
+    # The Node to run `agent` with, when it is a Node script that PATH's own Node cannot run.
+    agent_node: Path | None = None
+    # The whole command that starts the adapter.
+    adapter: tuple[str, ...] = ()
+
+    @property
+    def agent_command(self) -> tuple[str, ...]:
+        return (str(self.agent_node), str(self.agent)) if self.agent_node else (str(self.agent),)
+
+
+@dataclass(frozen=True)
+class Launch:
+    programs: Programs
+    # An owner-only folder for the plan's files, which lasts as long as the process.
+    scratch: Path
+    # Random, and new for each process.
+    secret: str
+    # The environment that the plan's own is laid over.
+    inherited: Mapping[str, str] = field(default_factory=dict, repr=False)
+    # Whether to load the leg's extension, and where its gate is to ask, if it is to load one.
+    extended: bool = False
+    door: Door | None = None
+    servers: tuple[Server, ...] = ()
+    # Tripod's own tools, by server and name. They need no permission.
+    own_tools: tuple[tuple[str, str], ...] = ()
+    # The names in the project's .mcp.json, which the agent must not start by itself; None if not known.
+    project_servers: tuple[str, ...] | None = None
+    # What the project's folder supplies. Unless that is trusted, the plan must keep it from running.
+    survey: Survey = field(default_factory=Survey)
+    trusted: bool = False
+    sandboxed: bool = False
+    # The variables that the sandbox took out of `inherited`. The user's own MCP servers may name them.
+    withheld: Mapping[str, str] = field(default_factory=dict, repr=False)
+
+    @property
+    def added_variables(self) -> Mapping[str, str]:
+        """Those that the agent will take from its own settings."""
+        return self.survey.variables if self.trusted else self.survey.kept_variables
+
+    @property
+    def first_options(self) -> Mapping[str, str]:
+        return self.survey.options if self.trusted else self.survey.kept_options
+
+    def plan_with_adapter(self, agent_variable: str, *arguments: str) -> "LaunchPlan":
+        """Runs the adapter, and names the agent to it in this environment variable."""
+        programs = self.programs
+        if programs.agent_node is None and not arguments:
+            return LaunchPlan(programs.adapter, {agent_variable: str(programs.agent)})
+        # An adapter takes one program, and putting our Node on PATH would leak it into the agent's shell.
+        script = f'#!/bin/sh\nexec {shlex.join((*programs.agent_command, *arguments))} "$@"\n'
+        starter = File(self.scratch / programs.agent.name, script, executable=True)
+        return LaunchPlan(programs.adapter, {agent_variable: str(starter.path)}, (starter,))
+
+
+@dataclass(frozen=True)
+class File:
+    path: Path
+    text: str
+    executable: bool = False
+
+
+@dataclass(frozen=True)
+class LaunchPlan:
+    command: tuple[str, ...]
+    environment: Mapping[str, str] = field(default_factory=dict)
+    files: tuple[File, ...] = ()
+    # Variables that the user's own environment overrides.
+    defaults: Mapping[str, str] = field(default_factory=dict)
+    # Symbolic links to make, each with its target.
+    links: Mapping[Path, Path] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class ScriptedSetup:
+    """Points an agent at a local Anthropic Messages server and keeps it off the network."""
+
+    environment: Mapping[str, str]
+    files: tuple[File, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProgramFields:
+    # A name to look for, or a path.
+    binary: str
+    homepage: str = ""
+    # The agent's own npm package; its tested version is in nix/agents.json.
+    package: str = ""
+    adapter: Adapter | None = None
+    launch: Callable[[Launch], LaunchPlan]
+    # Arguments to the binary that log the user in; None leaves it to what `initialize` answers.
+    login_arguments: tuple[str, ...] | None = None
+    login_hint: str = ""
+    # Arguments that ask the binary, at no cost, whether it is logged in; and how to read its output.
+    login_check: tuple[str, ...] = ()
+    is_logged_in: Callable[[str], bool | None] = lambda output: None
+    # Takes the model's address and a throw-away home.
+    scripted: Callable[[str, Path], ScriptedSetup] | None = None
+    # For an agent on another machine: where it works there, or "" for the same path as here.
+    remote_folder: str | None = None
