@@ -18,6 +18,7 @@ from tripod.app.conversation.model.entries import Message, Notice
 from tripod.app.conversation.model.errors import Refusal
 from tripod.app.conversation.model.events import Place
 from tripod.app.settings.project import NAME
+from tripod.app.settings.settings import Settings
 from tripod.app.store.schema import StoreError
 from tripod.legs.tools import ToolCall
 
@@ -34,14 +35,13 @@ class Checker(Observer):
         records: Records,
         commands: ProjectCommands,
         watcher: Watcher,
-        fallback: str,
+        settings: Settings,
     ) -> None:
-        """`fallback` is config.toml's check, which is only for comparisons."""
         self._conversation = conversation
         self._records = records
         self._commands = commands
         self._watcher = watcher
-        self._fallback = fallback if conversation.summary.comparison else ""
+        self._settings = settings
         self._task: asyncio.Task[None] | None = None
         self._has_acted = self._awaits_trust = False
         self._attempts = 0
@@ -103,7 +103,8 @@ class Checker(Observer):
         return self._task
 
     async def _command(self) -> str:
-        return await self._commands.command(self._conversation, "check") or self._fallback
+        fallback = self._settings.check if self._conversation.summary.comparison else ""
+        return await self._commands.command(self._conversation, "check") or fallback
 
     async def _check(self, earlier: asyncio.Task[None] | None, asked: bool) -> None:
         if earlier:

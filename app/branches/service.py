@@ -62,7 +62,7 @@ class Branches:
         self.merger = Merger(records, transactions)
         self.mover = Mover(creator, transactions)
         self.hook_of = cache(lambda one: WorktreeHook(one, records, creator, setup, watcher))
-        self.checker_of = cache(lambda one: Checker(one, records, commands, watcher, settings.check))
+        self.checker_of = cache(lambda one: Checker(one, records, commands, watcher, settings))
         self._tasks: set[asyncio.Task[Any]] = set()
 
     async def start(self) -> None:

@@ -12,6 +12,7 @@ from tripod.app.branches.service import Branches
 from tripod.app.cli.home import Home, own_command
 from tripod.app.cli.hook_order import hooks_for
 from tripod.app.cli.listening import ListenOptions
+from tripod.app.cli.reloading import apply_settings
 from tripod.app.compare.comparisons import Comparisons
 from tripod.app.conversation.registry import Conversations
 from tripod.app.conversation.reindexing import reindex
@@ -24,6 +25,7 @@ from tripod.app.safety.transactions import Transactions
 from tripod.app.sandbox.planning import Installation
 from tripod.app.sandbox.sandboxes import Sandboxes
 from tripod.app.sandbox.services import SandboxServices
+from tripod.app.settings.config_file import ConfigFile
 from tripod.app.settings.settings import Settings
 from tripod.app.store.purging import keep_purging
 from tripod.app.store.store import Store
@@ -54,6 +56,8 @@ class ServerConfig:
     warnings: tuple[str, ...] = ()
     # Started by `tripod ask`, to end when it is no longer needed.
     in_background: bool = False
+    # Those of `legs` that do not come from the settings, and are not built in.
+    plugins: Sequence[Leg] = ()
 
 
 @asynccontextmanager
@@ -124,9 +128,10 @@ async def running_app(config: ServerConfig, keys: Keys) -> AsyncIterator[AppCont
         cleanup.callback(asyncio.create_task(keep_purging(store, config.home.data / "attachments")).cancel)
         cleanup.callback(asyncio.create_task(safety.snapshot_registry.keep_pruning()).cancel)
 
-        yield AppContext(
+        config_file = ConfigFile(home.config_file, settings)
+        context = AppContext(
             config.project,
-            config.home.config_file,
+            config_file,
             own_command(),
             keys,
             store,
@@ -141,9 +146,11 @@ async def running_app(config: ServerConfig, keys: Keys) -> AsyncIterator[AppCont
             sandboxes,
             terminals,
             interface_of,
-            settings,
             push,
             PairingCodes(config.reach.origins_for_devices(keys.port)),
             config.guide,
             config.warnings,
         )
+        config_file.on_change = partial(apply_settings, context, sandbox_services, config.plugins)
+        cleanup.callback(asyncio.create_task(config_file.watch()).cancel)
+        yield context

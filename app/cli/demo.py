@@ -18,7 +18,7 @@ from tripod.app.demo.scripted_home import scripted_environment
 from tripod.app.demo.tour import GUIDE, Tour
 from tripod.app.roster.installs import InstallError, install_agent
 from tripod.app.roster.roster import Roster
-from tripod.app.settings.settings import Settings
+from tripod.app.settings.settings import read_settings
 from tripod.legs import BUILT_IN, SMALLEST
 
 _SEARCH_PATH = "TRIPOD_AGENT_PATH"
@@ -35,12 +35,15 @@ def demo(installs: Path, port: int | None, open_browser: bool) -> int:
                 create_project(project, environment)
             except (OSError, subprocess.CalledProcessError) as error:
                 raise Problem(f"The demo needs git, which failed: {error}") from None
+            home = Home(root / "tripod" / "config.toml", root / "tripod", installs)
+            home.data.mkdir(mode=0o700)
+            home.config_file.write_text("list_sessions = false\n")
             serve(
                 ServerConfig(
-                    Home(root / "tripod" / "config.toml", root / "tripod", installs),
+                    home,
                     project,
                     BUILT_IN,
-                    Settings(list_sessions=False),
+                    read_settings(home.config_file),
                     search_environment=search_environment,
                     agent_environment=environment,
                     # Not the usual port, where the demo's cookie would replace the real one.

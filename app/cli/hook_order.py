@@ -9,6 +9,7 @@ from tripod.app.branches.service import Branches
 from tripod.app.conversation.conversation import Conversation
 from tripod.app.conversation.hooks import Hook
 from tripod.app.conversation.services import AgentServices
+from tripod.app.conversation.settings_watcher import SettingsWatcher
 from tripod.app.history.session_check import SessionCheck
 from tripod.app.history.session_maintenance import SessionMaintenance
 from tripod.app.safety.safety import Safety
@@ -47,7 +48,9 @@ def hooks_for(
         # After the rounds, which decide whether another follows.
         branches.checker_of(conversation),
         trust.watcher_of(conversation),
-        # Last, since it takes the secrets out of the environment that the others have settled.
+        # It takes the secrets out of the environment that the others have settled.
         *sandboxes.hooks_of(conversation),
+        # After the sandbox, which decides whether its settings count.
+        SettingsWatcher(conversation, services),
     ]
     return list(filter(None, hooks))

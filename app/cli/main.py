@@ -113,6 +113,7 @@ def _serve_project(
             reach=reach,
             open_browser=open_browser,
             in_background=in_background,
+            plugins=plugins.legs,
         )
     )
     return 0

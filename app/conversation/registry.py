@@ -121,6 +121,10 @@ class Conversations:
         machine = await self._store.read(lambda db: self._load(db, id))
         return self._open.get(id) or (self._keep(machine) if machine else None)
 
+    def offered(self) -> list[Conversation]:
+        """The new chats in which nothing has been done."""
+        return [one for one in self._open.values() if one.is_offered]
+
     def in_folder(self, folder: Path) -> list[Conversation]:
         """The open conversations whose project is this folder, inside it or around it."""
         return [one for one in self._open.values() if overlap(one.project, folder)]

@@ -27,6 +27,10 @@ class AgentServices:
     awake: set[str] = field(default_factory=set)
     pauses: Pauses = field(default_factory=Pauses)
 
+    def current(self, leg: Leg) -> Leg:
+        """As config.toml has it now. One that has left the file stays as it was."""
+        return next((one.leg for one in self.roster.candidates if one.leg.id == leg.id), leg)
+
     async def programs_of(self, leg: Leg) -> Programs:
         try:
             candidate = await self.roster.settled(leg.id)

@@ -9,17 +9,21 @@ from tripod.app.conversation.model.states import State, is_offered
 from tripod.app.conversation.model.status import Status
 from tripod.app.conversation.services import AgentServices
 from tripod.app.store.rows import Summary
+from tripod.legs.leg import Leg
 from tripod.legs.tools import ToolCall
 
 
 class ConversationView:
     def __init__(self, machine: ConversationState, services: AgentServices) -> None:
         self.id = machine.summary.id
-        self.leg = machine.leg
         self.project = Path(machine.summary.project)
         self.attachments = services.attachments_of(self.id)
         self._machine = machine
         self._services = services
+
+    @property
+    def leg(self) -> Leg:
+        return self._machine.leg
 
     @property
     def summary(self) -> Summary:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum
 from functools import partial
@@ -46,7 +47,9 @@ class Roster:
         self._surveyor = Surveyor(legs, self._cache, environment)
         self._surveying = asyncio.Lock()
         self._changed = asyncio.Event()
-        self._findings = tuple(Discovery(leg, adapter_ready=leg.adapter is None) for leg in legs)
+        self._look_due = asyncio.Event()
+        self._findings: tuple[Discovery, ...] = ()
+        self._keep_current_findings()
         self._installs: dict[Need, asyncio.Task[None]] = {}
         self._progress: dict[Need, str] = {}
         self._failures: dict[Need, str] = {}
@@ -61,16 +64,36 @@ class Roster:
 
     async def watch(self) -> None:
         while True:
+            self._look_due.clear()
             await self.refresh()
-            await asyncio.sleep(WATCH_SECONDS)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(WATCH_SECONDS):
+                    await self._look_due.wait()
 
     async def settled(self, leg_id: str) -> Candidate:
         """Look again, and wait for any install that this leg needs."""
-        place = {candidate.leg.id: index for index, candidate in enumerate(self.candidates)}[leg_id]
         await self.refresh()
-        while self.candidates[place].availability is Availability.INSTALLING:
+        while True:
+            candidate = {one.leg.id: one for one in self.candidates}[leg_id]
+            if candidate.availability is not Availability.INSTALLING:
+                return candidate
             await self._changed.wait()
-        return self.candidates[place]
+
+    def set_legs(self, legs: Sequence[Leg]) -> None:
+        """One that is new or has changed has no programs until the next look."""
+        self._surveyor.legs = tuple(legs)
+        self._keep_current_findings()
+        self._publish()
+        self._look_due.set()
+
+    def _keep_current_findings(self) -> None:
+        known = {finding.leg.id: finding for finding in self._findings}
+        self._findings = tuple(
+            known[leg.id]
+            if leg.id in known and known[leg.id].leg == leg
+            else Discovery(leg, adapter_ready=leg.adapter is None)
+            for leg in self._surveyor.legs
+        )
 
     async def retry(self) -> None:
         self._surveyor.nodes.forget()
@@ -91,6 +114,7 @@ class Roster:
         # One at a time, so that an older look never replaces a newer one.
         async with self._surveying:
             self.searched, self._findings = await asyncio.to_thread(self._surveyor.survey)
+            self._keep_current_findings()
 
     def _advance(self) -> None:
         for finding in self._findings:

@@ -32,14 +32,15 @@ class Discovery:
 
 class Surveyor:
     def __init__(self, legs: Sequence[Leg], cache: Path, environment: Mapping[str, str]) -> None:
-        self._legs = tuple(legs)
+        self.legs = tuple(legs)
         self._cache = cache
         self._environment = environment
         self.nodes = Nodes(cache, environment)
 
     def survey(self) -> tuple[tuple[Path, ...], tuple[Discovery, ...]]:
-        searched = agent_folders(self._legs, self._cache, self._environment)
-        return searched, tuple(self._examine(leg, searched) for leg in self._legs)
+        legs = self.legs
+        searched = agent_folders(legs, self._cache, self._environment)
+        return searched, tuple(self._examine(leg, searched) for leg in legs)
 
     def _examine(self, leg: Leg, searched: Sequence[Path]) -> Discovery:
         places = self._places(leg, searched)

@@ -77,7 +77,7 @@ class Checkpointer(LaunchHook, Observer):
         self._project = self._conversation.project
         self._snapshot_registry = snapshot_registry
         self.notes = AgentNotes(self._conversation.leg.gate, self._project)
-        self.enabled = snapshot_registry.enabled and not self._conversation.leg.is_remote
+        self._read_setting()
         self._turn: _Turn | None = None
         self._parent: Checkpointer | None = None
         self._commands: dict[str, WorkPeriod] = {}
@@ -89,8 +89,13 @@ class Checkpointer(LaunchHook, Observer):
         if left_open := self._conversation.status.checkpoint:
             self._recover(left_open)
 
+    def _read_setting(self) -> None:
+        """Between turns only."""
+        self.enabled = self._snapshot_registry.enabled and not self._conversation.leg.is_remote
+
     async def before_launch(self, launch: Launch) -> Launch:
         self._own_tools = self._conversation.leg.names_for(launch.own_tools)
+        self.notes = AgentNotes(self._conversation.leg.gate, self._project)
         self.notes.locate(launch.inherited)
         if self.enabled:
             self._conversation.spawn(self._warm_up())
@@ -191,6 +196,7 @@ class Checkpointer(LaunchHook, Observer):
         """A subagent can work on between turns."""
         if not self._turn:
             self._retry()
+            self._read_setting()
             leg = self._conversation.leg
             self._turn = turn = self._new_turn(Span(), self._conversation.turn)
             turn.period.reports_every_tool = leg.reports_every_tool

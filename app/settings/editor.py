@@ -19,7 +19,7 @@ class Editor:
         return _FIELD.sub(lambda field: values[field[1]], self.template)
 
 
-_KNOWN = {
+KNOWN_EDITORS = {
     "vscode": Editor("VS Code", "vscode://file{path}:{line}:{column}"),
     "vscodium": Editor("VSCodium", "vscodium://file{path}:{line}:{column}"),
     "cursor": Editor("Cursor", "cursor://file{path}:{line}:{column}"),
@@ -31,12 +31,12 @@ _KNOWN = {
 
 
 def editor_from(setting: str) -> Editor:
-    if known := _KNOWN.get(setting.lower()):
+    if known := KNOWN_EDITORS.get(setting.lower()):
         return known
     fields = set(_FIELD.findall(setting))
     if _SCHEME.match(setting) and {"path"} <= fields <= {"path", "line", "column"}:
         return Editor("your editor", setting)
     raise ValueError(
-        f"give one of {', '.join(_KNOWN)}, or an address with {{path}} and, if you like, {{line}} and "
+        f"give one of {', '.join(KNOWN_EDITORS)}, or an address with {{path}} and, if you like, {{line}} and "
         '{column}, such as "txmt://open?url=file://{path}&line={line}"'
     )

@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Self
 
@@ -21,7 +22,7 @@ from tripod.app.masking import secret_values
 from tripod.app.settings.approvals import Approvals
 from tripod.app.settings.editor import Editor, editor_from
 from tripod.app.settings.sandbox import SandboxSettings
-from tripod.app.settings.toml_file import read_toml, unknown_key
+from tripod.app.settings.toml_file import parse_toml, read_text, unknown_key
 from tripod.legs import BUILT_IN
 from tripod.legs.leg import Leg
 from tripod.legs.mcp import Server
@@ -118,6 +119,8 @@ class ServerSettings(BaseModel):
 
 
 class Settings(BaseModel):
+    """`ConfigFile` changes it in place, so read a value when it is needed."""
+
     model_config = ConfigDict(extra="forbid")
 
     sleep_after: Annotated[float, BeforeValidator(_seconds)] = Field(default=600, gt=0)
@@ -152,14 +155,26 @@ class Settings(BaseModel):
         legs = {
             leg.id: leg if self.extend_agents else leg.without_extension() for leg in (*BUILT_IN, *plugged_in)
         }
-        return list((legs | {id: agent.leg(id) for id, agent in self.agents.items()}).values())
+        return list(
+            (legs | {id: _leg_of(id, agent.model_dump_json()) for id, agent in self.agents.items()}).values()
+        )
+
+
+@cache
+def _leg_of(id: str, entry: str) -> Leg:
+    """An entry that has not changed keeps its leg, so that its agents are not restarted."""
+    return AgentSettings.model_validate_json(entry).leg(id)
 
 
 def read_settings(path: Path) -> Settings:
-    return read_toml(path, Settings, _mistake)
+    return parse_settings(path, read_text(path))
 
 
-def _mistake(error: ErrorDetails) -> str:
+def parse_settings(path: Path, text: str) -> Settings:
+    return parse_toml(str(path), text, Settings, mistake_in)
+
+
+def mistake_in(error: ErrorDetails) -> str:
     key = ".".join(map(str, error["loc"])).removesuffix(".[key]")
     if error["loc"][0] == "sandbox":
         key = ".".join(map(str, error["loc"][:2]))
@@ -168,7 +183,7 @@ def _mistake(error: ErrorDetails) -> str:
     if error["type"] == "model_type":
         return f"{key} must be a table, under a heading like [{error['loc'][0]}.NAME]."
     if error["type"] == "missing":
-        return f'{key} is missing. Add it, like command = ["gemini", "--acp"].'
+        return f'{key} is missing. Add it, like command = ["goose", "acp"].'
     if error["type"] != "extra_forbidden":
         return f"{key}: {error['msg'].removeprefix('Value error, ')}."
     if len(error["loc"]) > 1 and error["loc"][-1] in Settings.model_fields:

@@ -36,9 +36,7 @@ class Team:
             lambda conversation: Child(conversation, child_conversations.safety, store.notifier)
         )
 
-    def new_toolbox(self, conversation: Conversation) -> Toolbox | None:
-        if not self._settings.tools or conversation.leg.is_remote:
-            return None
+    def new_toolbox(self, conversation: Conversation) -> Toolbox:
         safety = self.child_conversations.safety
         delegator = DelegateTool(conversation, self.child_conversations, self.as_child)
         handlers = Handlers(
@@ -47,6 +45,7 @@ class Team:
             delegator,
             partial(run_outside, conversation, safety.auditor_of(conversation)),
             partial(safety.is_sandboxed, conversation),
+            lambda: self._settings.tools and not conversation.leg.is_remote,
         )
         return Toolbox(conversation, self.tools, handlers)
 

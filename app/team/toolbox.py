@@ -45,6 +45,7 @@ class Handlers:
     delegate: DelegateTool
     run_outside: Callable[[RunOutside], Awaitable[str]]
     is_sandboxed: Callable[[], bool]
+    is_enabled: Callable[[], bool]
 
 
 class Toolbox(LaunchHook, Observer):
@@ -56,6 +57,8 @@ class Toolbox(LaunchHook, Observer):
         self._calls: set[asyncio.Task[str]] = set()
 
     async def before_launch(self, launch: Launch) -> Launch:
+        if not self._handlers.is_enabled():
+            return launch
         is_sandboxed = self._handlers.is_sandboxed()
         self.tools = SANDBOX_TOOLS if is_sandboxed else TOOLS
         servers = (*launch.servers, self._service.admit(self, on_own_port=is_sandboxed))

@@ -42,6 +42,7 @@ async def new_chat(request: Request) -> Response:
     left = urlsplit(request.headers.get("referer", "")).path.removeprefix("/c/")
     if not form.get("replaces") and (conversation := await context.conversations.get(left)):
         conversation.sleep_if_unused()
+    await context.config_file.refresh()
     await context.roster.refresh()
     leg = ready_leg(context, form["agent"]) if form.get("agent") else None
     if leg and (old := await context.conversations.get(form.get("replaces", ""))):
@@ -57,6 +58,7 @@ async def retry_installs(request: Request) -> Response:
 async def send(request: Request) -> Response:
     conversation, form = await conversation_of(request), await form_of(request)
     id, text = text_in(form, "id"), form.get("text", "")
+    await context_of(request).config_file.refresh()
     files = await attached(conversation, form.get("attachments", "").split())
     if not all(file.is_image for file in files):
         require_local(conversation.leg, "attaching anything but an image")

@@ -51,6 +51,7 @@ async def ask(request: Request) -> Response:
     message_id, text = text_in(form, "id"), text_in(form, "text")
     environment = environment_in(form)
     approvals = approvals_in(form["approvals"]) if form.get("approvals") else None
+    await context.config_file.refresh()
     asks = request.app.state.asks = getattr(request.app.state, "asks", None) or _Asks()
     async with asks.sending:
         if form.get("conversation"):
@@ -91,6 +92,7 @@ async def make_branch(request: Request) -> Response:
         text_in(form, "branch"),
         form.get("base", ""),
     )
+    await context.config_file.refresh()
     require_local(await _leg(context, form.get("agent", "")), "working on a branch")
     branches, owner = context.branches, f"branch {text_in(form, 'id')}"
     if inside := branches.records.at(project):

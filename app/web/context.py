@@ -20,6 +20,7 @@ from tripod.app.push.service import Push
 from tripod.app.roster.roster import Availability, Roster
 from tripod.app.safety.safety import Safety
 from tripod.app.sandbox.sandboxes import Sandboxes
+from tripod.app.settings.config_file import ConfigFile
 from tripod.app.settings.settings import Settings
 from tripod.app.store.rows import ConversationRow, Summary
 from tripod.app.store.store import Store
@@ -49,7 +50,7 @@ class Guide:
 @dataclass
 class AppContext:
     project: Path
-    config_file: Path
+    config_file: ConfigFile
     # What the user types to run Tripod.
     command: str
     keys: Keys
@@ -65,12 +66,15 @@ class AppContext:
     sandboxes: Sandboxes
     terminals: Terminals
     interface_of: Callable[[Conversation], AgentInterface]
-    settings: Settings
     push: Push
     pairing: PairingCodes
     guide: Guide | None = None
     warnings: tuple[str, ...] = ()
     closing: bool = False
+
+    @property
+    def settings(self) -> Settings:
+        return self.config_file.settings
 
     def programs_of(self, leg_id: str) -> Programs | None:
         return next((one.programs for one in self.roster.candidates if one.leg.id == leg_id), None)
@@ -80,7 +84,8 @@ class AppContext:
         return {
             "project": project,
             "tripod_command": self.command,
-            "config_file": self.config_file,
+            "config_file": self.config_file.path,
+            "config_problem": self.config_file.problem,
             "guide": self.guide,
             "warnings": self.warnings,
             "candidates": self.roster.candidates,

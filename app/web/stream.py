@@ -23,6 +23,7 @@ from tripod.app.web.events import event_response
 from tripod.app.web.folds import fold_of
 from tripod.app.web.inputs import number_in
 from tripod.app.web.render.templates import parts_by_entry, render
+from tripod.app.web.setup_pages import SETUP_PAGES
 from tripod.app.web.transcript import fold_marker, side_by_side
 
 _REGIONS = ("header", "pending", "controls")
@@ -39,6 +40,7 @@ class View:
     project: str
     # The sidebar's revision, if another: it stays in the page when the conversation changes.
     listed: int | None = None
+    setup_page: str = ""
     _chat: Summary | None = None
     _status: Status | None = None
     _tabs: tuple[Tab, ...] | None = None
@@ -49,9 +51,11 @@ class View:
         listed, self.listed = since if self.listed is None else self.listed, None
         values = self.context.page_values(self.project)
         pieces = self._conversation(db, since) if self.conversation else []
-        if not self.conversation or (self._chat and is_blank(self._chat)):
+        if page_values := SETUP_PAGES.get(self.setup_page):
+            pieces.append(self._region(self.setup_page, values | page_values(self.context, db)))
+        elif not self.conversation or (self._chat and is_blank(self._chat)):
             pieces.append(self._region("roster", values | {"chat": self._chat}))
-        pieces += (self._region(name, values) for name in ("stored", "storage"))
+        pieces += (self._region(name, values) for name in ("stored", "storage", "config"))
         if summaries := db.summaries_since(listed):
             pieces.append(render("updates/conversations.html", recent=summaries))
         return "".join(pieces)
@@ -102,6 +106,7 @@ def _folds(db: ReadTransaction, chat: Summary, since: int, rows: list[EntryRow])
 async def stream(request: Request) -> Response:
     context, query = context_of(request), request.query_params
     view = View(context, number_in(query, "since"), query.get("conversation", ""), query.get("project", ""))
+    view.setup_page = query.get("setup", "")
     if "listed" in query:
         view.listed = number_in(query, "listed")
 

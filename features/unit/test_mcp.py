@@ -32,7 +32,7 @@ def list_in(folder, **servers):
 def open_with(leg_id, folder, *servers, journal=""):
     """Gives the core, its equipment, and the parameters that open its session."""
     core = Core(leg_id, folder)
-    mcp_session = McpSession(core.machine, Mock(), servers)
+    mcp_session = McpSession(core.machine, Mock(), lambda: servers)
     core.conversation.add_hooks([mcp_session])
     launcher = Launcher(folder, {"HOME": str(folder / "home")})
     trust = TrustWatcher(core.conversation, TrustStore(folder), Mock(), launcher)

@@ -29,7 +29,7 @@ const draw = async (text) => grow(text) || htmx.swap({ text, sourceElement: docu
 
 /** Resolves to how it ended: "answered", "cut", "fault", "left" or "outdated". */
 function listen(extra, signal) {
-  const query = new URLSearchParams({ since: revision, listed, conversation: page.conversation, project: page.project, ...extra });
+  const query = new URLSearchParams({ since: revision, listed, conversation: page.conversation, project: page.project, setup: page.setup, ...extra });
   return new Promise((resolve) => {
     const events = (source = new EventSource(`/stream?${query}`));
     let silence;

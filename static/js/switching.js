@@ -5,7 +5,7 @@ import { here, isPageKept, openWith, turnTo } from "./showing.js";
 import { releaseTyping } from "./typeahead.js";
 
 // All that the server draws differently in two conversations' pages. The elements stay, since scripts listen to them.
-const PARTS = "header conversation-menu approvals older log welcome activity terminals pending start tray message controls new-chat-form compare stored";
+const PARTS = "header conversation-menu approvals older log welcome activity terminals pending start tray message controls new-chat-form open-settings compare stored";
 const CONVERSATION = /^\/c\/[^/]+$/;
 // After this, the browser's own signs of loading are better than none.
 const PATIENCE_MS = 2000;

@@ -17,7 +17,6 @@ class Activity:
         self.last_position = self._position_before = 0
         self._transcript = transcript
         self._status = status
-        self._history = leg.history
         self._prose: Entry[Prose] | None = None
         self._leading_space = ""
         # The open entry's text, if it came in one piece.
@@ -84,7 +83,7 @@ class Activity:
 
     def end_prose(self, outcome: str) -> None:
         """Finishes what was being said when the turn ended in this way."""
-        if self._prose and self._history and outcome in self._history.forgets_after:
+        if self._prose and self.tools.leg.history and outcome in self.tools.leg.history.forgets_after:
             self._transcript.finish(self._prose, forgotten=True)
             self._prose = None
         self.finish_prose()

@@ -30,7 +30,7 @@ class ContextRows:
     def __init__(
         self, leg: Leg, conversation: str, transcript: Transcript, status: Status, activity: Activity
     ) -> None:
-        self._leg = leg
+        self.leg = leg
         self._conversation = conversation
         self._transcript = transcript
         self._status = status
@@ -97,6 +97,6 @@ class ContextRows:
         status.session_id, status.session_start = session_id, entry.position - 1
         status.usage, status.briefed, status.has_images, status.overflowed_at = None, False, False, 0
         self._transcript.note_session(
-            SessionRow(self._leg.id, session_id, self._conversation, synced=self._transcript.now())
+            SessionRow(self.leg.id, session_id, self._conversation, synced=self._transcript.now())
         )
         return True

@@ -41,7 +41,7 @@ class Questions:
         send: Callable[[Outgoing], None],
         emit: Callable[[events.Event], None],
     ) -> None:
-        self._leg = leg
+        self.leg = leg
         self._transcript = transcript
         self._activity = activity
         self._send = send
@@ -53,7 +53,7 @@ class Questions:
 
     def ask(self, request_id: RequestId, method: str, params: Json) -> None:
         if method == _PERMISSION:
-            about = self._leg.asked_about(object_at(params, "toolCall"))
+            about = self.leg.asked_about(object_at(params, "toolCall"))
             choices = (
                 Choice(text_at(option, "optionId"), text_at(option, "name"), text_at(option, "kind"))
                 for option in objects_at(params, "options")
@@ -180,7 +180,7 @@ class Questions:
         self._emit(events.QuestionClosed(asked.for_event(), reply))
 
     def _call(self, about: Json) -> ToolCall:
-        return self._leg.read_tool(self._activity.tools.known(text_at(about, "toolCallId")), about)
+        return self.leg.read_tool(self._activity.tools.known(text_at(about, "toolCallId")), about)
 
     def _redraw(self, asked: _Asked) -> None:
         call = asked.call()

@@ -196,6 +196,11 @@ class ConversationState:
 
     # The life of a process
 
+    def use_leg(self, leg: Leg) -> None:
+        """Only while there is no process."""
+        self.leg = self.updates.leg = self.questions.leg = self._context.leg = self.activity.tools.leg = leg
+        self.summary = replace(self.summary, agent_name=leg.name, mark=leg.mark)
+
     def starting(self) -> None:
         self._dormant = State.STARTING
         self.status.mid_turn, self.status.starting_since = self.leg.mid_turn, None

@@ -56,7 +56,7 @@ class _Run:
 
 class ToolCalls:
     def __init__(self, leg: Leg, transcript: Transcript, project: str) -> None:
-        self._leg = leg
+        self.leg = leg
         self._transcript = transcript
         self._seen = SeenFiles(project)
         self._calls: dict[str, _Call] = {}
@@ -92,7 +92,7 @@ class ToolCalls:
         if is_new or not call:
             self._calls.pop(id, None)
             call = self._calls[id] = _Call(ToolCall(), turn, at_stop=ToolCall() if self._stopping else None)
-        before, call.whole = call.whole, self._leg.read_tool(call.whole, update)
+        before, call.whole = call.whole, self.leg.read_tool(call.whole, update)
         if call.whole.status == "completed" and before.status != "completed":
             call.whole = self._seen.complete(call.whole)
         if is_new and call.whole.plan is None:

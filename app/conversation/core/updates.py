@@ -34,7 +34,7 @@ class Updates:
         questions: Questions,
         context: ContextRows,
     ) -> None:
-        self._leg = leg
+        self.leg = leg
         self._transcript = transcript
         self._status = status
         self._activity = activity
@@ -68,7 +68,7 @@ class Updates:
 
     def handle(self, update: Json) -> None:
         kind = text_at(update, "sessionUpdate")
-        if self._status.apply_update(self._leg, update, in_session=self.turns is not None):
+        if self._status.apply_update(self.leg, update, in_session=self.turns is not None):
             if kind == "available_commands_update":
                 self.knows_commands = True
                 if self.turns:
@@ -78,7 +78,7 @@ class Updates:
             self._replay.append(update)
         else:
             self.handle_content(update)
-        if self.turns and self._leg.ends_step and self._leg.ends_step(update):
+        if self.turns and self.leg.ends_step and self.leg.ends_step(update):
             self.turns.step_ended()
 
     def handle_content(self, update: Json) -> None:
@@ -112,13 +112,13 @@ class Updates:
             self._heard(may_begin_turn=is_announced)
         self._activity.use_tool(update)
         self._questions.tool_changed(id)
-        if self.turns and (read := self._leg.read_wakeups):
+        if self.turns and (read := self.leg.read_wakeups):
             self._status.wakeups = read(self._status.wakeups, self._activity.tools.known(id), update)
         if self.turns:
             self.turns.emit(events.ToolChanged(id, self._activity.tools.known(id)))
 
     def _handle_adapter_text(self, update: Json) -> bool:
-        leg, text = self._leg, text_at(update, "content", "text")
+        leg, text = self.leg, text_at(update, "content", "text")
         if self._prologue and text == self._prologue:
             self._prologue = ""
         elif self.turns and (error := leg.model_error(update)):
@@ -145,13 +145,13 @@ class Updates:
     def _retract_recovery(self) -> None:
         entry = self._interlude
         is_last = entry and entry.position == self._transcript.last_position
-        if entry and is_last and (text := self._leg.failed_interludes.get(entry.body.text)):
+        if entry and is_last and (text := self.leg.failed_interludes.get(entry.body.text)):
             self._transcript.change(entry, Prose(text), open=False)
 
     def _is_interlude(self, text: str) -> bool:
-        if self._leg.queue_interlude and self._leg.queue_interlude.fullmatch(text):
+        if self.leg.queue_interlude and self.leg.queue_interlude.fullmatch(text):
             return bool(self.turns and self.turns.match_queue_interlude())
-        return bool(self._leg.interludes and self._leg.interludes.fullmatch(text))
+        return bool(self.leg.interludes and self.leg.interludes.fullmatch(text))
 
     def _say(self, kind: Kind, update: Json) -> None:
         content = object_at(update, "content")
@@ -181,7 +181,7 @@ class Updates:
     def _report_unknown(self, kind: str, update: Json) -> None:
         if (self._transcript.turn, kind) not in self._unknown_kinds:
             self._unknown_kinds.add((self._transcript.turn, kind))
-            text = f"{self._leg.name} sent an update that Tripod cannot show ({kind or 'no kind'})."
+            text = f"{self.leg.name} sent an update that Tripod cannot show ({kind or 'no kind'})."
             self._transcript.notify(
                 Notice(text, output=json.dumps(update, ensure_ascii=False)[:_UNKNOWN_SHOWN])
             )

@@ -1,7 +1,7 @@
 """Gives a conversation's agent its MCP servers and Tripod's extension, and finds out what came of them."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -17,7 +17,7 @@ from tripod.app.masking import ValueMasker
 from tripod.app.mcp.resolver import servers_for
 from tripod.app.mcp.status import ServerStatus, updated
 from tripod.app.mcp.status_probe import StatusProbe
-from tripod.legs.leg import Launch
+from tripod.legs.leg import Launch, Leg
 from tripod.legs.mcp import Attached, Finding, Report, Server, secrets_of
 from tripod.legs.wire import Json
 
@@ -28,20 +28,25 @@ _EARLY_PAUSES = (0.5,) * 10 + (2,) * 35
 class McpSession(Observer):
     _launch: Launch
 
-    def __init__(self, machine: ConversationState, writer: Writer, configured: Iterable[Server]) -> None:
+    def __init__(
+        self, machine: ConversationState, writer: Writer, configured: Callable[[], Iterable[Server]]
+    ) -> None:
         self._machine = machine
-        self._leg = machine.leg
         self._status = machine.status
         self._writer = writer
-        self._configured = tuple(configured)
+        self._configured = configured
         self._project = Path(machine.summary.project)
         self._status_probe: StatusProbe | None = None
         self._heard: list[Finding] = []
         self._withheld: set[str] = set()
         self._due = asyncio.Event()
 
+    @property
+    def _leg(self) -> Leg:
+        return self._machine.leg
+
     async def prepare(self, launch: Launch) -> Launch:
-        servers, status = servers_for(launch, self._configured), self._status
+        servers, status = servers_for(launch, tuple(self._configured())), self._status
         status.extension, self._heard, self._withheld = ExtensionState.ABSENT, [], set()
         status.servers = tuple(ServerStatus(one.name, one.origin, dropped=one.dropped) for one in servers)
         self._launch = replace(launch, extended=self._leg.extension is not None, servers=servers)

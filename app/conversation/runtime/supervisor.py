@@ -52,7 +52,7 @@ class Supervisor:
             self.end,
             lambda: services.environment_of(machine.summary, machine.status),
         )
-        self.mcp_session = McpSession(machine, self.writer, services.settings.mcp_servers())
+        self.mcp_session = McpSession(machine, self.writer, services.settings.mcp_servers)
         hooks.add([self.mcp_session])
         self._hooks = hooks
         self._machine = machine
@@ -65,6 +65,7 @@ class Supervisor:
 
     def wake(self) -> None:
         if self._machine.state in (State.ASLEEP, State.FAILED):
+            self._machine.use_leg(self._services.current(self._machine.leg))
             self._machine.starting()
             self._started = asyncio.Event()
             self._life = self._spawn(self._live())

@@ -1,0 +1,3 @@
+// What the pages about Tripod itself do.
+import "./page.js";
+import "./setup/settings.js";
