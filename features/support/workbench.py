@@ -25,6 +25,7 @@ from tripod.app.safety.transactions import Transactions
 from tripod.app.safety.undo import Scope, Undo
 from tripod.app.settings.settings import Settings
 from tripod.app.store.store import Store
+from tripod.app.terminal.terminals import Terminals
 from tripod.app.trust.service import TrustService
 from tripod.app.workspace.checkpoints import restoring
 from tripod.legs.tools import ToolCall
@@ -58,6 +59,7 @@ class Workbench:
             launcher,
             trust,
             unused_sandboxes(self.home, safety, self.conversations, self.store),
+            Terminals(launcher, self.store.notifier.notify),
         )
         self.comparisons = Comparisons(self.home, self.store, self.conversations, safety, self.branches)
         self.conversations.leg_for = lambda summary: LEGS[summary.leg]
