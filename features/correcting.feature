@@ -20,6 +20,7 @@ Feature: Correcting in place
     When I press "Undo its files"
     And I press "Undo"
     Then the project has no "fence.txt"
+    And there is no "Undo its files" button
     When I press "Return to that turn"
     Then the message "@@say The fence is blue" is marked "Abandoned"
     When I have been told "Back again"

@@ -415,6 +415,10 @@ class Conversation(ConversationView):
         async with self._sending:
             await self._session_sync.return_to(entry_id)
 
+    async def set_rewind_files(self, entry_id: int, *, changed: bool) -> None:
+        """Whether the turns that this `rewind` entry took back still have files to undo."""
+        await self._session_sync.set_rewind_files(entry_id, changed=changed)
+
     async def _come_to_rest(self) -> None:
         if self.state in MID_TURN or self._machine.outbox:
             await self.stop()

@@ -2,10 +2,12 @@
 
 import asyncio
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from tripod.app.conversation.conversation import Conversation
 from tripod.app.conversation.model.changes import Changed
+from tripod.app.conversation.model.context_change import ContextChange
 from tripod.app.conversation.model.entries import Message, read_body
 from tripod.app.conversation.model.errors import Refusal
 from tripod.app.safety.checkpointer import Checkpointers
@@ -15,6 +17,7 @@ from tripod.app.safety.transactions import Transactions
 from tripod.app.store import queries
 from tripod.app.store.read_transaction import ReadTransaction
 from tripod.app.store.rows import EntryRow
+from tripod.app.store.schema import StoreError
 from tripod.app.store.store import Store
 from tripod.app.workspace.checkpoints.restoring import RestoreStep, combined, plan_undo
 
@@ -108,3 +111,15 @@ class Undo:
             )
             files = await transactions.prepare(snapshots, steps)
             await transactions.apply(self.conversation, Changed(files, deed=action))
+            # The files are undone all the same.
+            with suppress(StoreError):
+                await self._update_rewinds()
+
+    async def _update_rewinds(self) -> None:
+        """Each offers to undo its turns' files only while there is something to undo."""
+        id = self.conversation.id
+        for row in await self.store.read(lambda db: queries.entries_after(db, id, 0, "rewind")):
+            if isinstance(body := read_body(row), ContextChange) and body.left_status:
+                changed = bool(await self.plan(await self.changes(Scope(row.id))))
+                if changed != body.changed_files:
+                    await self.conversation.set_rewind_files(row.id, changed=changed)

@@ -7,13 +7,14 @@ import pytest
 
 from features.support.core import Core
 from tripod.app.conversation.core.going_back import GoingBack
-from tripod.app.conversation.model.entries import Message
+from tripod.app.conversation.model.entries import Changed, Message
 from tripod.app.conversation.model.errors import Refusal
 from tripod.app.conversation.model.transitions import Delivery
 from tripod.app.history.corrections import Correction
 from tripod.app.history.handover import reworded
 from tripod.app.team.checklist import ChecklistTool
 from tripod.app.web.render.templates import render
+from tripod.app.workspace.checkpoints.versions import FileChange
 from tripod.legs.tools import Step
 
 
@@ -31,9 +32,9 @@ def turn(core, message, *, news="", step=""):
     return "\n".join(block["text"].strip() for block in request.params["prompt"])
 
 
-def going_back(core):
+def going_back(core, changes=()):
     plan = next(iter(core.rows("plan")), None)
-    return GoingBack(core.machine.transcript, core.machine.status, core.rows("user"), set(), plan)
+    return GoingBack(core.machine.transcript, core.machine.status, core.rows("user"), changes, plan)
 
 
 def edit(core, number):
@@ -48,6 +49,17 @@ def test_only_a_checklist_from_before_the_message_goes_with_its_edit(later_step,
     turn(core, "B", step=later_step)
     prompt = edit(core, 1)
     assert ("Paint" in prompt, prompt.count("Your checklist")) == (False, reminders)
+
+
+@pytest.mark.parametrize(("last", "is_offered"), [("third", True), ("first", False)])
+def test_files_that_were_undone_before_an_edit_are_not_offered_again(last, is_offered):
+    core = Core("plain").open()
+    turn(core, "A")
+    (message,) = core.rows("user")
+    versions = [("first", "second"), ("second", last)]
+    changes = [(message.turn, Changed((FileChange("a.txt", old, new),))) for old, new in versions]
+    going_back(core, changes).take_back(message, None, 0, "Edited.")
+    assert core.bodies("rewind")[0].changed_files is is_offered
 
 
 def test_news_that_went_with_turns_taken_back_goes_again_once():

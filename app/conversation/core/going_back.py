@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from tripod.app.conversation.core.transcript import Entry, Transcript
 from tripod.app.conversation.model.context_change import ContextChange
-from tripod.app.conversation.model.entries import Message, read_body
+from tripod.app.conversation.model.entries import Changed, Message, read_body
 from tripod.app.conversation.model.prompt_text import NEWS_OPENING, is_checklist
 from tripod.app.conversation.model.status import Carried, Status
 from tripod.app.conversation.model.transitions import Delivery
@@ -31,21 +31,21 @@ def in_context(messages: Iterable[EntryRow]) -> list[EntryRow]:
 
 
 class GoingBack:
-    """`messages` are all of the conversation's, and `changing_turns` are the turns that changed files."""
+    """`messages` are all of the conversation's, and so are `changes`, each with its turn."""
 
     def __init__(
         self,
         transcript: Transcript,
         status: Status,
         messages: Sequence[EntryRow],
-        changing_turns: set[int],
+        changes: Sequence[tuple[int, Changed]],
         plan: EntryRow | None,
     ) -> None:
         self._transcript = transcript
         self._status = status
         self._messages = messages
         self._current = in_context(messages)
-        self._changing_turns = changing_turns
+        self._changes = changes
         self._plan = plan
 
     def first_from(self, position: int) -> EntryRow | None:
@@ -100,9 +100,16 @@ class GoingBack:
                 ).to_json(),
                 left_messages=tuple(row.id for row in self._current),
                 taken_back=len(messages),
-                changed_files=any(row.turn in self._changing_turns for row in messages),
+                changed_files=self._left_changes({row.turn for row in messages}),
             )
         self._mark(messages, self._transcript.add("rewind", body).position)
+
+    def _left_changes(self, turns: set[int]) -> bool:
+        """An undo within those turns may have put every file back."""
+        files = [
+            file for turn, body in self._changes if turn in turns for file in (*body.files, *body.others)
+        ]
+        return {file.path: file.old for file in reversed(files)} != {file.path: file.new for file in files}
 
     def _mark(self, messages: Iterable[EntryRow], abandoned_at: int) -> None:
         for entry in map(Entry.from_row, messages):

@@ -13,6 +13,7 @@ from tripod.app.conversation.core import replay_rows
 from tripod.app.conversation.core.going_back import GoingBack
 from tripod.app.conversation.core.replay_diff import COMPARED_KINDS, Difference, compare, read_known
 from tripod.app.conversation.core.state_machine import ConversationState
+from tripod.app.conversation.core.transcript import Entry
 from tripod.app.conversation.model.context_change import ContextChange
 from tripod.app.conversation.model.entries import Changed, Message, read_body
 from tripod.app.conversation.model.errors import Refusal
@@ -110,17 +111,24 @@ class SessionSync:
             going_back.return_to(row)
             await self._writer.now()
 
+    async def set_rewind_files(self, entry_id: int, *, changed: bool) -> None:
+        machine = self._machine
+        async with self.merging:
+            await self._writer.now()
+            row = await self._store.read(lambda db: db.entry(machine.summary.id, entry_id))
+            if row and isinstance(body := read_body(row), ContextChange) and body.left_status:
+                machine.transcript.change(
+                    Entry.from_row(row), replace(body, changed_files=changed), open=False
+                )
+                await self._writer.now()
+
     async def _going_back(self) -> GoingBack:
         def read(db: ReadTransaction) -> GoingBack:
-            changes = queries.entries_after(db, machine.summary.id, 0, "changes")
-            changing = {
-                row.turn
-                for row in changes
-                if isinstance(body := read_body(row), Changed) and (body.files or body.others)
-            }
+            rows = queries.entries_after(db, machine.summary.id, 0, "changes")
+            changes = [(row.turn, body) for row in rows if isinstance(body := read_body(row), Changed)]
             messages = queries.entries_after(db, machine.summary.id, 0, "user")
             plan = db.entry(machine.summary.id, machine.status.plan_entry)
-            return GoingBack(machine.transcript, machine.status, messages, changing, plan)
+            return GoingBack(machine.transcript, machine.status, messages, changes, plan)
 
         machine = self._machine
         await self._writer.now()
