@@ -382,6 +382,7 @@ class ConversationState:
         self.note_synced(self.status.session_id or self.updates.session_id, _WRITING_SECONDS)
         if outcome is not Outcome.FINISHED:
             self.held.pause()
+        self.status.last_turn_failed = outcome is Outcome.FAILED
         self.mark_unread(outcome)
 
     def _message_added(self, text: str) -> None:

@@ -159,6 +159,8 @@ class Status:
     seen_position: int | None = None
     # How many times in a row a failed check may go back to the agent by itself.
     fix_attempts: int = 0
+    # Unlike the summary's outcome, this stays once the user has looked.
+    last_turn_failed: bool = False
 
     @staticmethod
     def from_json(details: str) -> "Status":
