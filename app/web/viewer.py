@@ -63,7 +63,7 @@ async def file(request: Request) -> Response:
             return {"has_both": has_both, "image": f"{images}&{urlencode({'file': within})}"}
         lines = read_lines(project, found)
         if has_both and wants_preview:
-            return {"has_both": True, "document": document(lines, images, str(within.parent))}
+            return {"has_both": True, "document": document(lines, images, str(within))}
         return {"has_both": has_both, "excerpt": excerpt(path, lines, line)}
 
     def show(path: str) -> Response:

@@ -29,7 +29,7 @@ _IN_PROSE = (
 )
 _HAS_A_PLACE = re.compile(r"(?::|#L|, line |\()\d")
 _IN_CODE = re.compile(rf"(?P<path>[\w.~/@+\[\]()-]{{1,300}}+)(?:{_PLACE})?")
-_IN_LINK = re.compile(rf"(?:file://)?(?P<path>[^:#?\x00-\x1f]{{1,1000}}+)(?:{_PLACE}|#.*)?")
+_IN_LINK = re.compile(rf"(?:file://)?(?P<path>[^:#?\x00-\x1f]{{1,1000}}+)(?:{_PLACE}|#(?P<heading>.*))?")
 
 
 @dataclass(frozen=True)
@@ -37,11 +37,12 @@ class Mention:
     path: str
     line: int = 0
     column: int = 0
+    heading: str = ""
 
     @property
     def address(self) -> str:
         """Relative to the conversation's page, which knows the project."""
-        fields = {"file": self.path, "line": self.line, "column": self.column}
+        fields = {"file": self.path, "line": self.line, "column": self.column, "heading": self.heading}
         return "?" + urlencode({name: value for name, value in fields.items() if value}, safe="/")
 
 
@@ -72,7 +73,9 @@ def mention_in_link(address: str) -> Mention | None:
 
 
 def _mention(found: re.Match[str]) -> Mention:
-    return Mention(found["path"], int(found["line"] or 0), int(found.groupdict().get("column") or 0))
+    parts = found.groupdict("")
+    line, column = (int(parts.get(name) or 0) for name in ("line", "column"))
+    return Mention(parts["path"], line, column, parts.get("heading", ""))
 
 
 def _looks_like_a_file(path: str) -> bool:

@@ -10,7 +10,7 @@ from features.steps.accessibility import accessible
 from features.steps.switching import switch
 from features.support.remote import Remote
 from features.support.repositories import make_repository, write
-from features.support.waiting import eventually, eventually_equal
+from features.support.waiting import eventually_equal
 from tripod.app import PACKAGE_ROOT
 
 NUMBERS = "".join(f"number = {line}\n" for line in range(1, 301))
@@ -74,17 +74,17 @@ def test_a_tab_loads_on_first_use_and_asks_nothing_while_it_is_unseen(world, tab
             tab.page.evaluate("fetch(location).then(() => {})")
         return fetched.count("tree")
 
-    eventually(polls)
+    eventually_equal(lambda: polls() > 0, True)
     pane_tab(tab, "Changes").click()
     expect(tab.page.get_by_text("Nothing has changed.")).to_be_visible()
     assert {"changes.js", "changes.css"} < loaded()
     assert polls() == 0
     pane_tab(tab, "Files").click()
-    eventually(polls)
+    eventually_equal(lambda: polls() > 0, True)
     tab.page.evaluate("Object.defineProperty(document, 'hidden', { value: true, configurable: true })")
     assert polls() == 0
     tab.page.evaluate("delete document.hidden; document.dispatchEvent(new Event('visibilitychange'))")
-    eventually(polls)
+    eventually_equal(lambda: polls() > 0, True)
     tab.button("Close the pane").click()
     assert polls() == 0
 
@@ -107,7 +107,7 @@ def test_each_conversation_keeps_its_pane_and_a_change_of_tab_loses_nothing(worl
     expect(tab.page.get_by_label("Commit summary")).to_have_value("Raise the")
 
     def is_as_left():
-        expect(tab.page.get_by_role("option", name="total = 2")).to_be_visible()
+        expect(tab.page.get_by_role("option", name="1: total = 2")).to_be_visible()
         expect(search).to_have_value("total")
         eventually_equal(lambda: source(tab).evaluate("box => box.scrollTop"), 900)
 
@@ -157,8 +157,13 @@ def test_the_keys_walk_the_tree_and_it_follows_the_disk(world, tab, chat):
 
 def test_a_file_and_lines_reach_the_agent(world, tab, chat):
     keys = tab.page.keyboard
+    held = []
+    tab.page.route(re.compile("explorer.js"), lambda route: held.append(route))
     keys.press("Alt+s")
-    tab.page.get_by_role("searchbox", name="Search in files").fill("= 150")
+    keys.type("= 150\n")
+    # Playwright hands over a route only during a call.
+    eventually_equal(lambda: tab.page.title() and len(held), 1)
+    held[0].continue_()
     expect(tab.page.get_by_text("1 line in 1 file.")).to_be_visible()
     keys.press("ArrowDown")
     keys.press("Enter")
@@ -221,6 +226,46 @@ def test_previews_and_what_cannot_be_shown(world, tab, chat):
     expect(status).to_contain_text("500 lines in 1 file. The search stopped there, and more lines match.")
     tab.page.keyboard.type("stack")
     expect(status).to_have_text("No match. Too large or unreadable, so not searched: huge.png.")
+
+
+def test_a_match_or_a_heading_comes_into_view_and_results_keep_up(world, tab, chat):
+    filler = "text\n\n" * 99
+    guide = f"[down](#whats-next) [over](b.md#far)\n\n{filler}## What's next?\n\n{filler}"
+    wide = f"{'word ' * 40}needle{' word' * 9}"
+    write(world.project, {"wide.txt": wide, "docs/a.md": guide, "docs/b.md": f"{filler}## Far"})
+    tab.page.set_viewport_size({"width": 1920, "height": 800})
+    pane, results = tab.page.locator("#open-file"), tab.page.locator("#file-results")
+    for link, heading in {"down": "What's next?", "over": "Far"}.items():
+        go_to(tab, "a.md")
+        pane.get_by_role("link", name=link).click()
+        expect(pane.get_by_role("heading", name=heading)).to_be_in_viewport()
+    tab.page.keyboard.press("Alt+s")
+    tab.page.get_by_role("searchbox", name="Search in files").fill("needle")
+    expect(results.locator("mark")).to_be_in_viewport(ratio=0.99)
+    results.get_by_role("option").click()
+    eventually_equal(lambda: source(tab).evaluate("box => box.scrollLeft > 1000"), True)
+    chat.turn("@@write more.txt needle")
+    expect(results.get_by_role("option")).to_have_count(2)
+    expect(results.locator(".active")).to_contain_text("word needle")
+    pane_tab(tab, "Changes").click()
+    expect(tab.page.locator("#changes")).to_be_visible()
+    (world.project / "more.txt").unlink()
+    pane_tab(tab, "Files").click()
+    expect(results.get_by_role("option")).to_have_count(1)
+
+
+def test_a_phone_has_one_column_of_changes_and_the_pane_makes_way_for_the_terminal(world, tab, chat):
+    write(world.project, {"src/till.py": "total = 2\n"})
+    pairs = tab.page.locator("#changes .pair")
+    tab.button("Changes").click()
+    tab.button("Side by side").click()
+    expect(pairs).to_have_count(1)
+    tab.page.set_viewport_size({"width": 390, "height": 740})
+    expect(pairs).to_have_count(0)
+    expect(tab.page.locator("#changes-layout")).to_be_hidden()
+    tab.page.keyboard.press("Control+`")
+    expect(tab.page.locator("#terminal")).to_be_visible()
+    expect(tab.page.locator("#viewer")).to_be_hidden()
 
 
 def test_no_module_with_state_is_in_a_tabs_bundle_too():

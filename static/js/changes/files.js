@@ -7,7 +7,8 @@ import { recallObject, remember } from "../storage.js";
 const LAYOUT = "tripod:diff-layout";
 const MOST_VIEWED = 5000;
 
-export const isSplit = () => localStorage.getItem(LAYOUT) === "split";
+export const narrowScreen = matchMedia("(width <= 760px)");
+export const isSplit = () => !narrowScreen.matches && localStorage.getItem(LAYOUT) === "split";
 export const toggleLayout = () => localStorage.setItem(LAYOUT, isSplit() ? "" : "split");
 export const scope = () => find(document, "#changes")?.dataset.scope ?? "";
 

@@ -3,7 +3,7 @@ import { here, post, restoreKept, showChanges, showProblem } from "../conversati
 import { all, byId, closest, field, find, messageOf, parse } from "../shared/dom.js";
 import { fragment, latestOnly } from "../fragments.js";
 import { showComments } from "./comments.js";
-import { fileAround, forgetFiles, identity, isOpen, isSplit, prepareFiles, scope, setOpen, setViewed, shownFiles, toggleLayout, loadDiff } from "./files.js";
+import { fileAround, forgetFiles, identity, isOpen, isSplit, narrowScreen, prepareFiles, scope, setOpen, setViewed, shownFiles, toggleLayout, loadDiff } from "./files.js";
 import { hasParts, resetSelection, showSelection } from "./selection.js";
 
 const RENEWED = ["#changes-scope", "#changes-operation", "#commit-count", "#commit-form [name=listed]", "#commit-form [name=shown_at]", "#changes-foot .finishing"];
@@ -92,13 +92,19 @@ async function revert(button, file) {
   refresh();
 }
 
+function layOut() {
+  for (const one of shownFiles()) setOpen(one, isOpen(one));
+  prepare();
+}
+
+narrowScreen.addEventListener("change", () => find(viewer, "#changes") && layOut());
+
 viewer.addEventListener("click", ({ target }) => {
   const [button, file] = [closest(target, "button"), fileAround(target)];
   if (!button) return;
   if (button.matches("#changes-layout")) {
     toggleLayout();
-    for (const one of shownFiles()) setOpen(one, isOpen(one));
-    prepare();
+    layOut();
   } else if (button.matches("#fold-all")) {
     isAllFolded = !isAllFolded;
     for (const one of shownFiles()) setOpen(one, !isAllFolded);

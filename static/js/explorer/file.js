@@ -5,6 +5,7 @@ import { all, byId, closest, find, parse } from "../shared/dom.js";
 import { add, spanOf } from "./adding.js";
 import { Lines } from "./lines.js";
 import { patchChildren } from "./patching.js";
+import { scrollToPlace } from "./places.js";
 import { pathOf } from "./rows.js";
 
 const IMAGES_MS = 1000;
@@ -48,7 +49,7 @@ export class OpenFile {
     this.looks.cancel();
     this.draw(parse(markup));
     this.kept.set({ file: { ...query, file: this.path }, scrolls: { ...this.kept.now.scrolls, file: [0, 0] } });
-    find(this.element, "[aria-current]")?.scrollIntoView({ block: "center" });
+    if (this.body) scrollToPlace(this.body, query);
   }
 
   /** @param {DocumentFragment} fresh */

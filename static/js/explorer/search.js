@@ -2,6 +2,7 @@
 import { here } from "../conversation.js";
 import { latestOnly } from "../fragments.js";
 import { all, byId, closest, find, messageOf, parse } from "../shared/dom.js";
+import { patchChildren } from "./patching.js";
 import { pathOf, Rows } from "./rows.js";
 
 const PAUSE_MS = 200;
@@ -56,6 +57,7 @@ export class Search {
     const options = this.options.filter((one) => one.ariaPressed === "true").map((one) => one.dataset.option ?? "");
     this.kept.set({ search: this.box.value, options });
     this.stop();
+    this.rows.active?.classList.remove("active");
     this.timer = setTimeout(() => this.run(false), this.box.value ? pause : 0);
   }
 
@@ -64,10 +66,26 @@ export class Search {
     this.requests.cancel();
   }
 
+  /** Searches again for the same words, and keeps the user's place. */
+  async renew() {
+    if (!this.kept.now.search || !this.box.checkVisibility()) return;
+    await this.ask().catch((error) => this.show([messageOf(error)], []));
+  }
+
+  /** Resolves to false if another search took its place. */
+  async ask() {
+    const { search, options } = this.kept.now;
+    const markup = await this.requests.get(`${here()}/files/search`, [["q", search], ...options.map((name) => [name, ""])]);
+    if (!markup) return false;
+    const fresh = parse(markup);
+    this.show([...(find(fresh, "p")?.childNodes ?? [])], all(fresh, "[role=group]"));
+    return true;
+  }
+
   /** @param {boolean} isResuming */
   async run(isResuming) {
     if (!this.box.isConnected) return;
-    const { search, options } = this.kept.now;
+    const { search } = this.kept.now;
     const wasHidden = this.tree.element.hidden;
     this.tree.element.hidden = Boolean(search);
     if (!search) {
@@ -77,10 +95,7 @@ export class Search {
     }
     this.status.replaceChildren("Searching…");
     try {
-      const markup = await this.requests.get(`${here()}/files/search`, [["q", search], ...options.map((name) => [name, ""])]);
-      if (!markup) return;
-      const fresh = parse(markup);
-      this.show([...(find(fresh, "p")?.childNodes ?? [])], all(fresh, "[role=group]"));
+      if (!(await this.ask())) return;
       isResuming ? this.kept.restoreScroll("results", this.results) : this.results.scrollTo(0, 0);
     } catch (error) {
       this.show([messageOf(error)], []);
@@ -94,9 +109,10 @@ export class Search {
   show(summary, files) {
     if (!files.length && document.activeElement === this.results) this.box.focus();
     this.status.replaceChildren(...summary);
-    this.results.replaceChildren(...files);
+    patchChildren(this.results, files);
     this.results.hidden = !files.length;
     this.rows.pointAt(null);
+    this.rows.begin();
   }
 }
 

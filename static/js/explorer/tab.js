@@ -96,8 +96,10 @@ function show(markup, from) {
 export async function openTab(focus, from, isWanted) {
   const markup = await frame();
   if (!isWanted()) return false;
+  const wasDrawn = current();
   const shown = show(markup, from);
   const { search, file, kept } = shown;
+  if (wasDrawn) search.renew();
   // The key for Files, pressed in the open file, leads back to the tree.
   const toList = focus === "search" || (focus === "list" && file.element.contains(document.activeElement));
   shown.turnTo(kept.now.showsFile && !toList);
@@ -131,5 +133,9 @@ export async function openFile(query, from, isWanted) {
 for (const type of ["focus", "resize"]) addEventListener(type, () => current()?.follow());
 document.addEventListener("visibilitychange", () => current()?.follow());
 document.addEventListener("selectionchange", () => current()?.file.lines.takeSelection());
+// A search costs too much to repeat each second, so it waits for a turn's end or the user's return.
+const renewSearch = () => current()?.search.renew();
+addEventListener("focus", renewSearch);
+new MutationObserver(renewSearch).observe(byId("header"), { subtree: true, attributeFilter: ["data-conversation-state"] });
 // Nobody waits for the search of a tab that has been emptied.
 new MutationObserver(() => current() || explorer?.search.stop()).observe(panel, { childList: true });

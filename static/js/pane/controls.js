@@ -3,7 +3,7 @@ import { offer } from "../actions.js";
 import { onOpening } from "../dialogs.js";
 import { all, byId, closest, find, messageOf } from "../shared/dom.js";
 import { onArriving } from "../showing.js";
-import { close, paneState } from "./frame.js";
+import { close, isCovering, paneState } from "./frame.js";
 import { loadExplorer } from "./loading.js";
 import { resume, showChanges, showFile, showFiles } from "./opening.js";
 
@@ -13,7 +13,32 @@ const focused = () => closest(document.activeElement, "body *");
 /** @param {HTMLElement} button */
 const turnTo = (button) => resume(/** @type {import("./frame.js").Tab} */ (button.dataset.tab));
 
-offer({ files: () => showFiles("list", focused()), searchFiles: () => showFiles("search", focused()) });
+/**
+ * Keeps what is typed while the tab is on its way, which would otherwise change or send the message.
+ * @param {"list" | "search"} focus
+ */
+async function showFilesByKey(focus) {
+  const [waiting, typed] = [new AbortController(), /** @type {string[]} */ ([])];
+  const options = { capture: true, signal: waiting.signal };
+  /** @param {KeyboardEvent} event */
+  function hold(event) {
+    if (event.key === "Escape") return waiting.abort();
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    if (event.key.length === 1) typed.push(event.key);
+    else if (event.key === "Backspace") typed.pop();
+    else if (event.key !== "Enter") return;
+    event.preventDefault();
+    event.stopPropagation();
+  }
+  addEventListener("keydown", hold, options);
+  addEventListener("pointerdown", () => waiting.abort(), options);
+  const isShown = await showFiles(focus, focused());
+  waiting.abort();
+  if (!isShown || focus !== "search" || !typed.length) return;
+  Object.assign(byId("file-search"), { value: typed.join("") }).dispatchEvent(new Event("input", { bubbles: true }));
+}
+
+offer({ files: () => showFilesByKey("list"), searchFiles: () => showFilesByKey("search") });
 
 onOpening("quick-open", (/** @type {HTMLDialogElement} */ dialog) => {
   const from = focused();
@@ -38,6 +63,9 @@ document.addEventListener("click", async (event) => {
     showFile(link.search, link);
   }
 });
+
+// Before the terminal hears it, since one that is covered cannot take the focus.
+document.addEventListener("click", ({ target }) => closest(target, "[data-terminal]") && isCovering() && close(), { capture: true });
 
 viewer.addEventListener("keydown", (event) => {
   const [tab, step] = [closest(event.target, "[data-tab]"), { ArrowLeft: -1, ArrowRight: 1 }[event.key]];
