@@ -4,7 +4,7 @@ import asyncio
 import os
 from concurrent.futures import Executor, Future
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import SimpleNamespace
@@ -19,6 +19,7 @@ from features.support.core import LEGS
 from features.support.dom import Page
 from features.support.sandboxes import unused_sandboxes
 from features.support.simulation import SimulatedAgent
+from tripod.app.agent.launch import Launcher
 from tripod.app.branches.service import Branches
 from tripod.app.cli.hook_order import hooks_for
 from tripod.app.compare.comparisons import Comparisons
@@ -36,6 +37,8 @@ from tripod.app.settings.settings import Settings
 from tripod.app.store.store import Store
 from tripod.app.team.child_conversations import ChildConversations
 from tripod.app.team.team import Team
+from tripod.app.terminal.agent_interface import AgentInterface
+from tripod.app.terminal.terminals import Terminals
 from tripod.app.trust.service import TrustService
 from tripod.app.web.access import Keys
 from tripod.app.web.app import build_app
@@ -117,10 +120,14 @@ class Interleaving(RuleBasedStateMachine):
         trust = TrustService(self.home, safety.audit, launcher)
         transactions = Transactions(self.store, conversations, safety.checkpointers)
         sandboxes = unused_sandboxes(self.home, safety, conversations, self.store)
-        branches = Branches(self.home, chosen, transactions, launcher, trust, sandboxes)
+        terminals = Terminals(Launcher(self.home / "running", environment), self.store.notifier.notify)
+        interface_of = cache(lambda conversation: AgentInterface(conversation, services, terminals))
+        branches = Branches(self.home, chosen, transactions, launcher, trust, sandboxes, terminals)
         comparisons = Comparisons(self.home, self.store, conversations, safety, branches)
-        features = (safety, team, branches, comparisons, trust, sandboxes)
-        conversations.hooks_for = partial(hooks_for, services, safety, team, branches, trust, sandboxes)
+        features = (safety, team, branches, comparisons, trust, sandboxes, terminals, interface_of)
+        conversations.hooks_for = partial(
+            hooks_for, services, safety, team, branches, trust, sandboxes, interface_of
+        )
         stored = StoredSessions(self.store, services, conversations)
         self.context = AppContext(
             self.home,
