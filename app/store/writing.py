@@ -26,7 +26,8 @@ def apply_changes(database: Connection, conversation: str, changes: Changes) -> 
                  :outcome, :main_project)
             ON CONFLICT (id) DO UPDATE SET title = :title, state = :state, unread = :unread, used = :used,
                 active = :active, pinned = :pinned, archived = :archived, deleted = :deleted,
-                revision = :revision, details = :details, outcome = :outcome""",
+                revision = :revision, details = :details, outcome = :outcome,
+                agent_name = :agent_name, mark = :mark""",
             asdict(row.summary) | stamp | {"details": row.details, "main_project": row.summary.main_project},
         )
     database.executemany(

@@ -5,11 +5,11 @@ import json
 from contextlib import closing
 
 import pytest
+from playwright.sync_api import expect
 
 from features.steps.accessibility import accessible
 from features.support.remote import Remote
 from features.support.waiting import eventually_equal
-from playwright.sync_api import expect
 from features.support.world import World
 from tripod.app.settings.config_file import ConfigFile
 from tripod.app.settings.editing import set_in_file

@@ -27,3 +27,13 @@ for (const name of ["change", "submit"]) {
     if (name === "change") save(/** @type {HTMLFormElement} */ (form));
   });
 }
+
+// A field that has been touched no longer follows its markup.
+const following = new MutationObserver((changes) => {
+  for (const { target } of changes) {
+    const field = closest(target instanceof Text ? target.parentElement : target, "[name=value]");
+    const isTypedIn = field === document.activeElement && !field?.matches("select, [type=checkbox]");
+    if (field && !isTypedIn) field.closest("form")?.reset();
+  }
+});
+following.observe(document.body, { subtree: true, childList: true, characterData: true, attributeFilter: ["checked", "selected", "value"] });
