@@ -17,6 +17,7 @@ from tripod.legs.fields.program import (
 from tripod.legs.fields.safety import SafetyFields
 from tripod.legs.fields.sessions import SessionFields
 from tripod.legs.fields.turns import Ending, MidTurn, TurnFields, Wakeup
+from tripod.legs.fields.usage import Limit, Retry, UsageFields
 
 __all__ = [
     "Abilities",
@@ -29,15 +30,17 @@ __all__ = [
     "Launch",
     "LaunchPlan",
     "Leg",
+    "Limit",
     "MidTurn",
     "Programs",
+    "Retry",
     "ScriptedSetup",
     "Wakeup",
 ]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Leg(ProgramFields, OpeningFields, SafetyFields, TurnFields, MessageFields, SessionFields):
+class Leg(ProgramFields, OpeningFields, SafetyFields, TurnFields, MessageFields, SessionFields, UsageFields):
     id: str
     name: str
     # Names a file in static/marks.
