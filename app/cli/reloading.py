@@ -22,7 +22,7 @@ def apply_settings(
     sandbox.has_tools = settings.tools
     context.roster.set_legs(legs)
     # A new chat whose agent has started ahead of its first message has taken the old default.
-    for chat in context.conversations.offered():
+    for chat in context.conversations.blank():
         default = safety.rules.default_for(chat.home_project)
         is_outdated = chat.status.approvals is before.approvals and default is settings.approvals
         if is_outdated and default is not before.approvals and not obstacle_to(default, chat.leg):

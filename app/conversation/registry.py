@@ -14,7 +14,7 @@ from tripod.app.conversation.core.state_machine import ConversationState
 from tripod.app.conversation.core.transcript import Transcript
 from tripod.app.conversation.hooks import Hook
 from tripod.app.conversation.model.entries import Notice
-from tripod.app.conversation.model.states import State
+from tripod.app.conversation.model.states import State, is_blank
 from tripod.app.conversation.model.status import SandboxStatus, Status
 from tripod.app.conversation.pauses import overlap
 from tripod.app.conversation.runtime.recovery import recover
@@ -121,9 +121,9 @@ class Conversations:
         machine = await self._store.read(lambda db: self._load(db, id))
         return self._open.get(id) or (self._keep(machine) if machine else None)
 
-    def offered(self) -> list[Conversation]:
-        """The new chats in which nothing has been done."""
-        return [one for one in self._open.values() if one.is_offered]
+    def blank(self) -> list[Conversation]:
+        """The new chats that have no message yet."""
+        return [one for one in self._open.values() if is_blank(one.summary) and not one.summary.deleted]
 
     def in_folder(self, folder: Path) -> list[Conversation]:
         """The open conversations whose project is this folder, inside it or around it."""

@@ -4,7 +4,7 @@ import { closest, find, messageOf } from "../shared/dom.js";
 
 /** @param {HTMLFormElement} form */
 async function save(form) {
-  const [field, outcome] = [find(form, "[name=value]"), find(form, ".outcome")];
+  const [field, outcome] = [find(form, "[name=value]"), find(form, ".save-result")];
   if (!field || !outcome) return;
   let problem = "";
   try {
@@ -14,7 +14,7 @@ async function save(form) {
     // A choice shows what is in force. Typed text stays, to be corrected.
     if (field.matches("select, [type=checkbox]")) form.reset();
   }
-  for (const other of document.querySelectorAll(".setting:not(:has([aria-invalid=true])) .outcome")) other.textContent = "";
+  for (const other of document.querySelectorAll(".setting:not(:has([aria-invalid=true])) .save-result")) other.textContent = "";
   field.ariaInvalid = String(Boolean(problem));
   outcome.textContent = problem ? `Not saved. ${problem}` : "Saved.";
 }
