@@ -6,11 +6,13 @@ import shlex
 from collections.abc import Sequence
 
 from tripod.app.demo.calls import edit_file, read_file, run_command, write_file
+from tripod.app.demo.outages import allowance
 from tripod.app.demo.request import ModelRequest
-from tripod.app.demo.steps import Call, CutOff, Fail, Hold, Say, ScriptStep, Think
+from tripod.app.demo.steps import Call, CutOff, Fail, Flaky, Hold, Say, ScriptStep, Think, UsedUp
 
 _TOOL_DIRECTIVES = ("tool", "run", "read", "write", "edit")
-_NAMES = "|".join(("say", "think", "words", "hold", "silent", "error", "cut", *_TOOL_DIRECTIVES))
+_LIMITS = ("flaky", "limit", "allowance")
+_NAMES = "|".join(("say", "think", "words", "hold", "silent", "error", "cut", *_LIMITS, *_TOOL_DIRECTIVES))
 _DIRECTIVE = re.compile(rf"@@({_NAMES})\b ?(.*?)(?= ?@@(?:{_NAMES})\b|\Z)", re.DOTALL)
 _QUOTED_RESULT_LENGTH = 200
 
@@ -55,6 +57,14 @@ def _steps(request: ModelRequest, name: str, rest: str) -> list[ScriptStep]:
         case "error":
             status, _, message = rest.strip().partition(" ")
             return [Fail(int(status), message) if message else Fail(int(status))]
+        case "flaky":
+            times, status, seconds = rest.split()
+            return [Flaky(int(times), int(status), int(seconds))]
+        case "limit":
+            seconds, _, message = rest.strip().partition(" ")
+            return [UsedUp(int(seconds), message or "This request would exceed your usage limit.")]
+        case "allowance":
+            return [allowance(int(rest))]
         case "cut":
             return [CutOff()]
         case "silent":

@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 from tripod.app.demo.gates import Gates
 from tripod.app.demo.reply import ModelReply, error_body
 from tripod.app.demo.request import ModelRequest
-from tripod.app.demo.steps import Call, CutOff, Fail, Hold, Pause, Say, ScriptStep, Think
+from tripod.app.demo.steps import Call, CutOff, Fail, Headers, Hold, Pause, Say, ScriptStep, Think
 from tripod.legs.wire import Json
 
 Script = Callable[[ModelRequest], Sequence[ScriptStep]]
@@ -50,10 +50,11 @@ class Exchange(BaseHTTPRequestHandler):
             self._refuse(Fail(404, "not found"))
 
     def _play(self, body: Json, steps: Sequence[ScriptStep]) -> None:
-        first_output = next((step for step in steps if not isinstance(step, Hold | Pause)), None)
+        first_output = next((step for step in steps if not isinstance(step, Hold | Pause | Headers)), None)
         streams = bool(body.get("stream")) and not isinstance(first_output, Fail)
         if streams:
-            self._send_head(200, "text/event-stream")
+            headers = [pair for step in steps if isinstance(step, Headers) for pair in step.values]
+            self._send_head(200, "text/event-stream", headers)
         reply = ModelReply(body, self._send_event if streams else lambda event: None)
         for step in steps:
             match step:
@@ -83,19 +84,21 @@ class Exchange(BaseHTTPRequestHandler):
         return bool(select.select([self.connection], [], [], 0)[0])
 
     def _refuse(self, failure: Fail) -> None:
-        self._send_json(failure.status, error_body(failure))
+        self._send_json(failure.status, error_body(failure), failure.headers)
 
-    def _send_json(self, status: int, body: Json) -> None:
-        self._send_head(status, "application/json")
+    def _send_json(self, status: int, body: Json, headers: Sequence[tuple[str, str]] = ()) -> None:
+        self._send_head(status, "application/json", headers)
         self.wfile.write(json.dumps(body).encode())
 
     def _send_event(self, event: Json) -> None:
         self.wfile.write(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode())
 
-    def _send_head(self, status: int, content_type: str) -> None:
+    def _send_head(self, status: int, content_type: str, headers: Sequence[tuple[str, str]] = ()) -> None:
         self.send_response(status)
         self.send_header("Content-Type", content_type)
-        if status == HTTPStatus.TOO_MANY_REQUESTS:
+        for name, value in headers:
+            self.send_header(name, value)
+        if status == HTTPStatus.TOO_MANY_REQUESTS and not headers:
             # Without it, opencode waits for minutes between its tries.
             self.send_header("Retry-After-Ms", "10")
         self.end_headers()

@@ -9,6 +9,7 @@ from typing import Self
 from tripod.app.demo.directives import follow_directives
 from tripod.app.demo.exchange import Exchange, Script
 from tripod.app.demo.gates import Gates
+from tripod.app.demo.outages import Outages
 from tripod.app.demo.request import ModelRequest
 from tripod.app.demo.steps import Fail, ScriptStep
 from tripod.app.demo.titles import give_title
@@ -28,6 +29,7 @@ class ScriptedModel:
         self.requests: list[ModelRequest] = []
         self.script = script
         self._gates = Gates()
+        self._outages = Outages()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), partial(Exchange, self._answer, self._gates))
         self.address = f"http://127.0.0.1:{self._server.server_port}"
 
@@ -53,7 +55,8 @@ class ScriptedModel:
     def _answer(self, request: ModelRequest) -> Sequence[ScriptStep]:
         self.requests.append(request)
         try:
-            return [give_title(request)] if self.wants_title(request) else self.script(request)
+            steps = [give_title(request)] if self.wants_title(request) else self.script(request)
+            return list(self._outages.apply("".join(request.said[-1:]), steps))
         except (LookupError, ValueError) as mistake:
             # A dropped connection would be retried in silence; a 400 is shown.
             return [Fail(400, f"the script failed: {mistake}")]

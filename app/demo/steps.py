@@ -31,6 +31,29 @@ class Fail:
 
     status: int
     message: str = "scripted failure"
+    headers: tuple[tuple[str, str], ...] = ()
+
+
+@dataclass(frozen=True)
+class Flaky:
+    """Fails the first requests for a message, and asks for a wait of `seconds` after each."""
+
+    times: int
+    status: int
+    seconds: int
+
+
+@dataclass(frozen=True)
+class UsedUp:
+    """Refuses a message with a usage limit, which resets `seconds` after its first request."""
+
+    seconds: int
+    message: str
+
+
+@dataclass(frozen=True)
+class Headers:
+    values: tuple[tuple[str, str], ...]
 
 
 @dataclass(frozen=True)
@@ -50,4 +73,4 @@ class Pause:
     seconds: float
 
 
-ScriptStep = Say | Think | Call | Fail | CutOff | Hold | Pause
+ScriptStep = Say | Think | Call | Fail | CutOff | Hold | Pause | Flaky | UsedUp | Headers
