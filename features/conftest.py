@@ -18,6 +18,7 @@ pytest_plugins = [
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+World.may_fork = True
 expect.set_options(timeout=PATIENCE_SECONDS * 1000)
 # Under nohup, a server that is started here would inherit the order to ignore it.
 signal.signal(signal.SIGHUP, signal.SIG_DFL)

@@ -6,22 +6,22 @@ import sys
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
+from features.support.preloading import Forked
 from features.support.waiting import PATIENCE_SECONDS
 
 TRIPOD = Path(sys.executable).with_name("tripod")
 
 
 class Server:
-    def __init__(self, command, environment, log, port=0):
+    def __init__(self, command, environment, log, port=0, is_forked=False):
+        command = [*command, "--no-open", "--port", str(port)]
         with log.open("a") as errors:
-            self.process = subprocess.Popen(
-                [*command, "--no-open", "--port", str(port)],
-                env=environment,
-                cwd=log.parent,
-                stdout=subprocess.PIPE,
-                stderr=errors,
-                text=True,
-            )
+            if is_forked:
+                self.process = Forked(command, environment, log.parent, errors)
+            else:
+                self.process = subprocess.Popen(
+                    command, env=environment, cwd=log.parent, stdout=subprocess.PIPE, stderr=errors, text=True
+                )
         lines = (line.strip() for line in self.process.stdout)
         self.address = next((line for line in lines if line.startswith("http://")), None)
         assert self.address, f"tripod printed no address:\n{log.read_text()}"

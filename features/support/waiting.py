@@ -7,14 +7,15 @@ PATIENCE_SECONDS = float(os.environ.get("TRIPOD_TEST_PATIENCE", 180))
 
 def eventually(check):
     """Calls `check` until it stops failing its assertions, and gives its result."""
-    deadline = time.monotonic() + PATIENCE_SECONDS
+    began = time.monotonic()
     while True:
         try:
             return check()
         except AssertionError:
-            if time.monotonic() > deadline:
+            if (waited := time.monotonic() - began) > PATIENCE_SECONDS:
                 raise
-            time.sleep(0.03)
+            # Asking often would take the cores from what is waited for.
+            time.sleep(min(0.02 + waited / 8, 0.3))
 
 
 def eventually_equal(read, expected):

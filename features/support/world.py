@@ -23,6 +23,9 @@ REAL_INSTALLS = Home.from_environment(os.environ).installs
 
 
 class World:
+    # Set under pytest. The benchmark, and a test of restarting, need the command itself.
+    may_fork = False
+
     def __init__(self, root):
         self.root = root.resolve()
         self.project, self.user_home, self.home = (self.root / name for name in ("project", "user", "tripod"))
@@ -78,7 +81,12 @@ class World:
 
     def start(self, *arguments):
         port = self.server.port if self.server else 0
-        self.server = Server([self.program, *(arguments or [self.project])], self.environment, self.log, port)
+        shapes_python = any(
+            name.startswith(("PYTHON", "COVERAGE_", "LD_", "TZ")) for name in self.environment
+        )
+        is_forked = self.may_fork and self.program == TRIPOD and not (arguments or shapes_python)
+        command = [self.program, *(arguments or [self.project])]
+        self.server = Server(command, self.environment, self.log, port, is_forked)
         return self.server
 
     def switch(self, name):

@@ -28,7 +28,6 @@ _OWN_VERBS = {
 _OWN_TOOL = re.compile(rf"(?:mcp\W*_*)?{SERVER}[\W_]+({'|'.join(_OWN_VERBS)})")
 _OWN_SUBJECTS = ("question", "task", "command", "text")
 _ABOUT_A_FILE = ("read", "edit", "delete", "move")
-_HOME = Path.home()
 # These reorder or hide text, so that a command could read as something other than what it runs.
 _INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\x7f\u200b\u202a-\u202e\u2066-\u2069]+")
 
@@ -70,7 +69,7 @@ def short_path(path: str | Path, project: str = "") -> str:
     file = PurePath(path)
     if project and file.is_relative_to(project):
         return str(file.relative_to(project))
-    return str("~" / file.relative_to(_HOME)) if file.is_relative_to(_HOME) else str(path)
+    return str("~" / file.relative_to(Path.home())) if file.is_relative_to(Path.home()) else str(path)
 
 
 def folder_name(path: str | Path) -> str:
