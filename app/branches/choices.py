@@ -12,6 +12,9 @@ from tripod.app.store.choices import choices_of, save_choices
 from tripod.app.store.read_transaction import ReadTransaction
 from tripod.app.store.store import Store
 
+# Stands in for a project, for the choice that holds in all of them.
+_EVERYWHERE = ""
+
 
 @dataclass(frozen=True)
 class Choices:
@@ -60,3 +63,13 @@ async def remember(store: Store, conversation: Conversation, default: Approvals,
     )
     details = codec(Choices).dump_json(choices).decode()
     await store.write(lambda database: save_choices(database, project, details))
+
+
+def usual_agent(db: ReadTransaction) -> str:
+    """The one that `tripod ask` last went to with no `--agent`."""
+    return last_choices(db, _EVERYWHERE).agent
+
+
+async def remember_usual_agent(store: Store, leg: str) -> None:
+    details = codec(Choices).dump_json(Choices(agent=leg)).decode()
+    await store.write(lambda database: save_choices(database, _EVERYWHERE, details))

@@ -4,12 +4,15 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
+from tripod.app.cli.choosing import agent_ranks
 from tripod.app.cli.home import Home
 from tripod.app.cli.output import one_line, spelled_out, tell, write, write_json
 from tripod.app.cli.problem import Problem
+from tripod.app.roster.naming import ids_starting
 from tripod.app.safety.audit_log import read_requests
 from tripod.app.store.read_only import read_only
 from tripod.app.store.schema import StoreError
+from tripod.legs import BUILT_IN
 from tripod.legs.wire import Json, object_in, text_at
 
 
@@ -42,7 +45,10 @@ def audit(home: Home, filters: Filters, limit: int | None, as_json: bool) -> int
     except OSError as error:
         raise Problem(f"Cannot read {error.filename}: {error.strerror}.") from None
     _add_main_projects(home, [request for request in requests if not request["main_project"]])
-    requests = list(filter(filters.admit, requests))[-(limit or 0) :]
+    ids = (*(leg.id for leg in BUILT_IN), *(text_at(request, "agent") for request in requests))
+    agents = ids_starting(ids, agent_ranks(home), filters.agent.lower())
+    requests = [one for one in requests if text_at(one, "agent") in agents and filters.admit(one)]
+    requests = requests[-(limit or 0) :]
     if as_json:
         write_json(requests)
     elif requests:

@@ -58,6 +58,8 @@ class ServerConfig:
     in_background: bool = False
     # Those of `legs` that do not come from the settings, and are not built in.
     plugins: Sequence[Leg] = ()
+    # Offered as well, if they are found.
+    known: Sequence[Leg] = ()
 
 
 @asynccontextmanager
@@ -65,7 +67,9 @@ async def running_app(config: ServerConfig, keys: Keys) -> AsyncIterator[AppCont
     async with AsyncExitStack() as cleanup:
         store = Store(config.home.data / "store.db")
         cleanup.callback(store.close)
-        roster = Roster(config.legs, config.home.installs, config.search_environment, store.notifier.notify)
+        roster = Roster(
+            config.legs, config.home.installs, config.search_environment, store.notifier.notify, config.known
+        )
         cleanup.push_async_callback(roster.close)
         launcher = Launcher(config.home.data / "running", config.agent_environment, keys.token)
         settings, home = config.settings, config.home

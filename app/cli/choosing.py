@@ -1,18 +1,21 @@
 """Which stored conversations the user means."""
 
+import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from tripod.app.cli.home import Home
 from tripod.app.cli.problem import Problem
-from tripod.app.roster.naming import agents_named
+from tripod.app.roster.naming import Ranks, named_by_rank, rank
 from tripod.app.store import queries
 from tripod.app.store.read_only import read_only
 from tripod.app.store.read_transaction import ReadTransaction
 from tripod.app.store.rows import Summary
 from tripod.app.store.schema import StoreError
 from tripod.legs import BUILT_IN
+from tripod.legs.known import KNOWN
+from tripod.legs.wire import object_at
 
 _MOST_NAMED = 10
 
@@ -39,18 +42,29 @@ def folder(path: str = ".") -> str:
         raise Problem(f"Cannot use the folder {path}: {error}") from None
 
 
-def listed(db: ReadTransaction | None, agent: str = "", project: str = "") -> list[Summary]:
+def listed(
+    db: ReadTransaction | None, agent: str = "", project: str = "", ranks: Ranks | None = None
+) -> list[Summary]:
     """The latest first."""
     found = queries.used_conversations(db) if db else []
-    leg = leg_named(found, agent)
+    leg = leg_named(found, agent, ranks)
     return [one for one in found if leg in ("", one.leg) and project in ("", one.project, one.main_project)]
 
 
-def leg_named(conversations: list[Summary], name: str) -> str:
-    if not name:
-        return ""
+def agent_ranks(home: Home) -> Ranks:
+    """An id that config.toml names is the user's own agent, whatever else has that id."""
+    try:
+        own = tomllib.loads(home.config_file.read_text(encoding="utf-8-sig")).get("agents")
+    except (OSError, ValueError):
+        own = None
+    return {leg.id: rank(leg) for leg in (*BUILT_IN, *KNOWN) if leg.id not in object_at(own)}
+
+
+def leg_named(conversations: list[Summary], name: str, ranks: Ranks | None = None) -> str:
+    if not name or any(one.leg == name and not one.imported for one in conversations):
+        return name
     known = {leg.id: leg.name for leg in BUILT_IN} | {one.leg: one.agent_name for one in conversations}
-    if len(found := agents_named(known, name)) == 1:
+    if len(found := named_by_rank(known, ranks or {}, name)) == 1:
         return found[0]
     if found:
         raise Problem(f'"{name}" could be any of these agents: {", ".join(found)}.')

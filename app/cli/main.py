@@ -96,6 +96,7 @@ def _serve_project(
         from tripod.app.cli.serve import serve
         from tripod.app.roster.plugins import load_plugins
         from tripod.app.settings.settings import read_settings
+        from tripod.legs.known import KNOWN
 
     home = Home.from_environment(os.environ)
     settings, plugins = read_settings(home.config_file), load_plugins()
@@ -114,6 +115,7 @@ def _serve_project(
             open_browser=open_browser,
             in_background=in_background,
             plugins=plugins.legs,
+            known=KNOWN,
         )
     )
     return 0

@@ -20,22 +20,25 @@ from tripod.app.private_files import write_private
 from tripod.app.probe.facts import Fact
 from tripod.app.probe.probed_agent import ProbeError
 from tripod.app.probe.probing import PROMPTS, Probe
-from tripod.app.roster.naming import agents_named
+from tripod.app.roster.naming import legs_named
 from tripod.app.roster.plugins import load_plugins
 from tripod.app.roster.roster import Roster
+from tripod.app.roster.survey import is_replaced
 from tripod.app.settings.settings import read_settings
 from tripod.app.workspace.git import ask_git
+from tripod.legs.known import KNOWN
 from tripod.legs.leg import Leg, Programs
 
 
 def probe(home: Home, name: str, may_spend: bool, frames: Path | None, as_json: bool) -> int:
     legs = read_settings(home.config_file).legs(load_plugins().legs)
-    named = agents_named({leg.id: leg.name for leg in legs}, name)
+    every = [*legs, *(leg for leg in KNOWN if not is_replaced(leg, legs))]
+    named = [leg.id for leg in legs if leg.id == name] or legs_named(every, name)
     if len(named) != 1:
         raise Problem(
             f'There is no agent called "{name}". The agents are: {", ".join(leg.id for leg in legs)}.'
         )
-    leg = next(leg for leg in legs if leg.id == named[0])
+    leg = next(leg for leg in every if leg.id == named[0])
     programs, failure = asyncio.run(_programs(leg, home)), ""
     with ExitStack() as stack:
         probing = _set_up(leg, programs, stack)

@@ -3,7 +3,7 @@
 import time
 from itertools import groupby
 
-from tripod.app.cli.choosing import leg_named, listed, named, stored
+from tripod.app.cli.choosing import agent_ranks, leg_named, listed, named, stored
 from tripod.app.cli.home import Home
 from tripod.app.cli.output import one_line, tell, write, write_json, write_json_text
 from tripod.app.history.export_summary import summary_json, timestamp
@@ -12,7 +12,7 @@ from tripod.app.store.rows import Summary
 
 def list_conversations(home: Home, agent: str, project: str, limit: int | None, as_json: bool) -> int:
     with stored(home) as db:
-        found = listed(db, agent, project)[:limit]
+        found = listed(db, agent, project, agent_ranks(home))[:limit]
     if as_json:
         write_json(list(map(summary_json, found)))
     elif found:
@@ -27,7 +27,7 @@ def search(home: Home, text: str, agent: str, project: str, limit: int, as_json:
     from tripod.app.store.search import search
 
     with stored(home) as db:
-        leg = agent and leg_named(listed(db), agent)
+        leg = agent and leg_named(listed(db), agent, agent_ranks(home))
         hits = search(db, text, leg=leg, project=project, limit=limit) if db else []
         if db and (warning := search_warning(db, leg, project)):
             tell(f"tripod: {warning}")

@@ -23,6 +23,7 @@ from tripod.app.settings.approvals import Approvals
 from tripod.app.store.read_transaction import ReadTransaction
 from tripod.app.store.rows import Changes, Summary
 from tripod.app.store.store import Store
+from tripod.legs.known import KNOWN
 from tripod.legs.leg import Leg
 from tripod.legs.plain import plain_leg
 
@@ -146,7 +147,7 @@ class Conversations:
     def leg_for(self, summary: Summary) -> Leg:
         """An agent that has left config.toml still has its conversations read."""
         legs = (candidate.leg for candidate in self._services.roster.candidates)
-        found = next((leg for leg in legs if leg.id == summary.leg), None)
+        found = next((leg for leg in (*legs, *KNOWN) if leg.id == summary.leg), None)
         return found or plain_leg(summary.leg, summary.agent_name, [summary.leg], {})
 
     async def close(self) -> None:

@@ -35,6 +35,10 @@ class AgentServices:
         try:
             candidate = await self.roster.settled(leg.id)
         except KeyError:
+            if leg.untested:
+                raise LaunchError(
+                    f"{leg.binary} was not found, or config.toml has it under another name."
+                ) from None
             raise LaunchError(f"config.toml no longer has [agents.{leg.id}].") from None
         if not candidate.programs:
             raise LaunchError(candidate.detail or f"{leg.binary} was not found.")

@@ -77,7 +77,7 @@ class StoredSessions:
         await asyncio.gather(*tasks, return_exceptions=True)
 
     def _ready_legs(self) -> list[Leg]:
-        return [candidate.leg for candidate in self._services.roster.candidates if candidate.programs]
+        return [one.leg for one in self._services.roster.candidates if one.programs and not one.leg.untested]
 
     def _once(self, key: object, work: Coroutine[Any, Any, None]) -> None:
         def forget(task: asyncio.Task[None]) -> None:

@@ -11,7 +11,7 @@ from pathlib import Path
 from tripod.app.roster.failures import InstallError
 from tripod.app.roster.installs import install_adapters, install_node
 from tripod.app.roster.nodes import Node
-from tripod.app.roster.survey import Discovery, Need, Surveyor
+from tripod.app.roster.survey import Discovery, Need, Surveyor, is_replaced
 from tripod.legs.leg import Leg, Programs
 
 WATCH_SECONDS = 2.0
@@ -39,12 +39,18 @@ class Candidate:
 
 class Roster:
     def __init__(
-        self, legs: Sequence[Leg], cache: Path, environment: Mapping[str, str], on_change: Callable[[], None]
+        self,
+        legs: Sequence[Leg],
+        cache: Path,
+        environment: Mapping[str, str],
+        on_change: Callable[[], None],
+        known: Sequence[Leg] = (),
     ) -> None:
+        """One of `known` is a candidate only while its program is there."""
         self._cache = cache
         self._environment = environment
         self._on_change = on_change
-        self._surveyor = Surveyor(legs, self._cache, environment)
+        self._surveyor = Surveyor(legs, self._cache, environment, known)
         self._surveying = asyncio.Lock()
         self._changed = asyncio.Event()
         self._look_due = asyncio.Event()
@@ -88,12 +94,15 @@ class Roster:
 
     def _keep_current_findings(self) -> None:
         known = {finding.leg.id: finding for finding in self._findings}
-        self._findings = tuple(
+        legs = self._surveyor.legs
+        others = [one for one in self._findings if one.leg.untested and not is_replaced(one.leg, legs)]
+        own = [
             known[leg.id]
             if leg.id in known and known[leg.id].leg == leg
             else Discovery(leg, adapter_ready=leg.adapter is None)
-            for leg in self._surveyor.legs
-        )
+            for leg in legs
+        ]
+        self._findings = (*own, *others)
 
     async def retry(self) -> None:
         self._surveyor.nodes.forget()

@@ -9,6 +9,7 @@ from tripod.app.roster.files import first_executable, is_executable, is_file
 from tripod.app.roster.folders import agent_folders, expand_home, path_folders
 from tripod.app.roster.nodes import Node, Nodes
 from tripod.app.roster.pins import adapter_script, adapters_folder
+from tripod.app.roster.program_index import ProgramIndex
 from tripod.legs.leg import Adapter, Leg, Programs
 
 
@@ -31,8 +32,13 @@ class Discovery:
 
 
 class Surveyor:
-    def __init__(self, legs: Sequence[Leg], cache: Path, environment: Mapping[str, str]) -> None:
+    def __init__(
+        self, legs: Sequence[Leg], cache: Path, environment: Mapping[str, str], known: Sequence[Leg] = ()
+    ) -> None:
+        """Those of `known` are reported only if they are found."""
         self.legs = tuple(legs)
+        self._known = known
+        self._index = ProgramIndex(leg.binary for leg in known)
         self._cache = cache
         self._environment = environment
         self.nodes = Nodes(cache, environment)
@@ -40,7 +46,15 @@ class Surveyor:
     def survey(self) -> tuple[tuple[Path, ...], tuple[Discovery, ...]]:
         legs = self.legs
         searched = agent_folders(legs, self._cache, self._environment)
-        return searched, tuple(self._examine(leg, searched) for leg in legs)
+        return searched, (*(self._examine(leg, searched) for leg in legs), *self._others(legs, searched))
+
+    def _others(self, legs: Sequence[Leg], searched: Sequence[Path]) -> list[Discovery]:
+        found = self._index.find(searched)
+        return [
+            Discovery(leg, program, True, Programs(program))
+            for leg in self._known
+            if (program := found.get(leg.binary)) and not is_replaced(leg, legs)
+        ]
 
     def _examine(self, leg: Leg, searched: Sequence[Path]) -> Discovery:
         places = self._places(leg, searched)
@@ -96,6 +110,11 @@ class Surveyor:
         folders = () if "/" in text else path_folders(self._environment)
         on_path = first_executable(folder / text for folder in folders)
         return on_path or expand_home(text, self._environment).absolute()
+
+
+def is_replaced(known: Leg, legs: Sequence[Leg]) -> bool:
+    """Whether the user has an agent of their own with its id, or one that runs its program."""
+    return any(leg.id == known.id or Path(leg.binary).name == known.binary for leg in legs)
 
 
 def _why_not_found(binary: str, places: Sequence[Path]) -> str:

@@ -30,6 +30,10 @@ class ChildConversations:
             if candidate.programs and not candidate.leg.is_remote
         ]
 
+    def delegates(self) -> list[Leg]:
+        """Those that an agent may start."""
+        return [leg for leg in self.agents() if not leg.untested]
+
     def child_of(self, parent: Conversation, leg: Leg, title: str, announcement: str) -> Conversation:
         approver = self.safety.approver_of(parent)
         wanted = approver.setting if self.safety.is_sandboxed(parent) else approver.gate_setting_for_others

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from tripod.app.conversation.conversation import Conversation
 from tripod.app.conversation.model.errors import Refusal
-from tripod.app.roster.naming import agents_named
+from tripod.app.roster.naming import legs_named
 from tripod.app.store import queries
 from tripod.app.team.answers import last_answer
 from tripod.app.team.child import Child
@@ -56,8 +56,8 @@ class DelegateTool:
 
     async def _new_child(self, given: Delegate) -> Conversation:
         child_conversations, id = self._child_conversations, self._conversation.id
-        agents = {leg.id: leg for leg in child_conversations.agents()}
-        named = agents_named({leg.id: leg.name for leg in agents.values()}, given.agent)
+        agents = {leg.id: leg for leg in child_conversations.delegates()}
+        named = [given.agent] if given.agent in agents else legs_named(agents.values(), given.agent)
         if len(named) != 1:
             raise Refusal(f"agent must be one of: {', '.join(agents)}.")
         depth, above = 1, self._conversation

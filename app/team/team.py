@@ -26,7 +26,7 @@ COMMANDS = (
 class Team:
     def __init__(self, child_conversations: ChildConversations, port: int, settings: Settings) -> None:
         self.child_conversations = child_conversations
-        self.tools = ToolService(port, lambda: [leg.id for leg in child_conversations.agents()])
+        self.tools = ToolService(port, lambda: [leg.id for leg in child_conversations.delegates()])
         self._settings = settings
         store, conversations = child_conversations.store, child_conversations.conversations
         self.notes_of = cache(lambda conversation: NotesTool(conversation, store, conversations))

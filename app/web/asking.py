@@ -12,15 +12,16 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
-from tripod.app.branches import refs
+from tripod.app.branches import choices, refs
 from tripod.app.branches.creating import BranchRequest
 from tripod.app.conversation.conversation import Conversation
 from tripod.app.conversation.model.entries import Message
 from tripod.app.conversation.model.errors import Refusal, require_local
 from tripod.app.conversation.model.states import MID_TURN, State
 from tripod.app.history.export_summary import summary_json
-from tripod.app.roster.naming import agents_named
+from tripod.app.roster.naming import legs_named
 from tripod.app.roster.roster import Availability
+from tripod.app.roster.survey import is_replaced
 from tripod.app.settings.approvals import Approvals
 from tripod.app.store.notifier import EVERYONE
 from tripod.app.store.schema import StoreError
@@ -32,6 +33,7 @@ from tripod.app.web.environments import environment_in
 from tripod.app.web.events import event_response
 from tripod.app.web.inputs import form_of, project_in, text_in
 from tripod.app.web.lifetime import serving_context
+from tripod.legs.known import KNOWN
 from tripod.legs.leg import Leg
 from tripod.legs.wire import Json
 
@@ -133,21 +135,39 @@ async def _leg(context: AppContext, name: str) -> Leg:
     await context.roster.refresh()
     known = {one.leg.id: one for one in context.roster.candidates}
     usable = [
-        id for id, one in known.items() if one.availability in (Availability.READY, Availability.INSTALLING)
+        one.leg for one in known.values() if one.availability in (Availability.READY, Availability.INSTALLING)
     ]
-    meant = agents_named({id: one.leg.name for id, one in known.items()}, name) if name else usable
-    if name and not meant:
-        raise Refusal(f'There is no agent called "{name}". The agents are: {", ".join(known)}.')
+    if not name:
+        return await _usual_leg(context, usable)
+    meant = legs_named((one.leg for one in known.values()), name)
+    if not meant and (absent := legs_named(KNOWN, name)):
+        leg = next(leg for leg in KNOWN if leg.id in absent)
+        if not is_replaced(leg, [one.leg for one in known.values()]):
+            raise Refusal(f"{leg.name} cannot start. {leg.binary} was not found. Get it from {leg.homepage}")
     if not meant:
-        raise Refusal(f"No agent can start. Install one with: {context.command} install AGENT")
+        raise Refusal(f'There is no agent called "{name}". The agents are: {", ".join(known)}.')
     if len(meant) > 1:
         raise Refusal(f"Say which agent, with --agent: {', '.join(meant)}.")
     chosen = known[meant[0]]
-    if meant[0] not in usable:
+    if chosen.leg not in usable:
         raise Refusal(
             f"{chosen.leg.name} cannot start. {chosen.detail or f'{chosen.leg.binary} was not found.'}"
         )
     return chosen.leg
+
+
+async def _usual_leg(context: AppContext, usable: list[Leg]) -> Leg:
+    """The first that needed no name is remembered, so that an agent found later changes nothing."""
+    if not usable:
+        raise Refusal(f"No agent can start. Install one with: {context.command} install AGENT")
+    tested = {leg.id: leg for leg in usable if not leg.untested}
+    usual = await context.store.read(choices.usual_agent)
+    if usual in tested:
+        return tested[usual]
+    if len(meant := legs_named(tested.values(), "")) != 1:
+        raise Refusal(f"Say which agent, with --agent: {', '.join(leg.id for leg in usable)}.")
+    await choices.remember_usual_agent(context.store, meant[0])
+    return tested[meant[0]]
 
 
 def _identity(project: str) -> tuple[int, int]:

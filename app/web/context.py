@@ -121,7 +121,7 @@ class AppContext:
         coming = [
             one
             for one in self.roster.candidates
-            if one.availability in (Availability.READY, Availability.INSTALLING)
+            if one.availability in (Availability.READY, Availability.INSTALLING) and not one.leg.untested
         ]
         return coming[0].leg if len(coming) == 1 and coming[0].availability is Availability.READY else None
 

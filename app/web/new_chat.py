@@ -43,8 +43,10 @@ def chooser_address(project: Path, **others: str) -> str:
 
 async def open_new_chat(context: AppContext, project: Path, leg: Leg | None = None, branch: str = "") -> str:
     """Gives its address. An agent that the user has not chosen is offered, and not started."""
-    ready = {one.leg.id: one.leg for one in context.roster.candidates if one.programs}
-    if not ready:
+    ready = {
+        one.leg.id: one.leg for one in context.roster.candidates if one.programs and not one.leg.untested
+    }
+    if not (leg or ready):
         return chooser_address(project)
     chosen, default = leg or context.sole_leg(), context.safety.rules.default_for(str(project))
     last = await context.store.read(lambda db: choices.last_choices(db, str(project)))
