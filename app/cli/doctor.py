@@ -11,6 +11,7 @@ from tripod.app.cli.output import write, write_json
 from tripod.app.doctor.agents import AgentDoctor
 from tripod.app.doctor.check import Check
 from tripod.app.doctor.home import home_checks
+from tripod.app.doctor.known import known_checks
 from tripod.app.doctor.sandbox import sandbox_check
 from tripod.app.roster.plugins import load_plugins
 from tripod.app.sandbox.planning import Installation
@@ -48,6 +49,7 @@ def _checks(home: Home) -> Iterator[Check]:
         )
     legs = settings.legs(plugins.legs)
     yield from AgentDoctor(legs, home.installs, os.environ, own_command(), edit_settings).checks()
+    yield from known_checks(legs, home.installs, os.environ)
     installation = Installation(home.data, home.installs, file, settings.sandbox, legs)
     is_default = settings.approvals is Approvals.SANDBOXED
     yield sandbox_check(installation, os.environ, own_command(), is_default=is_default)

@@ -4,12 +4,12 @@ import asyncio
 import json
 import os
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 
 from features.support.fakes import install_fake
 from features.support.remote import Remote
+from tripod.app.doctor.known import known_checks
 from tripod.app.roster.naming import ids_starting, legs_named
 from tripod.app.roster.program_index import ProgramIndex
 from tripod.app.roster.roster import Roster
@@ -134,5 +134,6 @@ def test_one_starts_only_when_it_is_chosen_and_changes_no_command(world):
     page.post("/stored/refresh", project=world.project, asked="1")
     offer = page.request("GET", "/compare").text
     assert 'name="entrant:0:goose" value="">' in offer
-    assert "goose: program" in world.run("doctor").stdout
-    assert not Path(started).exists()
+    checks = known_checks([], world.home, world.environment)
+    assert [check.subject for check in checks] == ["GitHub Copilot: program", "goose: program"]
+    assert not started.exists()
