@@ -10,7 +10,16 @@ from pathlib import Path
 
 from tripod.legs import history
 from tripod.legs.claude_injected import BASH_RECORD, NOT_TYPED, PLAN_OPENING, SUMMARY, plan_in, tagged, typed
-from tripod.legs.history import Forking, History, SessionFile, blocks_of, chunk, text_block, text_of
+from tripod.legs.history import (
+    Forking,
+    History,
+    SessionFile,
+    SessionFiles,
+    blocks_of,
+    chunk,
+    text_block,
+    text_of,
+)
 from tripod.legs.wire import Json, object_at, objects_at, text_at, value_at
 
 _KINDS = {
@@ -33,6 +42,10 @@ _LONGEST_NOTICE = 500
 def _locate(environment: Mapping[str, str], session: str) -> SessionFile:
     folder = Path(environment.get("CLAUDE_CONFIG_DIR") or history.home_in(environment) / ".claude")
     return SessionFile(folder / "projects", f"*/{glob.escape(session)}.jsonl", unused=("toolUseResult",))
+
+
+def _all_sessions(environment: Mapping[str, str]) -> SessionFiles:
+    return SessionFiles(_locate(environment, "").folder, "*/*.jsonl")
 
 
 def _linked(records: list[Json]) -> dict[str, Json]:
@@ -248,6 +261,7 @@ def _place_before(records: list[Json], id: str) -> str:
 
 HISTORY = History(
     locate=_locate,
+    all_sessions=_all_sessions,
     correct=_correct,
     typed=typed,
     reached_model=lambda command, ids: not all(map(_OWN_ID.fullmatch, ids)),

@@ -36,6 +36,16 @@ class SessionQuery:
 
 
 @dataclass(frozen=True)
+class SessionFiles:
+    """Every file under `folder` that matches `pattern`."""
+
+    folder: Path
+    pattern: str
+    # A JSON file, and the key in it that would put the sessions somewhere else.
+    moved_by: tuple[Path, str] | None = None
+
+
+@dataclass(frozen=True)
 class SessionCopy:
     """A new session file, to go beside the old one."""
 
@@ -83,6 +93,8 @@ class History:
     # The ids of the messages that are summaries, for an agent that streams one as an ordinary answer.
     summary_ids: Callable[[list[Json]], set[str]] | None = None
     forking: Forking | None = None
+    # Takes the agent's environment, and gives what changes whenever its list of sessions does.
+    all_sessions: Callable[[Mapping[str, str]], SessionFiles | SessionQuery] | None = None
 
 
 def home_in(environment: Mapping[str, str]) -> Path:

@@ -40,6 +40,11 @@ def _locate(environment: Mapping[str, str], session: str) -> SessionQuery:
     return SessionQuery(data / "opencode" / (environment.get("OPENCODE_DB") or "opencode.db"), _MESSAGES)
 
 
+def _all_sessions(environment: Mapping[str, str]) -> SessionQuery:
+    # Merely starting it writes to the database's files.
+    return SessionQuery(_locate(environment, "").database, "SELECT id, title, time_updated FROM session")
+
+
 def _typed(text: str) -> str:
     for name, template in _COMMANDS.items():
         if found := template.match(text):
@@ -132,6 +137,7 @@ def _replay_of(records: list[Json]) -> list[Json]:
 
 HISTORY = History(
     locate=_locate,
+    all_sessions=_all_sessions,
     correct=_correct,
     typed=_typed,
     summary_ids=_summary_ids,

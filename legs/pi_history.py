@@ -13,6 +13,7 @@ from tripod.legs.history import (
     History,
     SessionCopy,
     SessionFile,
+    SessionFiles,
     blocks_of,
     chunk,
     text_block,
@@ -48,6 +49,11 @@ def _locate(environment: Mapping[str, str], session: str) -> SessionFile:
     folder = Path(environment.get("PI_CODING_AGENT_DIR") or home / ".pi" / "agent")
     index = (home / ".pi" / "pi-acp" / "session-map.json", ("sessions", session, "sessionFile"))
     return SessionFile(folder / "sessions", f"*/*_{glob.escape(session)}.jsonl", index)
+
+
+def _all_sessions(environment: Mapping[str, str]) -> SessionFiles:
+    folder = _locate(environment, "").folder
+    return SessionFiles(folder, "**/*.jsonl", (folder.with_name("settings.json"), "sessionDir"))
 
 
 def _typed(text: str) -> str:
@@ -172,6 +178,7 @@ def _copy(records: list[Json], place: str) -> SessionCopy | None:
 
 HISTORY = History(
     locate=_locate,
+    all_sessions=_all_sessions,
     correct=_correct,
     typed=_typed,
     reached_model=lambda command, ids: not _ADAPTERS_COMMAND.match(command),

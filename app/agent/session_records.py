@@ -67,7 +67,7 @@ class SessionRecords:
         source = self._source()
         with suppress(OSError, sqlite3.Error):
             if isinstance(source, SessionQuery):
-                return _rows(source, self.session_id)
+                return rows_of(source, self.session_id)
             if source and (path := self.file()):
                 return _lines(path, source.unused)
         return []
@@ -79,7 +79,7 @@ def _lines(path: Path, unused: tuple[str, ...]) -> list[Json]:
         return [{key: value for key, value in record.items() if key not in unused} for record in records]
 
 
-def _rows(source: SessionQuery, session_id: str) -> list[Json]:
+def rows_of(source: SessionQuery, session_id: str = "") -> list[Json]:
     with closing(sqlite3.connect(f"{source.database.absolute().as_uri()}?mode=ro", uri=True)) as database:
         database.row_factory = sqlite3.Row
         return [dict(row) for row in database.execute(source.query, {"session": session_id})]

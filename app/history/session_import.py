@@ -11,14 +11,15 @@ from tripod.app.conversation.conversation import Conversation
 from tripod.app.conversation.model.errors import Refusal
 from tripod.app.conversation.registry import Conversations
 from tripod.app.conversation.services import AgentServices
-from tripod.app.history.listing import ListingReport, list_sessions, list_with
+from tripod.app.history.listing import ListingReport, list_with
+from tripod.app.history.listing_cache import ListingCache
 from tripod.app.history.session_reader import SessionReadError, catch_up, open_reader
 from tripod.app.settings.approvals import Approvals
 from tripod.app.store.store import Store
 from tripod.app.store.stored_sessions import stale_sessions
 from tripod.legs.leg import Leg
 
-# Listing starts a process for each agent, which is too dear for every click in the sidebar.
+# Listing can start a process for each agent, which is too dear for every click in the sidebar.
 _FRESH_SECONDS = 120
 _PROJECTS_IMPORTED = 200
 _log = logging.getLogger(__name__)
@@ -40,6 +41,7 @@ class StoredSessions:
         self._store = store
         self._services = services
         self._conversations = conversations
+        self._listings = ListingCache(store, services)
         self._reports: dict[tuple[str, str], tuple[ListingReport, float]] = {}
         self._tasks: dict[object, asyncio.Task[None]] = {}
 
@@ -57,7 +59,7 @@ class StoredSessions:
         for leg in self._ready_legs() if self._services.settings.list_sessions or asked else ():
             _, when = self._reports.get((project, leg.id), (None, 0.0))
             if again or asked or time.time() - when > _FRESH_SECONDS:
-                self._once((project, leg.id), self._list(project, leg, watched))
+                self._once((project, leg.id), self._list(project, leg, watched, asked))
 
     def import_all(self, project: str) -> None:
         if self.is_importing():
@@ -92,11 +94,12 @@ class StoredSessions:
         self._tasks[key] = asyncio.create_task(work)
         self._tasks[key].add_done_callback(forget)
 
-    async def _list(self, project: str, leg: Leg, watched: Conversation | None) -> None:
-        self._reports[project, leg.id] = (ListingReport(leg, "listing"), 0)
-        self._store.notifier.notify()
-        await self._conversations.none_starting(leg)
-        report = await list_sessions(self._store, self._services, leg, project)
+    async def _list(self, project: str, leg: Leg, watched: Conversation | None, asked: bool) -> None:
+        if asked or not (report := await self._listings.unchanged(leg, project)):
+            self._reports[project, leg.id] = (ListingReport(leg, "listing"), 0)
+            self._store.notifier.notify()
+            await self._conversations.none_starting(leg)
+            report = await self._listings.list(leg, project)
         self._reports[project, leg.id] = (report, time.time())
         if watched and watched.leg.id == leg.id:
             self._once(("catch up", watched.id), self._catch_up(watched))

@@ -44,3 +44,8 @@ def mark_synced(database: Connection, sessions: Iterable[SessionRow]) -> None:
         "UPDATE sessions SET synced = max(synced, :updated) WHERE leg = :leg AND id = :id",
         map(vars, sessions),
     )
+
+
+def session_count(db: ReadTransaction, leg: str) -> int:
+    count: int = db.database.execute("SELECT count(*) FROM sessions WHERE leg = ?", (leg,)).fetchone()[0]
+    return count
