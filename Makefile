@@ -8,7 +8,7 @@ PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 PINNED := -c nix/constraints.txt
 CACHE := $(or $(TRIPOD_CACHE),$(CURDIR)/.cache)
 
-.PHONY: run demo check coverage bundles test test-slow test-all test-others lint lint-python bench bump browser other-browsers agents programs wheel
+.PHONY: run demo check coverage bundles test test-slow test-all test-others lint lint-python bench bump browser other-browsers agents programs others wheel
 
 run: .venv/.run
 	@folder="$$DIR"; exec $(TRIPOD) $(ARGS) -- "$${folder:-.}"
@@ -16,20 +16,23 @@ run: .venv/.run
 demo: .venv/.run
 	@exec $(TRIPOD) demo $(ARGS)
 
-check coverage bundles test test-slow test-all test-others lint bench bump browser other-browsers agents programs: export TRIPOD_CACHE := $(CACHE)
+check coverage bundles test test-slow test-all test-others lint bench bump browser other-browsers agents programs others: export TRIPOD_CACHE := $(CACHE)
 
 test: CHOSEN := not slow
 test-slow: CHOSEN := slow
 test test-all: CHECKS := lint
 test: BROWSERS := browser
 test-slow test-all: BROWSERS := other-browsers
+test-slow test-all: OTHERS := others
 test test-slow test-all: .venv/.test
-	@$(MAKE) --no-print-directory -j3 $(BROWSERS) agents wheel programs $(CHECKS)
+	@$(MAKE) --no-print-directory -j3 $(BROWSERS) agents wheel programs $(OTHERS) $(CHECKS)
 	$(BIN)/pytest -n 3 --dist worksteal -m '$(CHOSEN)' $(ARGS)
 
-test-others: .venv/.test
-	$(BIN)/python -m features.others.install
+test-others: browser agents others
 	$(BIN)/pytest features/others $(ARGS)
+
+others: .venv/.test
+	$(BIN)/python -m features.others.install
 
 bench: browser
 	$(TRIPOD) install claude pi opencode sandbox

@@ -6,13 +6,15 @@ from pathlib import Path
 
 from tripod.legs import providers
 from tripod.legs.leg import Lack, Launch, LaunchPlan, Leg
+from tripod.legs.plain_tools import read_plain_call
 from tripod.legs.sandbox import Needs, hosts_in
+from tripod.legs.steering import Steering
 from tripod.legs.trust import Folder
 
 _NO_LOCAL_FILES = Lack(
     "Local files",
     "It works on another machine, so checkpoints, undo, worktrees, the file viewer, @ completion, !commands, "
-    "MCP servers, Tripod's tools and attachments other than images are off.",
+    "MCP servers and Tripod's tools are off. Of attachments, only images and text can reach it.",
 )
 
 
@@ -38,6 +40,12 @@ def plain_leg(
         summary="On another machine" if is_remote else "From config.toml",
         binary=command[0],
         launch=launch,
+        client_meta={"terminal_output": True, "terminal_output_delta": True},
+        steers_if_offered=True,
+        steering=Steering(waits_for_tools=False),
+        read_tool=read_plain_call,
+        describes_call_when_asking=True,
+        may_drop_links=True,
         sandbox_needs=needs,
         remote_folder=remote_folder,
         lacks=(_NO_LOCAL_FILES,) if is_remote else (),

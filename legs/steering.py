@@ -10,6 +10,8 @@ class Steering:
     """ACP has no method for this. The defaults are those of Claude Code's adapter."""
 
     method: str = "_session/steering"
+    # False when nothing is known of what Stop does to a message that the agent has accepted.
+    waits_for_tools: bool = True
 
     def is_offered(self, handshake: Json) -> bool:
         return bool(value_at(handshake, "_meta", "steering", "supported"))
@@ -21,3 +23,6 @@ class Steering:
     def needs_prompt(self, result: Json) -> bool:
         """Whether it was turned away because no turn was running."""
         return text_at(result, "outcome") == "promptRequired"
+
+    def has_failed(self, result: Json) -> bool:
+        return text_at(result, "outcome") == "failed"

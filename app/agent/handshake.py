@@ -32,6 +32,10 @@ def can(handshake: Json, what: str) -> bool:
     return value_at(handshake, "agentCapabilities", "sessionCapabilities", what) is not None
 
 
+def embeds_text(handshake: Json) -> bool:
+    return bool(value_at(handshake, "agentCapabilities", "promptCapabilities", "embeddedContext"))
+
+
 def takes_transport(handshake: Json, transport: str) -> bool:
     return transport == "stdio" or bool(
         value_at(handshake, "agentCapabilities", "mcpCapabilities", transport)

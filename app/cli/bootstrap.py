@@ -17,6 +17,7 @@ from tripod.app.compare.comparisons import Comparisons
 from tripod.app.conversation.registry import Conversations
 from tripod.app.conversation.reindexing import reindex
 from tripod.app.conversation.services import AgentServices
+from tripod.app.history.session_deletion import delete_sessions
 from tripod.app.history.session_import import StoredSessions
 from tripod.app.push.service import Push
 from tripod.app.roster.roster import Roster
@@ -129,7 +130,11 @@ async def running_app(config: ServerConfig, keys: Keys) -> AsyncIterator[AppCont
         await comparisons.recover()
         cleanup.callback(asyncio.create_task(roster.watch()).cancel)
         cleanup.callback(asyncio.create_task(reindex(store)).cancel)
-        cleanup.callback(asyncio.create_task(keep_purging(store, config.home.data / "attachments")).cancel)
+        own_copies = partial(delete_sessions, store, services, conversations)
+        purging = asyncio.create_task(keep_purging(store, home.data / "attachments", own_copies))
+        # It may have an agent to end.
+        cleanup.push_async_callback(asyncio.wait, [purging])
+        cleanup.callback(purging.cancel)
         cleanup.callback(asyncio.create_task(safety.snapshot_registry.keep_pruning()).cancel)
 
         config_file = ConfigFile(home.config_file, settings)

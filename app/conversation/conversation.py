@@ -273,10 +273,19 @@ class Conversation(ConversationView):
         if marks.get("deleted") and (worktree := self._machine.status.worktree) and not worktree.removed:
             raise Refusal("Keep or discard its worktree first.")
         self._machine.summary = replace(self._machine.summary, **marks)
+        if "deleted" in marks:
+            self._machine.status.deletes_session = False
         # An unread one would stay in the list.
         self._machine.mark(read=bool(marks.get("archived")))
         if self._machine.summary.deleted:
             await self.end_everything("The conversation was deleted first.", notices.STOPPED)
+        await self._writer.now()
+
+    async def set_deletes_session(self, wanted: bool) -> None:
+        status = self._machine.status
+        if wanted and not (status.session_id and status.can_delete_session):
+            raise Refusal(f"{self.leg.name} has no session that it can delete.")
+        status.deletes_session = wanted
         await self._writer.now()
 
     async def seen(self) -> None:

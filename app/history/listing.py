@@ -62,14 +62,14 @@ async def list_with(agent: SessionReader, store: Store, leg: Leg, project: str |
         seen |= fresh.keys()
         worthwhile = [item for item in fresh.values() if not _is_blank(leg, item)]
         blank += len(fresh) - len(worthwhile)
-        await _record(store, leg, worthwhile, project)
+        await _record(store, leg, worthwhile, project, can(agent.handshake, "delete"))
     cut = pages == MOST_PAGES or (leg.list_cap is not None and len(seen) >= leg.list_cap)
     return ListingReport(leg, "cut", len(seen)) if cut else ListingReport(leg, "listed", len(seen) - blank)
 
 
-async def _record(store: Store, leg: Leg, items: list[Json], project: str | None) -> None:
+async def _record(store: Store, leg: Leg, items: list[Json], project: str | None, can_delete: bool) -> None:
     placed = [(item, folder) for item in items if (folder := text_at(item, "cwd") or project)]
-    rows = await asyncio.to_thread(lambda: [_rows(leg, item, folder) for item, folder in placed])
+    rows = await asyncio.to_thread(lambda: [_rows(leg, item, folder, can_delete) for item, folder in placed])
     await store.write(lambda database: record_listed(database, rows))
     store.notifier.notify()
 
@@ -84,10 +84,13 @@ def _title(leg: Leg, listed: str) -> str:
     return "" if title.startswith(ALL_OPENINGS) else title
 
 
-def _rows(leg: Leg, item: Json, folder: str) -> tuple[SessionRow, ConversationRow]:
+def _rows(leg: Leg, item: Json, folder: str, can_delete: bool) -> tuple[SessionRow, ConversationRow]:
     session = SessionRow(leg.id, text_at(item, "sessionId"), secrets.token_hex(6), updated_at(item))
     status = Status(
-        title=title_from(_title(leg, text_at(item, "title"))), session_id=session.id, remembers=True
+        title=title_from(_title(leg, text_at(item, "title"))),
+        session_id=session.id,
+        remembers=True,
+        can_delete_session=can_delete,
     )
     summary = Summary(
         id=session.conversation,

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import shutil
 import time
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -19,24 +20,28 @@ _ROUND_SECONDS = 600
 # Other conversations' changes are written between batches.
 _ENTRIES_A_BATCH = 200
 _log = logging.getLogger(__name__)
+# What is done for each conversation while its rows are still there.
+FirstStep = Callable[[Summary], Awaitable[None]]
 
 
 def can_be_restored(summary: Summary) -> bool:
     return time.time() < summary.deleted + GRACE_HOURS * 3600
 
 
-async def keep_purging(store: Store, attachments: Path) -> None:
+async def keep_purging(store: Store, attachments: Path, first: FirstStep | None = None) -> None:
     while True:
-        await purge(store, attachments)
+        await purge(store, attachments, first)
         await asyncio.sleep(_ROUND_SECONDS)
 
 
-async def purge(store: Store, attachments: Path) -> None:
+async def purge(store: Store, attachments: Path, first: FirstStep | None = None) -> None:
     """What cannot be removed now is left for the next time."""
     cutoff = time.time() - GRACE_HOURS * 3600 - _ROUND_SECONDS
     with suppress(StoreError):
         for summary in await store.read(lambda db: db.summaries("deleted AND deleted < ?", cutoff)):
             try:
+                if first:
+                    await first(summary)
                 await _purge_one(store, summary.id, attachments / summary.id)
             except (OSError, StoreError) as error:
                 _log.error("Cannot purge the deleted conversation %s: %s", summary.id, error)

@@ -49,3 +49,18 @@ def mark_synced(database: Connection, sessions: Iterable[SessionRow]) -> None:
 def session_count(db: ReadTransaction, leg: str) -> int:
     count: int = db.database.execute("SELECT count(*) FROM sessions WHERE leg = ?", (leg,)).fetchone()[0]
     return count
+
+
+def sessions_only_of(db: ReadTransaction, conversation: str) -> set[str]:
+    """Without those that another conversation names, as a fork does until it starts."""
+    rows = db.database.execute(
+        """SELECT id FROM sessions WHERE conversation = ? AND NOT EXISTS (
+            SELECT 1 FROM conversations WHERE id != conversation AND leg = sessions.leg
+            AND instr(details, '"' || sessions.id || '"'))""",
+        (conversation,),
+    )
+    return {id for (id,) in rows}
+
+
+def forget_sessions(database: Connection, leg: str, ids: Iterable[str]) -> None:
+    database.executemany("DELETE FROM sessions WHERE leg = ? AND id = ?", ((leg, id) for id in ids))

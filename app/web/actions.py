@@ -16,6 +16,7 @@ from tripod.app.web.attachments import attached
 from tripod.app.web.context import AppContext, context_of, conversation_of
 from tripod.app.web.inputs import form_of, project_in, text_in
 from tripod.app.web.new_chat import open_new_chat, replace_new_chat, send_first
+from tripod.app.workspace.attachments import LARGEST_EMBEDDED_KB
 from tripod.legs.leg import Leg
 
 # `![` begins a Markdown image, unless it is the shell's `[ … ]` or `[[ … ]]`.
@@ -60,8 +61,12 @@ async def send(request: Request) -> Response:
     id, text = text_in(form, "id"), form.get("text", "")
     await context_of(request).config_file.refresh()
     files = await attached(conversation, form.get("attachments", "").split())
-    if not all(file.is_image for file in files):
+    if conversation.status.embeds_text is False and not all(file.is_image for file in files):
         require_local(conversation.leg, "attaching anything but an image")
+    if not all(file.is_image or file.can_be_embedded for file in files):
+        require_local(
+            conversation.leg, f"attaching anything but an image or {LARGEST_EMBEDDED_KB} kB of text"
+        )
     if _SHELL_COMMAND.match(text):
         require_local(conversation.leg, "running a !command")
         if files or form.get("hold"):

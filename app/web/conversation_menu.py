@@ -39,6 +39,8 @@ async def update_marks(request: Request) -> Response:
     form = await form_of(request)
     if (action := text_in(form, "action")) == "restore":
         return await _restore(request)
+    if action in ("delete-session", "keep-session"):
+        return await _decide_on_session(request, action == "delete-session", bool(form.get("reload")))
     conversation = await conversation_of(request)
     branches, address = context_of(request).branches, ""
     losses = await _losses(branches, conversation) if action in ("archive", "delete") else ""
@@ -75,12 +77,29 @@ async def _losses(branches: Branches, conversation: Conversation) -> str:
 
 
 async def _restore(request: Request) -> Response:
+    await (await _restorable(request)).update_marks(deleted=0)
+    return Response(status_code=204)
+
+
+async def _decide_on_session(request: Request, deletes: bool, reloads: bool) -> Response:
+    conversation = await _restorable(request)
+    if not conversation.summary.deleted:
+        raise Refusal("Delete the conversation first.")
+    await conversation.set_deletes_session(deletes)
+    if reloads:
+        return Response(status_code=204, headers={"HX-Refresh": "true"})
+    values = {"chat": conversation.summary, "status": conversation.status, "undo": {"action": "restore"}}
+    return HTMLResponse(
+        await asyncio.to_thread(render, "updates/filed.html", action="delete", losses="", onward="", **values)
+    )
+
+
+async def _restorable(request: Request) -> Conversation:
     if not (conversation := await context_of(request).conversations.get(request.path_params["id"])):
         raise HTTPException(404, "There is no such conversation.")
     if (summary := conversation.summary).deleted and not can_be_restored(summary):
         raise Refusal(f"It was deleted more than {GRACE_HOURS} hours ago, and can no longer be restored.")
-    await conversation.update_marks(deleted=0)
-    return Response(status_code=204)
+    return conversation
 
 
 async def _next_address(context: AppContext, project: str) -> str:

@@ -11,6 +11,8 @@ from typing import BinaryIO
 
 LARGEST_MEGABYTES = 50
 LARGEST_BYTES = LARGEST_MEGABYTES * 2**20
+# All of an embedded file goes into the model's context.
+LARGEST_EMBEDDED_KB = 100
 TEXT, BINARY = "text/plain", "application/octet-stream"
 _LONGEST_NAME_BYTES = 180
 _SNIFFED_BYTES = 8192
@@ -41,6 +43,10 @@ class Attachment:
     @property
     def is_image(self) -> bool:
         return self.mime_type.startswith("image/")
+
+    @property
+    def can_be_embedded(self) -> bool:
+        return self.mime_type == TEXT and self.size <= LARGEST_EMBEDDED_KB * 1000
 
 
 def check_size(size: int) -> None:

@@ -25,6 +25,8 @@ class MessageFields:
     terminal_commands: frozenset[str] = frozenset()
     # Names an attached file in the message itself, where a link would reach the model as it is.
     mention_file: Callable[[str], str] | None = None
+    # True when it may ignore a link to a file outside the project, so that text is embedded if it takes that.
+    may_drop_links: bool = False
     # Whether `@path` needs a link beside it to be read, as its own terminal would add.
     links_mention: Callable[[str], bool] = lambda path: False
     # Says why a message must not reach the agent, whatever commands it lists.

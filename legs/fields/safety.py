@@ -39,6 +39,8 @@ class SafetyFields:
     reports_every_tool: bool = False
     # Turns a permission request's `toolCall` into the call that it is really about.
     asked_about: Callable[[Json], Json] = lambda call: call
+    # True when a permission request may be the only frame that has its call's arguments.
+    describes_call_when_asking: bool = False
     # By the name of a permission request's option: the mode that choosing it switches to, unannounced.
     mode_after_choice: Callable[[str], str] = lambda name: ""
     # Requests that only tell Tripod something: they are answered with `{}`, and nothing is done.

@@ -56,6 +56,8 @@ class Wakeup:
 @dataclass(frozen=True, kw_only=True)
 class TurnFields:
     mid_turn: MidTurn = MidTurn.WAITS
+    # True when it steers instead, should its `initialize` offer that.
+    steers_if_offered: bool = False
     steering: Steering = field(default_factory=Steering)
     # Knows the update after which the agent takes up steering, or rests from a turn that it began itself.
     ends_step: Callable[[Json], bool] | None = None

@@ -32,6 +32,11 @@ notice.addEventListener("click", async ({ target }) => {
   const { id, undo, back } = notice.firstElementChild.dataset;
   try {
     if (button.id === "undo") await post(`/c/${id}/filing`, JSON.parse(undo));
+    if (button.dataset.files) {
+      const markup = await (await post(`/c/${id}/filing`, { action: button.dataset.files })).text();
+      offerUndo({ markup, back });
+      return document.getElementById("undo").focus();
+    }
   } catch (error) {
     return toast(error.message);
   }

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import quote
 
 from tripod.app.conversation.model.entries import Message
 from tripod.app.conversation.model.status import ExtensionState, Status
@@ -46,10 +47,16 @@ class Prompts:
         """The files' names join what was typed, since some agents read `@` only in the last block."""
         context = [text_block(report + "\n\n") for report in message.context]
         files = list(map(self._attached, message.attachments))
-        images, links = ([one for one in files if one["type"] == kind] for kind in ("image", "resource_link"))
+        images = [one for one in files if one["type"] == "image"]
+        links = [one for one in files if one["type"] in ("resource", "resource_link")]
         text = message.text + "".join(one["text"] for one in files if one["type"] == "text")
         typed = self._typed(text if message.text else text.lstrip(), is_first=not context)
         return [*context, *images, *typed, *links, *self._mentioned(message.text)]
+
+    def out_of_reach(self, message: Message) -> list[str]:
+        """The names of the attachments that a remote agent cannot be given."""
+        files = message.attachments if self.leg.is_remote else ()
+        return [file.name for file in files if self._attached(file)["type"] == "text"]
 
     def _typed(self, text: str, is_first: bool) -> list[Json]:
         escape, extension = self.leg.escape_slash, self.leg.extension
@@ -70,12 +77,21 @@ class Prompts:
         takes_images = value_at(self.handshake, "agentCapabilities", "promptCapabilities", "image")
         if file.is_image and takes_images and file.size <= _LARGEST_INLINE_IMAGE:
             return {"type": "image", "mimeType": file.mime_type, "path": file.path}
+        embeds = self.status.embeds_text and (self.leg.is_remote or self.leg.may_drop_links)
+        if embeds and file.can_be_embedded:
+            # A file's address would send a remote agent to look for it on its own machine.
+            uri = f"attachment:///{quote(file.name)}" if self.leg.is_remote else Path(file.path).as_uri()
+            return {"type": "resource", "path": file.path, "uri": uri}
         if self.leg.is_remote:
             return text_block(
                 f"\n\n[The attached {file.name} is on the user's machine, and cannot be read from here.]"
             )
         # An agent may hand a linked file straight to the model, which refuses most kinds.
-        if file.mime_type == BINARY or (file.mime_type != TEXT and file.size > _LARGEST_INLINE_IMAGE):
+        if (
+            embeds
+            or file.mime_type == BINARY
+            or (file.mime_type != TEXT and file.size > _LARGEST_INLINE_IMAGE)
+        ):
             return text_block(f"\n\nAttached file: {file.path}")
         if self.leg.mention_file:
             return text_block(f"\n\nAttached file: {self.leg.mention_file(file.path)}")

@@ -54,6 +54,7 @@ class Questions:
     def ask(self, request_id: RequestId, method: str, params: Json) -> None:
         if method == _PERMISSION:
             about = self.leg.asked_about(object_at(params, "toolCall"))
+            self._complete_call(about)
             choices = (
                 Choice(text_at(option, "optionId"), text_at(option, "name"), text_at(option, "kind"))
                 for option in objects_at(params, "options")
@@ -178,6 +179,12 @@ class Questions:
         if asked.request_id is not None:
             self._send(Reply(asked.request_id, reply))
         self._emit(events.QuestionClosed(asked.for_event(), reply))
+
+    def _complete_call(self, about: Json) -> None:
+        tools, id = self._activity.tools, text_at(about, "toolCallId")
+        if self.leg.describes_call_when_asking and tools.knows(id) and not tools.known(id).arguments:
+            # Its content is the agent's reason for asking, and not the call's output.
+            tools.handle({key: about.get(key) for key in ("toolCallId", "title", "rawInput", "locations")})
 
     def _call(self, about: Json) -> ToolCall:
         return self.leg.read_tool(self._activity.tools.known(text_at(about, "toolCallId")), about)

@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import cast
 
 from tripod.app.agent.actors import USER, Actor
+from tripod.app.agent.handshake import can, embeds_text
 from tripod.app.agent.jsonrpc import Answer, Outgoing, Reply, Request, RequestId
 from tripod.app.agent.login import Login
 from tripod.app.conversation.core import wakeups
@@ -227,6 +228,10 @@ class ConversationState:
             self.status.wakeups, self.status.has_images = (), False
         if self.leg.mid_turn is MidTurn.STEERS and not self.leg.steering.is_offered(handshake):
             self.status.mid_turn = MidTurn.WAITS
+        elif self.leg.steers_if_offered and self.leg.steering.is_offered(handshake):
+            self.status.mid_turn = MidTurn.STEERS
+        self.status.can_delete_session = can(handshake, "delete")
+        self.status.embeds_text = embeds_text(handshake)
         self.turns = self.updates.turns = Turns(
             self.leg,
             self.updates.session_id,

@@ -258,6 +258,9 @@ class Turns:
             self.status.has_images = True
             if not self.status.sees_images:
                 self.transcript.notify(notices.images_unseen(self.status.model, ", ".join(images)))
+        if unsent := self.prompts.out_of_reach(message_entry.body):
+            text = f"{self.leg.name} works on another machine, and was not given {', '.join(unsent)}."
+            self.transcript.notify(Notice(text, "warning"))
         return {"sessionId": self.session_id, "prompt": self.prompts.blocks(message_entry.body)}
 
     def _prompt(self, turn: _Turn, delivery: Delivery, note: str = "") -> None:
@@ -304,6 +307,10 @@ class Turns:
                 self.end_unprompted()
         elif answer.error is not None:
             self.outbox.mark(steering.message_entry, Delivery.UNSENT, answer.reason)
+        elif self.leg.steering.has_failed(answer.result):
+            self.outbox.mark(
+                steering.message_entry, Delivery.UNCERTAIN, "The agent says that steering failed."
+            )
         elif self._turns:
             self._turns[0].steered[steering.message_entry] = self._delivery_at_stop(steering.message_entry)
             self.outbox.mark(steering.message_entry, Delivery.QUEUED, "Steers the next step")
@@ -313,6 +320,8 @@ class Turns:
 
     def _delivery_at_stop(self, message_entry: MessageEntry) -> Delivery:
         """Steering waits for a running tool, and Stop drops it unless it has been taken up."""
+        if not self.leg.steering.waits_for_tools:
+            return Delivery.UNCERTAIN
         waited = self._turns[0].steered.get(message_entry) is Delivery.UNSENT
         if waited or self.activity.tools.any_running_before(message_entry.position):
             return Delivery.UNSENT
@@ -320,10 +329,16 @@ class Turns:
             Delivery.DELIVERED if self.activity.last_position > message_entry.position else Delivery.UNCERTAIN
         )
 
+    @property
+    def _doubt(self) -> str:
+        if self.leg.steering.waits_for_tools:
+            return "Stop came at the same moment."
+        return "The agent accepted it, but Stop may have come before the model had it."
+
     def _settle_steered(self, turn: _Turn, stopped: bool) -> None:
         for message_entry, fate in turn.steered.items():
             if stopped and fate is not Delivery.DELIVERED:
-                note = _STOPPED_FIRST if fate is Delivery.UNSENT else "Stop came at the same moment."
+                note = _STOPPED_FIRST if fate is Delivery.UNSENT else self._doubt
                 self.outbox.mark(message_entry, fate, note)
             else:
                 self.outbox.mark(message_entry, Delivery.DELIVERED, "Steered the turn")

@@ -99,6 +99,9 @@ class Status:
     session_id: str = ""
     # Whether the agent has ever answered in that session, and so has something to remember.
     remembers: bool = False
+    # Whether the agent can delete a session, and whether it is to once the conversation is past restoring.
+    can_delete_session: bool = False
+    deletes_session: bool = False
     # The entries up to this position belong to earlier sessions.
     session_start: int = 0
     # The answers up to this position have other ids in the session, which is a copy.
@@ -117,6 +120,8 @@ class Status:
     usage: Usage | None = None
     commands: tuple[Command, ...] = ()
     abilities: Abilities = field(default_factory=Abilities)
+    # Whether a prompt can hold a text file. None until the agent first starts.
+    embeds_text: bool | None = None
     # Whether the model's context may hold an image.
     has_images: bool = False
     # The first of the messages that have failed on a full context since the last turn that did not.
@@ -198,6 +203,10 @@ class Status:
         for removed in sorted(self.held_removed, key=lambda removed: removed.row):
             rows.insert(removed.row, (removed.held, True))
         return rows
+
+    @property
+    def compact_command(self) -> str:
+        return next(filter(self.is_command, ("/compact", "/compress")), "")
 
     def is_command(self, text: str) -> bool:
         return any(text.split(maxsplit=1)[:1] == [f"/{command.name}"] for command in self.commands)

@@ -1,4 +1,4 @@
-"""Reads the images and the mentioned files that a prompt names, just before it is sent."""
+"""Reads the attached and the mentioned files that a prompt names, just before it is sent."""
 
 import asyncio
 import base64
@@ -13,7 +13,7 @@ from tripod.legs.wire import Json, objects_at
 
 
 async def with_files(frame: Outgoing) -> Outgoing:
-    """The core does no I/O, so images and mentions hold a path until they are about to be sent."""
+    """The core does no I/O, so these blocks hold a path until they are about to be sent."""
     blocks = objects_at(frame.params, "prompt") if isinstance(frame, Request) else []
     if not isinstance(frame, Request) or not any("path" in block for block in blocks):
         return frame
@@ -38,7 +38,11 @@ def _filled(block: Json) -> Json | None:
     if block["type"] == "mention":
         return _link_to(Path(block["project"]), block["path"])
     try:
-        data = base64.b64encode(Path(block["path"]).read_bytes()).decode()
+        data = Path(block["path"]).read_bytes()
     except OSError as error:
-        return text_block(f"\n\n[An attached image could not be read: {error}]")
-    return {"type": "image", "mimeType": block["mimeType"], "data": data}
+        kind = "image" if block["type"] == "image" else "file"
+        return text_block(f"\n\n[An attached {kind} could not be read: {error}]")
+    if block["type"] == "resource":
+        resource = {"uri": block["uri"], "mimeType": TEXT, "text": data.decode(errors="replace")}
+        return {"type": "resource", "resource": resource}
+    return {"type": "image", "mimeType": block["mimeType"], "data": base64.b64encode(data).decode()}
