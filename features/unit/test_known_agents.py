@@ -137,3 +137,6 @@ def test_one_starts_only_when_it_is_chosen_and_changes_no_command(world):
     checks = known_checks([], world.home, world.environment)
     assert [check.subject for check in checks] == ["GitHub Copilot: program", "goose: program"]
     assert not started.exists()
+    chosen = Remote(world, "goose")
+    chosen.until("failed")
+    assert "may be another tool of that name" in chosen.entries("notice")[0]["hint"]

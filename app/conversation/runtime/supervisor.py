@@ -167,6 +167,13 @@ class Supervisor:
             process = self.connection.process
             output = "\n".join(filter(None, (notice.output, process.last_output())))
             notice = replace(notice, program=shlex.join(process.command), output=output)
+            if (
+                (leg := self._machine.leg).untested
+                and self._machine.state is State.STARTING
+                and not notice.hint
+            ):
+                hint = f"This {leg.binary} may be another tool of that name, or too old. See {leg.homepage}"
+                notice = replace(notice, hint=hint)
         self.end("The agent ended first.", notice)
 
     async def _start(self) -> AgentConnection:
