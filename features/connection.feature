@@ -25,14 +25,12 @@ Feature: Losing the server
     Then the page does not say "Tripod is not answering"
     And I have been told "Awake"
 
-  Scenario: After an upgrade the old tab offers a reload, which keeps the draft
+  Scenario: After an upgrade the old tab loads the new version, with its draft
     Given I am chatting with Plain
     When I type "@@say Kept"
     And Tripod comes back as another version
-    Then the page says "Tripod has been updated"
-    And "Send, New chat" are frozen
-    When I follow "Reload this page"
-    And I press "Send"
+    Then the page is of the new version
+    When I press "Send"
     Then the agent says "Kept"
 
   Scenario: A rendering fault shows an error, never a blank page or a dead stream

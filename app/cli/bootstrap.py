@@ -35,6 +35,8 @@ from tripod.app.team.team import Team
 from tripod.app.terminal.agent_interface import AgentInterface
 from tripod.app.terminal.terminals import Terminals
 from tripod.app.trust.service import TrustService
+from tripod.app.upkeep.awake import keep_awake
+from tripod.app.upkeep.pruning import Pruner
 from tripod.app.web.access import Keys
 from tripod.app.web.context import AppContext, Guide
 from tripod.app.web.pairing_codes import PairingCodes
@@ -61,6 +63,8 @@ class ServerConfig:
     plugins: Sequence[Leg] = ()
     # Offered as well, if they are found.
     known: Sequence[Leg] = ()
+    # After a restart: the environments that projects and conversations had before it.
+    environments: Mapping[str, Mapping[str, str]] | None = None
 
 
 @asynccontextmanager
@@ -113,7 +117,9 @@ async def running_app(config: ServerConfig, keys: Keys) -> AsyncIterator[AppCont
         cleanup.push_async_callback(comparisons.close)
         stored = StoredSessions(store, services, conversations)
         cleanup.push_async_callback(stored.close)
-        if not config.in_background:
+        if config.environments is not None:
+            trust.restore_environments(config.environments)
+        elif not config.in_background:
             trust.use_environment(config.project, dict(config.agent_environment))
         conversations.hooks_for = partial(
             hooks_for, services, safety, team, branches, trust, sandboxes, interface_of
@@ -136,6 +142,11 @@ async def running_app(config: ServerConfig, keys: Keys) -> AsyncIterator[AppCont
         cleanup.push_async_callback(asyncio.wait, [purging])
         cleanup.callback(purging.cancel)
         cleanup.callback(asyncio.create_task(safety.snapshot_registry.keep_pruning()).cancel)
+        pruner = Pruner(home.data, home.installs, home.config_file, config.search_environment)
+        cleanup.callback(asyncio.create_task(pruner.keep_pruning()).cancel)
+        awake_log = home.data / "logs" / "keep-awake.log"
+        awake = keep_awake(conversations, store.notifier, settings, config.search_environment, awake_log)
+        cleanup.callback(asyncio.create_task(awake).cancel)
 
         config_file = ConfigFile(home.config_file, settings)
         context = AppContext(

@@ -23,6 +23,10 @@ class ServerGone(Problem):
         super().__init__("Tripod has shut down.")
 
 
+class OtherVersion(Problem):
+    """The server has no such route."""
+
+
 def shell_environment() -> str:
     """For the project's agents. Empty in an agent's own command, whose variables are that launch's."""
     in_launch = any(name.startswith(mark_variable("")) for name in os.environ)
@@ -69,7 +73,7 @@ class Client:
         if response.status == http.HTTPStatus.SERVICE_UNAVAILABLE:
             raise ServerGone
         if reason == "Not Found":
-            raise Problem(f"The Tripod on port {self.port} is another version. End it, then try again.")
+            raise OtherVersion(f"The Tripod on port {self.port} is another version. Run: tripod restart")
         raise Problem(reason)
 
 
@@ -83,7 +87,7 @@ def _events(response: http.client.HTTPResponse) -> Iterator[dict[str, Any]]:
                     kind = value
                 elif field == "data" and kind == "fault":
                     raise Problem(f"Internal error in Tripod: {value}")
-                elif field == "data" and kind == "ask":
+                elif field == "data" and kind in ("ask", "restart"):
                     yield json.loads(value)
         except TimeoutError:
             raise Problem(f"Tripod has not answered for {_SILENCE_SECONDS} seconds.") from None

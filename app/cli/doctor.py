@@ -10,6 +10,7 @@ from tripod.app.cli.home import Home, own_command
 from tripod.app.cli.output import write, write_json
 from tripod.app.doctor.agents import AgentDoctor
 from tripod.app.doctor.check import Check
+from tripod.app.doctor.holdings import Holdings
 from tripod.app.doctor.home import home_checks
 from tripod.app.doctor.known import known_checks
 from tripod.app.doctor.sandbox import sandbox_check
@@ -18,13 +19,15 @@ from tripod.app.sandbox.planning import Installation
 from tripod.app.settings.approvals import Approvals
 from tripod.app.settings.errors import SettingsError
 from tripod.app.settings.settings import Settings, read_settings
+from tripod.app.upkeep.pruning import Pruner
 
 
 def doctor(home: Home, as_json: bool) -> int:
-    checks = list(_checks(home))
+    holdings = Holdings.measure(Pruner(home.data, home.installs, home.config_file, os.environ))
+    checks = [*_checks(home), *holdings.checks()]
     can_work = all(check.status != "error" for check in checks)
     if as_json:
-        write_json({"ok": can_work, "checks": list(map(asdict, checks))})
+        write_json({"ok": can_work, "checks": list(map(asdict, checks)), "home": asdict(holdings)})
     else:
         width = max(len(check.subject) for check in checks)
         for check in checks:

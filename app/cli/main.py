@@ -6,9 +6,12 @@ import signal
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, RawDescriptionHelpFormatter
 from collections.abc import Callable, Sequence
+from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tripod.app.cli import shell_commands, tuning
+from tripod.app.cli.handover import TAKE_OVER, TRIAL, Handover
 from tripod.app.cli.home import Home
 from tripod.app.cli.listening import HostName, ListenOptions
 from tripod.app.cli.output import OutputLost, tell
@@ -16,8 +19,13 @@ from tripod.app.cli.problem import Problem
 from tripod.app.settings.errors import SettingsError
 from tripod.legs import BUILT_IN
 
+if TYPE_CHECKING:
+    from tripod.app.cli.bootstrap import ServerConfig
+
 _OTHER_COMMANDS = """other commands, each with its own --help:
   tripod ask TEXT        ask an agent, and print its answer
+  tripod stop            end the Tripod that is running
+  tripod restart         restart it once no turn is running, as after an upgrade
   tripod list            list the conversations
   tripod search TEXT     search them
   tripod export ID       print one as Markdown or JSON
@@ -31,15 +39,24 @@ _OTHER_COMMANDS = """other commands, each with its own --help:
 examples:
   tripod ~/code/shop                 serve that project, and open the browser
   tripod --no-open --port 0          only print the address, on a free port
+  tripod --detach                    keep serving after this shell has closed
   git diff | tripod ask --agent claude "Review this"
   tripod audit --since 2h --decision refused
 """
+_SERVING_FLAGS = {"--port", "--no-open", "--host", "--allow-host", "--detach"}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if arguments is None else arguments)
-    command = _COMMANDS[words.pop(0)] if words and words[0] in _COMMANDS else _serve
-    return run(command, words)
+    commands = _COMMANDS | _INTERNAL_COMMANDS
+    is_command = bool(words) and words[0] in commands and not _means_folder(words)
+    return run(commands[words.pop(0)] if is_command else _serve, words)
+
+
+def _means_folder(words: list[str]) -> bool:
+    """The first release served a folder with one of these names, and its flags still say that."""
+    flags = {word.partition("=")[0] for word in words}
+    return words[0] in ("stop", "restart") and Path(words[0]).is_dir() and bool(flags & _SERVING_FLAGS)
 
 
 def run(command: Callable[[list[str]], int], words: list[str]) -> int:
@@ -65,6 +82,9 @@ def _serve(words: list[str]) -> int:
 
     parser = _serving_parser("tripod", "A web chat panel for your coding agents.", _OTHER_COMMANDS)
     parser.add_argument("project", nargs="?", default=".", metavar="DIR", help="the project (default: here)")
+    parser.add_argument(
+        "--detach", action="store_true", help="print the address, and serve in the background"
+    )
     parser.add_argument("--host", default="", metavar="ADDRESS", help="serve other devices on this address")
     parser.add_argument(
         "--allow-host",
@@ -79,46 +99,115 @@ def _serve(words: list[str]) -> int:
     project = Path(given.project).expanduser()
     if not project.is_dir():
         raise Problem(f"{project} is not a folder. See tripod --help.")
-    return _serve_project(
-        project, ListenOptions(given.port, given.host, tuple(given.allow_host)), not given.no_open
-    )
+    reach = ListenOptions(given.port, given.host, tuple(given.allow_host))
+    if given.detach:
+        from tripod.app.cli.background import detach
+
+        return detach(Home.from_environment(os.environ), project.resolve(), reach, not given.no_open)
+    return _serve_project(project, reach, not given.no_open)
 
 
 def serve_in_background(words: list[str]) -> int:
+    if words[0] in _INTERNAL_COMMANDS:
+        return _INTERNAL_COMMANDS[words[0]](words[1:])
     return _serve_project(Path(words[0]), ListenOptions(), open_browser=False, in_background=True)
 
 
+def _take_over(words: list[str]) -> int:
+    try:
+        handover = Handover.from_pipe(int(words[0]))
+    except (IndexError, OSError, ValueError):
+        raise Problem(f"{TAKE_OVER} is for Tripod's own use. See tripod --help.") from None
+    return _serve_project(Path(handover.project), handover.reach, False, handover.in_background, handover)
+
+
+def _trial(words: list[str]) -> int:
+    from tripod.app.cli.trial import try_starting
+
+    try_starting(_server_config(Path("/"), ListenOptions(), False, False, None))
+    return 0
+
+
 def _serve_project(
-    project: Path, reach: ListenOptions, open_browser: bool, in_background: bool = False
+    project: Path,
+    reach: ListenOptions,
+    open_browser: bool,
+    in_background: bool = False,
+    handover: Handover | None = None,
 ) -> int:
+    config = _server_config(project, reach, open_browser, in_background, handover)
+    for warning in config.warnings:
+        tell(f"tripod: {warning}")
+
+    from tripod.app.cli.serve import serve
+
+    serve(config, handover)
+    return 0
+
+
+def _server_config(
+    project: Path, reach: ListenOptions, open_browser: bool, in_background: bool, handover: Handover | None
+) -> "ServerConfig":
     with tuning.loading():
+        import_module("tripod.app.cli.serve")
         from tripod.app.cli.bootstrap import ServerConfig
-        from tripod.app.cli.serve import serve
         from tripod.app.roster.plugins import load_plugins
-        from tripod.app.settings.settings import read_settings
+        from tripod.app.settings.settings import Settings, read_settings
         from tripod.legs.known import KNOWN
 
     home = Home.from_environment(os.environ)
-    settings, plugins = read_settings(home.config_file), load_plugins()
-    for _, problem in plugins.problems:
-        tell(f"tripod: {problem}")
-    serve(
-        ServerConfig(
-            home,
-            project.resolve(),
-            settings.legs(plugins.legs),
-            settings,
-            search_environment=os.environ,
-            agent_environment=os.environ,
-            warnings=tuple(problem for _, problem in plugins.problems),
-            reach=reach,
-            open_browser=open_browser,
-            in_background=in_background,
-            plugins=plugins.legs,
-            known=KNOWN,
-        )
+    try:
+        settings = read_settings(home.config_file)
+    except SettingsError:
+        if not handover or handover.settings is None:
+            raise
+        settings = Settings.model_validate(handover.settings)
+    plugins = load_plugins()
+    return ServerConfig(
+        home,
+        project.resolve(),
+        settings.legs(plugins.legs),
+        settings,
+        search_environment=os.environ,
+        agent_environment=os.environ,
+        warnings=tuple(problem for _, problem in plugins.problems),
+        reach=reach,
+        open_browser=open_browser,
+        in_background=in_background,
+        plugins=plugins.legs,
+        environments=handover.environments if handover else None,
+        known=KNOWN,
     )
-    return 0
+
+
+def _stop(words: list[str]) -> int:
+    ArgumentParser(
+        "tripod stop", description="End the running Tripod. It lists what that ends, and on a terminal asks."
+    ).parse_args(words)
+    _mention_folder("stop")
+
+    from tripod.app.cli.stopping import stop
+
+    return stop(Home.from_environment(os.environ))
+
+
+def _restart(words: list[str]) -> int:
+    parser = ArgumentParser(
+        "tripod restart",
+        description="Wait until no turn is running, then restart with the code that is installed now.",
+    )
+    parser.add_argument("--now", action="store_true", help="do not wait: interrupt the running turns")
+    given = parser.parse_args(words)
+    _mention_folder("restart")
+
+    from tripod.app.cli.stopping import restart
+
+    return restart(Home.from_environment(os.environ), given.now)
+
+
+def _mention_folder(command: str) -> None:
+    if Path(command).is_dir():
+        tell(f"To serve the folder of this name instead, run: tripod ./{command}")
 
 
 def _install(words: list[str]) -> int:
@@ -193,9 +282,12 @@ def _port(text: str) -> int:
 
 
 _COMMANDS: dict[str, Callable[[list[str]], int]] = {
+    "stop": _stop,
+    "restart": _restart,
     "install": _install,
     "demo": _demo,
     "doctor": _doctor,
     "probe": _probe,
     **shell_commands.COMMANDS,
 }
+_INTERNAL_COMMANDS = {TAKE_OVER: _take_over, TRIAL: _trial}

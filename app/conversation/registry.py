@@ -122,6 +122,9 @@ class Conversations:
         machine = await self._store.read(lambda db: self._load(db, id))
         return self._open.get(id) or (self._keep(machine) if machine else None)
 
+    def opened(self) -> list[Conversation]:
+        return list(self._open.values())
+
     def blank(self) -> list[Conversation]:
         """The new chats that have no message yet."""
         return [one for one in self._open.values() if is_blank(one.summary) and not one.summary.deleted]

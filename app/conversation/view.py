@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tripod.app.conversation.core.state_machine import ConversationState
 from tripod.app.conversation.model.entries import Question
-from tripod.app.conversation.model.states import State, is_offered
+from tripod.app.conversation.model.states import MID_TURN, State, is_offered
 from tripod.app.conversation.model.status import Status
 from tripod.app.conversation.services import AgentServices
 from tripod.app.store.rows import Summary
@@ -72,6 +72,11 @@ class ConversationView:
     def has_work(self) -> bool:
         """Whether a message is waiting, or a held one is due."""
         return self._machine.has_work
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether a turn is running, or is about to."""
+        return self.state in MID_TURN or (self.has_work and self.state is not State.FAILED)
 
     def tool_call(self, id: str) -> ToolCall | None:
         tools = self._machine.activity.tools

@@ -134,6 +134,25 @@ def _move_into_place(site: Site, target: Path) -> None:
     site.result.rename(target)
 
 
+def abandoned(cache: Path) -> list[Path]:
+    """What killed installs left."""
+    found = []
+    for attempts in filter(Path.is_dir, sorted((cache / _UNFINISHED).glob("*"))):
+        with suppress(OSError), _lock(attempts):
+            found.append(attempts)
+    return found
+
+
+def remove(cache: Path, folder: Path) -> None:
+    """An install, or what one left. It is moved aside first, so that half of one is never taken for whole."""
+    attempts = cache / _UNFINISHED / folder.name
+    attempts.mkdir(parents=True, exist_ok=True)
+    with _lock(attempts):
+        if folder != attempts:
+            folder.rename(Path(tempfile.mkdtemp(dir=attempts), "old"))
+        shutil.rmtree(attempts)
+
+
 def _sweep(unfinished: Path) -> None:
     """Remove what killed installs left; a lock that is free has no living owner."""
     with suppress(OSError):

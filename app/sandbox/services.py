@@ -3,9 +3,7 @@
 import asyncio
 import hashlib
 import shutil
-import time
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -20,8 +18,6 @@ from tripod.app.sandbox.sandbox import Sandbox
 from tripod.app.sandbox.server import SandboxServer
 from tripod.app.store.store import Store
 from tripod.app.store.worktrees import branch_of_worktree
-
-_CACHE_SECONDS = 30 * 86400
 
 
 @dataclass
@@ -95,11 +91,7 @@ class SandboxServices:
         return self._runtime
 
     def recover(self) -> None:
-        """Removes what an earlier run left, and the caches that have not been used for long. Blocks."""
+        """Removes what an earlier run left. Blocks."""
         agent_folders.load(self._folders_record)
         self.server.sweep()
         shutil.rmtree(self.scripts, ignore_errors=True)
-        for folder in (self.installation.home / "caches").glob("*"):
-            with suppress(OSError):
-                if time.time() - folder.stat().st_mtime > _CACHE_SECONDS:
-                    shutil.rmtree(folder, ignore_errors=True)

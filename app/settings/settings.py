@@ -130,6 +130,7 @@ class Settings(BaseModel):
     approvals: Approvals = Approvals.AGENT
     checkpoints: bool = True
     tools: bool = True
+    keep_awake: bool = True
     check: Annotated[str, BeforeValidator(_as_line)] = ""
     sandbox: SandboxSettings = SandboxSettings()
     agents: dict[str, AgentSettings] = {}

@@ -53,6 +53,14 @@ class TrustService:
     def use_environment_in(self, conversation: Conversation, environment: Mapping[str, str]) -> None:
         self._keep_environment(conversation.id, environment)
 
+    def environments(self) -> dict[str, dict[str, str]]:
+        """By project or conversation."""
+        return {owner: dict(environment) for owner, environment in self._launcher.shells.items()}
+
+    def restore_environments(self, environments: Mapping[str, Mapping[str, str]]) -> None:
+        for owner, environment in environments.items():
+            self._keep_environment(owner, environment)
+
     @contextmanager
     def environment_for(self, owner: str, environment: Mapping[str, str]) -> Iterator[None]:
         """For work that has no conversation yet."""

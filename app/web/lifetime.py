@@ -1,4 +1,4 @@
-"""Ends a server that was started in the background, once nobody needs it."""
+"""Knows what requests are under way, and ends a server that `tripod ask` started once nobody needs it."""
 
 import asyncio
 import os
@@ -23,6 +23,7 @@ from tripod.app.web.inputs import form_of, project_in
 _SHORTEST_WAIT_SECONDS, _LONGEST_WAIT_SECONDS = 2, 15
 _LOOK_SECONDS = 0.25
 _SCOPE_KEY = "tripod.lifetime"
+_CLOSING = "Tripod is shutting down."
 _CUT_SHORT = "Tripod shut down before it could answer. After a restart, the page shows what was done."
 
 
@@ -32,6 +33,13 @@ class Lifetime:
     def __init__(self, app: ASGIApp, store: Store, in_background: bool) -> None:
         self.in_background = in_background
         self.stays = not in_background
+        self.is_closing = False
+        # The server sets these three. The last blocks.
+        self.stop: Callable[[], None] = lambda: None
+        self.restart: Callable[[], None] = lambda: None
+        self.obstacle_to_restart: Callable[[], str] = lambda: ""
+        # The paths of the requests under way that may change something.
+        self.writes: list[str] = []
         self._app = app
         self._store = store
         self._requests = 0
@@ -40,7 +48,10 @@ class Lifetime:
         self._at_work: set[str] = set()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        has_answered = False
+        if self.is_closing and scope["type"] != "websocket":
+            await PlainTextResponse(_CLOSING, 503)(scope, receive, send)
+            return
+        has_answered, is_write = False, scope.get("method") == "POST"
 
         async def note_and_send(message: Message) -> None:
             nonlocal has_answered
@@ -48,6 +59,8 @@ class Lifetime:
             await send(message)
 
         self._requests += 1
+        if is_write:
+            self.writes.append(scope["path"])
         try:
             await self._app({**scope, _SCOPE_KEY: self}, receive, note_and_send)
         # uvicorn cancels a request that outlasts its shutdown, and would print a traceback for it.
@@ -55,6 +68,8 @@ class Lifetime:
             if not has_answered:
                 await PlainTextResponse(_CUT_SHORT, 503)(scope, receive, send)
         finally:
+            if is_write:
+                self.writes.remove(scope["path"])
             self._requests -= 1
             self._last_needed = time.monotonic()
 
@@ -92,12 +107,17 @@ def _is_at_work(db: ReadTransaction, id: str) -> bool:
 def serving_context(request: Request) -> AppContext:
     """The command starts another server when it is told that this one is on its way out."""
     if (context := context_of(request)).closing:
-        raise HTTPException(503, "Tripod is shutting down.")
+        raise HTTPException(503, _CLOSING)
     return context
 
 
+def lifetime_of(request: Request) -> Lifetime:
+    lifetime: Lifetime = request.scope[_SCOPE_KEY]
+    return lifetime
+
+
 async def keep_running(request: Request) -> Response:
-    context, lifetime = serving_context(request), request.scope[_SCOPE_KEY]
+    context, lifetime = serving_context(request), lifetime_of(request)
     form = await form_of(request)
     project = await project_in(form, context.project)
     if not lifetime.stays:

@@ -8,14 +8,8 @@ from playwright.sync_api import expect
 from pytest_bdd import given, then, when
 
 from features.steps.wording import words
+from features.support.upgrades import ANOTHER_BUILD, Installation
 from features.support.waiting import eventually
-
-# Python runs this at start-up, which is how the same files can pass for another version.
-_ANOTHER_BUILD = """import sys
-if sys.orig_argv[1].endswith("/tripod"):
-    from tripod.app.web import assets
-    assets.BUILD, assets.PREFIX = "newer", "/static/newer"
-"""
 
 
 @then(words('"{names}" are frozen'))
@@ -55,10 +49,13 @@ def suspend(world, tab, text):
 @when("Tripod comes back as another version")
 def upgrade(world):
     world.server.stop()
-    (world.root / "upgrade").mkdir()
-    (world.root / "upgrade" / "sitecustomize.py").write_text(_ANOTHER_BUILD)
-    world.environment["PYTHONPATH"] = str(world.root / "upgrade")
+    Installation(world).change(ANOTHER_BUILD)
     world.start()
+
+
+@then("the page is of the new version")
+def is_upgraded(tab):
+    expect(tab.page.locator("body[data-build=newer]")).to_have_attribute("data-connection", "live")
 
 
 @when(words('Tripod restarts with the answer "{text}" damaged'))

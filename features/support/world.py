@@ -40,6 +40,8 @@ class World:
             "TRIPOD_HOME": str(self.home),
             "TRIPOD_AGENT_PATH": str(self.fakes / "bin"),
             "SCENARIO": str(self.root),
+            # Keeps systemd-inhibit away from the machine's own bus.
+            "DBUS_SYSTEM_BUS_ADDRESS": f"unix:path={self.root}/no-bus",
             **{name: value for name, value in os.environ.items() if name.startswith("COVERAGE_")},
         }
         self.server = self.model = self.leg_id = None

@@ -15,6 +15,7 @@ import "./retracing.js";
 import "./reading/times.js";
 import "./branches/actions.js";
 import "./prose/prose.js";
+import "./upgrading/reloading.js";
 import { toast } from "./requests.js";
 import { followServer } from "./stream.js";
 

@@ -17,7 +17,16 @@ export function restoreKept(root) {
 /** @param {string} markup */
 function showDialog(markup) {
   for (const open of all(document, "dialog.task-dialog")) dismiss(open);
-  show(parse(markup).firstElementChild, restoreKept);
+  return show(parse(markup).firstElementChild, restoreKept);
+}
+
+/**
+ * It keeps its address, so that it can be opened again after an upgrade.
+ * @param {string} address
+ */
+export async function loadDialog(address) {
+  const [path, query] = address.split("?");
+  showDialog(await keepPageFor(fragment(path, query))).dataset.address = address;
 }
 
 /**
@@ -120,10 +129,7 @@ document.addEventListener("click", ({ target }) => {
   const { dialog, post: address = "", fields, confirm: question } = button.dataset;
   if (question && !confirm(question)) return;
   whileBusy(button, async () => {
-    if (dialog) {
-      const [path, query] = dialog.split("?");
-      return showDialog(await keepPageFor(fragment(path, query)));
-    }
+    if (dialog) return loadDialog(dialog);
     const form = /** @type {HTMLFormElement | null} */ (closest(button, "form"));
     await submit(button, address, fields ? JSON.parse(fields) : new FormData(form ?? undefined));
   });

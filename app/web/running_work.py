@@ -1,0 +1,57 @@
+"""What would end with Tripod, as lines for the user."""
+
+import asyncio
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from tripod.app.conversation.conversation import Conversation
+from tripod.app.conversation.model.states import State
+from tripod.app.terminal.terminal import Terminal
+from tripod.app.web.context import AppContext
+
+_LONGEST_PROMPT = 80
+
+
+def running_turns(context: AppContext) -> list[str]:
+    return [
+        f"{one.leg.name}'s turn in {_title(one)}" + ", which needs your answer" * (one.state is State.WAITING)
+        for one in context.conversations.opened()
+        if one.is_busy
+    ]
+
+
+async def other_work(context: AppContext) -> list[str]:
+    terminals = await asyncio.gather(*map(_in_terminal, context.terminals.under(Path("/"))))
+    lines = [line for one in context.conversations.opened() for line in _in_conversation(one)]
+    return [*filter(None, terminals), *lines]
+
+
+def _in_conversation(conversation: Conversation) -> Iterator[str]:
+    status, title = conversation.status, _title(conversation)
+    if status.shell_running:
+        yield f"A shell command in {title}"
+    for task in status.background:
+        kind = "A dev server" if task.ports else "A background command"
+        yield f"{kind}{_on(task.ports)} in {title}: {task.command}"
+    # Those of an agent that is asleep are paused already.
+    if conversation.state not in (State.ASLEEP, State.FAILED):
+        for wakeup in status.wakeups:
+            yield f"A wake-up in {title}: {wakeup.prompt[:_LONGEST_PROMPT]}"
+
+
+async def _in_terminal(terminal: Terminal) -> str:
+    programs = await terminal.busy_with()
+    if not (programs or terminal.is_running):
+        return ""
+    place = f"{_on(terminal.jobs.ports)} in {terminal.folder}"
+    if terminal.kind == "run":
+        return f"The dev server{place}"
+    return f"A terminal{place}" + f", running {', '.join(programs)}" * bool(programs)
+
+
+def _title(conversation: Conversation) -> str:
+    return f"“{conversation.summary.title or 'New chat'}”"
+
+
+def _on(ports: Sequence[int]) -> str:
+    return f" on port {', '.join(map(str, ports))}" if ports else ""
