@@ -109,7 +109,7 @@ def test_a_restart_waits_for_the_turn_and_keeps_the_process_the_environment_and_
     eventually_equal(lambda: answers(chat), ["Done", "In the gap"])
     assert (len(world.prompts()), chat.notices()) == (2, [])
     assert output_of(chat, 'echo "${#SECRET} ${#LARGE}"') == "15 100000"
-    assert "config.toml" in chat.request("GET", chat.address).text
+    assert "keeps its last good settings" in chat.request("GET", chat.address).text
     process = psutil.Process(world.server.process.pid)
     assert "tangerine" not in str((process.cmdline(), process.environ()))
     assert not [
@@ -271,3 +271,21 @@ def test_a_restart_from_the_pages_own_terminal_reloads_it_with_what_was_typed(wo
     expect(tab.box).to_have_value("Half a thought")
     expect(other.get_by_role("dialog").get_by_label("Branch name")).to_have_value("half-a-name")
     expect(third.get_by_label("Prompt", exact=True)).to_have_value("Half a prompt")
+
+
+@slow
+def test_a_page_waits_to_reload_while_it_holds_what_it_could_not_restore(world, tab):
+    installation = Installation(world)
+    world.add_fake("Plain")
+    world.start()
+    tab.page.goto(world.server.address)
+    tab.send("@@say Hello")
+    tab.page.keyboard.press("Control+k")
+    tab.page.keyboard.type("half")
+    installation.change(ANOTHER_BUILD)
+    assert world.run("restart").returncode == 0
+    expect(tab.page.locator("body")).to_have_attribute("data-connection", "outdated")
+    tab.page.keyboard.type(" a command")
+    expect(tab.page.get_by_role("dialog").get_by_role("combobox")).to_have_value("half a command")
+    tab.page.keyboard.press("Escape")
+    expect(tab.page.locator("body[data-build=newer]")).to_have_attribute("data-connection", "live")

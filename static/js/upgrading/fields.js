@@ -26,8 +26,9 @@ function isChanged(field) {
 
 export const changedFields = () => fields().filter((field) => isChanged(field) && !closest(field, SENT_ON_CHANGE));
 
-/** Text that is saved when its field loses the focus. */
-export const hasUnsavedSetting = () => fields().some((field) => field.matches("[data-setting] :focus:not(select, [type=checkbox])") && isChanged(field));
+/** Text that is sent when its field loses the focus. */
+export const hasUnsentText = () =>
+  fields().some((field) => field.matches(":focus:not(select, [type=checkbox], [type=radio])") && closest(field, SENT_ON_CHANGE) && isChanged(field));
 
 /**
  * A place in the page would not do, since the new version may lay it out differently.

@@ -3,7 +3,7 @@ import { loadDialog, showProblem } from "../branches/actions.js";
 import { onConnectionChange } from "../connection.js";
 import { closest, find, messageOf } from "../shared/dom.js";
 import { isPageKept, onLeaving } from "../showing.js";
-import { changedFields, changedValues, focusedName, hasUnsavedSetting, restoreValues } from "./fields.js";
+import { changedFields, changedValues, focusedName, hasUnsentText, restoreValues } from "./fields.js";
 
 // The page of one version writes it, and that of the next reads it.
 const KEPT = "tripod:upgrade";
@@ -24,7 +24,7 @@ function keep() {
 }
 
 function reloadWhenSafe() {
-  if (isComposing || isPageKept() || hasUnsavedSetting() || changedFields().some(cannotBeRestored)) {
+  if (isComposing || isPageKept() || hasUnsentText() || changedFields().some(cannotBeRestored)) {
     setTimeout(reloadWhenSafe, LOOK_MS);
     return;
   }
