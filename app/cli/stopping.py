@@ -46,10 +46,10 @@ class _CurrentServer:
 
     def stop(self) -> None:
         with suppress(ServerGone):
-            self._client.post("/api/stop")
+            self._client.post("/api/stop", pid=str(self.pid))
 
     def restart(self, now: bool) -> Iterator[Json]:
-        return self._client.events("/api/restart", now="1" * now)
+        return self._client.events("/api/restart", pid=str(self.pid), now="1" * now)
 
 
 def stop(home: Home) -> int:

@@ -3,17 +3,18 @@
 import asyncio
 import json
 import os
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 
 from sse_starlette import ServerSentEvent
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
+from tripod.app.conversation.model.errors import Refusal
 from tripod.app.web.actors import actor_of
 from tripod.app.web.context import AppContext
 from tripod.app.web.events import event_response
-from tripod.app.web.inputs import form_of
+from tripod.app.web.inputs import form_of, text_in
 from tripod.app.web.lifetime import Lifetime, lifetime_of, serving_context
 from tripod.app.web.running_work import other_work, running_turns
 from tripod.legs.wire import Json
@@ -33,6 +34,7 @@ async def work(request: Request) -> Response:
 
 
 async def stop(request: Request) -> Response:
+    _require_this_process(await form_of(request))
     lifetime_of(request).stop()
     return Response(status_code=204)
 
@@ -40,6 +42,7 @@ async def stop(request: Request) -> Response:
 async def restart(request: Request) -> Response:
     """It is given up when the caller hangs up."""
     context, form = serving_context(request), await form_of(request)
+    _require_this_process(form)
     steps = _steps(context, lifetime_of(request), now=bool(form.get("now")))
     # The turn would otherwise wait for this command, and the command for the turn.
     is_launched = (await actor_of(request)).by == "program"
@@ -58,6 +61,12 @@ async def restart(request: Request) -> Response:
             yield ServerSentEvent(json.dumps(step), event="restart")
 
     return event_response(events())
+
+
+def _require_this_process(form: Mapping[str, str]) -> None:
+    """The user has agreed to end what one server listed, and another may have started since."""
+    if text_in(form, "pid") != str(os.getpid()):
+        raise Refusal("Another Tripod has started in the meantime. Run the command again.")
 
 
 async def _steps(context: AppContext, lifetime: Lifetime, *, now: bool) -> AsyncIterator[Json]:

@@ -129,6 +129,7 @@ def test_a_detached_server_outlives_its_shell_until_it_is_stopped(world):
     with found_by(world, done.stdout.strip()) as port:
         chat = Remote(world, "plain")
         server = psutil.Process(server_of(chat)[0])
+        chat.request("POST", "/api/stop", 409, data={"pid": "1"})
         again = world.run("--detach", "--no-open")
         assert (again.returncode, urlsplit(again.stdout).port) == (0, port)
         assert "already running" in again.stderr
