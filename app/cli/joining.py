@@ -22,8 +22,8 @@ def join(running: Client, project: Path, reach: ListenOptions, open_browser: boo
     tell(f"Tripod is already running, on port {running.port}.")
     given = "get" if answer.get("took_environment") else "do not get"
     tell(f"Agents in {project} {given} this shell's environment.")
-    if answer["background_process"]:
-        tell(f"tripod ask started it, and it now stays. To stop it: {own_command()} stop")
+    if process := answer["background_process"]:
+        tell(f"tripod ask started it, and it now stays. To stop it: {own_command()} stop, or kill {process}")
     present(running.port, {"token": running.token, "project": str(project)}, open_browser, is_leaving=True)
 
 
