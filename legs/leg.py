@@ -53,6 +53,11 @@ class Leg(ProgramFields, OpeningFields, SafetyFields, TurnFields, MessageFields,
         return self.remote_folder is not None
 
     @property
+    def added_later(self) -> bool:
+        """Whether it became built-in after the first release. Only a built-in leg has a package."""
+        return bool(self.package) and self.id not in ("claude", "pi", "opencode")
+
+    @property
     def can_go_back(self) -> bool:
         """Whether a new session can have the model's own context up to a message, and not just a brief."""
         return bool(self.fork_after or (self.history and self.history.forking and not self.is_remote))

@@ -24,7 +24,7 @@ def own(id, name="", program="mine"):
     return plain_leg(id, name or id, [program], {})
 
 
-LATER = [replace(own(*names), added_later=True) for names in (("codex", "Codex"), ("gemini", "Gemini CLI"))]
+LATER = [replace(own(*names), package="pinned") for names in (("codex", "Codex"), ("gemini", "Gemini CLI"))]
 
 
 def add_program(path, body="exit 1"):

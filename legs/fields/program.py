@@ -112,8 +112,6 @@ class ProgramFields:
     # True for an agent from the table in `known`. Its program may be another tool of the same name,
     # so it starts only when the user chooses it.
     untested: bool = False
-    # True for a built-in agent that the first release did not know. A name that meant another still does.
-    added_later: bool = False
     # The agent's own npm package; its tested version is in nix/agents.json.
     package: str = ""
     adapter: Adapter | None = None
