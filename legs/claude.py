@@ -11,6 +11,7 @@ from tripod.legs import (
     claude_mcp,
     claude_sandbox,
     claude_trust,
+    claude_usage,
     claude_wakeups,
     offline,
 )
@@ -19,7 +20,7 @@ from tripod.legs.patches import change_from_hunk
 from tripod.legs.tools import Change, ToolCall, read_terminal_meta, read_tool_call, unplaced
 from tripod.legs.wire import Json, integer_at, object_at, object_in, objects_at, text_at, value_at
 
-_API_ERROR = re.compile("API Error: |Failed to authenticate|Invalid API key|Please run /login · ")
+_API_ERROR = re.compile("API Error: |Failed to authenticate|Invalid API key|Please run /login · |You.ve hit your ")
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _WHOLLY_FENCED = re.compile(r"(`{3,})\w*\n(.*)\n\1", re.DOTALL)
 
@@ -129,10 +130,10 @@ CLAUDE = Leg(
     findings_in=claude_mcp.findings_in,
     mid_turn=MidTurn.STEERS,
     running_model=lambda update: text_at(update, "_meta", "_claude/model"),
-    silent_start_hint=(
-        "It retries a refused key or an unreachable API for three minutes without a word. "
-        "If that may be the cause, press Stop and check your login and network."
-    ),
+    retry_in=claude_usage.retry_in,
+    limits_in=claude_usage.limits_in,
+    reports_cost=True,
+    stored_cost=claude_usage.STORED_COST,
     ends_step=_ends_step,
     model_error=_model_error,
     died=re.compile(r"The Claude Agent (process exited unexpectedly|session has ended)"),

@@ -3,7 +3,7 @@
 import json
 import re
 
-from tripod.legs import claude_trust
+from tripod.legs import claude_trust, claude_usage
 from tripod.legs.leg import Launch
 from tripod.legs.mcp import Attached, Finding, Journal, Report
 from tripod.legs.trust import merged
@@ -47,7 +47,8 @@ def session_meta(setting: Launch, settings: Json) -> Json:
         text = json.dumps(as_written)
         options["env"] = {name: one for name, one in setting.added_variables.items() if "${" + name in text}
     options = merged(options, claude_trust.session_options(setting))
-    return {"claudeCode": {"options": options, "emitRawSDKMessages": [{"type": "system", "subtype": "init"}]}}
+    wanted = [{"type": "system", "subtype": "init"}, *claude_usage.SDK_MESSAGES]
+    return {"claudeCode": {"options": options, "emitRawSDKMessages": wanted}}
 
 
 def read_journal(lines: str) -> Report:

@@ -16,7 +16,17 @@ CONTEXT_FULL = re.compile(
 )
 _STATUS = re.compile(r"(?:^|API Error: |status code |\()([45]\d\d)(?:\)| |:|$)")
 _PREFIX = re.compile(r"^(Failed to authenticate\. )?(API Error: )?([45]\d\d:? )?")
-_LIMITED = re.compile(r"rate.limit|usage limit|your \w* ?limit|quota|credit balance", re.IGNORECASE)
+_LIMITED = re.compile(
+    r"rate.limit|usage limit|your \w* ?limit|hit your [\w -]{1,30} limit|quota|credit balance"
+    r"|too many requests",
+    re.IGNORECASE,
+)
+_UNIT_SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1, "ms": 0.001}
+_AMOUNT = r"(\d{1,9}(?:\.\d+)?) ?(ms|d(?=ays?\b|\b|\d)|h(?=ours?\b|rs?\b|\b|\d)|m(?=in|\b|\d)|s(?=ec|\b))[a-z]*"
+_WAIT = re.compile(
+    rf"(?:(?:again|retry|resets?) (?:in|after)|server requested) (?:~|about )?((?:{_AMOUNT}(?:,? and |,? ?))+)",
+    re.IGNORECASE,
+)
 _REFUSED_LOGIN = re.compile(r"failed to authenticate|invalid api key", re.IGNORECASE)
 _UNREACHABLE = re.compile(
     r"connection (error|refused)|unable to connect|fetch failed|ENOTFOUND", re.IGNORECASE
@@ -46,6 +56,13 @@ def read_model_error(text: str, status: int | None = None) -> ModelError:
     if not status and (found := _STATUS.search(start)):
         status = int(found[1])
     return ModelError(_in_words(_PREFIX.sub("", text)), status, _cause(start, status))
+
+
+def wait_in(text: str) -> float | None:
+    """The seconds in words such as "Try again in 2 hours 5 minutes"."""
+    if not (found := _WAIT.search(text[:_LONGEST_READ])):
+        return None
+    return sum(float(count) * _UNIT_SECONDS[unit] for count, unit in re.findall(_AMOUNT, found[1].lower()))
 
 
 def _in_words(text: str) -> str:

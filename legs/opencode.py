@@ -13,6 +13,7 @@ from tripod.legs import (
     opencode_mcp,
     opencode_sandbox,
     opencode_trust,
+    opencode_usage,
 )
 from tripod.legs.leg import Command, File, Lack, Launch, LaunchPlan, Leg, MidTurn, ScriptedSetup
 from tripod.legs.patches import changes_from_patch
@@ -118,7 +119,10 @@ OPENCODE = Leg(
     advisory_requests=("fs/write_text_file",),
     mid_turn=MidTurn.JOINS,
     keeps_failed_messages=True,
-    silent_start_hint="It retries a failing provider without a word. If that may be the cause, press Stop.",
+    retry_source=opencode_usage.status_page,
+    read_retry=opencode_usage.read_retry,
+    reports_cost=True,
+    stored_cost=opencode_usage.STORED_COST,
     silent_subagent_hint=(
         "Its subagents cannot ask for permission over ACP, and wait for ever if they need it. "
         "If this one seems stuck, press Stop and ask opencode to do the work itself."

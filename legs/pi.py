@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from tripod.legs import offline, pi_extension, pi_history, pi_sandbox, pi_trust
+from tripod.legs import offline, pi_extension, pi_history, pi_sandbox, pi_trust, pi_usage
 from tripod.legs.leg import Adapter, Extension, File, Lack, Launch, LaunchPlan, Leg, MidTurn, ScriptedSetup
 from tripod.legs.tools import ToolCall, read_image, read_terminal_meta, read_tool_call
 from tripod.legs.wire import Json, objects_at, text_at, value_at
@@ -14,7 +14,6 @@ _LINE_GUARD = Path(__file__).resolve().with_name("pi_lines.cjs")
 _INTERLUDES = (
     r"Starting queued message\. \(\d+ remaining\)",
     r"Cleared queued prompts\.",
-    r"Retrying( \(attempt \d+/\d+, waiting \d+s\))?\.\.\.",
     r"Retry finished, resuming\.",
     r"Pi (input|editor) UI request is not supported in ACP yet; cancelling it\.",
     r"Context nearing limit, running automatic compaction\.\.\.",
@@ -50,7 +49,13 @@ def _scripted(model_address: str, home: Path) -> ScriptedSetup:
         "api": "anthropic-messages",
         "apiKey": "dummy",
         "models": [
-            {"id": "large", "reasoning": True, "input": ["text", "image"], "contextWindow": 200_000},
+            {
+                "id": "large",
+                "reasoning": True,
+                "input": ["text", "image"],
+                "contextWindow": 200_000,
+                "cost": {"input": 3, "output": 15, "cacheRead": 0, "cacheWrite": 0},
+            },
             {"id": "small", "contextWindow": 100_000},
         ],
     }
@@ -112,6 +117,7 @@ PI = Leg(
             Lack("Permission requests", "Without Tripod's extension, pi cannot ask first or be guarded."),
             Lack("Error reports", "Without Tripod's extension, a failed request looks like an empty answer."),
             Lack("Exact templates", "Without Tripod's extension, the adapter fills in only $1 and $@."),
+            Lack("Cost figure", "Without Tripod's extension, pi reports context use only."),
             Lack("Added servers", "Without Tripod's extension, pi has only its own MCP servers."),
         ),
         holds_gate=True,
@@ -130,7 +136,10 @@ PI = Leg(
     report_source=lambda setting: pi_extension.journal(setting) if setting.extended else None,
     read_report=pi_extension.read_journal,
     model_error=pi_extension.model_error,
-    failed_interludes={"Retry finished, resuming.": "Gave up retrying."},
+    retry_in=pi_usage.retry_in,
+    end_of_retries="Retry finished, resuming.",
+    usage_report_in=pi_usage.report_in,
+    reports_cost=True,
     ending_in=pi_extension.ending_in,
     abilities_source=lambda setting: pi_extension.journal(setting) if setting.extended else None,
     read_abilities=pi_extension.read_abilities,
@@ -154,6 +163,5 @@ PI = Leg(
     lacks=(
         Lack("Steering", "A message sent during a turn waits in pi's queue."),
         Lack("Plans, subagents or questions", "pi has no such tools."),
-        Lack("Cost figure", "pi reports context use only."),
     ),
 )

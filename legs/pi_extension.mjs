@@ -7,11 +7,13 @@ import { fileURLToPath } from "node:url";
 import { askGate } from "./gate.mjs";
 import { reportCompactions } from "./pi_history.mjs";
 import { reportAbilities, reportEndings, unescapeSlashes } from "./pi_turns.mjs";
+import { reportUsage } from "./pi_usage.mjs";
 
 const ONLY_LOOK = ["read", "grep", "find", "ls"];
 
 export async function extend(pi, settingsFile, record) {
   const { door, servers, contextFull, sandboxed } = JSON.parse(readFileSync(settingsFile, "utf8"));
+  reportUsage(pi);
   reportModelErrors(pi);
   reportCompactions(pi);
   reportEndings(pi, new RegExp(contextFull, "is"));

@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 Json = dict[str, Any]
+_LARGEST_NUMBER = 1e14
 
 
 def object_in(text: str) -> Json:
@@ -29,6 +30,13 @@ def text_at(frame: object, *path: str) -> str:
 def integer_at(frame: object, *path: str) -> int | None:
     value = value_at(frame, *path)
     return value if isinstance(value, int) and not isinstance(value, bool) else None
+
+
+def number_at(frame: object, *path: str) -> float | None:
+    """Only one that could be a cost, a share or a time: not negative, and not absurdly large."""
+    value = value_at(frame, *path)
+    is_number = isinstance(value, int | float) and not isinstance(value, bool)
+    return float(value) if is_number and 0 <= value < _LARGEST_NUMBER else None
 
 
 def object_at(frame: object, *path: str) -> Json:

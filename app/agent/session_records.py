@@ -5,10 +5,11 @@ import json
 import sqlite3
 from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tripod.app.private_files import not_through_link
+from tripod.legs.fields.usage import Cost
 from tripod.legs.history import SessionFile, SessionQuery
 from tripod.legs.leg import Leg
 from tripod.legs.wire import Json, object_in, text_at
@@ -23,6 +24,14 @@ class SessionRecords:
     async def read(self) -> list[Json]:
         """Empty when there is no record, or it cannot be read."""
         return await asyncio.to_thread(self._read)
+
+    async def cost(self) -> Cost | None:
+        """None when the agent stores none, or it cannot be read."""
+        if not (self.leg.history and (stored := self.leg.stored_cost)):
+            return None
+        leg = replace(self.leg, history=replace(self.leg.history, locate=stored.locate))
+        records = await replace(self, leg=leg).read()
+        return stored.read(records) if records else None
 
     async def modified(self) -> float:
         """When its file was last written, or 0."""

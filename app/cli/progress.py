@@ -2,6 +2,7 @@
 
 import sys
 import time
+from datetime import datetime
 
 from tripod.app.cli.output import one_line, tell, write
 from tripod.legs.wire import Json
@@ -44,11 +45,12 @@ class Progress:
                     f"  [{'x' if s['status'] == 'completed' else ' '}] {s['text']}" for s in entry["steps"]
                 )
                 self._once(entry, "\n".join(("Plan:", *steps)))
-            case "interlude" if not entry["open"]:
-                self._once(entry, entry["text"].strip())
+            case "interlude":
+                parts = (entry["text"].strip(), entry.get("detail"), _when("Next try", entry.get("next_try")))
+                self._once(entry, " ".join(filter(None, parts)))
             case "notice":
-                parts = (entry[name] for name in ("text", "program", "output", "command", "hint"))
-                text = "\n".join(filter(None, parts))
+                lines = [entry[name] for name in ("text", "program", "output", "command", "hint")]
+                text = "\n".join(filter(None, (*lines, _when("It resets", entry.get("resets_at")))))
                 if self._once(entry, text.replace("\n", "\n  ")):
                     self.notices.append(text)
 
@@ -90,6 +92,10 @@ class Progress:
             self.make_room()
             tell(text)
         return is_new
+
+
+def _when(what: str, moment: str | None) -> str:
+    return f"{what} at {datetime.fromisoformat(moment).astimezone():%H:%M:%S on %d %b}." if moment else ""
 
 
 def _label(call: Json) -> str:

@@ -44,6 +44,8 @@ from tripod.legs.leg import Programs
 from tripod.legs.tools import Step, ToolCall
 from tripod.legs.wire import Json
 
+_CARRY_ON = "The usage limit has reset. Carry on with what I last asked for."
+
 
 class Conversation(ConversationView):
     def __init__(
@@ -173,6 +175,45 @@ class Conversation(ConversationView):
         elif asked.position < row.position:
             await self.send(f"retry-{notice_id}", Message(message.text, attachments=message.attachments))
 
+    async def schedule_carry_on(self, is_scheduled: bool) -> None:
+        status = self._machine.status
+        if not status.limit_stop:
+            raise Refusal("It is no longer waiting for a usage limit.")
+        status.limit_stop = replace(status.limit_stop, is_scheduled=is_scheduled)
+        await self._writer.now()
+
+    async def forget_limit(self) -> None:
+        """The work will not go on here when the limit resets, whether Tripod or the agent was waiting."""
+        if self._machine.usage.retries.waits_for_limit:
+            self._machine.stop()
+        self._machine.status.limit_stop = None
+        await self._writer.now()
+
+    async def carry_on(self) -> None:
+        """Sends what is scheduled, if it is due. The message and the end of the schedule are one commit."""
+        machine = self._machine
+        self._refuse_if_removed()
+        async with self._sending:
+            for provider in self._hooks.context_providers:
+                await provider.before_message()
+            await self._writer.now()
+            if not (stop := machine.status.limit_stop):
+                return
+            row = await self._store.read(lambda db: db.entry(self.id, stop.resend))
+            where = "kind = 'user' AND position > ? AND NOT removed"
+            if await self._store.read(lambda db: db.entries(self.id, where, stop.position)):
+                raise Refusal("The conversation has gone on since.")
+            if machine.status.limit_stop != stop or not 0 < stop.due <= machine.transcript.now():
+                return
+            if not (row and isinstance(message := read_body(row), Message)):
+                machine.accept(f"carry-on-{stop.position}", Message(_CARRY_ON, by_tripod=True))
+            elif message.delivery is Delivery.UNSENT:
+                machine.accept_again(row)
+            else:
+                machine.accept(f"carry-on-{stop.position}", Message(message.text, by_tripod=True))
+            machine.held.resume()
+            await self._wake_and_save()
+
     async def send_held_now(self, message_id: str) -> None:
         self._machine.send_held_now(message_id)
         await self._wake_and_save()
@@ -279,6 +320,7 @@ class Conversation(ConversationView):
         self._machine.mark(read=bool(marks.get("archived")))
         if self._machine.summary.deleted:
             await self.end_everything("The conversation was deleted first.", notices.STOPPED)
+            self._machine.status.limit_stop = None
         await self._writer.now()
 
     async def set_deletes_session(self, wanted: bool) -> None:
@@ -302,6 +344,9 @@ class Conversation(ConversationView):
         with suppress(StoreError):
             await self._writer.now()
         await self._supervisor.gone()
+        # An agent tells its last cost as it ends.
+        with suppress(StoreError):
+            await self._writer.now()
 
     async def end_for_shutdown(self) -> None:
         await self.end_everything(recovery.SHUT_DOWN, recovery.INTERRUPTED)

@@ -7,6 +7,7 @@ from tripod.app.conversation.model.entries import (
     Body,
     Changed,
     Choice,
+    Interlude,
     Message,
     Notice,
     Plan,
@@ -28,7 +29,7 @@ def entry_json(db: ReadTransaction, conversation: str, row: EntryRow) -> Json:
     """Without its images, or what is nested in it."""
     body = read_body(row)
     entry = {"id": row.id, "kind": row.kind, "turn": row.turn, "open": bool(row.open), **_body(body)}
-    if isinstance(body, Prose) and row.open:
+    if isinstance(body, Prose) and row.open and not isinstance(body, Interlude):
         entry["text"] = "".join(part.text for part in db.parts_of(conversation, [row]))
     elif isinstance(body, Tool) and body.trimmed:
         # The store has only the two ends of the output of a call that has not ended.
@@ -54,6 +55,9 @@ def _body(body: Body) -> Json:
     match body:
         case Message():
             return message_json(body)
+        case Interlude() if body.detail or body.next_try:
+            retry = {"detail": body.detail, "next_try": timestamp(body.next_try or None)}
+            return {"text": body.text, "forgotten": False} | retry
         case Prose():
             return {"text": body.text, "forgotten": body.forgotten}
         case Tool():
@@ -90,7 +94,7 @@ def _body(body: Body) -> Json:
                 "command": body.command,
                 "hint": body.hint,
                 "linked_conversation": body.link if body.link_to == "c" else "",
-            }
+            } | ({"resets_at": timestamp(body.resets_at)} if body.resets_at else {})
         case Changed():
             files = [
                 {"path": one.path, "change": one.verb, "added": one.added, "removed": one.removed}

@@ -84,7 +84,7 @@ def _thought(entry: Json) -> Iterator[str]:
 
 
 def _interlude(entry: Json) -> Iterator[str]:
-    yield f"*({plain(entry['text'])})*"
+    yield f"*({plain(entry['text'])})* {plain(entry.get('detail', ''))}".rstrip()
 
 
 def _tool(entry: Json) -> Iterator[str]:

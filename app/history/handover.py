@@ -37,6 +37,7 @@ class Handover:
         transcript = await self._write_transcript(source, successor)
         message = Message(brief, attachments=(transcript,))
         await successor.send(secrets.token_hex(8), message)
+        await source.forget_limit()
         return await self.announce(source, successor, f"Handed over to {leg.name} in")
 
     async def fork(
@@ -59,6 +60,8 @@ class Handover:
         if not carried:
             successor.notify(Notice("Nothing came before this message, so the session is fresh."))
         await successor.send(secrets.token_hex(8), message)
+        if leg:
+            await source.forget_limit()
         return await self.announce(source, successor, f"Retried with {leg.name} in" if leg else "Forked into")
 
     async def move(self, source: Conversation, project: Path, home: str = "") -> Conversation:

@@ -27,7 +27,7 @@ class ReadTransaction:
         """An older format can be read as it is, by a process that may not migrate it."""
         self.database, self.format = database, format
         self.main_project_column = "main_project" if format > 2 else "project"
-        self._summary = ", ".join((_SUMMARY, *["outcome"] * (format > 1), *[_WORKTREE] * (format > 2)))
+        self._summary = ", ".join((_SUMMARY, "outcome", _WORKTREE, "carry_on_at")[:format])
         self.revision: int = self._value("SELECT revision FROM clock")
 
     def conversation(self, id: str, since: int = 0) -> ConversationRow | None:
@@ -51,6 +51,10 @@ class ReadTransaction:
     def unsettled(self) -> list[Summary]:
         awake = self.summaries("state != 'asleep'")
         return list({*awake, *self.summaries("id IN (SELECT conversation FROM entries WHERE open)")})
+
+    def scheduled(self) -> list[Summary]:
+        """Those that are to carry on after a usage limit."""
+        return self.summaries("carry_on_at")
 
     def last_open(self, project: str) -> str | None:
         """With that one deleted, the latest of Tripod's own."""

@@ -37,6 +37,8 @@ class Summary:
     # From its worktree's row. Only reading fills these, so they are empty in a conversation that is open.
     branch: str = ""
     worktree: str = ""
+    # When Tripod is to send it on after a usage limit, or 0.
+    carry_on_at: float = 0
 
     @property
     def main_project(self) -> str:
@@ -103,6 +105,16 @@ class SessionRow:
         return not self.synced or self.updated > self.synced
 
 
+@dataclass(frozen=True)
+class SpendingRow:
+    time: float
+    project: str
+    leg: str
+    currency: str
+    agent_name: str
+    amount: float
+
+
 class Indexed(NamedTuple):
     """A text as the search index holds it."""
 
@@ -126,9 +138,10 @@ class Changes:
     searchable: dict[int, str | Indexed] = field(default_factory=dict)
     # By entry and number: a picture's type, and its bytes in base64.
     images: dict[tuple[int, int], tuple[str, str]] = field(default_factory=dict)
+    spending: list[SpendingRow] = field(default_factory=list)
 
     def __bool__(self) -> bool:
-        return bool(self.conversation or self.turns or self.entries or self.parts or self.sessions)
+        return any((self.conversation, self.turns, self.entries, self.parts, self.sessions, self.spending))
 
     def absorb(self, later: "Changes") -> None:
         self.conversation = later.conversation or self.conversation
@@ -139,3 +152,4 @@ class Changes:
         self.searchable |= later.searchable
         self.images |= later.images
         self.sessions |= later.sessions
+        self.spending += later.spending

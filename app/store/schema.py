@@ -1,6 +1,6 @@
 """The store's format, and the steps that bring an older one up to it."""
 
-FORMAT = 3
+FORMAT = 4
 
 _BRANCHES = """
 CREATE INDEX conversations_by_main_project ON conversations (main_project, archived, active, id);
@@ -17,6 +17,22 @@ CREATE TABLE worktrees (
 CREATE TABLE choices (project TEXT PRIMARY KEY, details TEXT NOT NULL);
 """
 
+_USAGE = """
+CREATE INDEX conversations_scheduled ON conversations (carry_on_at) WHERE carry_on_at;
+
+-- What was spent in the quarter of an hour that begins at `time`, so that it fits any zone's days.
+-- It names no conversation, and so outlives them.
+CREATE TABLE spending (
+    time INTEGER NOT NULL,
+    project TEXT NOT NULL,
+    leg TEXT NOT NULL,
+    currency TEXT NOT NULL,
+    agent_name TEXT NOT NULL,
+    amount REAL NOT NULL,
+    PRIMARY KEY (time, project, leg, currency)
+) WITHOUT ROWID;
+"""
+
 # By the format that each script starts from. A released format's tables are never changed in any other way.
 MIGRATIONS: dict[int, str] = {
     1: "ALTER TABLE conversations ADD COLUMN outcome TEXT NOT NULL DEFAULT '';",
@@ -25,6 +41,7 @@ MIGRATIONS: dict[int, str] = {
         UPDATE conversations SET main_project = project;
     """
     + _BRANCHES,
+    3: "ALTER TABLE conversations ADD COLUMN carry_on_at REAL NOT NULL DEFAULT 0;" + _USAGE,
 }
 
 _FIRST_TABLES = """
@@ -51,7 +68,8 @@ CREATE TABLE conversations (
     revision INTEGER NOT NULL,
     details TEXT NOT NULL,
     outcome TEXT NOT NULL DEFAULT '',
-    main_project TEXT NOT NULL DEFAULT ''
+    main_project TEXT NOT NULL DEFAULT '',
+    carry_on_at REAL NOT NULL DEFAULT 0
 );
 CREATE INDEX conversations_by_activity ON conversations (archived, active, id);
 CREATE INDEX conversations_by_revision ON conversations (revision);
@@ -156,7 +174,7 @@ CREATE TRIGGER title_removed AFTER DELETE ON conversations BEGIN
     DELETE FROM titles WHERE rowid = old.rowid;
 END;
 """
-TABLES = _FIRST_TABLES + _BRANCHES
+TABLES = _FIRST_TABLES + _BRANCHES + _USAGE
 
 
 class StoreError(Exception):

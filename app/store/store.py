@@ -50,7 +50,7 @@ class Store:
             if isinstance(words, str) and len(words) >= _FOLDED_APART_FROM:
                 changes.searchable[entry] = await asyncio.to_thread(indexed, words)
         await self.write(lambda database: writing.apply_changes(database, conversation, changes))
-        self.notifier.notify(EVERYONE if changes.conversation else conversation)
+        self.notifier.notify(EVERYONE if changes.conversation or changes.spending else conversation)
 
     async def remember_open(self, project: str, conversation: str) -> None:
         await self.write(lambda database: writing.remember_open(database, project, conversation))

@@ -6,6 +6,7 @@ from sqlite3 import Connection
 
 from tripod.app.store.indexing import index_entries
 from tripod.app.store.rows import Changes
+from tripod.app.store.spending import add_spending
 
 _ENTRY_KEY = "(SELECT key FROM entries WHERE conversation = ? AND id = ?)"
 
@@ -23,11 +24,11 @@ def apply_changes(database: Connection, conversation: str, changes: Changes) -> 
             """INSERT INTO conversations VALUES
                 (:id, :project, :leg, :agent_name, :mark, :title, :state, :unread, :used, :active,
                  :imported, :pinned, :archived, :deleted, :parent, :comparison, :revision, :details,
-                 :outcome, :main_project)
+                 :outcome, :main_project, :carry_on_at)
             ON CONFLICT (id) DO UPDATE SET title = :title, state = :state, unread = :unread, used = :used,
                 active = :active, pinned = :pinned, archived = :archived, deleted = :deleted,
                 revision = :revision, details = :details, outcome = :outcome,
-                agent_name = :agent_name, mark = :mark""",
+                agent_name = :agent_name, mark = :mark, carry_on_at = :carry_on_at""",
             asdict(row.summary) | stamp | {"details": row.details, "main_project": row.summary.main_project},
         )
     database.executemany(
@@ -65,6 +66,7 @@ def apply_changes(database: Connection, conversation: str, changes: Changes) -> 
         ((conversation, *place, *image) for place, image in changes.images.items()),
     )
     index_entries(database, conversation, changes.searchable)
+    add_spending(database, changes.spending)
 
 
 def remember_open(database: Connection, project: str, conversation: str) -> None:

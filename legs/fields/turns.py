@@ -71,8 +71,6 @@ class TurnFields:
     notice_severity: Callable[[Json], str] = lambda frame: ""
     # Reads the model's error out of a message chunk, where the turn would otherwise seem to end well.
     model_error: Callable[[Json], str] = lambda frame: ""
-    # By an interlude's text: words to show instead when what it reports did not help.
-    failed_interludes: Mapping[str, str] = field(default_factory=dict)
     # Reads a message chunk that only says how the turn is about to end.
     ending_in: Callable[[Json], Ending | None] = lambda update: None
     # Where it tells how a session's last turn ended, and how to read that.

@@ -46,11 +46,19 @@ offer({
   },
 });
 
+function duration(seconds) {
+  const minutes = Math.floor(seconds / 60);
+  return seconds < 60 ? `${seconds}s` : minutes < 60 ? `${minutes}m ${seconds % 60}s` : `${Math.floor(minutes / 60)}h ${minutes % 60}m`;
+}
+
 setInterval(() => {
   if (page.connection !== "live") return;
+  const now = Date.now() / 1000;
   for (const timer of document.querySelectorAll("[data-since]")) {
-    const seconds = Math.max(0, Math.floor(Date.now() / 1000 - timer.dataset.since));
-    const minutes = Math.floor(seconds / 60);
-    timer.textContent = seconds < 60 ? `${seconds}s` : minutes < 60 ? `${minutes}m ${seconds % 60}s` : `${Math.floor(minutes / 60)}h ${minutes % 60}m`;
+    timer.textContent = duration(Math.max(0, Math.floor(now - timer.dataset.since)));
+  }
+  for (const timer of document.querySelectorAll("[data-until]")) {
+    const left = Math.ceil(timer.dataset.until - now);
+    timer.textContent = left > 0 ? `in ${duration(left)}` : "now";
   }
 }, 1000);

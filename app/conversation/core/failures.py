@@ -8,7 +8,9 @@ from tripod.app.conversation.model import notices
 from tripod.app.conversation.model.entries import Notice
 from tripod.app.conversation.model.status import Status
 from tripod.legs.leg import Ending, Leg
-from tripod.legs.model_errors import Cause, ModelError, read_model_error
+from tripod.legs.model_errors import Cause, ModelError, read_model_error, wait_in
+
+_LATEST_RESET_SECONDS = 366 * 86400
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,17 @@ class TurnFailure:
         if self.ending.dropped_message:
             return replace(notice, hint=f"{name} has left that message out, so you can go on without it.")
         return replace(notice, too_large=self.status.overflowed_at)
+
+    def with_reset(self, notice: Notice, now: float) -> Notice:
+        """Adds when a usage limit resets."""
+        if self.has_died or self._error.cause is not Cause.LIMIT:
+            return notice
+        text = self.model_error or self.answer.reason
+        reached = (limit.resets_at for limit in reversed(self.status.limits) if limit.is_reached)
+        times = (*reached, self.leg.reset_in(text, now), now + (wait_in(text) or 0))
+        if at := next((at for at in times if at and now < at < now + _LATEST_RESET_SECONDS), 0):
+            return replace(notice, resets_at=at)
+        return replace(notice, hint=f"{self.leg.name} gave Tripod no time at which it resets.")
 
     @property
     def _error(self) -> ModelError:

@@ -91,7 +91,7 @@ class GoingBack:
         self._status.news = (*lost, *self._status.news)
 
     def _leave(self, messages: Sequence[EntryRow], text: str) -> None:
-        body = ContextChange(text)
+        body, self._status.limit_stop = ContextChange(text), None
         if messages:
             body = replace(
                 body,

@@ -25,6 +25,7 @@ from tripod.app.conversation.core.shell_runs import ShellRuns
 from tripod.app.conversation.core.transcript import Entry, Transcript
 from tripod.app.conversation.core.turns import CompleteAnswer, Turns
 from tripod.app.conversation.core.updates import Updates
+from tripod.app.conversation.core.usage import UsageTracker
 from tripod.app.conversation.model import events, notices
 from tripod.app.conversation.model.entries import Message, Notice, Question
 from tripod.app.conversation.model.errors import Refusal, refuse_if_too_long
@@ -34,6 +35,7 @@ from tripod.app.conversation.model.states import State
 from tripod.app.conversation.model.status import Status, title_from
 from tripod.app.conversation.model.transitions import Delivery
 from tripod.app.store.rows import Changes, ConversationRow, EntryRow, SessionRow, Summary
+from tripod.legs.fields.usage import Cost
 from tripod.legs.leg import Ending, Leg, MidTurn
 from tripod.legs.wire import Json, object_at
 
@@ -60,7 +62,8 @@ class ConversationState:
         self.activity = Activity(leg, transcript, status, summary.project)
         self.questions = Questions(leg, transcript, self.activity, self.outgoing.append, self.emit)
         self._context = ContextRows(leg, summary.id, transcript, status, self.activity)
-        self.updates = Updates(leg, transcript, status, self.activity, self.questions, self._context)
+        self.usage = UsageTracker(leg, summary, transcript, status, self.activity)
+        self.updates = Updates(leg, transcript, status, self.activity, self.questions, self._context, self.usage)
         self.held = HeldMessages(status)
         self.turns: Turns | None = None
         self.is_paused: Callable[[], bool] = lambda: False
@@ -200,6 +203,7 @@ class ConversationState:
     def use_leg(self, leg: Leg) -> None:
         """Only while there is no process."""
         self.leg = self.updates.leg = self.questions.leg = self._context.leg = self.activity.tools.leg = leg
+        self.usage.leg = leg
         self.summary = replace(self.summary, agent_name=leg.name, mark=leg.mark)
 
     def starting(self) -> None:
@@ -223,7 +227,9 @@ class ConversationState:
         handshake: Json,
         login: Login,
         complete_answer: CompleteAnswer = lambda then: then(Ending()),
+        stored_cost: Cost | None = None,
     ) -> None:
+        self.usage.session_opened(self.updates.session_id, stored_cost)
         if not self.status.session_id:
             self.status.wakeups, self.status.has_images = (), False
         if self.leg.mid_turn is MidTurn.STEERS and not self.leg.steering.is_offered(handshake):
@@ -279,10 +285,10 @@ class ConversationState:
             self.transcript.notify(notice)
 
     def tick(self) -> None:
-        quiet = self.transcript.now() - self.last_activity
+        quiet = self.transcript.now() - max(self.last_activity, self.usage.retries.next_try)
         limit = {State.WORKING: _SILENCE_SHOWN_SECONDS, State.STOPPING: _SILENCE_AFTER_STOP_SECONDS}
         silent = self.state in limit and quiet > limit[self.state]
-        self.status.silent_since = self.last_activity if silent else None
+        self.status.silent_since = max(self.last_activity, self.usage.retries.next_try) if silent else None
         if not self.turns:
             return
         self.status.silence_hint = self.turns.silence_hint if silent else ""
@@ -306,6 +312,8 @@ class ConversationState:
                 return
         self.note_activity()
         self.last_heard = self.last_activity
+        if self.usage.read(method, params, in_turn=bool(self.turns and self.turns.busy)):
+            return
         if self.leg.history and (update := self.leg.history.translate(method, params)):
             self.updates.handle(update)
         elif method == "session/update":
@@ -345,6 +353,7 @@ class ConversationState:
 
     def emit(self, event: events.Event) -> None:
         self._context.follow(event)
+        self.usage.follow(event)
         self._events.append(event)
 
     def drain_events(self) -> list[events.Event]:
@@ -359,7 +368,7 @@ class ConversationState:
 
     def drain_changes(self) -> Changes:
         changes = self.transcript.drain_changes()
-        self.summary = replace(self.summary, title=self.status.title, state=self.state)
+        self.summary = replace(self.summary, title=self.status.title, state=self.state, carry_on_at=self.status.carry_on_at)
         if (self.summary, self.status) != self._stored:
             self._stored = (self.summary, copy(self.status))
             changes.conversation = ConversationRow(self.summary, self.status.to_json())

@@ -16,7 +16,7 @@ from tripod.app.conversation.model.entries import (
     write_body,
 )
 from tripod.app.conversation.model.events import Place
-from tripod.app.store.rows import Changes, EntryRow, PartRow, SessionRow, TurnRow
+from tripod.app.store.rows import Changes, EntryRow, PartRow, SessionRow, SpendingRow, TurnRow
 from tripod.legs.tools import Image
 
 Shape = TypeVar("Shape", bound=Body)
@@ -139,6 +139,9 @@ class Transcript:
 
     def note_session(self, session: SessionRow) -> None:
         self._changes.sessions[session.id] = session
+
+    def note_spending(self, row: SpendingRow) -> None:
+        self._changes.spending.append(row)
 
     def drain_changes(self) -> Changes:
         changes, self._changes = self._changes, Changes()

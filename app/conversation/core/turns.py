@@ -15,7 +15,7 @@ with neither, the message is uncertain. Both sets of states, with their moves, a
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from tripod.app.agent.jsonrpc import (
     AUTHENTICATION_REQUIRED,
@@ -36,7 +36,7 @@ from tripod.app.conversation.core.transcript import Transcript
 from tripod.app.conversation.model import events, notices
 from tripod.app.conversation.model.entries import Notice
 from tripod.app.conversation.model.outcomes import Outcome
-from tripod.app.conversation.model.status import Status
+from tripod.app.conversation.model.status import LimitStop, Status
 from tripod.app.conversation.model.transitions import TURN_MOVES, Delivery, TurnState, transition
 from tripod.app.store.rows import TurnRow
 from tripod.legs.leg import Ending, Leg, MidTurn
@@ -408,12 +408,24 @@ class Turns:
             self.status.overflowed_at = self.status.overflowed_at or opener.id
         is_unanswered = opener and self.activity.last_position <= opener.position
         notice = failure.notice(self.login, retries=opener.id if opener and is_unanswered else 0)
+        notice = failure.with_reset(notice, self.transcript.now())
+        # A message that is in the agent's queue, or the outbox, goes on at once.
+        if notice.resets_at and not (self._turns[1:] or self.outbox):
+            self._offer_to_carry_on(notice, opener)
         # A new process reads a login made since, and resumes a session that this one lost.
         if notice.needs_login or answer.code in (AUTHENTICATION_REQUIRED, NOT_FOUND) or failure.has_died:
             self.spent = True
             if not self.status.remembers and not (opener and opener.body.delivery is Delivery.DELIVERED):
                 self.status.session_id = ""
         self._end("failed", notice)
+
+    def _offer_to_carry_on(self, notice: Notice, opener: MessageEntry | None) -> None:
+        is_lost = opener and (opener.body.delivery is Delivery.UNSENT or self._is_command(opener))
+        # A turn that the agent began by itself must not undo what the user has chosen.
+        earlier = self.status.limit_stop or LimitStop(
+            self.transcript.last_position, 0, resend=opener.id if opener and is_lost else 0
+        )
+        self.status.limit_stop = replace(earlier, resets_at=notice.resets_at)
 
     def _end(self, outcome: str, notice: Notice | None) -> None:
         turn = self._turns.pop(0)

@@ -7,10 +7,11 @@ from collections import deque
 from tripod.app.conversation.core.activity import Activity
 from tripod.app.conversation.core.context_rows import UPDATE_KINDS, ContextRows
 from tripod.app.conversation.core.questions import Questions
-from tripod.app.conversation.core.transcript import Entry, Transcript
+from tripod.app.conversation.core.transcript import Transcript
 from tripod.app.conversation.core.turns import Turns
+from tripod.app.conversation.core.usage import UsageTracker
 from tripod.app.conversation.model import events
-from tripod.app.conversation.model.entries import Kind, Message, Notice, Prose, Severity
+from tripod.app.conversation.model.entries import Interlude, Kind, Message, Notice, Severity
 from tripod.app.conversation.model.prompt_text import ALL_OPENINGS
 from tripod.app.conversation.model.status import Status, title_from
 from tripod.app.conversation.model.transitions import Delivery
@@ -33,6 +34,7 @@ class Updates:
         activity: Activity,
         questions: Questions,
         context: ContextRows,
+        usage: UsageTracker,
     ) -> None:
         self.leg = leg
         self._transcript = transcript
@@ -40,13 +42,11 @@ class Updates:
         self._activity = activity
         self._questions = questions
         self._context = context
+        self._usage = usage
         self.session_id = ""
         self.turns: Turns | None = None
         self.knows_commands = False
         self._prologue = ""
-        # The latest interlude, and whether the model has been heard since.
-        self._interlude: Entry[Prose] | None = None
-        self._model_spoke = False
         self._replay: list[Json] | None = None
         self._said_by_user: deque[str] = deque(maxlen=_MESSAGES_REMEMBERED)
         self._unknown_kinds: set[tuple[int, str]] = set()
@@ -102,7 +102,10 @@ class Updates:
                 hint = text_at(update, "description")
                 self._transcript.notify(Notice(text_at(update, "title"), severity, hint=hint))
             case _ if kind in UPDATE_KINDS:
+                session_id = self._status.session_id
                 if self._context.handle(update):
+                    if session_id != self._status.session_id:
+                        self._usage.context_cleared()
                     self._heard(may_begin_turn=False)
             case _:
                 self._report_unknown(kind, update)
@@ -122,7 +125,6 @@ class Updates:
         if self._prologue and text == self._prologue:
             self._prologue = ""
         elif self.turns and (error := leg.model_error(update)):
-            self._retract_recovery()
             self.turns.model_failed(error)
         elif ending := leg.ending_in(update):
             if self.turns:
@@ -130,23 +132,10 @@ class Updates:
         elif severity := leg.notice_severity(update):
             self._transcript.notify(Notice(text, _SEVERITIES.get(severity, "info")))
         elif self._is_interlude(text):
-            self._add_interlude(text)
+            self._transcript.add("interlude", Interlude(text))
         else:
             return False
         return True
-
-    def _add_interlude(self, text: str) -> None:
-        nothing_came = self._interlude and self._interlude.position == self._transcript.last_position
-        self._interlude = self._transcript.add("interlude", Prose(text))
-        if nothing_came and not self._model_spoke:
-            self._retract_recovery()
-        self._model_spoke = False
-
-    def _retract_recovery(self) -> None:
-        entry = self._interlude
-        is_last = entry and entry.position == self._transcript.last_position
-        if entry and is_last and (text := self.leg.failed_interludes.get(entry.body.text)):
-            self._transcript.change(entry, Prose(text), open=False)
 
     def _is_interlude(self, text: str) -> bool:
         if self.leg.queue_interlude and self.leg.queue_interlude.fullmatch(text):
@@ -164,7 +153,7 @@ class Updates:
             self._activity.say(kind, text, text_at(update, "messageId"))
 
     def _heard(self, may_begin_turn: bool) -> None:
-        self._model_spoke = True
+        self._usage.retries.model_answered()
         if self.turns:
             self.turns.heard(may_begin_turn)
 

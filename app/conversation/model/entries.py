@@ -75,6 +75,16 @@ class Prose:
 
 
 @dataclass(frozen=True)
+class Interlude(Prose):
+    """The adapter's own word. One that is open stands for a request that the agent is retrying."""
+
+    detail: str = ""
+    next_try: float = 0
+    # True when the agent is waiting for a usage limit to reset.
+    waits_for_limit: bool = False
+
+
+@dataclass(frozen=True)
 class Tool:
     call: ToolCall
     started: float
@@ -176,6 +186,8 @@ class Notice:
     link: str = ""
     link_text: str = ""
     link_to: Literal["c", "compare"] = "c"
+    # For a usage limit, if the agent said.
+    resets_at: float = 0
 
 
 Body = Message | Prose | Tool | Run | Plan | Question | Notice | Changed | ContextChange
@@ -184,7 +196,7 @@ _BODIES: dict[str, type[Body]] = {
     "user": Message,
     "agent": Prose,
     "thought": Prose,
-    "interlude": Prose,
+    "interlude": Interlude,
     "tool": Tool,
     "run": Run,
     "plan": Plan,

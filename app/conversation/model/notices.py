@@ -34,10 +34,14 @@ def refused(name: str, doing: str, answer: Answer, login: Login) -> Notice:
     )
 
 
-def turn_failed(name: str, error: ModelError, login: Login) -> Notice:
+def cause_of(error: ModelError) -> str:
+    """A sentence, or nothing."""
     cause = _CAUSES.get(error.cause) or ("The model's provider refused the request" if error.status else "")
-    status = f" ({error.status})" if error.status else ""
-    text = f"{name} could not finish the turn." + (f" {cause}{status}." if cause else "")
+    return cause and cause + (f" ({error.status})." if error.status else ".")
+
+
+def turn_failed(name: str, error: ModelError, login: Login) -> Notice:
+    text = f"{name} could not finish the turn. {cause_of(error)}".strip()
     notice = Notice(text, "error", output=error.message)
     if error.cause is not Cause.LOGIN:
         return notice

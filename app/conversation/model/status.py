@@ -11,10 +11,12 @@ from tripod.app.conversation.model.options import Option, in_category, read_opti
 from tripod.app.mcp.status import ServerStatus
 from tripod.app.settings.approvals import Approvals
 from tripod.app.workspace.worktrees import Worktree
-from tripod.legs.leg import Abilities, Command, Leg, MidTurn, Wakeup
-from tripod.legs.wire import Json, integer_at, objects_at, text_at, value_at
+from tripod.legs.leg import Abilities, Command, Leg, Limit, MidTurn, Wakeup
+from tripod.legs.wire import Json, integer_at, number_at, objects_at, text_at
 
 _TITLE_LENGTH = 80
+# The provider's clock may be behind this machine's.
+_CLOCK_MARGIN_SECONDS = 5
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,23 @@ class Usage:
 
     @property
     def percent(self) -> int:
-        return round(100 * self.used / self.size)
+        return round(100 * self.used / self.size) if self.size else 0
+
+
+@dataclass(frozen=True)
+class LimitStop:
+    """Work that a usage limit has stopped, until the user's next message."""
+
+    # Where the transcript ended then.
+    position: int
+    resets_at: float
+    # The entry of a message to send again, or 0 when the agent has it and only needs to go on.
+    resend: int = 0
+    is_scheduled: bool = False
+
+    @property
+    def due(self) -> float:
+        return self.resets_at + _CLOCK_MARGIN_SECONDS if self.is_scheduled else 0
 
 
 @dataclass(frozen=True)
@@ -118,6 +136,10 @@ class Status:
     chosen: dict[str, str] = field(default_factory=dict)
     running_model: str = ""
     usage: Usage | None = None
+    # The account's, as the agent last reported them, and when that was.
+    limits: tuple[Limit, ...] = ()
+    limits_time: float = 0
+    limit_stop: LimitStop | None = None
     commands: tuple[Command, ...] = ()
     abilities: Abilities = field(default_factory=Abilities)
     # Whether a prompt can hold a text file. None until the agent first starts.
@@ -208,6 +230,19 @@ class Status:
     def compact_command(self) -> str:
         return next(filter(self.is_command, ("/compact", "/compress")), "")
 
+    @property
+    def carry_on_at(self) -> float:
+        return self.limit_stop.due if self.limit_stop else 0
+
+    def limits_at(self, now: float) -> list[Limit]:
+        """Those that have not reset since they were reported, the fullest first."""
+        current = (limit for limit in self.limits if not limit.resets_at or limit.resets_at > now)
+        return sorted(current, key=lambda limit: (not limit.is_reached, -(limit.percent or 0)))
+
+    def set_cost(self, cost: float, currency: str) -> None:
+        if cost or self.usage:
+            self.usage = replace(self.usage or Usage(0, 0), cost=cost, currency=currency)
+
     def is_command(self, text: str) -> bool:
         return any(text.split(maxsplit=1)[:1] == [f"/{command.name}"] for command in self.commands)
 
@@ -251,13 +286,10 @@ class Status:
     def _update_usage(self, update: Json) -> None:
         used, size = integer_at(update, "used"), integer_at(update, "size")
         # Zero is what agents report before the first turn and after a failed one.
-        if not used or not size:
-            return
-        usage = replace(self.usage or Usage(0, 0), used=used, size=size)
-        cost = value_at(update, "cost", "amount")
-        if isinstance(cost, int | float):
-            usage = replace(usage, cost=float(cost), currency=text_at(update, "cost", "currency"))
-        self.usage = usage
+        if used and size:
+            self.usage = replace(self.usage or Usage(0, 0), used=used, size=size)
+        if (cost := number_at(update, "cost", "amount")) or (used and size and cost is not None):
+            self.set_cost(cost, text_at(update, "cost", "currency"))
 
 
 class _ReadOnlyStatus(Status):

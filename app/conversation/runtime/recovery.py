@@ -3,9 +3,9 @@
 from dataclasses import replace
 from typing import cast
 
-from tripod.app.conversation.core import wakeups
+from tripod.app.conversation.core import retries, wakeups
 from tripod.app.conversation.core.transcript import Entry, Transcript
-from tripod.app.conversation.model.entries import Changed, Message, Notice, Prose
+from tripod.app.conversation.model.entries import Changed, Interlude, Message, Notice, Prose
 from tripod.app.conversation.model.outcomes import Outcome, as_unread
 from tripod.app.conversation.model.status import Status
 from tripod.app.conversation.model.transitions import Delivery
@@ -22,9 +22,11 @@ def recover(db: ReadTransaction, row: ConversationRow, now: float, history: Hist
     turn = db.last_turn(id)
     transcript = Transcript(lambda: now, db.last_position(id), turn.number if turn else 0)
     parts = db.parts_since(id, 0)
-    has_messages = False
+    has_messages, limit_stop = False, None
     for entry in map(Entry.from_row, db.open_entries(id)):
         match entry.body:
+            case Interlude():
+                limit_stop = retries.interrupted(transcript, cast(Entry[Interlude], entry))
             case Prose():
                 prose = cast(Entry[Prose], entry)
                 transcript.extend(prose, "".join(part.text for part in parts if part.entry == entry.id))
@@ -58,7 +60,9 @@ def recover(db: ReadTransaction, row: ConversationRow, now: float, history: Hist
         shell_running=False,
         background=(),
         held_paused=bool(status.held),
+        limit_stop=limit_stop or status.limit_stop,
     )
+    summary = replace(summary, carry_on_at=status.carry_on_at)
     changes = transcript.drain_changes()
     changes.conversation = ConversationRow(summary, status.to_json())
     return changes

@@ -11,6 +11,7 @@ from pathlib import Path
 from tripod.app.agent.connection import AgentConnection, ConnectionEnded
 from tripod.app.agent.launch import LaunchError
 from tripod.app.agent.liveness import LivenessCheck
+from tripod.app.conversation.core.costs import CostMeter
 from tripod.app.conversation.core.state_machine import ConversationState
 from tripod.app.conversation.hooks import Hooks
 from tripod.app.conversation.model.entries import Notice
@@ -24,6 +25,7 @@ from tripod.app.conversation.runtime.side_channel import SideChannel
 from tripod.app.conversation.runtime.writer import Writer
 from tripod.app.conversation.services import AgentServices, Spawn
 from tripod.app.store.store import Store
+from tripod.legs.fields.usage import Cost
 
 MOST_AWAKE = 64
 _TICK_SECONDS = 0.5
@@ -88,6 +90,8 @@ class Supervisor:
         if connection := self.connection:
             connection.detach()
         self._closing = self._spawn(_close(connection, self._life, self._closing))
+        if self._machine.leg.stored_cost and (meters := self._machine.usage.meters):
+            self._closing = self._spawn(self._count_last_cost(self._closing, meters))
         self._life = self.connection = None
         self._services.awake.discard(self._machine.summary.id)
         self.background.agent_ended()
@@ -121,18 +125,38 @@ class Supervisor:
         if self._closing:
             await asyncio.shield(self._closing)
 
+    async def _count_last_cost(self, closing: asyncio.Task[None], meters: list[CostMeter]) -> None:
+        """What came after its last report, such as a title or a turn that was cut short."""
+        await closing
+        for meter in meters:
+            await self._count_stored_cost(meter)
+
+    async def _count_turn_cost(self) -> None:
+        stored, meter = self._machine.leg.stored_cost, self._machine.usage.meter
+        if stored and stored.is_current and meter:
+            await self._count_stored_cost(meter)
+
+    async def _count_stored_cost(self, meter: CostMeter) -> None:
+        if meter.is_from_store and (cost := await self._stored_cost(meter.session_id)):
+            self._machine.usage.stored(meter, cost)
+            self.writer.soon()
+
+    async def _stored_cost(self, session_id: str) -> Cost | None:
+        return await replace(self.session_sync.records, session_id=session_id).cost()
+
     async def _live(self) -> None:
         name = self._machine.leg.name
         try:
             # Two processes must never have the same session open.
             await self.gone()
             with self._slow_start_shown():
-                connection = await self._start()
-            following = self._spawn(self.mcp_session.follow())
+                connection, side_channel = await self._start()
+            following = [self._spawn(self.mcp_session.follow()), self._spawn(side_channel.follow_retries())]
             try:
                 await self._watch(connection)
             finally:
-                following.cancel()
+                for task in following:
+                    task.cancel()
         except ConnectionEnded:
             assert self.connection
             await self.connection.process.wait_for_exit()
@@ -176,7 +200,7 @@ class Supervisor:
                 notice = replace(notice, hint=hint)
         self.end("The agent ended first.", notice)
 
-    async def _start(self) -> AgentConnection:
+    async def _start(self) -> tuple[AgentConnection, SideChannel]:
         machine, leg = self._machine, self._machine.leg
         if len(self._services.awake) >= MOST_AWAKE:
             raise LaunchError(
@@ -204,13 +228,14 @@ class Supervisor:
             await hook.session_opened()
         await self.background.agent_started(process)
         self._liveness = await LivenessCheck.find(process.command_pid, leg.binary) if leg.adapter else None
-        side_channel = SideChannel(machine, launch, process, self._spawn, self.after_step)
+        side_channel = SideChannel(machine, launch, process, self._spawn, self.after_step, self._count_turn_cost)
         machine.status.abilities = await side_channel.abilities()
+        stored_cost = await self._stored_cost(machine.status.session_id)
         async with self.session_sync.merging:
-            machine.ready(handshake, login, side_channel.complete_answer)
+            machine.ready(handshake, login, side_channel.complete_answer, stored_cost)
         self._started.set()
         self.writer.soon()
-        return connection
+        return connection, side_channel
 
     def after_step(self) -> None:
         """Has the step stored, ends an agent that is spent, and reads the files that a question shows."""
