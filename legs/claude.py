@@ -20,7 +20,9 @@ from tripod.legs.patches import change_from_hunk
 from tripod.legs.tools import Change, ToolCall, read_terminal_meta, read_tool_call, unplaced
 from tripod.legs.wire import Json, integer_at, object_at, object_in, objects_at, text_at, value_at
 
-_API_ERROR = re.compile("API Error: |Failed to authenticate|Invalid API key|Please run /login · |You.ve hit your ")
+_API_ERROR = re.compile(
+    "API Error: |Failed to authenticate|Invalid API key|Please run /login · |You.ve hit your "
+)
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _WHOLLY_FENCED = re.compile(r"(`{3,})\w*\n(.*)\n\1", re.DOTALL)
 

@@ -22,7 +22,7 @@ _LIMITED = re.compile(
     re.IGNORECASE,
 )
 _UNIT_SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1, "ms": 0.001}
-_AMOUNT = r"(\d{1,9}(?:\.\d+)?) ?(ms|d(?=ays?\b|\b|\d)|h(?=ours?\b|rs?\b|\b|\d)|m(?=in|\b|\d)|s(?=ec|\b))[a-z]*"
+_AMOUNT = r"(\d{1,9}(?:\.\d+)?) ?(ms|[dhms])(?:ays?|ours?|rs?|in(?:ute)?s?|ec(?:ond)?s?)?(?![a-z])"
 _WAIT = re.compile(
     rf"(?:(?:again|retry|resets?) (?:in|after)|server requested) (?:~|about )?((?:{_AMOUNT}(?:,? and |,? ?))+)",
     re.IGNORECASE,

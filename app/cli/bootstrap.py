@@ -16,6 +16,7 @@ from tripod.app.cli.reloading import apply_settings
 from tripod.app.compare.comparisons import Comparisons
 from tripod.app.conversation.registry import Conversations
 from tripod.app.conversation.reindexing import reindex
+from tripod.app.conversation.scheduler import Scheduler
 from tripod.app.conversation.services import AgentServices
 from tripod.app.history.session_deletion import delete_sessions
 from tripod.app.history.session_import import StoredSessions
@@ -135,6 +136,7 @@ async def running_app(config: ServerConfig, keys: Keys) -> AsyncIterator[AppCont
         await branches.start()
         await comparisons.recover()
         cleanup.callback(asyncio.create_task(roster.watch()).cancel)
+        cleanup.callback(asyncio.create_task(Scheduler(store, conversations).run()).cancel)
         cleanup.callback(asyncio.create_task(reindex(store)).cancel)
         own_copies = partial(delete_sessions, store, services, conversations)
         purging = asyncio.create_task(keep_purging(store, home.data / "attachments", own_copies))

@@ -36,6 +36,7 @@ from tripod.app.conversation.runtime.supervisor import Supervisor
 from tripod.app.conversation.services import AgentServices, Spawn
 from tripod.app.conversation.view import ConversationView
 from tripod.app.settings.approvals import Approvals
+from tripod.app.store.notifier import SCHEDULE
 from tripod.app.store.rows import EntryRow
 from tripod.app.store.schema import StoreError
 from tripod.app.store.store import Store
@@ -181,6 +182,7 @@ class Conversation(ConversationView):
             raise Refusal("It is no longer waiting for a usage limit.")
         status.limit_stop = replace(status.limit_stop, is_scheduled=is_scheduled)
         await self._writer.now()
+        self._store.notifier.notify(SCHEDULE)
 
     async def forget_limit(self) -> None:
         """The work will not go on here when the limit resets, whether Tripod or the agent was waiting."""

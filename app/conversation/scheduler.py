@@ -9,6 +9,7 @@ from tripod.app.conversation.model.entries import Notice
 from tripod.app.conversation.model.errors import Refusal
 from tripod.app.conversation.model.states import AT_REST
 from tripod.app.conversation.registry import Conversations
+from tripod.app.store.notifier import SCHEDULE
 from tripod.app.store.schema import StoreError
 from tripod.app.store.store import Store
 
@@ -23,22 +24,24 @@ class Scheduler:
     def __init__(self, store: Store, conversations: Conversations) -> None:
         self._store = store
         self._conversations = conversations
-        self._changed = asyncio.Event()
-
-    def look_now(self) -> None:
-        self._changed.set()
 
     async def run(self) -> None:
-        while True:
-            self._changed.clear()
-            wait: float = _LOOK_SECONDS
-            with suppress(StoreError):
-                for summary in await self._store.read(lambda db: db.scheduled()):
-                    if summary.carry_on_at <= time.time():
-                        await self._carry_on(summary.id)
-                    wait = min(wait, max(summary.carry_on_at - time.time(), _SHORTEST_WAIT_SECONDS))
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._changed.wait(), wait)
+        with self._store.notifier.listening(SCHEDULE) as changed:
+            while True:
+                changed.clear()
+                wait = await self._send_due()
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(changed.wait(), wait)
+
+    async def _send_due(self) -> float:
+        """Gives the seconds until the next look."""
+        wait: float = _LOOK_SECONDS
+        with suppress(StoreError):
+            for summary in await self._store.read(lambda db: db.scheduled()):
+                if summary.carry_on_at <= time.time():
+                    await self._carry_on(summary.id)
+                wait = min(wait, max(summary.carry_on_at - time.time(), _SHORTEST_WAIT_SECONDS))
+        return wait
 
     async def _carry_on(self, id: str) -> None:
         conversation = await self._conversations.get(id)

@@ -6,6 +6,8 @@ from contextlib import contextmanager
 
 # The topic for anything that every page shows; a conversation's own topic is its id.
 EVERYONE = "everyone"
+# For what is to be sent later.
+SCHEDULE = "schedule"
 
 
 class Notifier:

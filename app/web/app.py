@@ -42,6 +42,7 @@ from tripod.app.web import (
     team,
     terminal,
     trust,
+    usage,
 )
 from tripod.app.web.access import AccessMiddleware
 from tripod.app.web.context import AppContext
@@ -99,6 +100,7 @@ ROUTES: list[BaseRoute] = [
     *team.ROUTES,
     *terminal.ROUTES,
     *trust.ROUTES,
+    *usage.ROUTES,
     Route(f"{assets.PREFIX}/{{name:path}}", assets.serve),
 ]
 

@@ -90,7 +90,8 @@ class Lifetime:
             await asyncio.sleep(_LOOK_SECONDS)
 
     def _catch_up(self, db: ReadTransaction) -> None:
-        changed = db.unsettled() if self._revision is None else db.summaries_since(self._revision)
+        since = self._revision
+        changed = [*db.unsettled(), *db.scheduled()] if since is None else db.summaries_since(since)
         self._revision = db.revision
         watched = self._at_work | {summary.id for summary in changed}
         self._at_work = {id for id in watched if _is_at_work(db, id)}
@@ -100,7 +101,7 @@ def _is_at_work(db: ReadTransaction, id: str) -> bool:
     if not (row := db.conversation(id)):
         return False
     status = Status.from_json(row.details)
-    is_scheduled = bool(status.wakeups) and row.summary.state == State.IDLE
+    is_scheduled = bool(status.carry_on_at or (status.wakeups and row.summary.state == State.IDLE))
     return row.summary.state not in AT_REST or bool(status.background) or status.shell_running or is_scheduled
 
 

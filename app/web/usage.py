@@ -134,7 +134,6 @@ async def carry_on(request: Request) -> Response:
         await conversation.forget_limit()
     else:
         await conversation.schedule_carry_on(choice == "then")
-    context_of(request).scheduler.look_now()
     return done()
 
 

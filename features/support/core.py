@@ -95,9 +95,13 @@ class Core:
         return [body.delivery for body in self.bodies("user")]
 
 
-def replay(leg_id, name):
-    """Does what the recorded client did, and takes what the recorded agent said."""
+def replay(leg_id, name, time=None):
+    """Does what the recorded client did, and takes what the recorded agent said.
+
+    With a `time`, that is the clock's, and the session keeps its recorded id.
+    """
     core = Core(leg_id)
+    core.time, session_id = time or core.time, "session"
     machine, asked, requests, handshake = core.machine, {}, {}, {}
     for line in read_trace(leg_id, name):
         frame = line["frame"]
@@ -125,6 +129,7 @@ def replay(leg_id, name):
         elif asked[id] in MESSAGES:
             requests[id].on_answer(Answer(frame.get("result", {}), frame.get("error")))
         elif asked[id] in ("session/new", "session/load", "session/resume") and "result" in frame:
-            machine.opened("session", frame["result"])
+            session_id = (time and frame["result"].get("sessionId")) or session_id
+            machine.opened(session_id, frame["result"])
             machine.ready(handshake, Login("agent login"))
     return core

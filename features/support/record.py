@@ -10,7 +10,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-from features.support import record_scenes, record_scenes_claude  # noqa: F401 (they register scenes)
+from features.support import (  # noqa: F401 (they register scenes)
+    record_scenes,
+    record_scenes_claude,
+    record_scenes_usage,
+)
 from features.support.record_setups import SCENES
 from features.support.record_stage import Stage
 from features.support.traces import TRACES

@@ -34,6 +34,8 @@ class Stage:
         )
         self.environment = {"HOME": str(home), "PATH": f"{home / 'bin'}:{os.defpath}", "LANG": "C.UTF-8"}
         self.session_id = None
+        # Whether it starts as in a conversation: with Tripod's extension, and all that Tripod asks to hear.
+        self.is_extended = False
         self.clients = []
         self._programs = programs
         self._mark = 0
@@ -45,7 +47,10 @@ class Stage:
     def start(self):
         """Starts a new process, and gives what it says it can do."""
         self.stop()
-        plan = self.leg.launch(Launch(self._programs, self.home / "scratch", secrets.token_hex()))
+        self._launch = Launch(
+            self._programs, self.home / "scratch", secrets.token_hex(), extended=self.is_extended
+        )
+        plan = self.leg.launch(self._launch)
         write_files((*self.setup.files, *plan.files))
         environment = {**self.environment, **self.setup.environment, **plan.environment}
         self.clients.append(WireClient(plan.command, environment, self.project))
@@ -127,7 +132,9 @@ class Stage:
         self.client.until_quiet(QUIET_SECONDS)
 
     def _open(self, method, **params):
-        place = {"cwd": str(self.project), "mcpServers": [], "_meta": self.leg.session_meta}
+        own_meta = self.is_extended and self.leg.conversation_meta
+        meta = own_meta(self._launch) if own_meta else self.leg.session_meta
+        place = {"cwd": str(self.project), "mcpServers": [], "_meta": meta}
         answer = self.client.ask(method, params | place)
         self.settle()
         return answer

@@ -22,6 +22,7 @@ pytestmark = pytest.mark.integration
 LEGS = {leg.id: leg for leg in BUILT_IN}
 RECORDED_PROJECT = "/home/user/project"
 NOT_FAKED = ("todo", "background", "subagent", "question", "leave-plan-mode", "auto-mode-refusal", "off-path")
+NOT_FAKED += ("retried", "usage-limit", "cost")
 FAKED = [
     (path.parent.name, path.stem) for path in sorted(TRACES.glob("*/*.jsonl")) if path.stem not in NOT_FAKED
 ]

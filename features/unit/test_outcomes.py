@@ -66,9 +66,7 @@ def test_an_agent_that_ends_during_a_turn_leaves_it_interrupted():
     assert core.machine.summary.outcome == "interrupted"
 
 
-@pytest.mark.parametrize(
-    ("recovers", "last"), [(True, "Retry finished, resuming."), (False, "Gave up retrying.")]
-)
+@pytest.mark.parametrize(("recovers", "last"), [(True, "The retry worked."), (False, "Gave up retrying.")])
 def test_pi_is_said_to_resume_only_when_it_does(recovers, last):
     core = Core("pi").open()
     prompt = core.send("One")

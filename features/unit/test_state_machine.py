@@ -1,5 +1,7 @@
 """Races that last too short a time to stage in a browser."""
 
+from dataclasses import replace
+
 import pytest
 
 from features.support.core import LEGS, Core
@@ -72,7 +74,7 @@ def test_an_interlude_is_a_whole_chunk_from_that_adapter(leg, text):
 def test_the_adapters_own_remark_is_not_the_models():
     core = Core("pi").open()
     turn(core, "Retrying...")
-    assert (core.texts("agent"), core.texts("interlude")) == ([], ["Retrying..."])
+    assert (core.texts("agent"), core.texts("interlude")) == ([], ["Gave up retrying."])
 
 
 def test_steering_that_is_turned_away_keeps_its_place():
@@ -310,8 +312,9 @@ def test_a_prompt_keeps_clear_of_a_cancel_that_found_nothing_to_end():
 
 
 def test_a_silence_that_is_the_agents_own_habit_is_explained():
-    claude, opencode = Core("claude").open(), Core("opencode").open()
-    claude.send("Go"), opencode.send("Go")
+    claude, opencode = Core("claude"), Core("opencode").open()
+    claude.machine.use_leg(replace(claude.machine.leg, silent_start_hint="It retries a refused key."))
+    claude.open().send("Go"), opencode.send("Go")
     opencode.update("tool_call", toolCallId="t", title="task", kind="think")
     claude.wait(25), opencode.wait(25)
     assert "refused key" in claude.machine.status.silence_hint

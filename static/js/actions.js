@@ -3,6 +3,7 @@
 const deeds = {
   click: (target) => target.click(),
   focus: (target) => target.focus(),
+  usage: (settings) => location.assign(`/usage${settings.search}`),
   pick(select) {
     select.focus();
     try {

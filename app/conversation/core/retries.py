@@ -95,7 +95,7 @@ class Retries:
         at = at if at < now + _LONGEST_WAIT_SECONDS else 0
         error = read_model_error(retry.error or self.error, retry.status)
         return Interlude(
-            f"Retrying. {_count(retry)}".strip(),
+            f"Retrying. {_count(retry)}" if retry.attempt else "Retrying...",
             detail=f"{notices.cause_of(error)} {error.message[:_LONGEST_ERROR]}".strip(),
             next_try=at,
             waits_for_limit=error.cause is Cause.LIMIT and at - now > _LONG_WAIT_SECONDS,

@@ -63,7 +63,9 @@ class ConversationState:
         self.questions = Questions(leg, transcript, self.activity, self.outgoing.append, self.emit)
         self._context = ContextRows(leg, summary.id, transcript, status, self.activity)
         self.usage = UsageTracker(leg, summary, transcript, status, self.activity)
-        self.updates = Updates(leg, transcript, status, self.activity, self.questions, self._context, self.usage)
+        self.updates = Updates(
+            leg, transcript, status, self.activity, self.questions, self._context, self.usage
+        )
         self.held = HeldMessages(status)
         self.turns: Turns | None = None
         self.is_paused: Callable[[], bool] = lambda: False
@@ -368,7 +370,9 @@ class ConversationState:
 
     def drain_changes(self) -> Changes:
         changes = self.transcript.drain_changes()
-        self.summary = replace(self.summary, title=self.status.title, state=self.state, carry_on_at=self.status.carry_on_at)
+        self.summary = replace(
+            self.summary, title=self.status.title, state=self.state, carry_on_at=self.status.carry_on_at
+        )
         if (self.summary, self.status) != self._stored:
             self._stored = (self.summary, copy(self.status))
             changes.conversation = ConversationRow(self.summary, self.status.to_json())

@@ -228,7 +228,9 @@ class Supervisor:
             await hook.session_opened()
         await self.background.agent_started(process)
         self._liveness = await LivenessCheck.find(process.command_pid, leg.binary) if leg.adapter else None
-        side_channel = SideChannel(machine, launch, process, self._spawn, self.after_step, self._count_turn_cost)
+        side_channel = SideChannel(
+            machine, launch, process, self._spawn, self.after_step, self._count_turn_cost
+        )
         machine.status.abilities = await side_channel.abilities()
         stored_cost = await self._stored_cost(machine.status.session_id)
         async with self.session_sync.merging:
