@@ -24,7 +24,8 @@ _LIMITED = re.compile(
 _UNIT_SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1, "ms": 0.001}
 _AMOUNT = r"(\d{1,9}(?:\.\d+)?) ?(ms|[dhms])(?:ays?|ours?|rs?|in(?:ute)?s?|ec(?:ond)?s?)?(?![a-z])"
 _WAIT = re.compile(
-    rf"(?:(?:again|retry|resets?) (?:in|after)|server requested) (?:~|about )?((?:{_AMOUNT}(?:,? and |,? ?))+)",
+    rf"(?:(?:again|retry|resets?) (?:in|after)|server requested) (?:~|about )?"
+    rf"((?:{_AMOUNT}(?:,? and |,? ?))+)",
     re.IGNORECASE,
 )
 _REFUSED_LOGIN = re.compile(r"failed to authenticate|invalid api key", re.IGNORECASE)

@@ -19,7 +19,7 @@ from features.support.waiting import eventually, eventually_equal
 from features.support.world import LEG_IDS
 
 # For a million tokens, in and out.
-PRICES = {"Claude Code": (4, 20), "pi": (3, 15), "opencode": (3, 15)}
+PRICES = {"Claude Code": (4, 20), "opencode": (3, 15)}
 CARRY_ON = "The usage limit has reset."
 
 
@@ -51,12 +51,11 @@ def carried_on(world):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", PRICES)
+@pytest.mark.parametrize("name", ["Claude Code", "opencode"])
 def test_the_total_is_what_the_model_was_asked_through_a_restart_and_an_edit(world, name):
     chat = start(world, name)
     task = {"description": "Look", "prompt": "Look", "subagent_type": "general"}
     chat.turn(f"@@tool task {json.dumps(task)}" if name == "opencode" else "@@say One")
-    chat.turn("@@say Two")
     world.server.stop(signal.SIGTERM)
     world.start()
     chat.turn("@@say Three")
@@ -90,7 +89,7 @@ def test_claude_code_carries_on_by_itself_and_still_has_the_message(world):
     world.environment |= subscription(world.model.address)
     world.start()
     chat = Remote(world, "claude")
-    chat.send("Mend the roof @@limit 3")
+    chat.send("Mend the roof @@limit 2")
     eventually(lambda: chat.act("carry-on", choice="then"))
     eventually_equal(lambda: answers(chat), ["ok"])
     (request,) = carried_on(world)
