@@ -77,7 +77,7 @@ def test_pis_queue_notes_leave_the_answer_whole():
 
 
 def test_pis_retries_are_not_an_answer():
-    assert [row.kind for row in replay("pi", "retry").rows()] == ["user", *["interlude"] * 4, "notice"]
+    assert [row.kind for row in replay("pi", "retry").rows()] == ["user", "interlude", "notice"]
 
 
 def test_a_turn_that_claude_begins_is_kept_and_ends():

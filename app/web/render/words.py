@@ -58,8 +58,7 @@ def size(count: int) -> str:
 
 
 def money(amount: float, currency: str) -> str:
-    less, shown = ("<", 0.01) if 0 < amount < 0.005 else ("", amount)
-    return f"{less}${shown:.2f}" if currency in ("USD", "") else f"{less}{shown:.2f} {currency}"
+    return f"${amount:.2f}" if currency in ("USD", "") else f"{amount:.2f} {currency}"
 
 
 def last_lines(output: str, count: int) -> str:
