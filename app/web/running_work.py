@@ -23,7 +23,11 @@ def running_turns(context: AppContext) -> list[str]:
 async def other_work(context: AppContext) -> list[str]:
     terminals = await asyncio.gather(*map(_in_terminal, context.terminals.under(Path("/"))))
     lines = [line for one in context.conversations.opened() for line in _in_conversation(one)]
-    return [*filter(None, terminals), *lines]
+    scheduled = (
+        f"A wake-up in “{one.title}” after a usage limit, which is sent only while Tripod runs"
+        for one in await context.store.read(lambda db: db.scheduled())
+    )
+    return [*filter(None, terminals), *lines, *scheduled]
 
 
 def _in_conversation(conversation: Conversation) -> Iterator[str]:

@@ -33,6 +33,7 @@ from tripod.app.history.session_import import StoredSessions
 from tripod.app.roster.roster import Availability
 from tripod.app.safety.safety import Safety
 from tripod.app.safety.transactions import Transactions
+from tripod.app.settings.config_file import ConfigFile
 from tripod.app.settings.settings import Settings
 from tripod.app.store.store import Store
 from tripod.app.team.child_conversations import ChildConversations
@@ -131,7 +132,7 @@ class Interleaving(RuleBasedStateMachine):
         stored = StoredSessions(self.store, services, conversations)
         self.context = AppContext(
             self.home,
-            self.home,
+            ConfigFile(self.home / "config.toml", chosen),
             "",
             Keys("token", 1),
             self.store,
@@ -139,7 +140,6 @@ class Interleaving(RuleBasedStateMachine):
             conversations,
             stored,
             *features,
-            chosen,
             push=None,
             pairing=None,
         )

@@ -76,12 +76,14 @@ def test_after_a_crash_only_what_surely_never_left_is_offered_again(store):
 
 def context_around(store):
     return AppContext(
-        *(None, None, "", None, store),
+        *(None, SimpleNamespace(path=None, problem=""), "", None, store),
         SimpleNamespace(candidates=[], searched=()),
         SimpleNamespace(leg_for=lambda summary: LEGS["plain"]),
         SimpleNamespace(reports=lambda project: [], latest_import=None),
         SimpleNamespace(rules=SimpleNamespace(in_force=lambda chat, status: "agent")),
-        *[None] * 8,
+        *[None] * 5,
+        SimpleNamespace(tabs_in=lambda folder: ()),
+        *[None] * 3,
     )
 
 
