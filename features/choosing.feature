@@ -4,11 +4,11 @@ Feature: Choosing an agent
   Scenario: With no agent, the page says what to do
     When I run tripod and open its address
     Then the page says "No agent is ready"
-    And the page says "The agent, claude, was not found."
-    And the page says "tripod install pi"
+    And the page says "claude was not found."
     And the page says "tripod demo"
-    And the page names the folder that it looked in
     And there is no message box
+    When I follow "Set up an agent"
+    Then the page names the folder that it looked in
 
   Scenario: An agent without its adapter is not offered
     Given pi is installed
@@ -21,7 +21,7 @@ Feature: Choosing an agent
     Given pi is installed
     And pi is uninstalled
     When I run tripod and open its address
-    Then the page says "The agent, pi, was not found. Its adapter is ready."
+    Then the page says "pi was not found."
     And there is no "pi" button
 
   Scenario: An agent installed while Tripod runs appears
@@ -92,5 +92,7 @@ Feature: Choosing an agent
     Then the agent says "Before"
     When I send "Anyone there?"
     Then a notice entry says "pi could not start"
+    When I follow "Check pi"
+    Then the page says "Not installed."
     When I start a new chat
     Then the header says "Claude Code"

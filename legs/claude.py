@@ -107,6 +107,7 @@ CLAUDE = Leg(
     client_meta={"terminal_output": True},
     session_meta=claude_mcp.BARE_META,
     conversation_meta=lambda setting: claude_mcp.session_meta(setting, claude_gate.settings(setting)),
+    server_login=claude_mcp.server_login,
     survey=claude_trust.survey,
     gate=claude_gate.GATE,
     own_approvals={

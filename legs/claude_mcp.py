@@ -4,15 +4,14 @@ import json
 import re
 
 from tripod.legs import claude_trust, claude_usage
-from tripod.legs.leg import Launch
-from tripod.legs.mcp import Attached, Finding, Journal, Report
+from tripod.legs.leg import File, Launch, LaunchPlan
+from tripod.legs.mcp import Attached, Finding, Journal, Report, Server, login_needed
 from tripod.legs.trust import merged
 from tripod.legs.wire import Json, object_at, objects_at, text_at
 
 # Suggestions cost a hidden model request on every turn, and ACP has no place to show them.
 _OPTIONS = {"promptSuggestions": False}
 _STATES = {"connected": Attached.YES, "failed": Attached.NO, "disabled": Attached.OFF}
-_NEEDS_SIGN_IN = "It needs you to sign in. Run /mcp in Claude Code's own terminal."
 _ADAPTERS_NOTICE = re.compile(r'MCP server "(.+)" (failed to start|needs authentication)')
 _LOGGED = re.compile(
     r'^\S+ \[\w+\] MCP server "(?P<name>[^"\n]+)":? '
@@ -51,6 +50,19 @@ def session_meta(setting: Launch, settings: Json) -> Json:
     return {"claudeCode": {"options": options, "emitRawSDKMessages": wanted}}
 
 
+def server_login(setting: Launch, server: Server) -> LaunchPlan:
+    """It files a token under the server's name, type, address and headers, wherever that is listed."""
+    program, login = setting.programs.agent_command, ("mcp", "login", server.name)
+    if not server.url:
+        return LaunchPlan((*program, *login))
+    entry: Json = {"type": server.transport, "url": server.url, "headers": dict(server.headers)}
+    if oauth := object_at(server.entry, "oauth"):
+        entry["oauth"] = oauth
+    listed = File(setting.scratch / ".mcp.json", json.dumps({"mcpServers": {server.name: entry}}))
+    approved = json.dumps({"enabledMcpjsonServers": [server.name]})
+    return LaunchPlan((*program, "--settings", approved, *login), files=(listed,))
+
+
 def read_journal(lines: str) -> Report:
     findings, last_words = [], {}
     for line in _LOGGED.finditer(lines):
@@ -73,12 +85,12 @@ def findings_in(method: str, params: Json) -> tuple[Finding, ...]:
     if update.get("sessionUpdate") == "notice" and (
         said := _ADAPTERS_NOTICE.fullmatch(text_at(update, "title"))
     ):
-        return (Finding(said[1], Attached.NO, "" if said[2] == "failed to start" else _NEEDS_SIGN_IN),)
+        return (Finding(said[1], Attached.NO) if said[2] == "failed to start" else login_needed(said[1]),)
     return ()
 
 
 def _listed(server: Json) -> Finding:
     name, state = text_at(server, "name"), text_at(server, "status")
     if state == "needs-auth":
-        return Finding(name, Attached.NO, _NEEDS_SIGN_IN)
+        return login_needed(name)
     return Finding(name, _STATES.get(state, Attached.UNCONFIRMED))

@@ -52,6 +52,11 @@ class Finding:
     name: str
     attached: Attached
     reason: str = ""
+    needs_login: bool = False
+
+
+def login_needed(name: str) -> Finding:
+    return Finding(name, Attached.NO, "It needs you to log in, or a valid header.", needs_login=True)
 
 
 @dataclass(frozen=True)

@@ -103,6 +103,7 @@ OPENCODE = Leg(
     scripted=_scripted,
     report_source=opencode_mcp.status_page,
     read_report=opencode_mcp.read_status_page,
+    server_login=opencode_mcp.server_login,
     survey=opencode_trust.survey,
     gate=opencode_gate.GATE,
     own_approvals={

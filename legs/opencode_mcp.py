@@ -1,9 +1,11 @@
 """opencode says nothing of MCP servers over ACP, but lists them all on its own HTTP port."""
 
+import json
+import re
 from base64 import b64encode
 
-from tripod.legs.leg import Launch
-from tripod.legs.mcp import Attached, Finding, OwnPort, Report
+from tripod.legs.leg import Launch, LaunchPlan
+from tripod.legs.mcp import Attached, Finding, OwnPort, Report, Server, login_needed
 from tripod.legs.trust import names_proxy
 from tripod.legs.wire import object_in, text_at
 
@@ -12,7 +14,6 @@ _STATES = {
     "connected": Attached.YES,
     "disabled": Attached.OFF,
     "failed": Attached.NO,
-    "needs_auth": Attached.NO,
     "needs_client_registration": Attached.NO,
 }
 
@@ -37,11 +38,22 @@ def status_page(setting: Launch) -> OwnPort:
     return OwnPort("/mcp", {"Authorization": f"Basic {login}"})
 
 
+def server_login(setting: Launch, server: Server) -> LaunchPlan:
+    command = (*setting.programs.agent_command, "mcp", "auth", server.name)
+    if not server.url:
+        return LaunchPlan(command)
+    entry = {"type": "remote", "url": server.url, "headers": dict(server.headers)}
+    # It would fill in `{env:…}` and `{file:…}` before it reads the JSON.
+    settings = re.sub(r"\{(?=env:|file:)", r"\\u007b", json.dumps({"mcp": {server.name: entry}}))
+    return LaunchPlan(command, {"OPENCODE_CONFIG_CONTENT": settings})
+
+
 def read_status_page(page: str) -> Report:
     return Report(tuple(_listed(name, server) for name, server in object_in(page).items()))
 
 
 def _listed(name: str, server: object) -> Finding:
     state = text_at(server, "status")
-    sign_in = f"It needs you to sign in: opencode mcp auth {name}" if state == "needs_auth" else ""
-    return Finding(name, _STATES.get(state, Attached.UNCONFIRMED), text_at(server, "error") or sign_in)
+    if state == "needs_auth":
+        return login_needed(name)
+    return Finding(name, _STATES.get(state, Attached.UNCONFIRMED), text_at(server, "error"))

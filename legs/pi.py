@@ -105,12 +105,15 @@ PI = Leg(
     binary="pi",
     homepage="https://pi.dev",
     package="@earendil-works/pi-coding-agent",
+    # With an earlier one, the adapter never ends a turn.
+    oldest_version="0.81",
     adapter=Adapter("pi-acp", "pi-acp", "TRIPOD_ADAPTER_PI"),
     launch=_launch,
     login_arguments=(),
     login_hint="Then type /login.",
     login_check=("--offline", "--no-extensions", "--list-models"),
     is_logged_in=lambda output: False if "No models" in output else "provider" in output or None,
+    server_login=pi_extension.server_login,
     scripted=_scripted,
     extension=Extension(
         supplies=(

@@ -6,8 +6,8 @@ from dataclasses import asdict
 from pathlib import Path
 
 from tripod.legs.gate import Gate, replacing, writing
-from tripod.legs.leg import Abilities, Ending, File, Launch
-from tripod.legs.mcp import Attached, Finding, Journal, Report, Server
+from tripod.legs.leg import Abilities, Ending, File, Launch, LaunchPlan
+from tripod.legs.mcp import Attached, Finding, Journal, Report, Server, login_needed
 from tripod.legs.model_errors import CONTEXT_FULL
 from tripod.legs.wire import Json, object_in, text_at
 
@@ -55,6 +55,21 @@ def files(setting: Launch) -> tuple[File, File]:
     settings = File(setting.scratch / "extension.json", json.dumps(values))
     paths = json.dumps([str(SOURCE), str(settings.path), str(journal(setting).path)])
     return File(setting.scratch / "tripod.js", _LOADER.format(paths=paths)), settings
+
+
+def server_login(setting: Launch, server: Server) -> LaunchPlan:
+    """The command loads no extension. So it gets a folder that lists the server, and shares pi's tokens."""
+    command = (*setting.programs.agent_command, "mcp", "login", server.name)
+    if not server.url:
+        return LaunchPlan(command)
+    moved, folder = setting.inherited.get("PI_CODING_AGENT_DIR", ""), setting.scratch / "agent"
+    own = Path(setting.inherited.get("HOME", "/"), moved.removeprefix("~/") or ".pi/agent")
+    return LaunchPlan(
+        command,
+        {"PI_CODING_AGENT_DIR": str(folder)},
+        (File(folder / "mcp.json", json.dumps({"mcpServers": {server.name: _for_pi(server)}})),),
+        links={folder / "mcp-auth.json": own / "mcp-auth.json"},
+    )
 
 
 def read_journal(lines: str) -> Report:
@@ -121,7 +136,7 @@ def _findings(entry: Json) -> list[Finding]:
         reason = error.replace("\n    ", "\n").strip()
         findings[name] = Finding(name, _STATES.get(state, Attached.UNCONFIRMED), reason)
         if state == "needs sign-in":
-            findings[name] = Finding(name, Attached.NO, "It needs you to sign in, or a valid header.")
+            findings[name] = login_needed(name)
     findings.pop("overridden", None)
     for name, file in _OVERRIDDEN.findall(listing):
         findings[name] = Finding(name, Attached.NO, f"pi uses the server of that name in {file} instead.")

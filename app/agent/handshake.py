@@ -19,6 +19,8 @@ def greeting(leg: Leg) -> Json:
         "clientCapabilities": {
             "session": {"notices": {}, "compaction": {}},
             "elicitation": {"form": {}},
+            # Tripod has no terminal on another machine.
+            "auth": {"terminal": not leg.is_remote},
             "_meta": leg.client_meta,
         },
         "clientInfo": {"name": "tripod", "title": "Tripod", "version": _VERSION},

@@ -182,6 +182,11 @@ def write_files(files: Iterable[File]) -> None:
 def _prepare(project: Path, scratch: Path, plan: LaunchPlan) -> None:
     if not project.is_dir():
         raise LaunchError(f"The project folder {project} no longer exists.")
+    make_scratch(scratch, plan)
+
+
+def make_scratch(scratch: Path, plan: LaunchPlan) -> None:
+    """Blocks."""
     scratch.mkdir(mode=0o700, parents=True)
     write_files(plan.files)
     for link, target in plan.links.items():

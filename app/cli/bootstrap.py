@@ -29,6 +29,8 @@ from tripod.app.sandbox.sandboxes import Sandboxes
 from tripod.app.sandbox.services import SandboxServices
 from tripod.app.settings.config_file import ConfigFile
 from tripod.app.settings.settings import Settings
+from tripod.app.setup.logins import Logins
+from tripod.app.setup.service import Setup
 from tripod.app.store.purging import keep_purging
 from tripod.app.store.store import Store
 from tripod.app.team.child_conversations import ChildConversations
@@ -173,6 +175,12 @@ async def running_app(config: ServerConfig, keys: Keys) -> AsyncIterator[AppCont
             config.guide,
             config.warnings,
         )
+        context.setup = Setup(
+            services, sandbox_services, config.project, context.command, store.notifier.notify
+        )
+        cleanup.push_async_callback(context.setup.close)
+        context.logins = Logins(services, conversations, terminals, trust, context.setup)
+        cleanup.push_async_callback(context.logins.close)
         config_file.on_change = partial(apply_settings, context, sandbox_services, config.plugins)
         cleanup.callback(asyncio.create_task(config_file.watch()).cancel)
         yield context

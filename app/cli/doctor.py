@@ -1,5 +1,6 @@
 """`tripod doctor`"""
 
+import asyncio
 import os
 import shlex
 import sys
@@ -55,4 +56,4 @@ def _checks(home: Home) -> Iterator[Check]:
     yield from known_checks(legs, home.installs, os.environ)
     installation = Installation(home.data, home.installs, file, settings.sandbox, legs)
     is_default = settings.approvals is Approvals.SANDBOXED
-    yield sandbox_check(installation, os.environ, own_command(), is_default=is_default)
+    yield asyncio.run(sandbox_check(installation, os.environ, own_command(), is_default=is_default))

@@ -42,6 +42,7 @@ from tripod.app.store.schema import StoreError
 from tripod.app.store.store import Store
 from tripod.app.workspace.worktrees import Worktree
 from tripod.legs.leg import Programs
+from tripod.legs.mcp import Server
 from tripod.legs.tools import Step, ToolCall
 from tripod.legs.wire import Json
 
@@ -305,6 +306,12 @@ class Conversation(ConversationView):
             raise Refusal(obstacle)
         self._supervisor.mcp_session.tell_again()
         await self._writer.now()
+
+    async def given_server(self, name: str) -> Server | None:
+        """Wakes the agent. None for a server that it does not have from Tripod."""
+        if not await self._supervisor.awake():
+            raise Refusal(f"{self._machine.leg.name} is not running.")
+        return self._supervisor.mcp_session.given(name)
 
     async def rename(self, title: str) -> None:
         self._machine.status.title, self._machine.status.named = title_from(title), True

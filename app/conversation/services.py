@@ -26,6 +26,8 @@ class AgentServices:
     # The ids of the conversations whose agent is running.
     awake: set[str] = field(default_factory=set)
     pauses: Pauses = field(default_factory=Pauses)
+    # By leg: the method with which the user has logged in. Some agents ask for it in every process.
+    auth_methods: dict[str, str] = field(default_factory=dict)
 
     def current(self, leg: Leg) -> Leg:
         """As config.toml has it now. One that has left the file stays as it was."""

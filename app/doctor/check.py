@@ -13,6 +13,11 @@ class Check:
     # A command.
     fix: str = ""
 
+    @property
+    def topic(self) -> str:
+        """The subject without the agent's name."""
+        return self.subject.rpartition(": ")[2]
+
 
 class Obstacle(Check):
     """Keeps one agent from taking a turn."""

@@ -11,16 +11,16 @@ from tripod.app.sandbox.planning import Installation
 from tripod.app.sandbox.trial import try_sandbox
 
 
-def sandbox_check(
+async def sandbox_check(
     installation: Installation, environment: Mapping[str, str], command: str, *, is_default: bool
 ) -> Check:
-    if not (runtime := find_runtime(installation.installs, environment)):
+    if not (runtime := await asyncio.to_thread(find_runtime, installation.installs, environment)):
         found = "Not installed. It is installed when a conversation first needs it."
         return Check(
             "Sandbox", "warning" if is_default else "ok", found, f"{command} install sandbox" * is_default
         )
     try:
-        asyncio.run(try_sandbox(installation, runtime, environment))
+        await try_sandbox(installation, runtime, environment)
     except LaunchError as problem:
         status: Status = "error" if is_default else "warning"
         return Check("Sandbox", status, str(problem), problem.fix)

@@ -1,46 +1,56 @@
 """Starts an agent and opens a session, as a first turn would, but sends no prompt."""
 
-import asyncio
 import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from tripod.app.agent.handshake import can, greeting, opening_params
 from tripod.app.agent.launch import Launcher, LaunchError
+from tripod.app.agent.login import needs_login
 from tripod.app.history.session_reader import SessionReader, SessionReadError
 from tripod.legs.leg import Leg, Programs
-from tripod.legs.wire import text_at
+from tripod.legs.wire import Json, text_at
 
 # A loaded machine can need over a minute.
 _START_SECONDS = 120
 _DELETE_SECONDS = 5
 
 
-def why_it_cannot_start(leg: Leg, programs: Programs, environment: Mapping[str, str]) -> str:
-    """Empty if it can. It runs in an empty folder, and nothing is written in Tripod's home."""
+@dataclass(frozen=True)
+class Trial:
+    handshake: Json = field(default_factory=dict)
+    # Why it cannot start; empty if it can.
+    problem: str = ""
+    needs_login: bool = False
+
+
+async def try_starting(leg: Leg, programs: Programs, environment: Mapping[str, str]) -> Trial:
+    """It runs in an empty folder, and nothing is written in Tripod's home."""
     with tempfile.TemporaryDirectory(prefix="tripod-doctor-", ignore_cleanup_errors=True) as folder:
         (project := Path(folder, "project")).mkdir()
         try:
-            asyncio.run(_start(Launcher(Path(folder, "running"), environment), leg, programs, project))
+            return await _start(Launcher(Path(folder, "running"), environment), leg, programs, project)
         except (SessionReadError, LaunchError) as error:
-            return str(error) or "It gave no reason."
-    return ""
+            return Trial(problem=str(error) or "It gave no reason.")
 
 
-async def _start(launcher: Launcher, leg: Leg, programs: Programs, project: Path) -> None:
+async def _start(launcher: Launcher, leg: Leg, programs: Programs, project: Path) -> Trial:
     agent = SessionReader(leg, await launcher.start(leg, programs, project))
     try:
         await agent.connection.connect()
         handshake = await agent.ask("initialize", greeting(leg), _START_SECONDS)
         # Such an agent would keep the empty session among the user's own.
         if leg.blank_title:
-            return
-        session = await agent.ask("session/new", opening_params(leg, str(project)), _START_SECONDS)
+            return Trial(handshake)
+        opened = await agent.answer_to("session/new", opening_params(leg, str(project)), _START_SECONDS)
+        if opened.error is not None:
+            return Trial(handshake, opened.reason, needs_login(opened))
         if can(handshake, "delete"):
             with suppress(SessionReadError):
-                await agent.ask(
-                    "session/delete", {"sessionId": text_at(session, "sessionId")}, _DELETE_SECONDS
-                )
+                session = {"sessionId": text_at(opened.result, "sessionId")}
+                await agent.ask("session/delete", session, _DELETE_SECONDS)
+        return Trial(handshake)
     finally:
         await agent.connection.close()

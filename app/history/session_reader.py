@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tripod.app.agent.connection import AgentConnection, RequestFailed
 from tripod.app.agent.handshake import HANDSHAKE_SECONDS, OPEN_SECONDS, can, greeting, opening_params
-from tripod.app.agent.jsonrpc import Reply, RequestId
+from tripod.app.agent.jsonrpc import Answer, Reply, RequestId
 from tripod.app.agent.launch import LaunchError
 from tripod.app.agent.process import AgentProcess
 from tripod.app.conversation.conversation import Conversation
@@ -38,12 +38,15 @@ class SessionReader:
     def asked(self, request_id: RequestId, method: str, params: Json) -> None:
         self.connection.send(Reply(request_id, None))
 
-    async def ask(self, method: str, params: Json, seconds: int) -> Json:
+    async def answer_to(self, method: str, params: Json, seconds: int) -> Answer:
         try:
-            answer = await self.connection.request_or_explain(method, params, seconds)
+            return await self.connection.request_or_explain(method, params, seconds)
         except RequestFailed as failure:
             last_line = failure.output.rpartition("\n")[2]
             raise SessionReadError(f"{failure} {last_line}".strip()) from None
+
+    async def ask(self, method: str, params: Json, seconds: int) -> Json:
+        answer = await self.answer_to(method, params, seconds)
         if answer.error is not None:
             raise SessionReadError(answer.reason)
         return answer.result

@@ -18,6 +18,9 @@ class ServerStatus:
     reason: str = ""
     # The settings in its entry that this agent is not given.
     dropped: tuple[str, ...] = ()
+    needs_login: bool = False
+    # True for one of the user's that is reached by an address, and so could ask for a login.
+    has_address: bool = False
 
 
 def updated(servers: Iterable[ServerStatus], findings: Iterable[Finding]) -> tuple[ServerStatus, ...]:
@@ -30,7 +33,10 @@ def updated(servers: Iterable[ServerStatus], findings: Iterable[Finding]) -> tup
         reason = finding.reason[:_LONGEST_REASON] or (
             before.reason if finding.attached is Attached.NO else ""
         )
-        known[finding.name] = replace(before, attached=finding.attached, reason=reason)
+        needs_login = finding.needs_login or (before.needs_login and finding.attached is Attached.NO)
+        known[finding.name] = replace(
+            before, attached=finding.attached, reason=reason, needs_login=needs_login
+        )
     return tuple(server for server in known.values() if server.attached is not Attached.OFF or server.origin)[
         :_MOST_LISTED
     ]

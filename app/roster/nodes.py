@@ -10,7 +10,7 @@ from pathlib import Path
 from tripod.app.roster.files import first_executable, interpreter_line, is_executable
 from tripod.app.roster.folders import installer_folders, path_folders
 from tripod.app.roster.pins import MINIMUM_NODE, node_folder
-from tripod.legs.wire import text_at
+from tripod.legs.wire import Json, object_at, text_at
 
 ANSWER_SECONDS = 5.0
 _RUNS_PATH_NODE = re.compile(rb"#!\s*\S*/env\s+(-S\s*)?node\s")
@@ -85,39 +85,47 @@ class Nodes:
         node = self._known.get(key)
         if node is None or not is_executable(node.program):
             real = self._behind_shim(program)
-            node = self._known[key] = Node(real, parse_version(self._ask(real, "--version")))
+            node = self._known[key] = Node(real, parse_version(ask(real, self._environment, "--version")))
         return node
 
     def _behind_shim(self, program: Path) -> Path:
         """A version manager's shim picks a Node by working folder, so a project could swap in an old one."""
         if program.resolve().name == "node" and not interpreter_line(program):
             return program
-        real = Path(self._ask(program, "-p", "process.execPath"))
+        real = Path(ask(program, self._environment, "-p", "process.execPath"))
         return real if real.is_absolute() and is_executable(real) else program
 
-    def _ask(self, program: Path, *arguments: str) -> str:
-        try:
-            answer = subprocess.run(
-                (program, *arguments),
-                cwd="/",
-                env=self._environment,
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                timeout=ANSWER_SECONDS,
-                check=True,
-            )
-        except (OSError, subprocess.SubprocessError):
-            return ""
-        return answer.stdout.decode(errors="replace").strip()
+
+def ask(program: Path, environment: Mapping[str, str], *arguments: str) -> str:
+    """Empty if it fails."""
+    try:
+        answer = subprocess.run(
+            (program, *arguments),
+            cwd="/",
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=ANSWER_SECONDS,
+            check=True,
+        )
+    except (OSError, subprocess.SubprocessError):
+        return ""
+    return answer.stdout.decode(errors="replace").strip()
 
 
 def _version_needed(script: Path, package: str) -> Version:
     """What the script's own package asks for, when that can be read."""
+    manifest = manifest_of(script, package)
+    return (parse_version(text_at(manifest, "engines", "node")) or (0,)) if manifest else _MINIMUM
+
+
+def manifest_of(script: Path, package: str) -> Json:
+    """Empty unless the program is part of that npm package."""
     for folder in script.resolve().parents[:4]:
         try:
             manifest = json.loads((folder / "package.json").read_bytes())
         except (OSError, ValueError):
             continue
         if text_at(manifest, "name") == package:
-            return parse_version(text_at(manifest, "engines", "node")) or (0,)
-    return _MINIMUM
+            return object_at(manifest)
+    return {}

@@ -8,8 +8,9 @@ from pathlib import Path
 from tripod.app.roster.files import first_executable, is_executable, is_file
 from tripod.app.roster.folders import agent_folders, expand_home, path_folders
 from tripod.app.roster.nodes import Node, Nodes
-from tripod.app.roster.pins import adapter_script, adapters_folder
+from tripod.app.roster.pins import TESTED_VERSIONS, adapter_script, adapters_folder, agent_folder
 from tripod.app.roster.program_index import ProgramIndex
+from tripod.app.roster.versions import Versions
 from tripod.legs.leg import Adapter, Leg, Programs
 
 
@@ -42,6 +43,7 @@ class Surveyor:
         self._cache = cache
         self._environment = environment
         self.nodes = Nodes(cache, environment)
+        self._versions = Versions(environment)
 
     def survey(self) -> tuple[tuple[Path, ...], tuple[Discovery, ...]]:
         legs = self.legs
@@ -58,11 +60,13 @@ class Surveyor:
 
     def _examine(self, leg: Leg, searched: Sequence[Path]) -> Discovery:
         places = self._places(leg, searched)
-        found = first_executable(places)
+        found = self._program(leg, places)
         adapter = self._adapter_command(leg.adapter, found) if leg.adapter else ()
         ready = adapter is not None
         if found is None:
             return Discovery(leg, None, ready, problem=_why_not_found(leg.binary, places))
+        if too_old := self._versions.why_too_old(leg, found):
+            return Discovery(leg, None, ready, problem=too_old)
         if adapter is None:
             assert leg.adapter
             return self._without_adapter(leg, leg.adapter, found)
@@ -71,6 +75,15 @@ class Surveyor:
         if node := next(self.nodes.suitable(found), None):
             return Discovery(leg, found, ready, Programs(found, node.program, adapter))
         return Discovery(leg, found, ready, need=Need.NODE)
+
+    def _program(self, leg: Leg, places: Sequence[Path]) -> Path | None:
+        """The first, unless that is older than a tested version that the user has installed."""
+        found = first_executable(places)
+        if not found or leg.package not in TESTED_VERSIONS:
+            return found
+        own = agent_folder(self._cache, leg) / "bin" / leg.binary
+        has_both = own != found and own in places and is_executable(own)
+        return own if has_both and self._versions.is_older_than_tested(leg, found) else found
 
     def _places(self, leg: Leg, searched: Sequence[Path]) -> list[Path]:
         if "/" in leg.binary:

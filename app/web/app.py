@@ -16,6 +16,7 @@ from tripod.app.push.subscriptions import PushError
 from tripod.app.store.schema import StoreError
 from tripod.app.web import (
     actions,
+    agents,
     api,
     approvals,
     assets,
@@ -27,6 +28,7 @@ from tripod.app.web import (
     files,
     history,
     installing,
+    logins,
     mcp,
     merging,
     new_chat,
@@ -78,6 +80,7 @@ ROUTES: list[BaseRoute] = [
     Route("/c/{id}/typing", actions.typing, methods=_POST),
     Route("/c/{id}/retry", actions.retry, methods=_POST),
     Route("/c/{id}/seen", actions.seen, methods=_POST),
+    *agents.ROUTES,
     *api.ROUTES,
     *approvals.ROUTES,
     *branches.ROUTES,
@@ -87,6 +90,7 @@ ROUTES: list[BaseRoute] = [
     *search.ROUTES,
     *history.ROUTES,
     *installing.ROUTES,
+    *logins.ROUTES,
     *mcp.ROUTES,
     *merging.ROUTES,
     *new_chat.ROUTES,

@@ -14,7 +14,7 @@ from tripod.app import PACKAGE_ROOT
 # In the order of the cascade. They are served as one, since nothing is painted until the last has come.
 _SHEETS = (
     "base frame chooser transcript prose code composer files palette finding history mcp trust safety team"
-    " new_chat branches devices phone"
+    " new_chat branches login devices phone"
 )
 _TYPES = {
     "css": "text/css",

@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from starlette.exceptions import HTTPException
@@ -22,6 +22,8 @@ from tripod.app.safety.safety import Safety
 from tripod.app.sandbox.sandboxes import Sandboxes
 from tripod.app.settings.config_file import ConfigFile
 from tripod.app.settings.settings import Settings
+from tripod.app.setup.logins import Logins
+from tripod.app.setup.service import Setup
 from tripod.app.store.rows import ConversationRow, Summary
 from tripod.app.store.store import Store
 from tripod.app.team.team import Team
@@ -71,6 +73,8 @@ class AppContext:
     guide: Guide | None = None
     warnings: tuple[str, ...] = ()
     closing: bool = False
+    setup: Setup = field(init=False)
+    logins: Logins = field(init=False)
 
     @property
     def settings(self) -> Settings:

@@ -7,7 +7,7 @@ from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
 from tripod.app.store.read_transaction import ReadTransaction
-from tripod.app.web import settings, usage
+from tripod.app.web import agents, settings, usage
 from tripod.app.web.context import AppContext, context_of
 from tripod.app.web.inputs import project_in
 from tripod.app.web.pages import frame
@@ -15,6 +15,7 @@ from tripod.app.web.render.templates import render
 
 # By the page's name, which is also that of its template in regions/: what that template is given.
 SETUP_PAGES: dict[str, Callable[[AppContext, ReadTransaction], dict[str, object]]] = {
+    "agents": agents.page_values,
     "settings": settings.page_values,
     "usage": usage.page_values,
 }

@@ -28,9 +28,14 @@ Choose = Callable[[AppContext, Conversation, dict[str, str]], Coroutine[Any, Any
 
 async def panel(request: Request) -> Response:
     project = await local_project(request, "the terminal")
+    return frame_response(
+        request, render("terminal/panel.html", id=request.path_params["id"], project=project)
+    )
+
+
+def frame_response(request: Request, page: str) -> Response:
     # Safari does not count a WebSocket as 'self'.
     sockets = " ".join(one.replace("http", "ws", 1) for one in context_of(request).keys.origins_of(request))
-    page = render("terminal/panel.html", id=request.path_params["id"], project=project)
     return HTMLResponse(page, headers=policy_header(_PANEL_POLICY | {"connect-src": f"'self' {sockets}"}))
 
 

@@ -33,6 +33,11 @@ async def serve_socket(socket: WebSocket) -> None:
     terminals, terminal = context_of(socket).terminals, None
     with suppress(HTTPException, Refusal):
         terminal = terminals.find(await local_project(socket, "the terminal"), socket.path_params["tab"])
+    await serve_terminal(socket, terminal)
+
+
+async def serve_terminal(socket: WebSocket, terminal: Terminal | None) -> None:
+    terminals = context_of(socket).terminals
     await socket.accept(SOCKET_PROTOCOL if SOCKET_PROTOCOL in socket.scope["subprotocols"] else None)
     # Once the page has gone, Starlette and uvicorn raise one or the other.
     with suppress(WebSocketDisconnect, RuntimeError):

@@ -8,7 +8,7 @@ import sys
 
 from features.lint.javascript import BUNDLES, ROOT, TOOLS, install_tools
 
-PAGES = ("chooser", "conversation", "page", "retracing", "setup", "terminal")
+PAGES = ("chooser", "conversation", "login", "page", "retracing", "setup", "terminal")
 # Loaded on first use. They import what holds state from the page's own bundle, so that there is one of it.
 TABS = {"changes": "changes/pane.js", "explorer": "explorer/tab.js"}
 OPTIONS = ("--bundle", "--format=esm", "--minify", "--external:../vendor/*")

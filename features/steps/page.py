@@ -64,6 +64,7 @@ def page_does_not_say(tab, text):
 
 @then("the page names the folder that it looked in")
 def names_folder(world, tab):
+    tab.page.get_by_text("Where Tripod looks").click()
     page_says(tab, world.environment["TRIPOD_AGENT_PATH"])
 
 

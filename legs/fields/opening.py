@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from tripod.legs.fields.program import Launch
-from tripod.legs.mcp import Finding, Journal, OwnPort, Report
+from tripod.legs.fields.program import Launch, LaunchPlan
+from tripod.legs.mcp import Finding, Journal, OwnPort, Report, Server
 from tripod.legs.wire import Json
 
 
@@ -51,6 +51,9 @@ class OpeningFields:
     read_report: Callable[[str], Report] = lambda text: Report()
     # Reads a notification, by its method and parameters, that is only about MCP servers.
     findings_in: Callable[[str, Json], tuple[Finding, ...]] = lambda method, params: ()
+    # Takes the user through a server's OAuth, on a terminal in the launch's scratch folder.
+    # A server from the agent's own settings has only its name.
+    server_login: Callable[[Launch, Server], LaunchPlan] | None = None
     # True when it runs its MCP servers in sessions of their own, and no tool's process outlives its call.
     detaches_helpers: bool = False
     abilities_source: Callable[[Launch], Journal | OwnPort | None] = lambda setting: None

@@ -114,6 +114,8 @@ class ProgramFields:
     untested: bool = False
     # The agent's own npm package; its tested version is in nix/agents.json.
     package: str = ""
+    # An earlier version of that package is known not to work, and is not offered.
+    oldest_version: str = ""
     adapter: Adapter | None = None
     launch: Callable[[Launch], LaunchPlan]
     # Arguments to the binary that log the user in; None leaves it to what `initialize` answers.

@@ -28,7 +28,7 @@ _CAUSES = {
 def refused(name: str, doing: str, answer: Answer, login: Login) -> Notice:
     if not needs_login(answer):
         return Notice(f"{name} could not {doing}.", "error", output=answer.reason)
-    way = "Run this in a terminal, then try again:" if login.command else "Log in, then try again."
+    way = "Log in here, or run this in a terminal:" if login.command else "Log in, then try again."
     return Notice(
         f"{name} is not logged in. {way}", "error", command=login.command, hint=login.hint, needs_login=True
     )
@@ -45,7 +45,7 @@ def turn_failed(name: str, error: ModelError, login: Login) -> Notice:
     notice = Notice(text, "error", output=error.message)
     if error.cause is not Cause.LOGIN:
         return notice
-    way = "To log in, run this in a terminal:" if login.command else "Log in, then try again."
+    way = "Log in here, or run this in a terminal:" if login.command else "Log in, then try again."
     return replace(notice, text=f"{text} {way}", command=login.command, hint=login.hint, needs_login=True)
 
 

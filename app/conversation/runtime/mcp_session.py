@@ -48,7 +48,12 @@ class McpSession(Observer):
     async def prepare(self, launch: Launch) -> Launch:
         servers, status = servers_for(launch, tuple(self._configured())), self._status
         status.extension, self._heard, self._withheld = ExtensionState.ABSENT, [], set()
-        status.servers = tuple(ServerStatus(one.name, one.origin, dropped=one.dropped) for one in servers)
+        status.servers = tuple(
+            ServerStatus(
+                one.name, one.origin, dropped=one.dropped, has_address=bool(one.url and not one.stand_in)
+            )
+            for one in servers
+        )
         self._launch = replace(launch, extended=self._leg.extension is not None, servers=servers)
         for server in servers:
             if server.problem:
@@ -93,6 +98,10 @@ class McpSession(Observer):
             # Frames say that a server failed before they say why, so they wait until the reason is read.
             heard, self._heard = self._heard, []
             self._handle((*heard, *(await self._fetch_report()).findings))
+
+    def given(self, name: str) -> Server | None:
+        """As the running agent has it."""
+        return next((server for server in self._launch.servers if server.name == name), None)
 
     def look_soon(self) -> None:
         self._due.set()

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from tripod.app.agent.handshake import (
     greeting,
 )
 from tripod.app.agent.jsonrpc import AUTHENTICATION_REQUIRED, Answer
-from tripod.app.agent.login import Login, how_to_log_in
+from tripod.app.agent.login import Login, how_to_log_in, needs_login
 from tripod.app.conversation.core.state_machine import ConversationState
 from tripod.app.conversation.model import notices
 from tripod.app.conversation.model.entries import Notice
@@ -43,7 +44,9 @@ class SessionSetup:
         launch: Launch,
         attachments: Path,
         session_sync: SessionSync,
+        auth_methods: dict[str, str] | None = None,
     ) -> None:
+        self._auth_methods = {} if auth_methods is None else auth_methods
         self._session_sync = session_sync
         self._machine = machine
         self._leg = machine.leg
@@ -104,8 +107,7 @@ class SessionSetup:
             if replayed is not None and (self._leg.history or changed is not False):
                 await self._session_sync.merge_on_waking(replayed, surely_changed=bool(changed))
             return True
-        needs_login = answer.code == AUTHENTICATION_REQUIRED
-        if not (self._status.remembers or needs_login):
+        if not (self._status.remembers or answer.code == AUTHENTICATION_REQUIRED):
             self._machine.updates.left_session()
             return False
         notice = notices.refused(name, "resume its session", answer, self._login)
@@ -191,7 +193,21 @@ class SessionSetup:
                 session_id = text_at(params if method in _RESUMING else answer.result, "sessionId")
                 self._machine.opened(session_id, answer.result)
 
-        return await self._request(method, self._place | params, OPEN_SECONDS, seen)
+        answer = await self._request(method, self._place | params, OPEN_SECONDS, seen)
+        if needs_login(answer) and await self._authenticate():
+            return await self._request(method, self._place | params, OPEN_SECONDS, seen)
+        return answer
+
+    async def _authenticate(self) -> bool:
+        """In the way that the user last chose. One that fails is forgotten, since it may open a browser."""
+        if not (chosen := self._auth_methods.get(self._leg.id)):
+            return False
+        with suppress(NoAnswer):
+            answer = await self._connection.request("authenticate", {"methodId": chosen}, HANDSHAKE_SECONDS)
+            if answer.error is None:
+                return True
+        self._auth_methods.pop(self._leg.id, None)
+        return False
 
     async def _restore_options(self, wanted: Mapping[str, str]) -> None:
         # The model goes first, since it decides which values the other options have.

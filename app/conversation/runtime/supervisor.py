@@ -221,7 +221,9 @@ class Supervisor:
         connection = self.connection = AgentConnection(process, machine, after_frame=self.after_step)
         await connection.connect()
         attachments = self._services.attachments_of(machine.summary.id)
-        setup = SessionSetup(machine, connection, launch, attachments, self.session_sync)
+        setup = SessionSetup(
+            machine, connection, launch, attachments, self.session_sync, self._services.auth_methods
+        )
         handshake, login = await setup.run(self.mcp_session.place, launch.first_options)
         await self.mcp_session.opened(process)
         for hook in self._hooks.launch_hooks:

@@ -1,6 +1,5 @@
 // One terminal's WebSocket, which is opened again whenever it is lost.
 import { writeKey } from "../requests.js";
-import { here } from "../showing.js";
 
 const TERMINAL_GONE = 4404;
 const RETRY_MS = 1000;
@@ -30,11 +29,11 @@ export class Connection {
   #early = [];
 
   /**
-   * @param {string} tab
+   * @param {string} path
    * @param {Listener} listener
    */
-  constructor(tab, listener) {
-    this.#address = `${location.origin.replace("http", "ws")}${here()}/terminal/${tab}/socket`;
+  constructor(path, listener) {
+    this.#address = `${location.origin.replace("http", "ws")}${path}`;
     this.#listener = listener;
     this.#open();
   }

@@ -4,8 +4,10 @@ import { byId, closest, find, messageOf, parse } from "../shared/dom.js";
 import { here } from "../showing.js";
 import { remember } from "../storage.js";
 import { region, takeTypedAhead, tellPage } from "./host.js";
-import { offerTouchKeys } from "./keys.js";
+import "./keys.js";
+import { linkPaths, openLink } from "./links.js";
 import { Screen } from "./screen.js";
+import { offerTouchKeys } from "./touch_keys.js";
 import { darkMode, theme } from "./xterm.js";
 
 const bar = byId("bar");
@@ -26,13 +28,20 @@ function draw() {
   if (focused) (document.getElementById(focused) ?? current.xterm).focus();
 }
 
+/** @param {string} tab */
+function newScreen(tab) {
+  const screen = new Screen(`${here()}/terminal/${tab}/socket`, { openLink, changed: draw, ended: (wasLost) => forget(tab, wasLost) });
+  linkPaths(screen.xterm);
+  return screen;
+}
+
 /**
  * @param {string} tab
  * @param {boolean} takesFocus
  */
 function select(tab, takesFocus = true) {
   for (const [id, screen] of screens) screen.element.hidden = id !== tab;
-  current = screens.get(tab) ?? new Screen(tab, { changed: draw, ended: (wasLost) => forget(tab, wasLost) });
+  current = screens.get(tab) ?? newScreen(tab);
   screens.set(tab, current);
   remember("terminal-tab", tab);
   draw();

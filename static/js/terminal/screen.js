@@ -2,8 +2,7 @@
 import { toast } from "../requests.js";
 import { byId } from "../shared/dom.js";
 import { Connection } from "./connection.js";
-import { withControlKey } from "./keys.js";
-import { linkPaths, openLink } from "./links.js";
+import { withControlKey } from "./touch_keys.js";
 import { createXterm } from "./xterm.js";
 
 const ESCAPE = "\x1b";
@@ -15,6 +14,7 @@ const encoder = new TextEncoder();
 
 /**
  * @typedef {object} Listener
+ * @property {(address: string, isLabelled: boolean) => void} openLink
  * @property {() => void} changed
  * @property {(wasLost: boolean) => void} ended
  */
@@ -31,14 +31,14 @@ export class Screen {
   #resizing = new ResizeObserver(() => this.use());
 
   /**
-   * @param {string} tab
+   * @param {string} path Of its socket.
    * @param {Listener} listener
    */
-  constructor(tab, { changed, ended }) {
+  constructor(path, { openLink, changed, ended }) {
     const { xterm, room } = createXterm(byId("screens").appendChild(this.element), openLink);
     this.xterm = xterm;
     this.#room = room;
-    this.#connection = new Connection(tab, {
+    this.#connection = new Connection(path, {
       received: (message) => {
         if (message instanceof Uint8Array) return xterm.write(message, () => this.#report(message.length));
         if (message.tabs) this.bar = message.tabs;
@@ -53,7 +53,6 @@ export class Screen {
       },
       ended,
     });
-    linkPaths(xterm);
     xterm.onSelectionChange(changed);
     xterm.onData((/** @type {string} */ data) => this.#send(data));
     xterm.onBinary((/** @type {string} */ data) => this.#connection.type(Uint8Array.from(data, (one) => one.charCodeAt(0))));

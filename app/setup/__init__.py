@@ -1,0 +1,1 @@
+"""Installing, checking and logging in agents from the page."""

@@ -1,0 +1,2 @@
+// What the terminal in the login dialog does.
+import "./login/terminal.js";
