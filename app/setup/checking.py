@@ -1,13 +1,15 @@
 """Runs doctor's checks for the page, a few at a time, and keeps what they found."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from tripod.app.doctor.check import Check
 from tripod.app.roster.atomic import Progress
 
 _AT_ONCE = 2
+_KEPT_SECONDS = 600
 
 Examine = Callable[[Progress], Awaitable[list[Check]]]
 
@@ -19,6 +21,12 @@ class CheckState:
     checks: tuple[Check, ...] = ()
     # Empty unless they are running.
     progress: str = ""
+    began: float = field(default_factory=time.time)
+
+    @property
+    def is_due(self) -> bool:
+        """A login can expire, or be made in a terminal."""
+        return self.subject is None or time.time() - self.began > _KEPT_SECONDS
 
 
 class Checks:

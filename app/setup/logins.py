@@ -43,6 +43,7 @@ class Logins:
         self._trust = trust
         self._setup = setup
         self._attempts: dict[str, tuple[Attempt, asyncio.Task[None]]] = {}
+        self._is_closing = False
 
     def find(self, id: str) -> Attempt | None:
         return self._attempts[id][0] if id in self._attempts else None
@@ -61,11 +62,16 @@ class Logins:
 
     async def end(self, id: str) -> None:
         if id in self._attempts:
-            if not (task := self._attempts[id][1]).cancelling():
+            attempt, task = self._attempts[id]
+            if not task.cancelling():
                 task.cancel()
             await asyncio.wait([task])
+            # The user may have logged in before they closed it.
+            if attempt.terminal and not (attempt.server or attempt.is_over or self._is_closing):
+                await self._check_again(attempt)
 
     async def close(self) -> None:
+        self._is_closing = True
         await asyncio.gather(*map(self.end, list(self._attempts)))
 
     async def _live(self, attempt: Attempt) -> None:
@@ -177,9 +183,14 @@ class Logins:
         for chat in {*self._conversations.blank(), *filter(None, [attempt.conversation])}:
             if chat.leg.id == attempt.leg.id and chat.state is not State.ASLEEP and not chat.has_work:
                 chat.restart_agent()
+        await self._check_again(attempt)
+
+    async def _check_again(self, attempt: Attempt) -> None:
+        """At once only for the Agents page, since a conversation's agent is about to start."""
         self._setup.checks.forget(attempt.leg.id)
         if not attempt.conversation:
-            await self._setup.check(attempt.leg.id)
+            with suppress(Refusal):
+                await self._setup.check(attempt.leg.id)
 
 
 def _purpose(attempt: Attempt) -> tuple[str, str, bool]:

@@ -90,9 +90,9 @@ class Setup:
         """An untested program may be another tool of that name, so it waits to be asked for."""
         await self._roster.refresh()
         for row in await asyncio.to_thread(self.rows):
-            if not row.candidate.leg.untested and (again or row.checked.subject is None):
+            if not row.candidate.leg.untested and (again or row.checked.is_due):
                 await self.check(row.candidate.leg.id)
-        if again or self.checks.state_of(SANDBOX, SANDBOX).subject is None:
+        if again or self.checks.state_of(SANDBOX, SANDBOX).is_due:
             self.checks.start(SANDBOX, SANDBOX, self._examine_sandbox)
 
     async def check(self, leg_id: str) -> None:
@@ -122,6 +122,12 @@ class Setup:
             self.checks.start(SANDBOX, SANDBOX, self._examine_sandbox)
 
         self.installs.start(SANDBOX, install)
+
+    def running_installs(self) -> list[str]:
+        names = {one.leg.id: one.leg.name for one in self._roster.candidates} | {SANDBOX: "the sandbox"}
+        return [
+            f"The install of {name}" for key, name in names.items() if self.installs.state_of(key).progress
+        ]
 
     async def close(self) -> None:
         await self.installs.close()

@@ -27,7 +27,7 @@ async def other_work(context: AppContext) -> list[str]:
         f"A wake-up in “{one.title}” after a usage limit, which is sent only while Tripod runs"
         for one in await context.store.read(lambda db: db.scheduled())
     )
-    return [*filter(None, terminals), *lines, *scheduled]
+    return [*filter(None, terminals), *lines, *scheduled, *context.setup.running_installs()]
 
 
 def _in_conversation(conversation: Conversation) -> Iterator[str]:

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import signal
 
 import psutil
 import pytest
@@ -108,7 +107,7 @@ def test_an_install_can_be_cancelled_and_one_that_was_cut_short_says_so(world, m
         eventually_equal(lambda npm=npm: (have_ended(npm), machine.leftovers), (True, []))
         says(world, name, "The install was cancelled.")
     npm = install()
-    world.server.stop(signal.SIGKILL)
+    assert "The install of pi" in world.run("stop").stdout
     eventually_equal(lambda: have_ended(npm), True)
     world.start()
     says(world, "pi", "Tripod stopped during the install")
