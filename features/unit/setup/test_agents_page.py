@@ -107,7 +107,8 @@ def test_an_install_can_be_cancelled_and_one_that_was_cut_short_says_so(world, m
         eventually_equal(lambda npm=npm: (have_ended(npm), machine.leftovers), (True, []))
         says(world, name, "The install was cancelled.")
     npm = install()
-    assert "The install of pi" in world.run("stop").stdout
+    assert "The install of pi" in world.run("stop").stderr
+    assert world.server.stop() == 0
     eventually_equal(lambda: have_ended(npm), True)
     world.start()
     says(world, "pi", "Tripod stopped during the install")
