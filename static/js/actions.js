@@ -3,6 +3,7 @@
 const deeds = {
   click: (target) => target.click(),
   focus: (target) => target.focus(),
+  agents: (settings) => location.assign(`/agents${settings.search}`),
   usage: (settings) => location.assign(`/usage${settings.search}`),
   pick(select) {
     select.focus();
