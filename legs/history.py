@@ -71,6 +71,18 @@ class Forking:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Listing:
+    """For an agent that cannot list its sessions. They are then listed and read without starting it."""
+
+    # From the agent's environment. Each is JSON lines.
+    files: Callable[[Mapping[str, str]], SessionFiles]
+    # Takes a session's file, and gives the one that holds the path of its project.
+    project_file: Callable[[Path], Path]
+    # Takes one's records, and gives what `session/list` would. Empty for one to leave out.
+    describe: Callable[[list[Json]], Json]
+
+
+@dataclass(frozen=True, kw_only=True)
 class History:
     # Takes the agent's environment and a session's id.
     locate: Callable[[Mapping[str, str], str], SessionFile | SessionQuery]
@@ -92,6 +104,7 @@ class History:
     last_message_time: Callable[[list[Json]], float] | None = None
     # The ids of the messages that are summaries, for an agent that streams one as an ordinary answer.
     summary_ids: Callable[[list[Json]], set[str]] | None = None
+    listing: Listing | None = None
     forking: Forking | None = None
     # Takes the agent's environment, and gives what changes whenever its list of sessions does.
     all_sessions: Callable[[Mapping[str, str]], SessionFiles | SessionQuery] | None = None

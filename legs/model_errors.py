@@ -28,7 +28,7 @@ _WAIT = re.compile(
     rf"((?:{_AMOUNT}(?:,? and |,? ?))+)",
     re.IGNORECASE,
 )
-_REFUSED_LOGIN = re.compile(r"failed to authenticate|invalid api key", re.IGNORECASE)
+_REFUSED_LOGIN = re.compile(r"failed to authenticate|invalid api key|api key not valid", re.IGNORECASE)
 _UNREACHABLE = re.compile(
     r"connection (error|refused)|unable to connect|fetch failed|ENOTFOUND", re.IGNORECASE
 )

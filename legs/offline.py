@@ -41,3 +41,12 @@ OPENCODE_SETTINGS: Json = {
     # Sharing uploads a session.
     "share": "disabled",
 }
+
+GEMINI_SETTINGS: Json = {
+    # Usage statistics go to Google.
+    "privacy": {"usageStatisticsEnabled": False},
+    # By default a scripted error is retried for minutes.
+    "general": {"maxAttempts": 2, "enableAutoUpdate": False},
+    # By default it asks a second model which one to use, and the scripted model has no answer to that.
+    "model": {"name": "gemini-2.5-pro"},
+}

@@ -78,11 +78,11 @@ class SessionRecords:
             if isinstance(source, SessionQuery):
                 return rows_of(source, self.session_id)
             if source and (path := self.file()):
-                return _lines(path, source.unused)
+                return lines_of(path, source.unused)
         return []
 
 
-def _lines(path: Path, unused: tuple[str, ...]) -> list[Json]:
+def lines_of(path: Path, unused: tuple[str, ...] = ()) -> list[Json]:
     with path.open(encoding="utf-8-sig", errors="replace", newline="\n") as file:
         records = filter(None, map(object_in, file))
         return [{key: value for key, value in record.items() if key not in unused} for record in records]

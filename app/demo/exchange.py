@@ -12,6 +12,13 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from tripod.app.demo.gates import Gates
+from tripod.app.demo.gemini_api import (
+    GEMINI_PATH,
+    GeminiStream,
+    as_gemini_answer,
+    as_messages_request,
+    gemini_error,
+)
 from tripod.app.demo.reply import ModelReply, error_body
 from tripod.app.demo.request import ModelRequest
 from tripod.app.demo.steps import Call, CutOff, Fail, Headers, Hold, Pause, Say, ScriptStep, Think
@@ -28,6 +35,8 @@ class Exchange(BaseHTTPRequestHandler):
     def __init__(self, script: Script, gates: Gates, *connection: Any) -> None:
         self._script = script
         self._gates = gates
+        # Set for a request to the Gemini API.
+        self._gemini: GeminiStream | None = None
         with suppress(ConnectionError):
             super().__init__(*connection)
 
@@ -46,8 +55,18 @@ class Exchange(BaseHTTPRequestHandler):
             self._play(body, self._script(ModelRequest(body)))
         elif path == "/v1/messages/count_tokens":
             self._send_json(200, {"input_tokens": 100})
+        elif gemini := GEMINI_PATH.fullmatch(path):
+            self._play_gemini(body, *gemini.groups())
         else:
             self._refuse(Fail(404, "not found"))
+
+    def _play_gemini(self, body: Json, model: str, method: str) -> None:
+        if method == "countTokens":
+            self._send_json(200, {"totalTokens": 100})
+            return
+        self._gemini = GeminiStream()
+        request = as_messages_request(body, model, streams=method.startswith("stream"))
+        self._play(request, self._script(ModelRequest(request)))
 
     def _play(self, body: Json, steps: Sequence[ScriptStep]) -> None:
         first_output = next((step for step in steps if not isinstance(step, Hold | Pause | Headers)), None)
@@ -77,21 +96,25 @@ class Exchange(BaseHTTPRequestHandler):
                     return
         message = reply.finish(is_cut_off=CutOff() in steps)
         if not streams:
-            self._send_json(200, message)
+            self._send_json(200, as_gemini_answer(message) if self._gemini else message)
 
     def _client_left(self) -> bool:
         # The request has been read to its end, so anything more to read is the hang-up.
         return bool(select.select([self.connection], [], [], 0)[0])
 
     def _refuse(self, failure: Fail) -> None:
-        self._send_json(failure.status, error_body(failure), failure.headers)
+        body = gemini_error(failure) if self._gemini else error_body(failure)
+        self._send_json(failure.status, body, failure.headers)
 
     def _send_json(self, status: int, body: Json, headers: Sequence[tuple[str, str]] = ()) -> None:
         self._send_head(status, "application/json", headers)
         self.wfile.write(json.dumps(body).encode())
 
     def _send_event(self, event: Json) -> None:
-        self.wfile.write(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode())
+        if not self._gemini:
+            self.wfile.write(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode())
+        elif chunk := self._gemini.translate(event):
+            self.wfile.write(f"data: {json.dumps(chunk)}\n\n".encode())
 
     def _send_head(self, status: int, content_type: str, headers: Sequence[tuple[str, str]] = ()) -> None:
         self.send_response(status)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from tripod.legs.wire import Json, object_at, objects_at, text_at
 
-_AGENTS_OWN_NOTES = ("<system-reminder>", "[Image: ", "[Image source: ")
+_AGENTS_OWN_NOTES = ("<system-reminder>", "<session_context>", "[Image: ", "[Image source: ")
 
 
 @dataclass(frozen=True)

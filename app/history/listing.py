@@ -12,6 +12,7 @@ from tripod.app.agent.session_records import SessionRecords
 from tripod.app.conversation.model.prompt_text import ALL_OPENINGS
 from tripod.app.conversation.model.status import Status, title_from
 from tripod.app.conversation.services import AgentServices
+from tripod.app.history.file_reader import FileReader
 from tripod.app.history.session_reader import MOST_PAGES, SessionReader, SessionReadError, open_reader
 from tripod.app.store.rows import ConversationRow, SessionRow, Summary
 from tripod.app.store.store import Store
@@ -50,7 +51,9 @@ async def _clear_false_changes(store: Store, services: AgentServices, leg: Leg) 
     await store.write(lambda database: mark_synced(database, unchanged))
 
 
-async def list_with(agent: SessionReader, store: Store, leg: Leg, project: str | None) -> ListingReport:
+async def list_with(
+    agent: SessionReader | FileReader, store: Store, leg: Leg, project: str | None
+) -> ListingReport:
     """Each page is stored as it comes, so a failure keeps those before it."""
     if leg.is_remote or not can(agent.handshake, "list"):
         return ListingReport(leg, "unable")

@@ -34,7 +34,7 @@ async def delete_sessions(
         # The project may be gone, or hold what a sandboxed agent left there.
         with TemporaryDirectory(prefix="tripod-delete-", ignore_cleanup_errors=True) as folder:
             async with open_reader(services, leg, folder) as agent:
-                if not can(agent.handshake, "delete"):
+                if not (isinstance(agent, SessionReader) and can(agent.handshake, "delete")):
                     raise SessionReadError("It no longer offers that.")
                 times = await _listed(agent, project)
                 unused = {id for id in left if times.get(id, 0) < summary.deleted + _ENDING_SECONDS}

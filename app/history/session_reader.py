@@ -12,6 +12,7 @@ from tripod.app.agent.launch import LaunchError
 from tripod.app.agent.process import AgentProcess
 from tripod.app.conversation.conversation import Conversation
 from tripod.app.conversation.services import AgentServices
+from tripod.app.history.file_reader import FileReader
 from tripod.legs.leg import Leg
 from tripod.legs.wire import Json, object_at, objects_at, text_at
 
@@ -84,8 +85,12 @@ async def pages_of(ask: Callable[[Json], Awaitable[Json]], project: str | None) 
 @asynccontextmanager
 async def open_reader(
     services: AgentServices, leg: Leg, source: str | Conversation
-) -> AsyncIterator[SessionReader]:
+) -> AsyncIterator[SessionReader | FileReader]:
     """In a project's folder, or for one conversation."""
+    if (facts := leg.history) and facts.listing:
+        project = source if isinstance(source, str) else str(source.project)
+        yield FileReader(facts.listing, facts.listing.files(services.launcher.environment_for(project)))
+        return
     try:
         programs = await services.programs_of(leg)
         process = await (

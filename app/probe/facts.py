@@ -9,7 +9,7 @@ CANCELS = "ends the turn as cancelled"
 ASKS, UNASKED = "asks before an edit", "edits without asking"
 HOOKED = "asks Tripod first"
 STARTS, IGNORES = "starts the servers that it is given", "ignores the servers that it is given"
-LISTS_ALL = "lists them all"
+LISTS_ALL, CANNOT_LIST = "lists them all", "cannot list sessions"
 REPLAYS = "replays the conversation"
 MID_TURN = {
     MidTurn.STEERS: "steers the turn",
@@ -39,6 +39,7 @@ def capped_at(count: int) -> str:
 def claims_of(leg: Leg, mode: str) -> dict[str, str]:
     """By subject. Tripod never sends a message mid-turn to a leg that waits, so that is no claim."""
     is_known = leg.scripted is not None
+    paging = capped_at(leg.list_cap) if leg.list_cap else LISTS_ALL if is_known else ""
     return {
         "Prologue": ANNOUNCED if leg.prologue is not Leg.prologue else NO_PROLOGUE,
         "Mid-turn message": "" if leg.mid_turn is MidTurn.WAITS else MID_TURN[leg.mid_turn],
@@ -46,6 +47,6 @@ def claims_of(leg: Leg, mode: str) -> dict[str, str]:
         "Permissions": (ASKS if mode in leg.careful_modes else UNASKED) if leg.gate else "",
         "Gate": HOOKED if leg.gate else "",
         "MCP": STARTS if leg.takes_servers else IGNORES,
-        "List paging": capped_at(leg.list_cap) if leg.list_cap else LISTS_ALL if is_known else "",
+        "List paging": CANNOT_LIST if leg.history and leg.history.listing else paging,
         "Replay": REPLAYS if is_known else "",
     }

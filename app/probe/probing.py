@@ -83,7 +83,10 @@ class Probe:
 
     @asynccontextmanager
     async def _started(self, door: Door | None = None) -> AsyncIterator[ProbedAgent]:
-        launch = replace(self.launcher.new_launch(self.programs), extended=bool(door), door=door)
+        # The project is empty, and an agent may start no server in a folder that is not trusted.
+        launch = replace(
+            self.launcher.new_launch(self.programs), extended=bool(door), door=door, trusted=True
+        )
         agent = ProbedAgent(await self.launcher.carry_out(self.leg, launch, self.project), self.recording)
         self._opening = opening_params(self.leg, str(self.project), launch)
         try:
@@ -202,13 +205,15 @@ class Probe:
         self._found["Replay"] = (found, "")
 
     async def _add_sessions(self, agent: ProbedAgent) -> None:
-        if self.home and not await asyncio.to_thread(_copy_session, self.home, agent.session["sessionId"]):
+        if not (self.home and can(self._handshake, "list")):
+            return
+        if not await asyncio.to_thread(_copy_session, self.home, agent.session["sessionId"]):
             for _ in range(_SESSIONS - 1):
                 await agent.request("session/new", self._place)
 
     async def _paging(self, agent: ProbedAgent) -> None:
         if not can(self._handshake, "list"):
-            self._found["List paging"] = ("cannot list sessions", "")
+            self._found["List paging"] = (facts.CANNOT_LIST, "")
             return
 
         async def page(params: Json) -> Json:

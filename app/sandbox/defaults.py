@@ -42,7 +42,7 @@ HIDDEN = {
         f"{_SUPPORT}/Microsoft Edge",
     ),
     "another agent's login": (
-        *(".codex", ".gemini", ".qwen", ".copilot", ".config/github-copilot", ".cursor", ".config/cursor"),
+        *(".codex", ".qwen", ".copilot", ".config/github-copilot", ".cursor", ".config/cursor"),
         *(".config/goose", ".local/share/amp", ".aider.conf.yml", ".continue"),
     ),
 }

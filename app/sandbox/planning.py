@@ -126,6 +126,7 @@ def plan_policy(installation: Installation, scope: Scope, run: Path) -> tuple[Po
 def fill_private_folder(needs: Needs, private: Path) -> None:
     private.mkdir(mode=0o700)
     for link, target in needs.links.items():
+        link.parent.mkdir(parents=True, exist_ok=True)
         link.symlink_to(target)
     for copy, source in needs.copies.items():
         copy.parent.mkdir(parents=True, exist_ok=True)
@@ -183,7 +184,9 @@ def _protected(installation: Installation, scope: Scope, reader: FolderReader, r
     outside = (folder for folder in path_folders(scope.environment) if not real(folder).is_relative_to(root))
     found |= dict.fromkeys(outside, "a folder on PATH")
     for leg in installation.legs:
-        bases = (reader.home, root, scope.project)
+        # An entry in config.toml that takes an agent's place may be given its folder with `write`.
+        is_replaced = scope.leg and leg.id == scope.leg.id and leg is not scope.leg
+        bases = (root, scope.project) if is_replaced else (reader.home, root, scope.project)
         found |= {base / name: _AGENT_SETTINGS for base in bases for name in leg.own_files}
         others = () if scope.leg and leg.id == scope.leg.id else leg.own_paths(reader)
         found |= dict.fromkeys((*others, *_named_by(reader, *leg.own_folder_variables)), _AGENT_SETTINGS)

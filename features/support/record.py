@@ -13,6 +13,7 @@ from pathlib import Path
 from features.support import (  # noqa: F401 (they register scenes)
     record_scenes,
     record_scenes_claude,
+    record_scenes_gemini,
     record_scenes_usage,
 )
 from features.support.record_setups import SCENES

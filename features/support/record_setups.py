@@ -6,7 +6,7 @@ from dataclasses import replace
 from tripod.legs.leg import File
 
 EVERY_LEG = ("claude", "pi", "opencode")
-SCENES = {leg: {} for leg in EVERY_LEG}
+SCENES = {leg: {} for leg in (*EVERY_LEG, "gemini")}
 
 
 def scene(*legs):

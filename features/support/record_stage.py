@@ -36,6 +36,7 @@ class Stage:
         self.session_id = None
         # Whether it starts as in a conversation: with Tripod's extension, and all that Tripod asks to hear.
         self.is_extended = False
+        self.is_trusted = False
         self.clients = []
         self._programs = programs
         self._mark = 0
@@ -48,7 +49,11 @@ class Stage:
         """Starts a new process, and gives what it says it can do."""
         self.stop()
         self._launch = Launch(
-            self._programs, self.home / "scratch", secrets.token_hex(), extended=self.is_extended
+            self._programs,
+            self.home / "scratch",
+            secrets.token_hex(),
+            extended=self.is_extended,
+            trusted=self.is_trusted,
         )
         plan = self.leg.launch(self._launch)
         write_files((*self.setup.files, *plan.files))

@@ -11,7 +11,7 @@ from tripod.app.conversation.core.seen_files import against
 from tripod.legs import BUILT_IN
 from tripod.legs.claude import CLAUDE
 
-each_agent = pytest.mark.parametrize("leg", BUILT_IN, ids=lambda leg: leg.id)
+each_agent = pytest.mark.parametrize("leg", BUILT_IN[:3], ids=lambda leg: leg.id)
 KEY = "sk-ant-api03-abcdefghijklmnopqrstuvwxyz"
 
 

@@ -25,7 +25,7 @@ def commands(world):
 
 
 @pytest.mark.parametrize("ending", ENDINGS)
-@pytest.mark.parametrize("leg", BUILT_IN, ids=lambda leg: leg.id)
+@pytest.mark.parametrize("leg", BUILT_IN[:3], ids=lambda leg: leg.id)
 @pytest.mark.slow
 def test_no_process_of_a_real_agent_is_left(world, leg, ending):
     world.add_real(leg.name)

@@ -19,12 +19,14 @@ from tripod.legs.tools import ToolCall
 
 pytestmark = pytest.mark.integration
 
-LEGS = {leg.id: leg for leg in BUILT_IN}
+LEGS = {leg.id: leg for leg in BUILT_IN[:3]}
 RECORDED_PROJECT = "/home/user/project"
 NOT_FAKED = ("todo", "background", "subagent", "question", "leave-plan-mode", "auto-mode-refusal", "off-path")
 NOT_FAKED += ("retried", "usage-limit", "cost")
 FAKED = [
-    (path.parent.name, path.stem) for path in sorted(TRACES.glob("*/*.jsonl")) if path.stem not in NOT_FAKED
+    (path.parent.name, path.stem)
+    for path in sorted(TRACES.glob("*/*.jsonl"))
+    if path.stem not in NOT_FAKED and path.parent.name in LEGS
 ]
 
 

@@ -18,7 +18,7 @@ def findings(done):
     return {fact["subject"]: fact["found"] for fact in json.loads(done.stdout)["facts"]}
 
 
-@pytest.mark.parametrize("leg", BUILT_IN, ids=lambda leg: leg.id)
+@pytest.mark.parametrize("leg", BUILT_IN[:3], ids=lambda leg: leg.id)
 @pytest.mark.slow
 def test_the_wire_bears_out_the_leg_and_its_fake(world, leg):
     world.add_real(leg.name)

@@ -10,6 +10,7 @@ from features.support.stand_ins import Machine, write_program
 from tripod.app.roster import nodes, pins
 from tripod.app.roster.roster import Availability
 from tripod.legs.claude import CLAUDE
+from tripod.legs.gemini import GEMINI
 from tripod.legs.leg import Leg, Programs
 from tripod.legs.opencode import OPENCODE
 from tripod.legs.pi import PI
@@ -118,6 +119,13 @@ def test_a_scripts_package_says_which_node_it_needs(
         json.dumps({"name": OPENCODE.package, "engines": engines})
     )
     assert programs_of(machine, OPENCODE).agent_node == (machine.own_node if needs_ours else None)
+
+
+def test_gemini_cli_waits_for_a_node_that_can_run_it(machine: Machine) -> None:
+    machine.add_node("18.0.0")
+    machine.publish_node()
+    write_program(machine.bin / "gemini", NODE_SCRIPT)
+    assert programs_of(machine, GEMINI).agent_node == machine.own_node
 
 
 def test_a_configured_command_runs_exactly_as_written(machine: Machine) -> None:

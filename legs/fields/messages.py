@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 from tripod.legs.wire import Json
 
@@ -27,6 +28,8 @@ class MessageFields:
     mention_file: Callable[[str], str] | None = None
     # True when it may ignore a link to a file outside the project, so that text is embedded if it takes that.
     may_drop_links: bool = False
+    # The address in a link to an attached file.
+    link_to: Callable[[str], str] = lambda path: Path(path).as_uri()
     # Whether `@path` needs a link beside it to be read, as its own terminal would add.
     links_mention: Callable[[str], bool] = lambda path: False
     # Says why a message must not reach the agent, whatever commands it lists.

@@ -71,4 +71,7 @@ class TurnFailure:
     def _error(self) -> ModelError:
         # After a prompt that never reached the model, the last status is an earlier turn's.
         status = self.ending.status if self.ending.error.strip() in self.answer.reason else None
+        # An agent may pass the provider's status on as its error's code.
+        if self.answer.code in range(400, 600):
+            status = self.answer.code
         return read_model_error(self.model_error or self.answer.reason, status)

@@ -96,7 +96,7 @@ class Prompts:
         if self.leg.mention_file:
             return text_block(f"\n\nAttached file: {self.leg.mention_file(file.path)}")
         link = {
-            "uri": Path(file.path).as_uri(),
+            "uri": self.leg.link_to(file.path),
             "name": file.name,
             "mimeType": file.mime_type,
             "size": file.size,
