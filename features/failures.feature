@@ -24,6 +24,18 @@ Feature: When an agent fails
     And I press "Send again"
     Then the agent says "Hello"
 
+  @slow
+  Scenario: After a login from a failed turn, one click sends its message again
+    Given Claude Code is installed
+    And the agent is not logged in
+    When I run tripod and open its address
+    And I send "@@say Hello"
+    Then a notice entry says "claude auth login"
+    When I log the agent in
+    And I press "Log in"
+    And I press "Send the message again"
+    Then the agent says "Hello"
+
   Scenario: The agent crashes as it starts
     Given opencode is installed
     And the agent crashes as it starts

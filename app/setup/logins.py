@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import shutil
+import signal
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -25,6 +26,7 @@ from tripod.legs.mcp import Server
 
 # A page that is closed cannot say so.
 MOST_SECONDS = 20 * 60
+_INTERRUPTED = (-signal.SIGINT, 128 + signal.SIGINT)
 _log = logging.getLogger(__name__)
 
 
@@ -173,7 +175,9 @@ class Logins:
         finally:
             for wait in waits:
                 wait.cancel()
-        if process.exited.is_set() and process.exit_status != 0:
+        if process.exit_status in _INTERRUPTED:
+            raise Refusal("The login was cancelled.")
+        if process.exit_status:
             raise Refusal(f"The login did not finish: it {process.ending()}.")
         attempt.stage = "checking"
         await terminal.stop()

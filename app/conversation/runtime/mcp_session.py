@@ -157,7 +157,11 @@ class McpSession(Observer):
         for server in status.servers:
             if server.attached is Attached.NO:
                 text = f"The MCP server “{server.name}” did not attach."
-                self._machine.notify_once(server.name, Notice(text, "warning", output=server.reason))
+                can_log_in = server.needs_login and self._leg.server_login
+                hint = "Log in from its row, under “MCP servers” in the header." if can_log_in else ""
+                self._machine.notify_once(
+                    server.name, Notice(text, "warning", output=server.reason, hint=hint)
+                )
             elif server.attached is Attached.YES:
                 status.told = tuple(subject for subject in status.told if subject != server.name)
         if (status.servers, status.told) != before:
