@@ -71,7 +71,7 @@ other-browsers: browser
 	$(BIN)/python -m features.support.other_browsers
 
 agents: .venv/.test
-	$(TRIPOD) install claude pi opencode gemini sandbox
+	$(TRIPOD) install claude pi opencode codex gemini sandbox
 
 # From the sdist, so that a file missing from either shows.
 wheel: .venv/.test

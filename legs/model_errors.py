@@ -11,7 +11,7 @@ CONTEXT_FULL = re.compile(
     r"^(?!.*(rate.limit|too many requests))(413\b|.*("
     r"(prompt|input) (is )?too long|too large to compact|request_too_large|maximum (prompt|context) length"
     r"|exceed.{0,40}(context|input length|model token limit)|context.{0,20}exceed|than the.{0,10} context"
-    r"|input token count|reduce the length))",
+    r"|input token count|reduce the length|ran out of room))",
     re.IGNORECASE | re.DOTALL,
 )
 _STATUS = re.compile(r"(?:^|API Error: |status code |\()([45]\d\d)(?:\)| |:|$)")

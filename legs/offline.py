@@ -42,6 +42,20 @@ OPENCODE_SETTINGS: Json = {
     "share": "disabled",
 }
 
+CODEX_SETTINGS = """\
+# It looks for a newer release.
+check_for_update_on_startup = false
+# Metrics go to OpenAI.
+analytics.enabled = false
+# It fetches the list of plugins from GitHub.
+features.plugins = false
+"""
+CODEX_PROVIDER = """\
+# By default a scripted error is tried thirty times.
+request_max_retries = 0
+stream_max_retries = 1
+"""
+
 GEMINI_SETTINGS: Json = {
     # Usage statistics go to Google.
     "privacy": {"usageStatisticsEnabled": False},

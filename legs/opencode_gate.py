@@ -4,16 +4,14 @@ Forcing its permissions to "ask" instead would turn the user's denies into quest
 """
 
 import json
-import re
 from collections.abc import Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
 
 from tripod.legs.gate import Gate, Notes, replacing, writing
 from tripod.legs.leg import File, Launch, LaunchPlan
-from tripod.legs.patches import change_from_hunk
-from tripod.legs.tools import Change, unplaced
-from tripod.legs.wire import Json, object_in, text_at
+from tripod.legs.patches import changes_from_apply_patch
+from tripod.legs.wire import object_in, text_at
 
 _CLIENT = Path(__file__).resolve().with_name("gate.mjs")
 _EXTRA_CONFIG = "OPENCODE_CONFIG_CONTENT"
@@ -49,17 +47,6 @@ _SANDBOX_HOOKS = """    config: async (config) => {
 _HARMLESS = (
     "read glob grep list lsp webfetch websearch codesearch skill task todowrite todoread question invalid"
 )
-_FILE_HEADER = re.compile(r"^[^\S\n]*\*\*\* (Add File|Update File|Delete File|Move to):(.*)$", re.MULTILINE)
-
-
-def _patched(arguments: Json) -> tuple[Change, ...]:
-    _, *fields = _FILE_HEADER.split(text_at(arguments, "patchText"))
-    changes = []
-    for header, path, body in zip(fields[0::3], fields[1::3], fields[2::3], strict=True):
-        change = change_from_hunk(path.strip(), 1, 1, body.split("\n"))
-        is_whole = header in ("Add File", "Delete File") or not body.strip()
-        changes.append(replace(change, old=None) if is_whole else unplaced(change))
-    return tuple(changes)
 
 
 def _notes(environment: Mapping[str, str]) -> tuple[Notes, ...]:
@@ -73,7 +60,7 @@ GATE = Gate(
     edits={
         "write": writing("filePath"),
         "edit": replacing("filePath", "oldString", "newString", "replaceAll"),
-        "apply_patch": _patched,
+        "apply_patch": lambda arguments: changes_from_apply_patch(text_at(arguments, "patchText")),
     },
     folder_argument="workdir",
     mcp_tool_name="{}_{}",

@@ -1,10 +1,11 @@
-# Both adapters, from the lockfile that Tripod itself installs. Use it with `pkgs.callPackage`.
-{ lib, stdenvNoCC, nodejs_22, cacert }:
+# The adapters in one of the lockfiles that Tripod itself installs. Use it with `pkgs.callPackage`.
+# The default has Claude Code's and pi's; `lockFolder = ./codex-adapter` has Codex's.
+{ lib, stdenvNoCC, nodejs_22, cacert, lockFolder ? ./adapters }:
 let
-  pins = (lib.importJSON ./adapters/package.json).dependencies;
-  locked = (lib.importJSON ./adapters/package-lock.json).packages;
+  pins = (lib.importJSON (lockFolder + "/package.json")).dependencies;
+  locked = (lib.importJSON (lockFolder + "/package-lock.json")).packages;
   name = lib.concatStringsSep "_" (lib.mapAttrsToList (package: version: "${baseNameOf package}-${version}") pins);
-  lockHash = builtins.substring 0 12 (builtins.hashFile "sha256" ./adapters/package-lock.json);
+  lockHash = builtins.substring 0 12 (builtins.hashFile "sha256" (lockFolder + "/package-lock.json"));
 
   # The lock has integrity hashes and no URLs, which buildNpmPackage and importNpmLock cannot use.
   modules = stdenvNoCC.mkDerivation {
@@ -14,11 +15,11 @@ let
     NODE_EXTRA_CA_CERTS = "${cacert}/etc/ssl/certs/ca-bundle.crt";
     impureEnvVars = lib.fetchers.proxyImpureEnvVars ++ [ "NPM_CONFIG_REGISTRY" ];
     outputHashMode = "recursive";
-    outputHash = lib.fileContents ./adapters/output-hash;
+    outputHash = lib.fileContents (lockFolder + "/output-hash");
     buildCommand = ''
       export HOME=$TMPDIR
-      cp ${./adapters/package.json} package.json
-      cp ${./adapters/package-lock.json} package-lock.json
+      cp ${lockFolder + "/package.json"} package.json
+      cp ${lockFolder + "/package-lock.json"} package-lock.json
       npm ci --omit=optional --ignore-scripts --bin-links=false --audit=false --fund=false
       # npm's own record differs between its versions.
       rm node_modules/.package-lock.json

@@ -41,7 +41,7 @@ def _output_hash(folder: Path) -> str:
     return f"sha256-{base64.b64encode(digest.digest()).decode()}"
 
 
-def _bump_adapter(pin: str) -> None:
+def _bump_adapter(pin: str, lock: str) -> None:
     node = asyncio.run(install_node(Home.from_environment(os.environ).installs, os.environ, print))
     environment = os.environ | {"PATH": f"{node.program.parent}{os.pathsep}{os.environ['PATH']}"}
 
@@ -54,7 +54,7 @@ def _bump_adapter(pin: str) -> None:
         )
 
     npm(
-        _NIX / "adapters",
+        _NIX / lock,
         "install",
         pin,
         "--save-exact",
@@ -63,13 +63,13 @@ def _bump_adapter(pin: str) -> None:
     )
     # As acp-agent.nix builds it, so that no Nix is needed here.
     with TemporaryDirectory() as temporary:
-        for file in (pins.ADAPTER_MANIFEST, pins.ADAPTER_LOCK):
+        for file in pins.adapter_pins(lock):
             shutil.copy(file, temporary)
         npm(folder := Path(temporary), "ci", "--omit=optional", "--bin-links=false")
         for name in ("package.json", "package-lock.json", "node_modules/.package-lock.json"):
             (folder / name).unlink()
         subprocess.run(["find", folder, "-type", "d", "-empty", "-delete"], check=True)
-        (_NIX / "adapters" / "output-hash").write_text(_output_hash(folder) + "\n")
+        (_NIX / lock / "output-hash").write_text(_output_hash(folder) + "\n")
 
 
 def main(pin: str) -> int:
@@ -82,17 +82,15 @@ def main(pin: str) -> int:
     leg = owners[package]
     files = (
         _NIX / "agents.json",
-        pins.ADAPTER_MANIFEST,
-        pins.ADAPTER_LOCK,
-        _NIX / "adapters" / "output-hash",
+        *(file for lock in pins.LOCKS for file in (_NIX / lock).iterdir() if file.is_file()),
     )
     before = {file: file.read_bytes() for file in files}
     try:
         if package in pins.TESTED_VERSIONS:
             versions = pins.TESTED_VERSIONS | {package: version}
             (_NIX / "agents.json").write_text(json.dumps(versions, indent=2) + "\n")
-        else:
-            _bump_adapter(pin)
+        elif leg.adapter:
+            _bump_adapter(pin, leg.adapter.lock)
         subprocess.run([_TRIPOD, "install", leg.id], check=True)
     except subprocess.CalledProcessError:
         for file, data in before.items():

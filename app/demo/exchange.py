@@ -21,6 +21,8 @@ from tripod.app.demo.gemini_api import (
 )
 from tripod.app.demo.reply import ModelReply, error_body
 from tripod.app.demo.request import ModelRequest
+from tripod.app.demo.responses_reply import ResponsesReply, failure_body, failure_event
+from tripod.app.demo.responses_request import read_responses_request
 from tripod.app.demo.steps import Call, CutOff, Fail, Headers, Hold, Pause, Say, ScriptStep, Think
 from tripod.legs.wire import Json
 
@@ -43,6 +45,15 @@ class Exchange(BaseHTTPRequestHandler):
     def log_message(self, format: str, *args: Any) -> None:
         """Stays quiet: the terminal belongs to the demo."""
 
+    @property
+    def _is_responses(self) -> bool:
+        return urlsplit(self.path).path == "/v1/responses"
+
+    def do_GET(self) -> None:
+        # With OpenAI's own provider, Codex first tries a WebSocket. This status makes it post instead.
+        self.protocol_version = "HTTP/1.1"
+        self._refuse(Fail(426 if self._is_responses else 404, "not found"))
+
     def do_POST(self) -> None:
         try:
             body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))))
@@ -53,6 +64,8 @@ class Exchange(BaseHTTPRequestHandler):
             self._refuse(Fail(400, "the body is not a JSON object"))
         elif path == "/v1/messages":
             self._play(body, self._script(ModelRequest(body)))
+        elif self._is_responses:
+            self._play(body, self._script(ModelRequest(read_responses_request(body))))
         elif path == "/v1/messages/count_tokens":
             self._send_json(200, {"input_tokens": 100})
         elif gemini := GEMINI_PATH.fullmatch(path):
@@ -74,7 +87,8 @@ class Exchange(BaseHTTPRequestHandler):
         if streams:
             headers = [pair for step in steps if isinstance(step, Headers) for pair in step.values]
             self._send_head(200, "text/event-stream", headers)
-        reply = ModelReply(body, self._send_event if streams else lambda event: None)
+        new_reply = ResponsesReply if self._is_responses else ModelReply
+        reply = new_reply(body, self._send_event if streams else lambda event: None)
         for step in steps:
             match step:
                 case Say() | Think():
@@ -89,7 +103,7 @@ class Exchange(BaseHTTPRequestHandler):
                     if not self._gates.wait(step.gate, self._client_left):
                         return
                 case Fail() if streams:
-                    self._send_event(error_body(step))
+                    self._send_event(failure_event(step) if self._is_responses else error_body(step))
                     return
                 case Fail():
                     self._refuse(step)
@@ -103,7 +117,8 @@ class Exchange(BaseHTTPRequestHandler):
         return bool(select.select([self.connection], [], [], 0)[0])
 
     def _refuse(self, failure: Fail) -> None:
-        body = gemini_error(failure) if self._gemini else error_body(failure)
+        describe = failure_body if self._is_responses else gemini_error if self._gemini else error_body
+        body = describe(failure)
         self._send_json(failure.status, body, failure.headers)
 
     def _send_json(self, status: int, body: Json, headers: Sequence[tuple[str, str]] = ()) -> None:

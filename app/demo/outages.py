@@ -13,7 +13,7 @@ _WARNED_FROM_PERCENT = 90
 
 
 def allowance(percent: int, resets_at: int | None = None) -> Headers:
-    """What Anthropic's API tells a subscriber."""
+    """What Anthropic's and OpenAI's APIs tell a subscriber."""
     reset = resets_at or int(time.time()) + _HOUR
     warns = percent >= _WARNED_FROM_PERCENT
     values = {
@@ -25,7 +25,10 @@ def allowance(percent: int, resets_at: int | None = None) -> Headers:
         "7d-utilization": 0.1,
         "7d-reset": reset + 72 * _HOUR,
     }
-    return Headers(tuple((_PREFIX + name, str(value)) for name, value in values.items()))
+    window = {"used-percent": percent, "window-minutes": 300, "reset-at": reset}
+    headers = {_PREFIX + name: value for name, value in values.items()}
+    headers |= {f"x-codex-primary-{name}": value for name, value in window.items()}
+    return Headers(tuple((name, str(value)) for name, value in headers.items()))
 
 
 class Outages:

@@ -13,6 +13,7 @@ from tripod.app.roster import pins
 from tripod.app.roster.atomic import Progress
 from tripod.app.roster.nodes import parse_version
 from tripod.app.roster.steps import output_of
+from tripod.app.trust.reading import FolderReader
 from tripod.legs.leg import Leg, Programs
 from tripod.legs.wire import Json, text_at
 
@@ -46,7 +47,10 @@ class ProgramDoctor:
         if not self.leg.login_check:
             return None
         output, errors = await self._ask(*self.leg.login_check)
-        return self.leg.is_logged_in(output or errors)
+        if (found := self.leg.is_logged_in(output or errors)) is False:
+            folder = await asyncio.to_thread(FolderReader, Path("/"), self.environment)
+            return None if await asyncio.to_thread(self.leg.can_skip_login, folder) else False
+        return found
 
     def cannot_start(self, reason: str) -> Check:
         return Obstacle(f"{self.leg.name}: start", "warning", reason, self.repair)

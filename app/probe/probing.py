@@ -237,4 +237,7 @@ def _copy_session(home: Path, session_id: str) -> bool:
             file.with_name(file.name.replace(session_id, id)).write_bytes(
                 file.read_bytes().replace(session_id.encode(), id.encode())
             )
+    # An agent that indexes its files finds the copies only when it builds that index again.
+    for index in list(home.rglob("*.sqlite*")) if files else ():
+        index.unlink(missing_ok=True)
     return bool(files)

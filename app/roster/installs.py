@@ -14,6 +14,7 @@ from tripod.app.roster.files import is_executable, is_file
 from tripod.app.roster.nodes import Node, Nodes, parse_version
 from tripod.app.roster.npm import install_environment, run_npm
 from tripod.app.roster.steps import run_step
+from tripod.legs.fields.program import SHARED_LOCK
 from tripod.legs.leg import Leg
 
 __all__ = [
@@ -53,17 +54,17 @@ async def install_node(cache: Path, environment: Mapping[str, str], progress: Pr
 
 
 async def install_adapters(
-    node: Node, cache: Path, environment: Mapping[str, str], progress: Progress
+    node: Node, cache: Path, environment: Mapping[str, str], progress: Progress, lock: str = SHARED_LOCK
 ) -> None:
     async def build(site: Site) -> None:
-        for pin in (pins.ADAPTER_MANIFEST, pins.ADAPTER_LOCK):
+        for pin in pins.adapter_pins(lock):
             shutil.copyfile(pin, site.result / pin.name)
         await run_npm(node, ("ci", "--omit=optional", "--ignore-scripts"), site.result, site, environment)
 
     def is_complete(folder: Path) -> bool:
-        return all(map(is_file, pins.adapter_scripts(folder)))
+        return all(map(is_file, pins.adapter_scripts(folder, lock)))
 
-    await install_folder("the adapters", pins.adapters_folder(cache), build, is_complete, progress)
+    await install_folder("the adapters", pins.adapters_folder(cache, lock), build, is_complete, progress)
 
 
 async def install_agent(leg: Leg, cache: Path, environment: Mapping[str, str], progress: Progress) -> Path:
@@ -79,7 +80,7 @@ async def install_agent(leg: Leg, cache: Path, environment: Mapping[str, str], p
 
     if leg.adapter:
         node = await lasting_node(cache, environment, progress)
-        await install_adapters(node, cache, environment, progress)
+        await install_adapters(node, cache, environment, progress, leg.adapter.lock)
     elif is_complete(target):
         return target / program
     else:

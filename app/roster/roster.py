@@ -11,7 +11,7 @@ from pathlib import Path
 from tripod.app.roster.failures import InstallError
 from tripod.app.roster.installs import install_adapters, install_node
 from tripod.app.roster.nodes import Node
-from tripod.app.roster.survey import Discovery, Need, Surveyor, is_replaced
+from tripod.app.roster.survey import Discovery, Install, Surveyor, is_replaced
 from tripod.legs.leg import Leg, Programs
 
 WATCH_SECONDS = 2.0
@@ -56,9 +56,9 @@ class Roster:
         self._look_due = asyncio.Event()
         self._findings: tuple[Discovery, ...] = ()
         self._keep_current_findings()
-        self._installs: dict[Need, asyncio.Task[None]] = {}
-        self._progress: dict[Need, str] = {}
-        self._failures: dict[Need, str] = {}
+        self._installs: dict[Install, asyncio.Task[None]] = {}
+        self._progress: dict[Install, str] = {}
+        self._failures: dict[Install, str] = {}
         self._closed = False
         self.searched: tuple[Path, ...] = ()
         self.candidates = tuple(map(self._candidate, self._findings))
@@ -127,32 +127,32 @@ class Roster:
 
     def _advance(self) -> None:
         for finding in self._findings:
-            need = finding.need
-            if need and not self._closed and need not in self._installs and need not in self._failures:
-                self._progress[need] = f"Installing {need.value}…"
-                self._installs[need] = asyncio.create_task(self._install(need, finding.installer))
+            due = finding.install
+            if due and not self._closed and due not in self._installs and due not in self._failures:
+                self._progress[due] = f"Installing {due.need.value}…"
+                self._installs[due] = asyncio.create_task(self._install(due, finding.installer))
         self._publish()
 
-    async def _install(self, need: Need, installer: Node | None) -> None:
-        progress = partial(self._report, need)
+    async def _install(self, install: Install, installer: Node | None) -> None:
+        progress, what = partial(self._report, install), install.need.value
         try:
             if installer:
-                await install_adapters(installer, self._cache, self._environment, progress)
+                await install_adapters(installer, self._cache, self._environment, progress, install.lock)
             else:
                 await install_node(self._cache, self._environment, progress)
             await self._survey()
-            if any(finding.need is need for finding in self._findings):
-                self._failures[need] = f"Installed {need.value} in {self._cache}, but cannot use the result."
+            if any(finding.install == install for finding in self._findings):
+                self._failures[install] = f"Installed {what} in {self._cache}, but cannot use the result."
         except InstallError as error:
-            self._failures[need] = str(error)
+            self._failures[install] = str(error)
         except Exception as error:
             # Anything that escaped would leave its agents installing for ever.
-            self._failures[need] = f"Could not install {need.value}: {error!r}"
-        del self._installs[need]
+            self._failures[install] = f"Could not install {what}: {error!r}"
+        del self._installs[install]
         self._advance()
 
-    def _report(self, need: Need, line: str) -> None:
-        self._progress[need] = line
+    def _report(self, install: Install, line: str) -> None:
+        self._progress[install] = line
         self._advance()
 
     def _publish(self) -> None:
@@ -169,12 +169,12 @@ class Roster:
             return candidate(Availability.READY, finding.programs)
         if finding.found is None:
             return candidate(Availability.NO_AGENT, detail=finding.problem)
-        if finding.need is None:
+        if (install := finding.install) is None:
             return candidate(Availability.NO_ADAPTER, detail=finding.problem)
-        if finding.need in self._installs:
-            return candidate(Availability.INSTALLING, detail=self._progress[finding.need])
-        if failure := self._failures.get(finding.need):
+        if install in self._installs:
+            return candidate(Availability.INSTALLING, detail=self._progress[install])
+        if failure := self._failures.get(install):
             return candidate(Availability.NO_ADAPTER, detail=failure, can_retry=True)
         return candidate(
-            Availability.NO_ADAPTER, detail=f"Tripod stopped before installing {finding.need.value}."
+            Availability.NO_ADAPTER, detail=f"Tripod stopped before installing {install.need.value}."
         )

@@ -20,6 +20,14 @@ class Need(Enum):
 
 
 @dataclass(frozen=True)
+class Install:
+    """Legs that need the same one share its progress and its failure."""
+
+    need: Need
+    lock: str = ""
+
+
+@dataclass(frozen=True)
 class Discovery:
     leg: Leg
     found: Path | None = None
@@ -30,6 +38,11 @@ class Discovery:
     installer: Node | None = None
     # What is wrong that no install would fix.
     problem: str = ""
+
+    @property
+    def install(self) -> Install | None:
+        lock = self.leg.adapter.lock if self.leg.adapter and self.need is Need.ADAPTERS else ""
+        return Install(self.need, lock) if self.need else None
 
 
 class Surveyor:
@@ -98,7 +111,7 @@ class Surveyor:
             return None
         if override := self._override(adapter):
             return (str(override),) if is_executable(override) else None
-        script = adapter_script(adapters_folder(self._cache), adapter)
+        script = adapter_script(adapters_folder(self._cache, adapter.lock), adapter)
         node = next(self.nodes.suitable(agent), None) if is_file(script) else None
         return (str(node.program), str(script)) if node else None
 

@@ -42,7 +42,7 @@ HIDDEN = {
         f"{_SUPPORT}/Microsoft Edge",
     ),
     "another agent's login": (
-        *(".codex", ".qwen", ".copilot", ".config/github-copilot", ".cursor", ".config/cursor"),
+        *(".qwen", ".copilot", ".config/github-copilot", ".cursor", ".config/cursor"),
         *(".config/goose", ".local/share/amp", ".aider.conf.yml", ".continue"),
     ),
 }
@@ -55,7 +55,6 @@ HIDING_VARIABLES = (
         "DOCKER_CONFIG",
         "GH_CONFIG_DIR",
         "NETRC",
-        "CODEX_HOME",
     ),
     *("NPM_CONFIG_USERCONFIG", "npm_config_userconfig", "PASSWORD_STORE_DIR", "XAUTHORITY", "HISTFILE"),
 )

@@ -55,7 +55,7 @@ def _current_folders(installs: Path) -> Iterable[Path]:
     agents = (pins.agent_folder(installs, leg) for leg in BUILT_IN if leg.package in pins.TESTED_VERSIONS)
     return (
         *agents,
-        pins.adapters_folder(installs),
+        *(pins.adapters_folder(installs, lock) for lock in pins.LOCKS),
         pins.node_folder(installs),
         pins.sandbox_folder(installs),
     )

@@ -19,3 +19,4 @@ def one_package():
     files = [line.partition(",")[0] for line in record.read_text().splitlines()]
     assert {file.partition("/")[0] for file in files} == {"..", "tripod", record.parent.name}
     assert {"tripod/nix/adapters/package-lock.json", "tripod/static/vendor/htmx.LICENSE"} <= set(files)
+    assert {"tripod/nix/codex-adapter/package-lock.json", "tripod/legs/codex_relay.py"} <= set(files)

@@ -13,6 +13,7 @@ from pathlib import Path
 from features.support import (  # noqa: F401 (they register scenes)
     record_scenes,
     record_scenes_claude,
+    record_scenes_codex,
     record_scenes_gemini,
     record_scenes_usage,
 )
@@ -40,6 +41,9 @@ async def find_programs(leg, cache):
 def trim_commands(line):
     commands = line["frame"].get("params", {}).get("update", {}).get("availableCommands", [])
     del commands[COMMANDS_KEPT:]
+    # Codex lists every pair of a model and an effort.
+    if len(models := line["frame"].get("result", {}).get("models", {}).get("availableModels", [])) > 20:
+        del models[COMMANDS_KEPT:]
     for command in commands:
         command["description"] = command["description"].split(". ")[0]
     return line

@@ -1,12 +1,13 @@
 """What scenes share: their register, and ways to set an agent up."""
 
 import json
+from collections import defaultdict
 from dataclasses import replace
 
 from tripod.legs.leg import File
 
 EVERY_LEG = ("claude", "pi", "opencode")
-SCENES = {leg: {} for leg in (*EVERY_LEG, "gemini")}
+SCENES = defaultdict(dict)
 
 
 def scene(*legs):

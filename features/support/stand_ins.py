@@ -34,7 +34,7 @@ fi
 case "$1" in
   ci)
     [ -e package-lock.json ] || exit 1
-    for package in @agentclientprotocol/claude-agent-acp pi-acp; do
+    for package in @agentclientprotocol/claude-agent-acp @agentclientprotocol/codex-acp pi-acp; do
       mkdir -p node_modules/$package/dist && : > node_modules/$package/dist/index.js
     done ;;
   install)

@@ -38,7 +38,7 @@ def failure(machine: Machine, leg: Leg) -> str:
 def test_the_pins_cover_every_leg_and_name_the_adapters_folder() -> None:
     adapters = json.loads(pins.ADAPTER_MANIFEST.read_text())["dependencies"]
     assert set(pins.TESTED_VERSIONS) == {leg.package for leg in BUILT_IN}
-    assert set(adapters) == {leg.adapter.package for leg in BUILT_IN if leg.adapter}
+    assert set(pins.ADAPTER_VERSIONS) == {leg.adapter.package for leg in BUILT_IN if leg.adapter}
     parts = (*adapters.values(), hashlib.sha256(pins.ADAPTER_LOCK.read_bytes()).hexdigest()[:12])
     assert all(part in pins.adapters_folder(Path("/")).name for part in parts)
 

@@ -11,6 +11,7 @@ from tripod.app.roster import roster as roster_module
 from tripod.app.roster.roster import Availability, Roster
 from tripod.legs import BUILT_IN
 from tripod.legs.claude import CLAUDE
+from tripod.legs.codex import CODEX
 from tripod.legs.pi import PI
 
 FIRST_THREE = BUILT_IN[:3]
@@ -190,3 +191,14 @@ def test_an_unknown_leg_is_a_key_error(machine: Machine) -> None:
                 await roster.settled("nobody")
 
     asyncio.run(scenario())
+
+
+def test_codexs_adapter_is_installed_only_for_codex_and_apart_from_the_others(machine: Machine) -> None:
+    machine.add_node("24.0.0")
+    own, shared = pins.adapters_folder(machine.cache, "codex-adapter"), pins.adapters_folder(machine.cache)
+    write_program(machine.bin / "claude")
+    assert machine.settle(CLAUDE).availability is Availability.READY
+    assert (shared.exists(), own.exists()) == (True, False)
+    write_program(machine.bin / "codex")
+    assert Path(machine.settle(CODEX).programs.adapter[1]).is_relative_to(own)
+    assert "claude" not in (own / "package-lock.json").read_text()

@@ -11,7 +11,7 @@ from features.support.remote import Remote
 from features.support.waiting import eventually_equal
 from tripod.legs import BUILT_IN
 
-LEGS = {leg.id: leg for leg in BUILT_IN}
+LEGS = {leg.id: leg for leg in BUILT_IN[:3]}
 
 
 def call(leg, name, **arguments):

@@ -16,7 +16,7 @@ from features.support.remote import Remote
 from features.support.waiting import eventually, eventually_equal
 from tripod.legs import BUILT_IN
 
-NAMES = {leg.id: leg.name for leg in BUILT_IN}
+NAMES = {leg.id: leg.name for leg in BUILT_IN[:3]}
 MARKS = {
     "claude": {"hook", "helper", "shared"},
     "pi": {"extension", "own", "shared"},

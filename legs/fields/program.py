@@ -7,16 +7,20 @@ from pathlib import Path
 
 from tripod.legs.gate import Door
 from tripod.legs.mcp import Server
-from tripod.legs.trust import Survey
+from tripod.legs.trust import Folder, Survey
+
+SHARED_LOCK = "adapters"
 
 
 @dataclass(frozen=True)
 class Adapter:
-    """An npm package, pinned in nix/adapters, that makes an agent speak ACP."""
+    """A pinned npm package that makes an agent speak ACP."""
 
     package: str
     program: str
     override_variable: str
+    # The folder in nix/ that has its lockfile. Adapters that share one are installed together.
+    lock: str = SHARED_LOCK
 
 
 @dataclass(frozen=True)
@@ -98,7 +102,7 @@ class LaunchPlan:
 
 @dataclass(frozen=True)
 class ScriptedSetup:
-    """Points an agent at a local Anthropic Messages server and keeps it off the network."""
+    """Points an agent at the scripted model and keeps it off the network."""
 
     environment: Mapping[str, str]
     files: tuple[File, ...] = ()
@@ -124,6 +128,8 @@ class ProgramFields:
     # Arguments that ask the binary, at no cost, whether it is logged in; and how to read its output.
     login_check: tuple[str, ...] = ()
     is_logged_in: Callable[[str], bool | None] = lambda output: None
+    # True when a key or a provider of the user's makes that check beside the point.
+    can_skip_login: Callable[[Folder], bool] = lambda folder: False
     # Takes the model's address and a throw-away home.
     scripted: Callable[[str, Path], ScriptedSetup] | None = None
     # For an agent on another machine: where it works there, or "" for the same path as here.
