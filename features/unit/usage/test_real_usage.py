@@ -12,10 +12,9 @@ from zoneinfo import ZoneInfo
 import pytest
 from playwright.sync_api import expect
 
-from features.support.record_scenes_usage import subscription
 from features.support.remote import Remote
 from features.support.tab import Tab
-from features.support.waiting import eventually, eventually_equal
+from features.support.waiting import eventually_equal
 from features.support.world import LEG_IDS
 
 # For a million tokens, in and out.
@@ -83,19 +82,6 @@ def test_opencodes_wait_for_a_limit_shows_and_outlasts_a_crash(world):
     ]
 
 
-@pytest.mark.slow
-def test_claude_code_carries_on_by_itself_and_still_has_the_message(world):
-    world.add_real("Claude Code")
-    world.environment |= subscription(world.model.address)
-    world.start()
-    chat = Remote(world, "claude")
-    chat.send("Mend the roof @@limit 2")
-    eventually(lambda: chat.act("carry-on", choice="then"))
-    eventually_equal(lambda: answers(chat), ["ok"])
-    (request,) = carried_on(world)
-    assert any("Mend the roof" in text for text in request.said)
-
-
 def test_a_limit_is_shown_in_the_readers_zone_and_is_carried_on_from_once_after_a_restart(world, browser):
     chat, zone = start(world, "pi"), "Asia/Kathmandu"
     chat.turn("@@allowance 85 @@say One")
@@ -137,7 +123,8 @@ def test_a_limit_is_shown_in_the_readers_zone_and_is_carried_on_from_once_after_
     eventually_equal(lambda: answers(chat), ["One", "ok"])
     chat.until("idle")
     chat.request("POST", f"{chat.address}/carry-on", 409, data={"choice": "then"})
-    assert len(carried_on(world)) == 1
+    (request,) = carried_on(world)
+    assert "@@limit 7200" in "".join(request.said), "the model no longer has the message to go on with"
     assert in_store(world, "SELECT id FROM conversations WHERE carry_on_at") == []
 
 
