@@ -266,27 +266,16 @@ def test_a_restart_from_the_pages_own_terminal_reloads_it_with_what_was_typed(wo
     third = tab.context.new_page()
     third.goto(f"{world.server.origin}/compare?project={world.project}")
     third.get_by_label("Prompt", exact=True).fill("Half a prompt")
+    # The palette could not be opened again as it is, so this page waits.
+    third.keyboard.press("Control+k")
+    third.keyboard.type("half")
     page.keyboard.type("y\n")
+    expect(third.locator("body")).to_have_attribute("data-connection", "outdated")
+    expect(page.locator("body[data-build=newer]")).to_be_attached()
+    expect(third.get_by_role("dialog").get_by_role("combobox")).to_have_value("half")
+    third.keyboard.press("Escape")
     for one in (page, other, third):
         expect(one.locator("body[data-build=newer]")).to_have_attribute("data-connection", "live")
     expect(tab.box).to_have_value("Half a thought")
     expect(other.get_by_role("dialog").get_by_label("Branch name")).to_have_value("half-a-name")
     expect(third.get_by_label("Prompt", exact=True)).to_have_value("Half a prompt")
-
-
-@slow
-def test_a_page_waits_to_reload_while_it_holds_what_it_could_not_restore(world, tab):
-    installation = Installation(world)
-    world.add_fake("Plain")
-    world.start()
-    tab.page.goto(world.server.address)
-    tab.send("@@say Hello")
-    tab.page.keyboard.press("Control+k")
-    tab.page.keyboard.type("half")
-    installation.change(ANOTHER_BUILD)
-    assert world.run("restart").returncode == 0
-    expect(tab.page.locator("body")).to_have_attribute("data-connection", "outdated")
-    tab.page.keyboard.type(" a command")
-    expect(tab.page.get_by_role("dialog").get_by_role("combobox")).to_have_value("half a command")
-    tab.page.keyboard.press("Escape")
-    expect(tab.page.locator("body[data-build=newer]")).to_have_attribute("data-connection", "live")
