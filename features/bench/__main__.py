@@ -6,12 +6,13 @@ from argparse import ArgumentParser
 
 from playwright.sync_api import sync_playwright
 
-from features.bench import branches, growth, load, quick_open, rivalry, sandbox, terminal, watching
+from features.bench import branches, growth, load, quick_open, rivalry, roster, sandbox, terminal, watching
 from features.bench.table import Table
 from features.support.browser import launch
 
 PARTS = {
     "peer": rivalry.measure,
+    "roster": roster.measure,
     "answers": growth.answers,
     "entries": growth.entries,
     "conversations": growth.conversations,
@@ -33,7 +34,10 @@ PARTS = {
 parser = ArgumentParser("make bench ARGS=")
 parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; default: all")
 parser.add_argument(
-    "--rounds", type=int, default=5, help="of the parts peer, crowd, quick-open, terminal-* and sandbox-*"
+    "--rounds",
+    type=int,
+    default=5,
+    help="of the parts peer, roster, crowd, quick-open, terminal-* and sandbox-*",
 )
 given = parser.parse_args()
 if unknown := set(given.parts) - PARTS.keys():
