@@ -149,7 +149,7 @@ def test_the_route_sets_no_command_and_no_bad_value(world, file, key, value):
 
 def test_the_page_and_the_file_follow_each_other(world, file, tab):
     page = tab.page
-    page.goto(world.server.address)
+    page.goto(f"{world.server.address}&conversation={Remote(world, 'plain').address.removeprefix('/c/')}")
     expect(page.locator("#header")).to_contain_text("Idle")
     page.get_by_role("link", name="Settings").click()
     page.get_by_label("Approvals").select_option("Sandboxed")
