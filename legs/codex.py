@@ -18,7 +18,7 @@ from tripod.legs import (
     offline,
 )
 from tripod.legs.leg import Adapter, File, Lack, Launch, LaunchPlan, Leg, MidTurn, ScriptedSetup
-from tripod.legs.mcp import Journal
+from tripod.legs.mcp import Journal, Server
 
 _RELAY = Path(__file__).resolve().with_name("codex_relay.py")
 _TERMINAL_COMMANDS = (
@@ -59,6 +59,13 @@ def _launch(setting: Launch) -> LaunchPlan:
     return LaunchPlan(setting.programs.adapter, {"CODEX_PATH": str(starter.path)}, files, defaults)
 
 
+def _server_login(setting: Launch, server: Server) -> LaunchPlan:
+    """It files a token under the server's name and address."""
+    name, url = (json.dumps(text, ensure_ascii=False) for text in (server.name, server.url))
+    listed = ("-c", f"mcp_servers={{{name}={{url={url}}}}}") if server.url else ()
+    return LaunchPlan((*setting.programs.agent_command, "mcp", "login", *listed, server.name))
+
+
 def _scripted(model_address: str, home: Path) -> ScriptedSetup:
     provider = f'[model_providers.scripted]\nname = "Scripted"\nbase_url = "{model_address}/v1"\n'
     settings = f'model_provider = "scripted"\n{offline.CODEX_SETTINGS}\n{provider}{offline.CODEX_PROVIDER}'
@@ -93,6 +100,7 @@ CODEX = Leg(
     report_source=_journal,
     read_report=codex_updates.read_journal,
     findings_in=codex_updates.findings_in,
+    server_login=_server_login,
     survey=codex_trust.survey,
     gate=codex_gate.GATE,
     own_approvals={

@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 from urllib.parse import unquote
 
-from tripod.legs.mcp import Attached, Finding, Report
+from tripod.legs.mcp import Attached, Finding, Report, login_needed
 from tripod.legs.patches import changes_from_patch
 from tripod.legs.tools import (
     Change,
@@ -22,6 +22,7 @@ from tripod.legs.wire import Json, object_at, object_in, objects_at, text_at, va
 ERROR_PREFIX, REDRAW = "API Error: ", "\x1bc\x1b[3J"
 _SERVER_FAILURE = re.compile(r"mcp_startup\.(.+)\.[\w-]+")
 _SERVER_STATES = {"ready": Attached.YES, "failed": Attached.NO}
+_NEEDS_LOGIN, _LOGIN_EXPIRED = "codex mcp login", "reauthenticationRequired"
 # Who passed a server's error on, and the names of Rust's types in it.
 _SERVER_NOISE = re.compile(
     r"\[codex-acp[^]]*\] |MCP (server|client for) `[^`]*` failed to start: "
@@ -100,7 +101,9 @@ def findings_in(method: str, params: Json) -> tuple[Finding, ...]:
 def read_journal(lines: str) -> Report:
     return Report(
         tuple(
-            Finding(text_at(server, "name"), state, _SERVER_NOISE.sub("", text_at(server, "error")))
+            login_needed(text_at(server, "name"))
+            if _NEEDS_LOGIN in text_at(server, "error") or server.get("failureReason") == _LOGIN_EXPIRED
+            else Finding(text_at(server, "name"), state, _SERVER_NOISE.sub("", text_at(server, "error")))
             for server in map(object_in, lines.split("\n"))
             if (state := _SERVER_STATES.get(text_at(server, "status")))
         )

@@ -35,7 +35,6 @@ def test_a_server_attaches_after_its_oauth(world, tab, name):
     httpx.get(address, follow_redirects=True, trust_env=False)
     dialog.says(f"{name} is logged in to locked")
     page.keyboard.press("Enter")
-    chat.turn("@@say Again")
     expect(row).to_have_attribute("data-attached", "attached")
     eventually_equal(lambda: TOKEN.encode() in b"".join(map(bytes_of, world.home.rglob("*"))), False)
 
