@@ -8,7 +8,7 @@ from tripod.app.agent.handshake import OPEN_SECONDS, can, updated_at
 from tripod.app.conversation.model.status import Status
 from tripod.app.conversation.registry import Conversations
 from tripod.app.conversation.services import AgentServices
-from tripod.app.history.session_reader import SessionReader, SessionReadError, open_reader
+from tripod.app.history.session_reader import SessionReader, SessionReadError, running_reader
 from tripod.app.store.rows import Summary
 from tripod.app.store.store import Store
 from tripod.app.store.stored_sessions import forget_sessions, sessions_only_of
@@ -33,8 +33,8 @@ async def delete_sessions(
     try:
         # The project may be gone, or hold what a sandboxed agent left there.
         with TemporaryDirectory(prefix="tripod-delete-", ignore_cleanup_errors=True) as folder:
-            async with open_reader(services, leg, folder) as agent:
-                if not (isinstance(agent, SessionReader) and can(agent.handshake, "delete")):
+            async with running_reader(services, leg, folder) as agent:
+                if not can(agent.handshake, "delete"):
                     raise SessionReadError("It no longer offers that.")
                 times = await _listed(agent, project)
                 unused = {id for id in left if times.get(id, 0) < summary.deleted + _ENDING_SECONDS}

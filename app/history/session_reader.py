@@ -91,6 +91,14 @@ async def open_reader(
         project = source if isinstance(source, str) else str(source.project)
         yield FileReader(facts.listing, facts.listing.files(services.launcher.environment_for(project)))
         return
+    async with running_reader(services, leg, source) as running:
+        yield running
+
+
+@asynccontextmanager
+async def running_reader(
+    services: AgentServices, leg: Leg, source: str | Conversation
+) -> AsyncIterator[SessionReader]:
     try:
         programs = await services.programs_of(leg)
         process = await (

@@ -109,6 +109,8 @@ def test_one_is_a_candidate_only_while_it_is_there_and_is_not_the_users_own(tmp_
 def test_one_starts_only_when_it_is_chosen_and_changes_no_command(world):
     programs, started = world.fakes / "bin", world.root / "started"
     add_program(programs / "goose", f"touch {started}")
+    world.environment["TRIPOD_ADAPTER_CLAUDE"] = str(programs / "claude-agent-acp")
+    world.environment["TRIPOD_ADAPTER_CODEX"] = str(programs / "codex")
     world.start()
     page = Remote(world, address="/new")
     assert page.post("/conversations").headers["HX-Redirect"].startswith("/new?project=")
@@ -119,7 +121,9 @@ def test_one_starts_only_when_it_is_chosen_and_changes_no_command(world):
     assert "--agent: goose." in world.run("ask", "Hello").stderr
     assert "qwen was not found. Get it from https://" in world.run("ask", "--agent", "qwen", "Hello").stderr
 
-    install_fake("opencode", world.fakes)
+    install_fake("claude", world.fakes)
+    for name in ("codex", "gemini"):
+        add_program(programs / name)
     assert world.run("ask", "@@say First.").stdout == "First.\n"
     world.add_fake("Plain")
     add_program(programs / "copilot", f'exec {programs / "plain-agent"} "$@"')
@@ -129,8 +133,9 @@ def test_one_starts_only_when_it_is_chosen_and_changes_no_command(world):
     def agents(*words):
         return [one["agent"] for one in json.loads(world.run("list", "--json", *words).stdout)]
 
-    assert agents() == ["opencode", "copilot", "opencode"]
-    assert (agents("--agent", "c"), agents("--agent", "cop")) == ([], ["copilot"])
+    assert world.run("ask", "--agent", "c", "@@say Short.").stdout == "Short.\n"
+    assert (agents("--agent", "c"), agents("--agent", "cop")) == (["claude"] * 3, ["copilot"])
+    page.request("GET", "/agents")
     page.post("/stored/refresh", project=world.project, asked="1")
     offer = page.request("GET", "/compare").text
     assert 'name="entrant:0:goose" value="">' in offer

@@ -161,10 +161,10 @@ def test_a_session_is_deleted_only_if_asked_and_once_nothing_needs_it(tmp_path, 
     agent = Agent(dict.fromkeys(names, long_ago) | {"continued": time.time()})
 
     @asynccontextmanager
-    async def open_reader(*_):
+    async def running_reader(*_):
         yield agent
 
-    monkeypatch.setattr(session_deletion, "open_reader", open_reader)
+    monkeypatch.setattr(session_deletion, "running_reader", running_reader)
     conversations = SimpleNamespace(leg_for=lambda summary: LEGS["plain"])
     with closing(Shelf(tmp_path / "store.db")) as shelf, closing(Store(tmp_path / "store.db")) as store:
         for id in names:
