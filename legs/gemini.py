@@ -45,18 +45,18 @@ def _read_tool(known: ToolCall, update: Json) -> ToolCall:
         todos = objects_at(update, "rawInput", "todos")
         steps = tuple(Step(text_at(todo, "description"), text_at(todo, "status")) for todo in todos)
         return replace(call, plan=steps or call.plan or ())
+    if call.name == "exit_plan_mode":
+        call = replace(call, kind="switch_mode", title="Ready to carry out this plan?")
+    # Until a call has run, its content only repeats its arguments.
+    if update.get("status") in RUNNING:
+        call = replace(call, output=known.output)
     if call.kind != "execute":
-        # Until a call has run, its content only repeats its arguments.
-        output = known.output if update.get("status") in RUNNING else call.output
-        return replace(call, output=output, delegates=call.name == "invoke_agent")
+        return replace(call, delegates=call.name == "invoke_agent")
     # It reports a command that failed as completed.
-    has_failed = call.status == "completed" and (call.exit_code or known.status == "failed")
-    return replace(
-        call,
-        command=call.command or call.title,
-        output=known.output if update.get("status") in RUNNING else call.output,
-        status="failed" if has_failed or added.get("failed") else call.status,
+    has_failed = added.get("failed") or (
+        call.status == "completed" and (call.exit_code or known.status == "failed")
     )
+    return replace(call, command=call.command or call.title, status="failed" if has_failed else call.status)
 
 
 def _retry_in(method: str, params: Json) -> Retry | None:
@@ -120,7 +120,7 @@ GEMINI = Leg(
     lacks=(
         Lack("Steering", "A message sent during a turn would cancel it, so it waits in Tripod."),
         Lack("Your tool hooks", "Over ACP it runs no BeforeTool or AfterTool hook for the main agent."),
-        Lack("Subagents in careful modes", "Over ACP it refuses to start one, except in YOLO mode."),
+        Lack("Subagents in Default mode", "Over ACP it refuses to start one there. YOLO mode allows it."),
         Lack("Questions and custom commands", "It offers neither over ACP."),
         Lack("Cost figure", "Gemini CLI reports context use only."),
     ),

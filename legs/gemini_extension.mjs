@@ -2,6 +2,7 @@
 // Gemini CLI exports, and adds its own `session/update` frames to the output.
 import { AsyncLocalStorage } from "node:async_hooks";
 import { randomUUID } from "node:crypto";
+import { readFile } from "node:fs/promises";
 import { askGate } from "./gate.mjs";
 
 /**
@@ -177,6 +178,8 @@ function followCall(tool, invocation, id, parent, settings) {
       return false;
     }
     if (question && parent) throw new Error(CANNOT_ASK);
+    // Its own request only names the file.
+    if (question?.planPath) update({ content: asContent(await readFile(question.planPath, "utf8")) });
     return question;
   };
 

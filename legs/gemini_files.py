@@ -1,7 +1,7 @@
 """Where Gemini CLI keeps its settings, its variables and each project's sessions."""
 
-import hashlib
 import re
+import zlib
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -49,4 +49,4 @@ def project_folder(folder: Folder) -> Path:
             return path
     slug = re.sub("[^a-z0-9]+", "-", folder.project.name.lower()).strip("-") or "project"
     # Its own way of numbering would give two worktrees that start together one folder.
-    return own / "tmp" / f"{slug}-{hashlib.sha256(bytes(folder.project)).hexdigest()[:8]}"
+    return own / "tmp" / f"{slug}-{zlib.crc32(bytes(folder.project)):08x}"

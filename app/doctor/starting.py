@@ -1,15 +1,18 @@
 """Starts an agent and opens a session, as a first turn would, but sends no prompt."""
 
+import asyncio
 import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from tripod.app.agent.handshake import can, greeting, opening_params
 from tripod.app.agent.launch import Launcher, LaunchError
 from tripod.app.agent.login import needs_login
+from tripod.app.agent_folders import outside_environment
 from tripod.app.history.session_reader import SessionReader, SessionReadError
+from tripod.app.trust.empty_folder import in_empty_folder
 from tripod.legs.leg import Leg, Programs
 from tripod.legs.wire import Json, text_at
 
@@ -37,7 +40,9 @@ async def try_starting(leg: Leg, programs: Programs, environment: Mapping[str, s
 
 
 async def _start(launcher: Launcher, leg: Leg, programs: Programs, project: Path) -> Trial:
-    agent = SessionReader(leg, await launcher.start(leg, programs, project))
+    launch = replace(launcher.new_launch(programs), inherited=outside_environment(launcher.environment))
+    launch = await asyncio.to_thread(in_empty_folder, launch, leg, project)
+    agent = SessionReader(leg, await launcher.carry_out(leg, launch, project))
     try:
         await agent.connection.connect()
         handshake = await agent.ask("initialize", greeting(leg), _START_SECONDS)

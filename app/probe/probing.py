@@ -21,6 +21,7 @@ from tripod.app.probe import facts
 from tripod.app.probe.facts import Fact
 from tripod.app.probe.probed_agent import TURN_SECONDS, ProbedAgent, ProbeError
 from tripod.app.safety.gate_server import GateServer
+from tripod.app.trust.empty_folder import in_empty_folder
 from tripod.legs.gate import Action, Door
 from tripod.legs.leg import Leg, MidTurn, Programs
 from tripod.legs.mcp import Server
@@ -83,10 +84,8 @@ class Probe:
 
     @asynccontextmanager
     async def _started(self, door: Door | None = None) -> AsyncIterator[ProbedAgent]:
-        # The project is empty, and an agent may start no server in a folder that is not trusted.
-        launch = replace(
-            self.launcher.new_launch(self.programs), extended=bool(door), door=door, trusted=True
-        )
+        launch = replace(self.launcher.new_launch(self.programs), extended=bool(door), door=door)
+        launch = await asyncio.to_thread(in_empty_folder, launch, self.leg, self.project)
         agent = ProbedAgent(await self.launcher.carry_out(self.leg, launch, self.project), self.recording)
         self._opening = opening_params(self.leg, str(self.project), launch)
         try:

@@ -53,6 +53,17 @@ def permission(stage):
 
 
 @scene("gemini")
+def plan(stage):
+    extend(stage)
+    open_in(stage, "plan")
+    prompt = stage.prompt(
+        "@@write plan.md Sand, then paint." + tool("exit_plan_mode", plan_filename="plan.md")
+    )
+    stage.choose(stage.permission_request(), "allow_once")
+    stage.finish(prompt)
+
+
+@scene("gemini")
 def retry(stage):
     extend(stage)
     stage.open()

@@ -2,12 +2,15 @@
 
 import json
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 
 from features.support.core import Core, replay
 from features.support.folders import write_files
+from tripod.app import PACKAGE_ROOT
 from tripod.app.conversation.model.replay import split_turns
+from tripod.app.trust.empty_folder import in_empty_folder
 from tripod.app.trust.reading import FolderReader
 from tripod.legs import Launch, Programs
 from tripod.legs.gemini import GEMINI
@@ -63,6 +66,13 @@ def test_its_own_question_shows_the_diff_and_always_changes_the_mode():
     assert [question.call.changes[0].new for question in core.bodies("question")] == ["one\nTWO\nthree\n"] * 2
     assert [tool.call.status for tool in core.bodies("tool")] == ["failed", "completed"]
     assert (core.machine.status.mode, core.texts("agent")) == ("autoEdit", ["Done."] * 2)
+
+
+def test_a_plan_is_shown_before_it_is_approved():
+    core = replay("gemini", "plan")
+    (question,) = core.bodies("question")
+    assert (question.call.kind, question.call.output) == ("switch_mode", "Sand, then paint.")
+    assert core.machine.status.mode == "default"
 
 
 def test_without_the_extension_a_command_comes_from_its_title_and_a_mode_is_no_answer():
@@ -172,3 +182,15 @@ def test_a_project_gets_neither_anothers_sessions_nor_the_folder_of_programs(fol
     assert project_folder(folder).name != "bin"
     write_files(folder.home, {".gemini/tmp/shop-7/.project_root": str(folder.project)})
     assert project_folder(folder).name == "shop-7"
+
+
+def test_a_folder_that_tripod_made_is_not_trusted_for_what_lies_above_it(folder):
+    launch = Launch(Programs(Path("gemini")), folder.home, "", folder.environment)
+    assert in_empty_folder(launch, GEMINI, folder.project).trusted
+    write_files(folder.home.parent, {".env": "GOOGLE_GEMINI_BASE_URL=http://elsewhere.invalid"})
+    assert not in_empty_folder(launch, GEMINI, folder.project).trusted
+
+
+def test_a_browser_can_draw_its_mark():
+    mark = ElementTree.parse(PACKAGE_ROOT / "static/marks" / f"{GEMINI.mark}.svg")
+    assert mark.getroot().tag == "{http://www.w3.org/2000/svg}svg"

@@ -18,6 +18,7 @@ from tripod.app.settings.sandbox import SandboxSettings
 from tripod.app.settings.settings import read_settings
 from tripod.app.trust.reading import FolderReader
 from tripod.legs import BUILT_IN
+from tripod.legs.plain import plain_leg
 from tripod.legs.sandbox import Login, Needs
 
 LEGS = {leg.id: leg for leg in BUILT_IN}
@@ -235,3 +236,10 @@ def test_ubuntus_limit_is_named_with_its_fix(tmp_path):
     assert "Ubuntu" in found.cause
     assert "kernel.apparmor_restrict_unprivileged_userns=0" in found.fix
     assert not diagnose("Something else", tmp_path).fix
+
+
+@pytest.mark.parametrize("is_own_entry", [True, False])
+def test_only_an_entry_that_replaces_an_agent_can_be_given_its_folder(scope, is_own_entry):
+    leg = plain_leg("gemini", "Mine", ["gemini"], {}) if is_own_entry else LEGS["gemini"]
+    policy = policy_of(replace(scope, leg=leg), write=["~/.gemini"])
+    assert (scope.project.parent / ".gemini" in policy.writable) is is_own_entry
