@@ -197,3 +197,12 @@ def test_the_probe_bears_out_the_leg(world):
     done = world.run("probe", "gemini", "--json")
     assert done.returncode == 0, done.stdout + done.stderr
     assert all(fact["found"] for fact in json.loads(done.stdout)["facts"])
+
+
+@slow
+def test_doctor_finds_a_key_that_only_its_own_folder_has(world):
+    world.add_real("Gemini CLI")
+    del world.environment["GEMINI_API_KEY"], world.environment["GOOGLE_GEMINI_BASE_URL"]
+    assert "not logged in" in world.run("doctor").stdout.lower()
+    write_files(world.user_home, {".gemini/.env": "GEMINI_API_KEY=dummy"})
+    assert "not logged in" not in world.run("doctor").stdout.lower()
