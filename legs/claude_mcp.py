@@ -16,6 +16,7 @@ _ADAPTERS_NOTICE = re.compile(r'MCP server "(.+)" (failed to start|needs authent
 _LOGGED = re.compile(
     r'^\S+ \[\w+\] MCP server "(?P<name>[^"\n]+)":? '
     r"(?:(?P<connected>Successfully connected)|Server stderr: (?P<stderr>.*)"
+    r"|(?P<locked>Authentication required for \w+ server)"
     r"|Connection failed after [^:\n]*: (?P<error>.*))",
     re.MULTILINE,
 )
@@ -71,6 +72,8 @@ def read_journal(lines: str) -> Report:
             last_words[name] = line["stderr"]
         elif line["connected"]:
             findings.append(Finding(name, Attached.YES))
+        elif line["locked"]:
+            findings.append(login_needed(name))
         else:
             # It names the transport where it means the program.
             error = line["error"].removesuffix(", posix_spawn 'stdio'")

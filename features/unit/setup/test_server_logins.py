@@ -25,7 +25,7 @@ def test_a_server_attaches_after_its_oauth(world, tab, name):
     world.configure("list_sessions = false")
     world.start()
     chat = Remote(world, LEG_IDS[name])
-    chat.turn("@@say Hello")
+    chat.until("idle")
     page.goto(f"{world.server.address}&conversation={chat.address.removeprefix('/c/')}")
     tab.button("MCP servers").click()
     row = page.locator("#mcp li", has_text="locked")
