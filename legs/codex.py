@@ -126,6 +126,8 @@ CODEX = Leg(
     terminal_commands=frozenset(_TERMINAL_COMMANDS.split()),
     # Its shared server would go on holding the session, which only one process may have open.
     resume_arguments=("resume", "--no-daemon"),
+    locks_session=True,
+    read_method="_session/read",
     history=codex_history.HISTORY,
     fork_after=lambda message_id: {"jetbrains": {"air": {"fork": {"version": 1, "messageId": message_id}}}},
     retry_in=codex_usage.retry_in,

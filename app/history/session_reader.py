@@ -60,7 +60,7 @@ class SessionReader:
             raise SessionReadError("It cannot load a session.")
         self._updates.clear()
         session = {"sessionId": session_id}
-        await self.ask("session/load", session | opening_params(self._leg, project), OPEN_SECONDS)
+        await self.ask(self._leg.read_method, session | opening_params(self._leg, project), OPEN_SECONDS)
         mine = [params for params in self._updates if text_at(params, "sessionId") == session_id]
         if can(self.handshake, "close"):
             # Only to free what the session holds; the replay is whole whatever comes of it.

@@ -42,6 +42,8 @@ class AgentInterface(ContextProvider):
             programs = await self._services.programs_of(leg)
         except LaunchError as error:
             raise Refusal(str(error)) from None
+        if leg.locks_session:
+            await self.release_session()
         command = (*programs.agent_command, *leg.resume_arguments, session)
         program = Program("agent", leg.name, command, conversation.environment, owner=conversation.id)
         terminal = await self._terminals.open(conversation.project, program)
@@ -49,6 +51,16 @@ class AgentInterface(ContextProvider):
             self._process = process
             self._catching_up = conversation.spawn(self._catch_up_after(process))
         return terminal
+
+    async def release_session(self) -> None:
+        """Puts the agent to sleep, so that another process can open its session."""
+        conversation = self._conversation
+        if conversation.state in MID_TURN or conversation.has_work:
+            raise Refusal(f"{conversation.leg.name} is at work here. Wait for the turn to end, or stop it.")
+        if conversation.status.background:
+            raise Refusal(f"That would end what {conversation.leg.name} has left running. Stop that first.")
+        conversation.sleep()
+        await conversation.agent_gone()
 
     async def before_message(self) -> None:
         async with self._opening:

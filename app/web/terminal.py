@@ -98,6 +98,11 @@ async def _tab_of(request: Request) -> Terminal:
     raise HTTPException(404, "That terminal has been closed.")
 
 
+async def release_session(request: Request) -> Response:
+    await context_of(request).interface_of(await conversation_of(request)).release_session()
+    return Response(status_code=204)
+
+
 async def stop(request: Request) -> Response:
     await context_of(request).branches.finish((await _tab_of(request)).stop())
     return Response(status_code=204)
@@ -120,6 +125,7 @@ ROUTES: list[BaseRoute] = [
     Route("/c/{id}/terminal/paste", _showing(_paste), methods=_POST),
     Route("/c/{id}/terminal/run", _showing(_run), methods=_POST),
     Route("/c/{id}/terminal/agent", _showing(_agent), methods=_POST),
+    Route("/c/{id}/terminal/release", release_session, methods=_POST),
     Route("/c/{id}/terminal/{tab}/stop", stop, methods=_POST),
     Route("/c/{id}/terminal/{tab}/close", close, methods=_POST),
     WebSocketRoute("/c/{id}/terminal/{tab}/socket", serve_socket),

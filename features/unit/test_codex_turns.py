@@ -10,6 +10,7 @@ from features.support import mcp_server, terminal
 from features.support.remote import Remote
 from features.support.repositories import write
 from features.support.sandboxes import fetch, prepare, tool, web_server
+from features.support.shell_tab import ShellTab
 from features.support.waiting import eventually_equal
 from tripod.app.demo import project as demo_project
 from tripod.app.demo.directives import follow_directives
@@ -79,6 +80,7 @@ def test_with_only_a_key_it_works_in_an_untrusted_folder_and_asks_first(world):
 @pytest.mark.slow
 def test_it_steers_stops_goes_back_and_is_continued_elsewhere(world):
     prepare(world, "Codex", by_default=False)
+    change_settings(world, lambda text: f'projects."{world.project}".trust_level = "trusted"\n{text}')
     world.start()
     chat = Remote(world, "codex")
     chat.turn("apple @@say A")
@@ -100,13 +102,23 @@ def test_it_steers_stops_goes_back_and_is_continued_elsewhere(world):
     assert model_has(world) == ["apple", "fig"]
 
     session = chat.export()["conversation"]["session"]
-    assert world.server.stop() == 0
+    chat.act("terminal/release")
     terminal.wait_past_own_writing()
     terminal.in_terminal(world, "codex", "exec", "resume", session, "grape @@say G")
-    world.start()
     chat.turn("hazel @@say H")
     assert model_has(world) == ["apple", "fig", "grape", "hazel"]
     assert [one["text"] for one in chat.entries("agent")][-3:] == ["F", "G", "H"]
+
+    chat.send("@@say In Tripod")
+    chat.until("idle")
+    tab = ShellTab(world, chat, "agent")
+    tab.shows("(?s)In.?Tripod")
+    tab.type("@@say Typed ")
+    tab.shows("say.?Typed")
+    tab.type("\r")
+    tab.shows("(?s)Typed.*(?<!say)(?<!say.)Typed")
+    tab.type("\x04")
+    eventually_equal(lambda: chat.entries("agent")[-1]["text"].strip(), "Typed")
 
     assert world.server.stop() == 0
     for file in world.home.glob("store.db*"):
@@ -120,7 +132,7 @@ def test_it_steers_stops_goes_back_and_is_continued_elsewhere(world):
     eventually_equal(lambda: len(listed()), 3)
     stored = Remote(world, address=f"/c/{listed()[0]['id']}")
     stored.post("/stored/refresh", conversation=stored.address[3:])
-    eventually_equal(lambda: [one["text"] for one in stored.entries("agent")], ["A", "F", "G", "H"])
+    eventually_equal(lambda: [one["text"] for one in stored.entries("agent")][:4], ["A", "F", "G", "H"])
 
 
 @pytest.mark.slow

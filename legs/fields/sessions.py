@@ -14,6 +14,10 @@ from tripod.legs.wire import Json
 class SessionFields:
     # Arguments to the binary that continue a session in a terminal, once its id is added.
     resume_arguments: tuple[str, ...] | None = None
+    # True when only one process at a time can have a session open.
+    locks_session: bool = False
+    # Replays a session that is only to be read, and takes the parameters of `session/load`.
+    read_method: str = "session/load"
     # The most sessions that it lists, when it gives no way to get the rest.
     list_cap: int | None = None
     # The title of a listed session in which nothing was said.
