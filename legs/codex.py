@@ -137,9 +137,7 @@ CODEX = Leg(
     lacks=(
         Lack("Cost", "It reports tokens, and no price."),
         Lack("View into subagents", "Their calls are not reported, though Tripod's approvals cover them."),
-        Lack(
-            "Every diff", "A patch that does not apply has no row, and one that replaces a file shows as new."
-        ),
+        Lack("Row for a failed patch", "It reports none, and reports a file that it replaces as new."),
         Lack("Interactive commands", "Under Ask first and Guarded, it cannot type into a running command."),
         Lack(
             "Going back into a turn",

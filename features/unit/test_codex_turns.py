@@ -146,6 +146,8 @@ def test_servers_attach_subagents_pass_the_gate_and_no_hook_means_no_turn(world)
     world.configure(
         f"[mcp.good]\ncommand = {json.dumps([sys.executable, mcp_server.__file__])}\nenv.WORD = 'heron'"
     )
+    # By default a turn waits only a moment for a server, and Python's is slow to start.
+    change_settings(world, lambda text: f"mcp_optional_startup_grace_ms = 120000\n{text}")
     world.configure('[mcp.bad]\ncommand = ["false"]')
     world.start()
     chat = Remote(world, "codex")
