@@ -37,6 +37,7 @@ from tripod.app.conversation.services import AgentServices, Spawn
 from tripod.app.conversation.view import ConversationView
 from tripod.app.settings.approvals import Approvals
 from tripod.app.store.notifier import SCHEDULE
+from tripod.app.store.queries import entries_after
 from tripod.app.store.rows import EntryRow
 from tripod.app.store.schema import StoreError
 from tripod.app.store.store import Store
@@ -203,8 +204,7 @@ class Conversation(ConversationView):
             if not (stop := machine.status.limit_stop):
                 return
             row = await self._store.read(lambda db: db.entry(self.id, stop.resend))
-            where = "kind = 'user' AND position > ? AND NOT removed"
-            if await self._store.read(lambda db: db.entries(self.id, where, stop.position)):
+            if await self._store.read(lambda db: entries_after(db, self.id, stop.position, "user")):
                 raise Refusal("The conversation has gone on since.")
             if machine.status.limit_stop != stop or not 0 < stop.due <= machine.transcript.now():
                 return

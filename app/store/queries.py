@@ -72,6 +72,12 @@ def used_conversations(db: ReadTransaction) -> list[Summary]:
     return db.summaries("NOT deleted AND (used OR imported) ORDER BY active DESC")
 
 
+def latest_of_agent(db: ReadTransaction, leg: str, limit: int) -> list[Summary]:
+    """Of those that were begun in Tripod, and are not archived."""
+    where = "leg = ? AND archived = 0 AND used AND NOT imported ORDER BY active DESC LIMIT ?"
+    return db.summaries(where, leg, limit)
+
+
 def children_of(db: ReadTransaction, conversation: str) -> list[Summary]:
     return db.summaries("parent = ? AND NOT deleted", conversation)
 

@@ -15,6 +15,7 @@ from starlette.routing import Route
 
 from tripod.app.conversation.model.status import Status
 from tripod.app.store import spending
+from tripod.app.store.queries import latest_of_agent
 from tripod.app.store.read_transaction import ReadTransaction
 from tripod.app.store.rows import SpendingRow
 from tripod.app.web.actions import done
@@ -88,8 +89,7 @@ def _own_days(count: int) -> Days:
 
 
 def _latest_limits(db: ReadTransaction, leg: Leg) -> Status:
-    where = "leg = ? AND archived = 0 AND used AND NOT imported ORDER BY active DESC LIMIT ?"
-    rows = (db.conversation(summary.id) for summary in db.summaries(where, leg.id, _CONVERSATIONS_READ))
+    rows = (db.conversation(one.id) for one in latest_of_agent(db, leg.id, _CONVERSATIONS_READ))
     statuses = (Status.from_json(row.details) for row in rows if row)
     return max(statuses, key=lambda status: status.limits_time, default=Status())
 

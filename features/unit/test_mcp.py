@@ -119,7 +119,7 @@ def test_an_extension_that_failed_says_what_is_missing(tmp_path):
     assert (core.machine.status.extension, place["mcpServers"]) == ("failed", [])
     assert (extension.output, extension.hint) == (
         "SyntaxError",
-        "Missing: Permission requests, Error reports, Exact templates, Added servers.",
+        "Missing: Permission requests, Error reports, Exact templates, Cost figure, Added servers.",
     )
     assert "extension, which did not load" in server.output
 
