@@ -43,7 +43,9 @@ class Core:
     def dispatch(self):
         self.conversation._writer.soon()
 
-    def open(self, answer=None, handshake=STEERS):
+    def open(self, answer=None, handshake=None):
+        if handshake is None:
+            handshake = {} if self.machine.leg.id == "plain" else STEERS
         self.machine.starting()
         self.machine.opened("session", answer or {})
         self.machine.ready(handshake, Login("agent login"))

@@ -47,7 +47,7 @@ def test_long_output_is_whole_and_stays_in_its_fence(export):
 
 
 def test_a_growing_message_is_whole_and_its_fence_is_closed(export):
-    core, code = Core("plain").open(handshake={}), "x = 1\n" * 900
+    core, code = Core("plain").open(), "x = 1\n" * 900
     core.send("go")
     core.say("```python\n", code)
     core.machine.accept("later", Message("and this", attachments=(Attachment("/a/b.png", 3, "image/png"),)))

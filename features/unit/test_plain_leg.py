@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from features.support.core import LEGS, Core
+from features.support.core import LEGS, STEERS, Core
 from features.support.shelf import Shelf
 from tripod.app.conversation.model.entries import Message
 from tripod.app.conversation.model.status import Carried, Status
@@ -27,7 +27,7 @@ EMBEDS = {"agentCapabilities": {"promptCapabilities": {"embeddedContext": True}}
 
 def test_it_steers_only_an_agent_that_offers_that():
     for core, method in (
-        (Core("plain").open(), "_session/steering"),
+        (Core("plain").open(handshake=STEERS), "_session/steering"),
         (Core("plain").open(handshake={}), None),
     ):
         core.send("First")
@@ -39,7 +39,7 @@ def test_it_steers_only_an_agent_that_offers_that():
     [("injected", False, "delivered"), ("injected", True, "uncertain"), ("failed", False, "uncertain")],
 )
 def test_steering_counts_as_delivered_only_on_evidence(outcome, stops, delivery):
-    core = Core("plain").open()
+    core = Core("plain").open(handshake=STEERS)
     prompt = core.send("First")
     core.update("tool_call", toolCallId="t", status="in_progress")
     core.answer(core.send("Second"), outcome=outcome)

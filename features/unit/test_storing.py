@@ -65,7 +65,7 @@ def test_a_message_leaves_only_once_it_is_on_record_but_stop_works_on_a_full_dis
 
 
 def test_after_a_crash_only_what_surely_never_left_is_offered_again(store):
-    core = Core("plain").open(handshake={})
+    core = Core("plain").open()
     core.send("Written to the agent"), core.send("Still in the outbox")
     save(store, core)
     asyncio.run(store.commit("c", read(store, lambda db: recover(db, db.conversation("c"), 0))))
