@@ -30,3 +30,20 @@ def test_compaction_reads_as_a_sentence():
     core.update("tool_call_update", status="completed", **about)
     (tool,) = core.bodies("tool")
     assert (tool_verb(tool.call), tool_subject(tool.call, "")) == ("Compact", "the conversation")
+
+
+@pytest.mark.parametrize("order", ["extension adapter end", "adapter extension end", "adapter end extension"])
+def test_pis_two_reports_of_a_compaction_are_one_row_in_any_order(order):
+    core = Core("pi").open()
+    prompt = core.send("/compact")
+    notice = {"type": "text", "text": 'tripod:compaction {"id": "one", "summary": "So far."}'}
+    meta = {"piAcp": {"notify": {"level": "info"}}}
+    update = {"sessionUpdate": "agent_message_chunk", "content": notice, "_meta": meta}
+    steps = {
+        "extension": lambda: core.machine.notified("session/update", {"update": update}),
+        "adapter": lambda: core.say("Compaction completed.\nTokens before: 9\n\nSo far."),
+        "end": lambda: core.answer(prompt),
+    }
+    for step in order.split():
+        steps[step]()
+    assert len(core.rows("compaction")) == 1

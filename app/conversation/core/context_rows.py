@@ -38,6 +38,8 @@ class ContextRows:
         self._compaction: Entry[ContextChange] | None = None
         self._streamed: list[str] = []
         self._plan = ""
+        # The summary of a compaction that has been reported only without an id.
+        self._unnamed: str | None = None
 
     def handle(self, update: Json) -> bool:
         """Whether it showed something, which then counts as the turn's answer."""
@@ -66,8 +68,12 @@ class ContextRows:
 
     def _compact(self, update: Json) -> None:
         id, entry = text_at(update, "compactionId"), self._compaction
-        # An update with no id is a second report of the same compaction.
+        # An update with no id is another report of the same compaction, and either can come first.
+        reported, unnamed, self._unnamed = history.text_of(update, "summary").strip(), self._unnamed, None
+        if id and reported and reported == unnamed:
+            return
         if not entry or id not in ("", entry.source_id):
+            self._unnamed = None if id else reported
             self._close()
             self._activity.finish_prose()
             entry = self._compaction = self._transcript.add(
