@@ -35,6 +35,7 @@ def test_compaction_reads_as_a_sentence():
 @pytest.mark.parametrize("order", ["extension adapter end", "adapter extension end", "adapter end extension"])
 def test_pis_two_reports_of_a_compaction_are_one_row_in_any_order(order):
     core = Core("pi").open()
+    core.update("available_commands_update", availableCommands=[{"name": "compact"}])
     prompt = core.send("/compact")
     notice = {"type": "text", "text": 'tripod:compaction {"id": "one", "summary": "So far."}'}
     meta = {"piAcp": {"notify": {"level": "info"}}}
