@@ -18,7 +18,6 @@ from tripod.app.conversation.registry import Conversations
 from tripod.app.conversation.reindexing import reindex
 from tripod.app.conversation.scheduler import Scheduler
 from tripod.app.conversation.services import AgentServices
-from tripod.app.history.session_deletion import delete_sessions
 from tripod.app.history.session_import import StoredSessions
 from tripod.app.push.service import Push
 from tripod.app.roster.roster import Roster
@@ -140,8 +139,9 @@ async def running_app(config: ServerConfig, keys: Keys) -> AsyncIterator[AppCont
         cleanup.callback(asyncio.create_task(roster.watch()).cancel)
         cleanup.callback(asyncio.create_task(Scheduler(store, conversations).run()).cancel)
         cleanup.callback(asyncio.create_task(reindex(store)).cancel)
-        own_copies = partial(delete_sessions, store, services, conversations)
-        purging = asyncio.create_task(keep_purging(store, home.data / "attachments", own_copies))
+        purging = asyncio.create_task(
+            keep_purging(store, home.data / "attachments", stored.delete_own_copies)
+        )
         # It may have an agent to end.
         cleanup.push_async_callback(asyncio.wait, [purging])
         cleanup.callback(purging.cancel)

@@ -21,13 +21,13 @@ _log = logging.getLogger(__name__)
 
 async def delete_sessions(
     store: Store, services: AgentServices, conversations: Conversations, summary: Summary
-) -> None:
-    """One that is not deleted after all is forgotten, so that the next listing shows it again."""
+) -> str:
+    """Says what went wrong. A session that stays is forgotten, so that the next listing shows it again."""
     row = await store.read(lambda db: db.conversation(summary.id))
     if not (row and Status.from_json(row.details).deletes_session):
-        return
+        return ""
     if not (left := await store.read(lambda db: sessions_only_of(db, summary.id))):
-        return
+        return ""
     leg = conversations.leg_for(summary)
     project = leg.remote_folder or summary.project
     try:
@@ -44,9 +44,11 @@ async def delete_sessions(
         reason = "It has been used since, or the agent still lists it."
     except (SessionReadError, OSError) as error:
         reason = str(error)
-    if left:
-        _log.error("%s's own copy of %s was not deleted. %s", leg.name, ", ".join(sorted(left)), reason)
-        await store.write(partial(forget_sessions, leg=leg.id, ids=left))
+    if not left:
+        return ""
+    _log.error("%s's own copy of %s was not deleted. %s", leg.name, ", ".join(sorted(left)), reason)
+    await store.write(partial(forget_sessions, leg=leg.id, ids=left))
+    return f"{leg.name}'s own copy of “{summary.title[:60]}” was not deleted. {reason}"
 
 
 async def _listed(agent: SessionReader, project: str) -> dict[str, float]:

@@ -13,8 +13,10 @@ from tripod.app.conversation.registry import Conversations
 from tripod.app.conversation.services import AgentServices
 from tripod.app.history.listing import ListingReport, list_with
 from tripod.app.history.listing_cache import ListingCache
+from tripod.app.history.session_deletion import delete_sessions
 from tripod.app.history.session_reader import SessionReadError, catch_up, open_reader
 from tripod.app.settings.approvals import Approvals
+from tripod.app.store.rows import Summary
 from tripod.app.store.store import Store
 from tripod.app.store.stored_sessions import stale_sessions
 from tripod.legs.leg import Leg
@@ -38,6 +40,7 @@ class Import:
 class StoredSessions:
     def __init__(self, store: Store, services: AgentServices, conversations: Conversations) -> None:
         self.latest_import: Import | None = None
+        self.failed_deletions: list[str] = []
         self._store = store
         self._services = services
         self._conversations = conversations
@@ -54,6 +57,8 @@ class StoredSessions:
 
     def refresh(self, project: str, watched: Conversation | None, *, again: bool, asked: bool) -> None:
         """`again` lists even what is fresh, and `asked` even when the user has switched listing off."""
+        if asked:
+            self.failed_deletions.clear()
         if watched:
             self._once(("catch up", watched.id), self._catch_up(watched))
         for leg in self._ready_legs() if self._services.settings.list_sessions or asked else ():
@@ -71,6 +76,11 @@ class StoredSessions:
         if self.latest_import and self.latest_import.running and not self.latest_import.cancelled:
             self.latest_import.cancelled = True
             self._tasks["import"].cancel()
+
+    async def delete_own_copies(self, summary: Summary) -> None:
+        if problem := await delete_sessions(self._store, self._services, self._conversations, summary):
+            self.failed_deletions.append(problem)
+            self._store.notifier.notify()
 
     async def close(self) -> None:
         tasks = list(self._tasks.values())

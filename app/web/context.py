@@ -96,6 +96,7 @@ class AppContext:
             "searched": self.roster.searched,
             "store_problem": self.store.problem,
             "reports": self.stored.reports(project),
+            "failed_deletions": self.stored.failed_deletions,
             "progress": self.stored.latest_import,
         }
 

@@ -14,10 +14,12 @@ from tripod.app.conversation.model.entries import Message
 from tripod.app.conversation.model.status import Carried, Status
 from tripod.app.conversation.runtime.prompt_files import with_files
 from tripod.app.history import session_deletion
+from tripod.app.history.session_import import StoredSessions
 from tripod.app.history.session_reader import SessionReadError
 from tripod.app.store.purging import GRACE_HOURS, purge
 from tripod.app.store.rows import Changes, SessionRow
 from tripod.app.store.store import Store
+from tripod.app.web.render.templates import render
 from tripod.app.workspace.attachments import TEXT, Attachment
 from tripod.legs.plain import plain_leg
 from tripod.legs.tools import ToolCall
@@ -172,10 +174,11 @@ def test_a_session_is_deleted_only_if_asked_and_once_nothing_needs_it(tmp_path, 
             shelf.save(summary, Changes(sessions={id: SessionRow("plain", id, summary.id)}))
             set_status(shelf, summary, Status(session_id=id, deletes_session=id != "unasked"))
         set_status(shelf, shelf.add("fork"), Status(carried=Carried("", fork_of="forked")))
-        asyncio.run(
-            purge(
-                store, tmp_path, lambda one: session_deletion.delete_sessions(store, None, conversations, one)
-            )
+        stored = StoredSessions(store, SimpleNamespace(home=tmp_path), conversations)
+        asyncio.run(purge(store, tmp_path, stored.delete_own_copies))
+        shown = render(
+            "regions/stored.html", reports=[], progress=None, failed_deletions=stored.failed_deletions
         )
+        assert (shown.count("was not deleted."), "was not deleted. No." in shown) == (2, True)
         assert set(names) - set(agent.times) == {"wanted"}
         assert [id for id in names if not shelf.db.session("plain", id)] == ["continued", "refused"]
