@@ -135,7 +135,7 @@ CODEX = Leg(
     reset_in=codex_usage.reset_in,
     reports_cost=False,
     lacks=(
-        Lack("Cost", "It reports tokens, and no price."),
+        Lack("Cost figure", "It reports tokens, and no price."),
         Lack("View into subagents", "Their calls are not reported, though Tripod's approvals cover them."),
         Lack("Row for a failed patch", "It reports none, and reports a file that it replaces as new."),
         Lack("Interactive commands", "Under Ask first and Guarded, it cannot type into a running command."),

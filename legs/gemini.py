@@ -82,9 +82,9 @@ GEMINI = Leg(
     scripted=_scripted,
     extension=Extension(
         supplies=(
-            Lack("Tripod's approvals", "Without Tripod's extension, only its own questions stop a tool."),
-            Lack("Live output and exit codes", "Without Tripod's extension, a failed command looks fine."),
-            Lack("Plans and subagents' calls", "Without Tripod's extension, it does not report them."),
+            Lack("Approvals by Tripod", "Without Tripod's extension, only its own questions stop a tool."),
+            Lack("Live output or exit codes", "Without Tripod's extension, a failed command looks fine."),
+            Lack("Plans or subagents' calls", "Without Tripod's extension, it does not report them."),
             Lack("Memory of a stopped turn", "Without Tripod's extension, Stop can make it forget the turn."),
             Lack("Server status", "Without Tripod's extension, it does not say whether one attached."),
         ),
@@ -119,9 +119,11 @@ GEMINI = Leg(
     history=gemini_history.HISTORY,
     lacks=(
         Lack("Steering", "A message sent during a turn would cancel it, so it waits in Tripod."),
-        Lack("Your tool hooks", "Over ACP it runs no BeforeTool or AfterTool hook for the main agent."),
+        Lack(
+            "Tool hooks of your own", "Over ACP it runs no BeforeTool or AfterTool hook for the main agent."
+        ),
         Lack("Subagents in Default mode", "Over ACP it refuses to start one there. YOLO mode allows it."),
-        Lack("Questions and custom commands", "It offers neither over ACP."),
+        Lack("Questions or custom commands", "It offers neither over ACP."),
         Lack("Cost figure", "Gemini CLI reports context use only."),
     ),
 )

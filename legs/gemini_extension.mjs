@@ -19,6 +19,8 @@ const SHELL = "run_shell_command";
 const MODE_PROSE = /^\[MODE_UPDATE\] \w+$/;
 const SHOWN_KINDS = ["read", "edit", "execute", "search", "delete", "move", "think", "fetch"];
 const UNTRUSTED = "Gemini CLI starts no MCP server in a folder that is not trusted.";
+const OWN_SANDBOX =
+  "Gemini CLI cannot speak ACP from its own sandbox. Choose “Sandboxed”, or set GEMINI_SANDBOX=false for Tripod.";
 const CANNOT_ASK = "A subagent cannot ask for permission here. Leave this call to the main agent.";
 
 // Gemini CLI later points `process.stdout.write` at its own log.
@@ -57,21 +59,71 @@ export async function extend(core, settings, record) {
     sessionId = change.sessionId;
     send("current_mode_update", { currentModeId: change.mode });
   });
+  followTools(core, settings);
+  refuseOwnSandbox(core);
   wrap(
-    core.BaseDeclarativeTool.prototype,
-    "build",
-    (build) =>
-      /** @this {any} @param {any} input */
-      function (input) {
-        const invocation = build.call(this, input);
-        const parent = runningCall.getStore() ?? "";
-        const id = callIds.get(input) ?? (parent && `${parent}-${randomUUID()}`);
-        // With neither, Gemini CLI is reading a file that the user named.
-        if (id || !this.isReadOnly) followCall(this, invocation, id || randomUUID(), parent, settings);
-        return invocation;
+    core.Config.prototype,
+    "initialize",
+    (original) =>
+      /** @this {any} @param {unknown[]} given */
+      async function (...given) {
+        // Only now is it certain that the session runs in this process, and on these classes.
+        if (settings.door) await askGate(settings.door, { hello: true });
+        return original.apply(this, given);
       },
   );
-  if (settings.door) await askGate(settings.door, { hello: true });
+}
+
+/** @param {any} core @param {Settings} settings */
+function followTools(core, settings) {
+  const followed = new WeakSet();
+  /** @param {Function} build */
+  const following = (build) =>
+    /** @this {any} @param {any} input */
+    function (input) {
+      const invocation = build.call(this, input);
+      const parent = runningCall.getStore() ?? "";
+      const id = callIds.get(input) ?? (parent && `${parent}-${randomUUID()}`);
+      // With neither, Gemini CLI is reading a file that the user named.
+      if ((id || !this.isReadOnly) && !followed.has(invocation)) {
+        followed.add(invocation);
+        followCall(this, invocation, id || randomUUID(), parent, settings);
+      }
+      return invocation;
+    };
+  const base = core.BaseDeclarativeTool.prototype;
+  wrap(base, "build", following);
+  wrap(
+    core.ToolRegistry.prototype,
+    "registerTool",
+    (register) =>
+      /** @this {any} @param {any} tool */
+      function (tool) {
+        // Some, such as its browser's, do not come from that class.
+        if (tool.build !== base.build) wrap(tool, "build", following);
+        return register.call(this, tool);
+      },
+  );
+}
+
+/**
+ * Before it enters that sandbox it reads its input to the end, which never comes.
+ * @param {any} core
+ */
+function refuseOwnSandbox(core) {
+  wrap(
+    core.Config.prototype,
+    "getRemoteAdminSettings",
+    (original) =>
+      /** @this {any} */
+      function () {
+        if (this.getSandbox()?.command) {
+          core.writeToStderr(`${OWN_SANDBOX}\n`);
+          process.exit(1);
+        }
+        return original.call(this);
+      },
+  );
 }
 
 /** @param {any} core */

@@ -50,3 +50,9 @@ def project_folder(folder: Folder) -> Path:
     slug = re.sub("[^a-z0-9]+", "-", folder.project.name.lower()).strip("-") or "project"
     # Its own way of numbering would give two worktrees that start together one folder.
     return own / "tmp" / f"{slug}-{zlib.crc32(bytes(folder.project)):08x}"
+
+
+def project_folders(folder: Folder) -> list[Path]:
+    own = own_folder(folder.environment)
+    found = (path for name in ("tmp", "history") for path in folder.entries(own / name))
+    return [path for path in found if (folder.text(path / OWNER_FILE) or "").strip() == str(folder.project)]

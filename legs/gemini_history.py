@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from uuid import uuid4
 
 from tripod.legs import history
-from tripod.legs.gemini_files import OWNER_FILE, own_folder
+from tripod.legs.gemini_files import OWNER_FILE, own_folder, project_folders
 from tripod.legs.history import (
     Forking,
     History,
@@ -208,5 +208,6 @@ HISTORY = History(
     listing=Listing(
         files=_all_sessions, project_file=lambda path: path.parents[1] / OWNER_FILE, describe=_describe
     ),
+    project_folders=project_folders,
     forking=Forking(replay=_replay, place_before=_place_before, copy=_copy),
 )

@@ -33,17 +33,22 @@ def survey(folder: Folder) -> Survey:
     return Survey(
         (*_items(folder), *([_variables_item(folder, file)] if file else [])),
         _is_trusted_in_terminal(folder, settings),
-        {"loginMethod": _missing_method(settings, {**(supplied or own), **folder.environment})},
-        variables=supplied if file else own,
+        {"loginMethod": _missing_method(settings, {**own, **supplied, **folder.environment})},
+        variables=own | supplied,
         kept_variables=blanks | own,
         caveat=_CAVEAT,
     )
 
 
 def with_trust(plan: LaunchPlan, setting: Launch) -> LaunchPlan:
-    """Without trust it would also leave out the user's own ~/.gemini/.env, which may hold the key."""
+    """It would leave out the user's own ~/.gemini/.env, and its key, without trust or for a nearer file."""
     decision = {"GEMINI_CLI_TRUST_WORKSPACE": "true" if setting.trusted else "false"}
-    kept = {} if setting.trusted else setting.survey.kept_variables
+    found = setting.survey
+    kept = {
+        name: value
+        for name, value in found.kept_variables.items()
+        if not setting.trusted or (value and found.variables.get(name) == value)
+    }
     return replace(plan, environment={**plan.environment, **decision}, defaults={**plan.defaults, **kept})
 
 
@@ -68,7 +73,8 @@ def _variable_file(folder: Folder, *names: str) -> Path | None:
 def _variables_item(folder: Folder, file: Path) -> Item:
     """Only the names are shown, since the values are often secrets."""
     base = file.parents[1] if file.parent.name == ".gemini" else file.parent
-    return replace(file_item("variables", base, file), definition=" ".join(variables_in(folder, file)))
+    item = file_item("environment variables", base, file)
+    return replace(item, name="", definition=" ".join(variables_in(folder, file)))
 
 
 def _items(folder: Folder) -> Iterator[Item]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from tripod.legs.trust import Folder
 from tripod.legs.wire import Json, objects_at, text_at
 
 # ACP's own update for a compaction.
@@ -105,6 +106,8 @@ class History:
     # The ids of the messages that are summaries, for an agent that streams one as an ordinary answer.
     summary_ids: Callable[[list[Json]], set[str]] | None = None
     listing: Listing | None = None
+    # The folders that it keeps for this project alone. Doctor removes those of its own trial.
+    project_folders: Callable[[Folder], list[Path]] = lambda folder: []
     forking: Forking | None = None
     # Takes the agent's environment, and gives what changes whenever its list of sessions does.
     all_sessions: Callable[[Mapping[str, str]], SessionFiles | SessionQuery] | None = None

@@ -24,7 +24,7 @@ _TABLE = (
     ("vibe", "Mistral Vibe", "vibe-acp", "https://github.com/mistralai/mistral-vibe"),
 )
 _NO_LEG = Lack(
-    "A tested version",
+    "Tested version",
     "Tripod found a program of its name, and assumes only the protocol. "
     "It cannot keep the agent from running what a folder supplies.",
 )

@@ -12,7 +12,7 @@ from tripod.app.agent.launch import Launcher, LaunchError
 from tripod.app.agent.login import needs_login
 from tripod.app.agent_folders import outside_environment
 from tripod.app.history.session_reader import SessionReader, SessionReadError
-from tripod.app.trust.empty_folder import in_empty_folder
+from tripod.app.trust.empty_folder import in_empty_folder, remove_traces
 from tripod.legs.leg import Leg, Programs
 from tripod.legs.wire import Json, text_at
 
@@ -37,6 +37,8 @@ async def try_starting(leg: Leg, programs: Programs, environment: Mapping[str, s
             return await _start(Launcher(Path(folder, "running"), environment), leg, programs, project)
         except (SessionReadError, LaunchError) as error:
             return Trial(problem=str(error) or "It gave no reason.")
+        finally:
+            await asyncio.to_thread(remove_traces, leg, project, outside_environment(environment))
 
 
 async def _start(launcher: Launcher, leg: Leg, programs: Programs, project: Path) -> Trial:

@@ -1,5 +1,7 @@
 """Starts an agent in a folder that Tripod has just made."""
 
+import shutil
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -14,3 +16,10 @@ def in_empty_folder(launch: Launch, leg: Leg, project: Path) -> Launch:
         survey = leg.survey(FolderReader(project, launch.inherited))
         return replace(launch, survey=survey, trusted=not survey.items)
     return launch
+
+
+def remove_traces(leg: Leg, project: Path, environment: Mapping[str, str]) -> None:
+    """What the agent has kept about that folder in its own home. Blocks."""
+    reader = FolderReader(project.resolve(), environment)
+    for folder in leg.history.project_folders(reader) if leg.history else ():
+        shutil.rmtree(folder, ignore_errors=True)

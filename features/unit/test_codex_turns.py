@@ -7,6 +7,7 @@ from uuid import uuid4
 import pytest
 
 from features.support import mcp_server, terminal
+from features.support.pictures import png
 from features.support.remote import Remote
 from features.support.repositories import write
 from features.support.sandboxes import fetch, prepare, tool, web_server
@@ -16,6 +17,7 @@ from tripod.app.demo import project as demo_project
 from tripod.app.demo.directives import follow_directives
 from tripod.app.demo.steps import Call, Say
 from tripod.app.demo.tour import Tour
+from tripod.legs import codex_gate
 
 
 def last_request(world):
@@ -176,6 +178,32 @@ def test_servers_attach_subagents_pass_the_gate_and_no_hook_means_no_turn(world)
     unhooked.until("failed")
     assert "did not load Tripod's hook" in unhooked.entries("notice")[-1]["output"]
     assert [path.name for path in world.project.iterdir() if path.is_file()] == ["kept.txt"]
+
+
+@pytest.mark.slow
+def test_a_hook_waits_for_trust_and_it_sees_images_and_delegates(world):
+    project, mark = prepare(world, "Codex", by_default=False), world.root / "hooked"
+    group = {"hooks": [{"type": "command", "command": f"touch {mark}", "timeout": 60, "async": False}]}
+    write(project.folder, {".codex/hooks.json": json.dumps({"hooks": {"UserPromptSubmit": [group]}})})
+    # As if it had been approved with /hooks, so that only Tripod holds it back.
+    (state,) = codex_gate._trusted("user_prompt_submit", group).values()
+    key = f"{project.folder}/.codex/hooks.json:user_prompt_submit:0:0"
+    change_settings(
+        world, lambda text: f'hooks.state."{key}".trusted_hash = "{state["trusted_hash"]}"\n{text}'
+    )
+    change_settings(world, lambda text: f"mcp_optional_startup_grace_ms = 120000\n{text}")
+    world.start()
+    chat = Remote(world, "codex")
+    chat.request("POST", f"{chat.address}/attachments", params={"name": "a.png"}, content=png())
+    chat.act("messages", id=uuid4().hex, text="Look", attachments="a.png")
+    chat.until("idle")
+    assert '{"type": "image"}' in json.dumps(last_request(world).body)
+    assert not mark.exists()
+
+    project.trust()
+    chat.turn(tool(world, "delegate", agent="codex", task="Go"))
+    assert chat.entries("tool")[-1]["output"].startswith("ok")
+    assert mark.exists()
 
 
 @pytest.mark.slow

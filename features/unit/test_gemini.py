@@ -11,8 +11,11 @@ from features.support.folders import write_files
 from tripod.app import PACKAGE_ROOT
 from tripod.app.conversation.model.replay import split_turns
 from tripod.app.trust.empty_folder import in_empty_folder
+from tripod.app.trust.inspection import Inspection
 from tripod.app.trust.reading import FolderReader
-from tripod.legs import Launch, Programs
+from tripod.app.trust.store import TrustStore
+from tripod.app.web.render.templates import TEMPLATES
+from tripod.legs import BUILT_IN, Launch, Programs
 from tripod.legs.gemini import GEMINI
 from tripod.legs.gemini_files import project_folder
 from tripod.legs.tools import Change, Step
@@ -152,11 +155,25 @@ def test_what_waits_for_trust_and_what_stays_without_it(folder):
         },
     )
     items = GEMINI.survey(folder).items
-    assert [item.name for item in items] == ["BeforeAgent", "tools", "helper.md", ".env"]
+    assert [item.name or item.file for item in items] == ["BeforeAgent", "tools", "helper.md", ".env"]
     assert items[-1].definition == "GEMINI_API_KEY GOOGLE_CLOUD_PROJECT"
     plan = plan_for(folder, False)
     assert plan.environment["GEMINI_CLI_TRUST_WORKSPACE"] == "false"
     assert plan.defaults == {"GEMINI_API_KEY": "mine", "GOOGLE_CLOUD_PROJECT": ""}
+
+
+def test_a_projects_variables_do_not_hide_that_the_user_has_a_key(folder):
+    write_files(
+        folder.home, {".gemini/.env": "GEMINI_API_KEY=mine\nA=0", "shop/.env": "A=1\nGOOGLE_API_KEY="}
+    )
+    assert plan_for(folder, False).environment["GEMINI_CLI_AUTH_OVERRIDE"] == "gemini-api-key"
+    assert plan_for(folder, True).defaults == {"GEMINI_API_KEY": "mine"}
+
+
+def test_what_only_it_or_codex_would_load_asks_nothing_of_another_agents_user(folder, tmp_path):
+    write_files(folder.project, {".env": "DEBUG=1", ".codex/config.toml": 'notify = ["x"]'})
+    found = Inspection(TrustStore(tmp_path), folder.project, folder.environment)
+    assert [leg.id for leg in BUILT_IN if found.verdict(leg).items] == ["codex", "gemini"]
 
 
 @pytest.mark.parametrize(
@@ -194,3 +211,8 @@ def test_a_folder_that_tripod_made_is_not_trusted_for_what_lies_above_it(folder)
 def test_a_browser_can_draw_its_mark():
     mark = ElementTree.parse(PACKAGE_ROOT / "static/marks" / f"{GEMINI.mark}.svg")
     assert mark.getroot().tag == "{http://www.w3.org/2000/svg}svg"
+
+
+def test_what_it_lacks_is_said_in_sentences_that_keep_their_names():
+    said = TEMPLATES.get_template("macros.html").module.lacks(GEMINI.without_extension())
+    assert ("No approvals by Tripod." in said, "No subagents in Default mode." in said) == (True, True)

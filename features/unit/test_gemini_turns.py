@@ -179,16 +179,60 @@ def test_in_the_sandbox_only_the_users_own_rules_ask(world):
     assert model_has(world) == ["apple", "berry"]
 
 
-@pytest.mark.parametrize(("door", "output"), [(Door(1, "secret"), ""), (None, "ran\n")])
-def test_a_build_that_cannot_be_gated_does_not_start_under_tripods_approvals(world, door, output):
-    (program := world.root / "gemini.mjs").write_text('console.log("ran");')
+def run_build(world, source, **setting):
+    """Runs a program in Gemini CLI's place, beside whatever else is in the world's root."""
+    (program := world.root / "gemini.mjs").write_text(source)
     node = pins.node_folder(terminal.REAL_INSTALLS) / "bin/node"
-    launch = Launch(Programs(program, node), world.root / "a b", "", extended=True, door=door)
+    launch = Launch(Programs(program, node), world.root / "a b", "", extended=True, **setting)
     write_plan((plan := GEMINI.launch(launch)).files)
-    done = subprocess.run(plan.command, env=plan.environment, capture_output=True, text=True)
-    assert (done.stdout, "cannot enforce" in done.stderr) == (output, bool(door))
-    report = GEMINI.read_report(GEMINI.report_source(launch).path.read_text())
+    environment = {"HOME": str(world.user_home), **plan.environment}
+    done = subprocess.run(plan.command, env=environment, cwd=world.project, capture_output=True, text=True)
+    return done, GEMINI.read_report(GEMINI.report_source(launch).path.read_text())
+
+
+@pytest.mark.parametrize(
+    ("door", "trusted", "refusal"),
+    [(Door(1, "secret"), True, "cannot enforce"), (None, False, "trust the folder"), (None, True, "")],
+)
+def test_an_unknown_build_starts_only_where_tripod_holds_nothing_back(world, door, trusted, refusal):
+    done, report = run_build(world, 'console.log("ran");', door=door, trusted=trusted)
+    assert (done.stdout, refusal in done.stderr) == ("" if refusal else "ran\n", True)
     assert "not a build of Gemini CLI" in report.extension_problem
+
+
+def test_a_build_that_ignores_the_variable_for_trust_does_not_start(world):
+    (world.root / "core.mjs").write_text("export const checkPathTrust = () => ({ isTrusted: true });")
+    done, _ = run_build(world, 'const { FatalError } = await import("./core.mjs"); console.log("ran");')
+    assert (done.stdout, "trust the folder" in done.stderr) == ("", True)
+
+
+@slow
+def test_a_tool_of_any_class_passes_the_gate(world):
+    real = (pins.agent_folder(terminal.REAL_INSTALLS, GEMINI) / "bin/gemini").resolve()
+    core = real.parent / re.search(r'FatalError.* = await import\("(.*)"', real.read_text())[1]
+    (world.root / "core.mjs").write_text(f'export * from "{core.as_uri()}";')
+    source = """
+        const { ToolRegistry, FatalError } = await import("./core.mjs");
+        const call = { params: {}, toolLocations: () => [], getDisplayTitle: () => "", execute: () => "ran" };
+        const tool = { name: "click", build: () => call };
+        new ToolRegistry().registerTool(tool);
+        try { console.log(await tool.build({}).execute({})); } catch (error) { console.log(error.message); }
+    """
+    done, _ = run_build(world, source, door=Door(0, "secret"), trusted=True)
+    assert done.stdout.endswith("so the call was not made.\n"), done.stderr
+
+
+@slow
+def test_its_own_sandbox_is_an_error_and_not_a_hang(world):
+    world.add_real("Gemini CLI")
+    write_files(world.root, {"bin/docker": "#!/bin/sh\nexit 1\n"})
+    (world.root / "bin/docker").chmod(0o755)
+    world.environment["PATH"] = f"{world.root}/bin:{world.environment['PATH']}"
+    change_settings(world, tools={"sandbox": "docker"})
+    world.start()
+    chat = Remote(world, "gemini")
+    chat.until("failed")
+    assert "from its own sandbox" in chat.entries("notice")[-1]["output"]
 
 
 @slow
@@ -200,9 +244,10 @@ def test_the_probe_bears_out_the_leg(world):
 
 
 @slow
-def test_doctor_finds_a_key_that_only_its_own_folder_has(world):
+def test_doctor_finds_a_key_that_only_its_own_folder_has_and_leaves_no_folder(world):
     world.add_real("Gemini CLI")
     del world.environment["GEMINI_API_KEY"], world.environment["GOOGLE_GEMINI_BASE_URL"]
     assert "not logged in" in world.run("doctor").stdout.lower()
     write_files(world.user_home, {".gemini/.env": "GEMINI_API_KEY=dummy"})
     assert "not logged in" not in world.run("doctor").stdout.lower()
+    assert not list(world.user_home.glob(".gemini/*/*/.project_root"))
