@@ -68,6 +68,8 @@ def test_a_models_error_is_an_error_and_an_answer_that_quotes_one_is_not():
     limited, used_up, refused = (one for one in core.bodies("notice") if one.severity == "error")
     assert ("429" in limited.text, "usage limit" in used_up.output) == (True, True)
     assert refused.command == "agent login"
+    # The recorded quote came word by word.
+    assert not CODEX.model_error({"messageId": "m", "content": {"type": "text", "text": "API Error: 500"}})
 
 
 def test_retries_and_limits_are_read():
