@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from operator import attrgetter
 from pathlib import Path
 
 import tomlkit
@@ -17,18 +18,25 @@ def set_in_file(path: Path, key: str, value: object) -> str:
     """Gives the new text. `key` is a name, or TABLE.NAME. Blocks."""
     table, _, name = key.rpartition(".")
     try:
-        Settings.model_validate({table: {name: value}} if table else {name: value})
+        wanted = Settings.model_validate({table: {name: value}} if table else {name: value})
     except ValidationError as error:
         raise SettingsError(mistake_in(error.errors()[0])) from None
     parse_settings(path, old := read_text(path))
     text = _with_setting(old.replace("\r\n", "\n"), table, name, value)
     text = text.replace("\n", "\r\n") if "\r\n" in old else text
-    parse_settings(path, text)
+    # In a list whose commas begin its lines, tomlkit can put a new entry inside a comment.
+    if _entries(parse_settings(path, text), key) != _entries(wanted, key):
+        raise SettingsError(f"The way in which {key} is laid out does not allow this. Edit it in {path}.")
     try:
         _replace(path.resolve(), text)
     except OSError as error:
         raise SettingsError(f"Cannot write {path}: {error.strerror}.") from None
     return text
+
+
+def _entries(settings: Settings, key: str) -> set[object]:
+    value = attrgetter(key)(settings)
+    return set(value) if isinstance(value, list) else {value}
 
 
 def _with_setting(text: str, table: str, name: str, value: object) -> str:
