@@ -223,6 +223,8 @@ class Conversation(ConversationView):
 
     async def send_again(self, entry_id: int) -> None:
         async with self._sending:
+            for provider in self._hooks.context_providers:
+                await provider.before_message()
             await self._writer.now()
             row = await self._store.read(lambda db: db.entry(self.id, entry_id))
             if not row:

@@ -22,12 +22,22 @@ class SettingsWatcher(ContextProvider, LaunchHook, Observer):
         self._launched = None
 
     async def before_message(self) -> None:
-        if self._launched in (None, wanted := self._wanted()):
-            return
-        if (obstacle := self._conversation.restart_agent()) and wanted != self._put_off:
+        if self._is_outdated() and (obstacle := self._conversation.restart_agent()):
+            self._tell_once(obstacle)
+
+    def turn_began(self, number: int) -> None:
+        # A held message or a round follows at once, before it is known what a restart would end.
+        if self._is_outdated():
+            self._tell_once("This turn has the old settings. A message sent between turns restarts it.")
+
+    def _is_outdated(self) -> bool:
+        return self._launched not in (None, self._wanted())
+
+    def _tell_once(self, why: str) -> None:
+        if (wanted := self._wanted()) != self._put_off:
             self._put_off = wanted
             text = f"The change in config.toml reaches {self._conversation.leg.name} when it next starts."
-            self._conversation.notify(Notice(text, hint=obstacle))
+            self._conversation.notify(Notice(text, hint=why))
 
     def _wanted(self) -> object:
         settings, conversation = self._services.settings, self._conversation

@@ -62,6 +62,13 @@ def test_any_way_to_write_a_table_can_be_added_to(tmp_path, text):
     assert (read_settings(file).sandbox.hosts, read_settings(file).sandbox.env) == (["a.example"], before)
 
 
+def test_an_entry_that_would_be_lost_in_a_comment_is_not_reported_as_saved(tmp_path):
+    (file := tmp_path / "config.toml").write_text(text := '[sandbox]\nhide = [ "/a" # x\n , "/b" # y\n]')
+    with pytest.raises(SettingsError, match="laid out"):
+        set_in_file(file, "sandbox.hide", ["/b", "/c"])
+    assert file.read_text() == text
+
+
 @pytest.mark.parametrize(
     ("old", "new", "line"),
     [
@@ -128,6 +135,34 @@ def test_a_saved_file_reaches_an_open_conversation_after_its_running_turn(world,
     world.configure("sleep_after = 500")
     chat.turn("@@say The same process")
     assert len(world.frames("initialize")) == 1
+
+
+def test_a_held_message_says_that_it_has_old_settings_and_one_sent_again_has_new_ones(world, file):
+    def hold(gate):
+        chat.send(text := f"@@hold {gate} @@say Done")
+        eventually_equal(lambda: world.prompts()[-1:], [text])
+
+    def told():
+        return [text for text in chat.notices() if "config.toml" in text]
+
+    Remote(world, address="/").post("/settings", key="tools", value="true")
+    chat = Remote(world, "plain")
+    hold("stopped")
+    chat.send("@@say Again")
+    chat.act("stop")
+    chat.until("idle")
+    chat.post("/settings", key="tools", value="false")
+    chat.act(f"entries/{chat.entries('user')[1]['id']}/send")
+    eventually_equal(lambda: [one["text"] for one in chat.entries("agent")], ["Again"])
+    chat.until("idle")
+    assert told() == []
+
+    hold("changed")
+    chat.act("messages", id="held", text="@@say Held", hold="1")
+    chat.post("/settings", key="tools", value="true")
+    world.release("changed")
+    eventually_equal(told, ["The change in config.toml reaches Plain when it next starts."])
+    chat.until("idle")
 
 
 @pytest.mark.parametrize(
