@@ -25,6 +25,7 @@ _LOOK_SECONDS = 0.2
 
 class OlderServer:
     others = ("Whatever its agents have left running, which this older Tripod cannot list",)
+    scheduled = ()
 
     def __init__(self, home: Home, port: int) -> None:
         self._home, self._port = home, port

@@ -33,6 +33,10 @@ class _Server(Protocol):
     @property
     def others(self) -> Sequence[str]: ...
 
+    # These outlast a restart.
+    @property
+    def scheduled(self) -> Sequence[str]: ...
+
     def stop(self) -> None: ...
 
     def restart(self, now: bool) -> Iterator[Json]: ...
@@ -43,6 +47,7 @@ class _CurrentServer:
         self._client = client
         work = client.post("/api/work")
         self.pid, self.turns, self.others = work["pid"], work["turns"], work["others"]
+        self.scheduled = work.get("scheduled", ())
 
     def stop(self) -> None:
         with suppress(ServerGone):
@@ -56,7 +61,7 @@ def stop(home: Home) -> int:
     if not (server := _find(home)):
         tell("Tripod is not running.")
         return 0
-    _confirm("Stop", [*server.turns, *server.others])
+    _confirm("Stop", [*server.turns, *server.others, *server.scheduled])
     with suppress(psutil.NoSuchProcess):
         process = psutil.Process(server.pid)
         server.stop()

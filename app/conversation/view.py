@@ -78,6 +78,12 @@ class ConversationView:
         """Whether a turn is running, or is about to."""
         return self.state in MID_TURN or (self.has_work and self.state is not State.FAILED)
 
+    @property
+    def limit_awaited_until(self) -> float:
+        """When the usage limit resets that the agent waits for within its turn; 0 if there is none."""
+        retries = self._machine.usage.retries
+        return retries.next_try if retries.waits_for_limit else 0
+
     def tool_call(self, id: str) -> ToolCall | None:
         tools = self._machine.activity.tools
         return tools.known(id) if tools.knows(id) else None

@@ -1,6 +1,7 @@
 """What would end with Tripod, as lines for the user."""
 
 import asyncio
+import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -14,20 +15,31 @@ _LONGEST_PROMPT = 80
 
 def running_turns(context: AppContext) -> list[str]:
     return [
-        f"{one.leg.name}'s turn in {_title(one)}" + ", which needs your answer" * (one.state is State.WAITING)
+        f"{one.leg.name}'s turn in {_title(one)}{_why_waiting(one)}"
         for one in context.conversations.opened()
         if one.is_busy
     ]
 
 
+def _why_waiting(conversation: Conversation) -> str:
+    if until := conversation.limit_awaited_until:
+        reset = time.strftime("%H:%M on %b %d", time.localtime(until))
+        return f", which waits for a usage limit until {reset}. If it is ended, Tripod schedules the rest."
+    return ", which needs your answer" * (conversation.state is State.WAITING)
+
+
 async def other_work(context: AppContext) -> list[str]:
     terminals = await asyncio.gather(*map(_in_terminal, context.terminals.under(Path("/"))))
     lines = [line for one in context.conversations.opened() for line in _in_conversation(one)]
-    scheduled = (
+    return [*filter(None, terminals), *lines, *context.setup.running_installs()]
+
+
+async def scheduled_work(context: AppContext) -> list[str]:
+    """A restart ends none of these."""
+    return [
         f"A wake-up in “{one.title}” after a usage limit, which is sent only while Tripod runs"
         for one in await context.store.read(lambda db: db.scheduled())
-    )
-    return [*filter(None, terminals), *lines, *scheduled, *context.setup.running_installs()]
+    ]
 
 
 def _in_conversation(conversation: Conversation) -> Iterator[str]:

@@ -16,7 +16,7 @@ from tripod.app.web.context import AppContext
 from tripod.app.web.events import event_response
 from tripod.app.web.inputs import form_of, text_in
 from tripod.app.web.lifetime import Lifetime, lifetime_of, serving_context
-from tripod.app.web.running_work import other_work, running_turns
+from tripod.app.web.running_work import other_work, running_turns, scheduled_work
 from tripod.legs.wire import Json
 
 _RESTART = "/api/restart"
@@ -29,7 +29,12 @@ _scheduled: set[asyncio.Task[None]] = set()
 async def work(request: Request) -> Response:
     context = serving_context(request)
     return JSONResponse(
-        {"pid": os.getpid(), "turns": running_turns(context), "others": await other_work(context)}
+        {
+            "pid": os.getpid(),
+            "turns": running_turns(context),
+            "others": await other_work(context),
+            "scheduled": await scheduled_work(context),
+        }
     )
 
 

@@ -74,6 +74,7 @@ def test_opencodes_wait_for_a_limit_shows_and_outlasts_a_crash(world):
     chat.send("@@limit 7200")
     eventually_equal(lambda: [row["text"] for row in chat.entries("interlude")], ["Retrying. Attempt 1."])
     assert "Carry on now with another agent" in chat.request("GET", chat.address).text
+    assert "which waits for a usage limit until" in chat.post("/api/work").json()["turns"][0]
     world.server.stop(signal.SIGKILL)
     world.start()
     assert "opencode carries on at" in chat.request("GET", chat.address).text

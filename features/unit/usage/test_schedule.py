@@ -37,7 +37,8 @@ def test_a_schedule_ends_with_a_handover_a_deletion_or_a_day_of_lateness(world):
     assert in_store(world, "SELECT sum(amount) FROM spending") == [(spent,)]
     handed.act("handover", agent="claude", brief="Go on")
     assert in_store(world, "SELECT id FROM conversations WHERE carry_on_at") == [(kept.address[3:],)]
-    assert "after a usage limit" in kept.post("/api/work").text
+    work = kept.post("/api/work").json()
+    assert (work["others"], ["after a usage limit" in line for line in work["scheduled"]]) == ([], [True])
     assert len(late.entries("user")) == 1
     kept.request("GET", "/usage/totals", 400, params={"today": "0001-01-01", "starts": "1,2"})
     kept.request("POST", f"{kept.address}/carry-on", 400, data={"choice": "soon"})
