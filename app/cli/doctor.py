@@ -52,8 +52,11 @@ def _checks(home: Home) -> Iterator[Check]:
             "Plugin", "warning", problem_text, shlex.join((sys.executable, "-m", "pip", "uninstall", package))
         )
     legs = settings.legs(plugins.legs)
-    yield from AgentDoctor(legs, home.installs, os.environ, own_command(), edit_settings).checks()
-    yield from known_checks(legs, home.installs, os.environ)
+    untested = list(known_checks(legs, home.installs, os.environ))
+    yield from AgentDoctor(
+        legs, home.installs, os.environ, own_command(), edit_settings, bool(untested)
+    ).checks()
+    yield from untested
     installation = Installation(home.data, home.installs, file, settings.sandbox, legs)
     is_default = settings.approvals is Approvals.SANDBOXED
     yield asyncio.run(sandbox_check(installation, os.environ, own_command(), is_default=is_default))

@@ -23,6 +23,8 @@ class AgentDoctor:
     # What the user types to run Tripod, and to edit its settings.
     tripod: str
     edit_settings: str
+    # True if an untested agent was found, which these checks do not start.
+    has_untested: bool = False
 
     def checks(self) -> Iterator[Check]:
         surveyor = Surveyor(self.legs, self.cache, self.environment)
@@ -37,10 +39,14 @@ class AgentDoctor:
             if finding.programs or finding.need
         ]
         obstacles = [next((one for one in of_one if isinstance(one, Obstacle)), None) for of_one in present]
-        if not present:
-            yield Check("Agents", "error", "None can start.", self._find(SMALLEST))
-        elif all(obstacles) and obstacles[0]:
-            yield Check("Agents", "error", "None can take a turn.", obstacles[0].fix)
+        if not all(obstacles):
+            return
+        fix = obstacles[0].fix if obstacles and obstacles[0] else self._find(SMALLEST)
+        if self.has_untested:
+            found = "Only an untested one may work. Check it on the Agents page, or use a tested one:"
+            yield Check("Agents", "warning", found, fix)
+        else:
+            yield Check("Agents", "error", "None can take a turn." if present else "None can start.", fix)
 
     async def _examined(self, findings: Sequence[Discovery], nodes: Nodes) -> list[list[Check]]:
         return await asyncio.gather(*(self._agent(finding, nodes) for finding in findings))
@@ -80,7 +86,8 @@ class AgentDoctor:
         repair = self._find(leg) if leg.package else self.edit_settings
         if not finding.found:
             return [Check(f"{leg.name}: program", "warning", finding.problem, repair)]
-        found = Check(f"{leg.name}: program", "ok", str(finding.found))
+        instead = f"\nIt is used in place of {finding.older_copy}, which is older." * bool(finding.older_copy)
+        found = Check(f"{leg.name}: program", "ok", f"{finding.found}{instead}")
         programs = finding.programs or Programs(finding.found)
         doctor = ProgramDoctor(leg, programs, self.environment, self.tripod, repair)
         if finding.programs:

@@ -35,6 +35,7 @@ class Candidate:
     # The latest progress line, or why something is unusable.
     detail: str = ""
     can_retry: bool = False
+    older_copy: Path | None = None
 
 
 class Roster:
@@ -164,7 +165,13 @@ class Roster:
             self._on_change()
 
     def _candidate(self, finding: Discovery) -> Candidate:
-        candidate = partial(Candidate, finding.leg, found=finding.found, adapter_ready=finding.adapter_ready)
+        candidate = partial(
+            Candidate,
+            finding.leg,
+            found=finding.found,
+            adapter_ready=finding.adapter_ready,
+            older_copy=finding.older_copy,
+        )
         if finding.programs:
             return candidate(Availability.READY, finding.programs)
         if finding.found is None:

@@ -1,7 +1,7 @@
 """One look at the machine: what each leg has, and what it still needs. It blocks, and changes nothing."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from pathlib import Path
 
@@ -38,6 +38,8 @@ class Discovery:
     installer: Node | None = None
     # What is wrong that no install would fix.
     problem: str = ""
+    # The user's older copy, if Tripod's own install is used in its place.
+    older_copy: Path | None = None
 
     @property
     def install(self) -> Install | None:
@@ -73,7 +75,12 @@ class Surveyor:
 
     def _examine(self, leg: Leg, searched: Sequence[Path]) -> Discovery:
         places = self._places(leg, searched)
-        found = self._program(leg, places)
+        first = first_executable(places)
+        if first and (own := self._replacement(leg, first, places)):
+            return replace(self._finding(leg, own, places), older_copy=first)
+        return self._finding(leg, first, places)
+
+    def _finding(self, leg: Leg, found: Path | None, places: Sequence[Path]) -> Discovery:
         adapter = self._adapter_command(leg.adapter, found) if leg.adapter else ()
         ready = adapter is not None
         if found is None:
@@ -89,14 +96,13 @@ class Surveyor:
             return Discovery(leg, found, ready, Programs(found, node.program, adapter))
         return Discovery(leg, found, ready, need=Need.NODE)
 
-    def _program(self, leg: Leg, places: Sequence[Path]) -> Path | None:
-        """The first, unless that is older than a tested version that the user has installed."""
-        found = first_executable(places)
-        if not found or leg.package not in TESTED_VERSIONS:
-            return found
+    def _replacement(self, leg: Leg, found: Path, places: Sequence[Path]) -> Path | None:
+        """The tested version, if the user has installed it and `found` is older."""
+        if leg.package not in TESTED_VERSIONS:
+            return None
         own = agent_folder(self._cache, leg) / "bin" / leg.binary
         has_both = own != found and own in places and is_executable(own)
-        return own if has_both and self._versions.is_older_than_tested(leg, found) else found
+        return own if has_both and self._versions.is_older_than_tested(leg, found) else None
 
     def _places(self, leg: Leg, searched: Sequence[Path]) -> list[Path]:
         if "/" in leg.binary:

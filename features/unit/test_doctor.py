@@ -71,6 +71,13 @@ def test_with_no_agent_it_says_what_to_install_and_installs_nothing(world):
     assert world.run("doctor").stdout.endswith("Tripod cannot work.\n")
 
 
+def test_an_untested_agent_alone_is_no_error(world):
+    write(world.fakes, {"bin/goose": "#!/bin/sh\nexit 1\n"})
+    (world.fakes / "bin" / "goose").chmod(0o755)
+    can_work, checks = examine(world)
+    assert (can_work, checks["Agents"]["found"].startswith("Only an untested one")) == (True, True)
+
+
 def test_a_damaged_store_and_a_mistaken_setting_are_errors_and_the_fix_works(world):
     world.add_fake("Plain")
     (world.home / "store.db").write_text("not a database" * 100)

@@ -139,6 +139,7 @@ def test_checks_run_once_and_only_on_a_post_and_an_older_agent_can_be_replaced(w
     )
     remote.post("/agents/check")
     says(world, "opencode", f"{tested}, as tested")
+    says(world, "opencode", "is older. Tripod goes back to it")
 
 
 @pytest.mark.parametrize(
@@ -166,4 +167,5 @@ def test_an_agent_that_is_too_old_is_not_offered_and_a_newer_one_is_never_replac
         write_program(programs["own"])
     (finding,) = Surveyor([PI], machine.cache, machine.environment).survey()[1]
     assert finding.found == programs[used]
+    assert finding.older_copy == (programs["found"] if used == "own" else None)
     assert ("is version 0.80.2, which is too old" in finding.problem) == (used is None)
