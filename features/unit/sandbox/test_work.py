@@ -218,12 +218,13 @@ def test_servers_inside_get_links_and_end_with_stop_and_with_tripod(world):
     world.start()
     project.settings(f'run = "{sys.executable} -m http.server --bind 127.0.0.1 $TRIPOD_PORT"')
     chat = project.start(f"@@run {sys.executable} -m http.server --bind ::1 8123 >/dev/null 2>&1 &")
-    chat.act("branch/command", command="run")
+    chat.act("terminal/run")
 
     def links():
-        found = set(re.findall(r'href="(http://[^"]*:\d+/)"', chat.request("GET", chat.address).text))
+        found = set(re.findall(r'href="(/c/\w+/ports/[^"]*)"', chat.request("GET", chat.address).text))
         assert len(found) == 2
-        return found
+        pages = (chat.request("GET", one).text for one in found)
+        return [re.search(r'id="address" href="([^"]*)"', page)[1] for page in pages]
 
     for link in eventually(links):
         assert urlsplit(link).hostname not in ("127.0.0.1", "localhost")
