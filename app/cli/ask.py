@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from tripod.app.cli.background import reach
-from tripod.app.cli.choosing import agent_ranks, folder, latest, listed, named, stored
+from tripod.app.cli.choosing import folder, latest, listed, named, of_agent, stored
 from tripod.app.cli.client import Client, ServerGone, shell_environment
 from tripod.app.cli.home import Home
 from tripod.app.cli.output import tell
@@ -61,7 +61,7 @@ def _conversation(home: Home, options: AskOptions, project: str) -> str:
     if not options.continues and options.resumes is None:
         return ""
     with stored(home) as db:
-        found = listed(db, options.agent, ranks=agent_ranks(home))
+        found = of_agent(listed(db), options.agent, home)
     summary = latest(found, project) if options.resumes is None else named(found, options.resumes, project)
     if summary.project != project:
         tell(f"tripod: That conversation works in {summary.project}, and not in this folder.")

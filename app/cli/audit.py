@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
-from tripod.app.cli.choosing import agent_ranks
+from tripod.app.cli.agent_names import agent_ranks
 from tripod.app.cli.home import Home
 from tripod.app.cli.output import one_line, spelled_out, tell, write, write_json
 from tripod.app.cli.problem import Problem

@@ -1,21 +1,16 @@
 """Which stored conversations the user means."""
 
-import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from tripod.app.cli.home import Home
 from tripod.app.cli.problem import Problem
-from tripod.app.roster.naming import Ranks, named_by_rank, rank
 from tripod.app.store import queries
 from tripod.app.store.read_only import read_only
 from tripod.app.store.read_transaction import ReadTransaction
 from tripod.app.store.rows import Summary
 from tripod.app.store.schema import StoreError
-from tripod.legs import BUILT_IN
-from tripod.legs.known import KNOWN
-from tripod.legs.wire import object_at
 
 _MOST_NAMED = 10
 
@@ -42,33 +37,19 @@ def folder(path: str = ".") -> str:
         raise Problem(f"Cannot use the folder {path}: {error}") from None
 
 
-def listed(
-    db: ReadTransaction | None, agent: str = "", project: str = "", ranks: Ranks | None = None
-) -> list[Summary]:
+def listed(db: ReadTransaction | None) -> list[Summary]:
     """The latest first."""
-    found = queries.used_conversations(db) if db else []
-    leg = leg_named(found, agent, ranks)
-    return [one for one in found if leg in ("", one.leg) and project in ("", one.project, one.main_project)]
+    return queries.used_conversations(db) if db else []
 
 
-def agent_ranks(home: Home) -> Ranks:
-    """An id that config.toml names is the user's own agent, whatever else has that id."""
-    try:
-        own = tomllib.loads(home.config_file.read_text(encoding="utf-8-sig")).get("agents")
-    except (OSError, ValueError):
-        own = None
-    return {leg.id: rank(leg) for leg in (*BUILT_IN, *KNOWN) if leg.id not in object_at(own)}
+def of_agent(conversations: list[Summary], name: str, home: Home) -> list[Summary]:
+    if not name:
+        return conversations
+    # It loads every leg, which takes longer than the rest of `tripod list`.
+    from tripod.app.cli.agent_names import agent_ranks, leg_named
 
-
-def leg_named(conversations: list[Summary], name: str, ranks: Ranks | None = None) -> str:
-    if not name or any(one.leg == name and not one.imported for one in conversations):
-        return name
-    known = {leg.id: leg.name for leg in BUILT_IN} | {one.leg: one.agent_name for one in conversations}
-    if len(found := named_by_rank(known, ranks or {}, name)) == 1:
-        return found[0]
-    if found:
-        raise Problem(f'"{name}" could be any of these agents: {", ".join(found)}.')
-    raise Problem(f'No conversation is with an agent called "{name}". The agents are: {", ".join(known)}.')
+    leg = leg_named(conversations, name, agent_ranks(home))
+    return [one for one in conversations if one.leg == leg]
 
 
 def latest(conversations: list[Summary], project: str) -> Summary:

@@ -17,7 +17,6 @@ from tripod.app.cli.listening import HostName, ListenOptions
 from tripod.app.cli.output import OutputLost, tell
 from tripod.app.cli.problem import Problem
 from tripod.app.settings.errors import SettingsError
-from tripod.legs import BUILT_IN
 
 if TYPE_CHECKING:
     from tripod.app.cli.bootstrap import ServerConfig
@@ -211,6 +210,8 @@ def _mention_folder(command: str) -> None:
 
 
 def _install(words: list[str]) -> int:
+    from tripod.legs import BUILT_IN
+
     legs = {leg.id: leg for leg in BUILT_IN}
     parser = ArgumentParser(
         "tripod install", description="Install agents' tested versions, or the sandbox, with all they need."

@@ -3,7 +3,7 @@
 import time
 from itertools import groupby
 
-from tripod.app.cli.choosing import agent_ranks, leg_named, listed, named, stored
+from tripod.app.cli.choosing import listed, named, of_agent, stored
 from tripod.app.cli.home import Home
 from tripod.app.cli.output import one_line, tell, write, write_json, write_json_text
 from tripod.app.history.export_summary import summary_json, timestamp
@@ -12,7 +12,8 @@ from tripod.app.store.rows import Summary
 
 def list_conversations(home: Home, agent: str, project: str, limit: int | None, as_json: bool) -> int:
     with stored(home) as db:
-        found = listed(db, agent, project, agent_ranks(home))[:limit]
+        found = of_agent(listed(db), agent, home)
+    found = [one for one in found if project in ("", one.project, one.main_project)][:limit]
     if as_json:
         write_json(list(map(summary_json, found)))
     elif found:
@@ -23,6 +24,7 @@ def list_conversations(home: Home, agent: str, project: str, limit: int | None, 
 
 
 def search(home: Home, text: str, agent: str, project: str, limit: int, as_json: bool) -> int:
+    from tripod.app.cli.agent_names import agent_ranks, leg_named
     from tripod.app.history.gaps import search_warning
     from tripod.app.store.search import search
 
