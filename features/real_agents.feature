@@ -125,7 +125,10 @@ Feature: The real agents
     And the tool shows a diff from "return round(subtotal - discount_percent, 2)" to "return round(subtotal * (1 - discount_percent / 100), 2)"
     When I press "4 A queued message"
     Then an interlude entry says "Queued message (position 1)."
-    And the agent says "That ends the tour"
+    And the agent says "Last, try a task on a branch."
+    When I press "5 A task on a branch"
+    Then the agent says "Both tests pass on this branch"
+    And the tool call "unittest" unfolds to show "OK"
     And the demo left the project and my home alone
 
   Scenario Outline: The agent dies under its adapter

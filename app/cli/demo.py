@@ -29,7 +29,7 @@ def demo(installs: Path, port: int | None, open_browser: bool) -> int:
     with TemporaryDirectory(prefix="tripod-demo-", ignore_cleanup_errors=True) as temporary:
         root = Path(temporary).resolve()
         project = root / "basket"
-        with ScriptedModel(Tour(project)) as model:
+        with ScriptedModel(Tour(project, root / "tripod" / "worktrees")) as model:
             environment = scripted_environment(BUILT_IN, model.address, root / "home", os.environ)
             try:
                 create_project(project, environment)

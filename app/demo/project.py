@@ -35,8 +35,17 @@ class TotalTest(unittest.TestCase):
 def create_project(folder: Path, environment: Mapping[str, str]) -> None:
     folder.mkdir()
     restore_project(folder)
-    identity = ("-c", "user.name=Tripod demo", "-c", "user.email=demo@example.com")
-    for arguments in (("init",), ("add", "."), (*identity, "commit", "-m", "Price a basket")):
+    origin = str(folder.with_name(f"{folder.name}.git"))
+    for arguments in (
+        ("init", "--initial-branch=main"),
+        ("config", "user.name", "Tripod demo"),
+        ("config", "user.email", "demo@example.com"),
+        ("add", "."),
+        ("commit", "-m", "Price a basket"),
+        ("init", "--bare", "--initial-branch=main", origin),
+        ("remote", "add", "origin", origin),
+        ("push", "--set-upstream", "origin", "main"),
+    ):
         subprocess.run(("git", *arguments), cwd=folder, env=environment, check=True, capture_output=True)
 
 

@@ -1,5 +1,6 @@
 """What the scripted model says and does in the demo."""
 
+import json
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -15,6 +16,7 @@ _RUN = "Run the tests."
 _FIX = "Fix the failing test."
 _SLOW = "Explain the fix, slowly."
 _MEANWHILE = "And sum it up in one line."
+_BRANCH = "Fix the discount on a branch of its own."
 _STOPS = (_STREAM, _RUN, _FIX, _SLOW, _MEANWHILE)
 
 GUIDE = Guide(
@@ -24,6 +26,7 @@ GUIDE = Guide(
         Suggestion("A tool call", (_RUN,)),
         Suggestion("A diff", (_FIX,)),
         Suggestion("A queued message", (_SLOW, _MEANWHILE)),
+        Suggestion("A task on a branch", (_BRANCH,), is_on_new_branch=True),
     ),
 )
 
@@ -46,27 +49,39 @@ That is only right when the basket costs exactly 100, which is how such a bug su
 While I talk, send another message. The box never locks, and the line under it says what this agent \
 does with a message now: it steers the turn, waits in a queue, or joins the next step."""
 
+_ON_BRANCH = """Both tests pass on this branch, and your own checkout is as it was.
+
+Press **Changes** to read the diff, and then **Commit** and **Push**: `origin` is a throw-away \
+repository on this machine. **Terminal** opens a shell in this worktree. That ends the tour."""
+
 _PACE = 0.02
 _SLOW_PACE = 0.1
 
 
 class Tour:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, worktrees: Path | None = None) -> None:
         self._folder = folder
+        self._worktrees = worktrees
 
     def __call__(self, request: ModelRequest) -> Sequence[ScriptStep]:
         latest = request.remarks[-1]
         if without_directives(latest.text) != latest.text:
             return follow_directives(request)
-        stop = _stop_for(request.said)
+        stop = _BRANCH if latest.text.strip().endswith(_BRANCH) else _stop_for(request.said)
+        folder = self._folder_of(request)
         if stop in (_RUN, _FIX) and not latest.replies:
-            # Every conversation shares the project, and each should find the bug.
-            project.restore_project(self._folder)
-        replies = self._replies(request, stop)
+            # Conversations can share a folder, and each should find the bug.
+            project.restore_project(folder)
+        replies = self._replies(request, stop, folder)
         return replies[min(latest.replies, len(replies) - 1)]
 
-    def _replies(self, request: ModelRequest, stop: str) -> list[list[ScriptStep]]:
-        source, test = str(self._folder / project.SOURCE), run_command(request, project.TEST_COMMAND)
+    def _folder_of(self, request: ModelRequest) -> Path:
+        """Every agent tells its model where it works."""
+        worktrees, told = self._worktrees.glob("*") if self._worktrees else (), json.dumps(request.body)
+        return next((one for one in worktrees if one.name in told), self._folder)
+
+    def _replies(self, request: ModelRequest, stop: str, folder: Path) -> list[list[ScriptStep]]:
+        source, test = str(folder / project.SOURCE), run_command(request, project.TEST_COMMAND)
         replies: dict[str, list[list[ScriptStep]]] = {
             _STREAM: [[Think("A small project. A table will show it best.", _PACE), Say(_OVERVIEW, _PACE)]],
             _RUN: [
@@ -88,10 +103,9 @@ class Tour:
                 [Say("Both tests pass now.", _PACE)],
             ],
             _SLOW: [[Say(_EXPLANATION, _SLOW_PACE)]],
-            _MEANWHILE: [
-                [Say("Percentages multiply. That ends the tour; try it with another agent.", _PACE)]
-            ],
+            _MEANWHILE: [[Say("Percentages multiply. Last, try a task on a branch.", _PACE)]],
         }
+        replies[_BRANCH] = [*replies[_FIX][:-1], [Say(_ON_BRANCH, _PACE)]]
         return replies[stop]
 
 

@@ -39,6 +39,7 @@ from tripod.legs.leg import Leg, Programs
 class Suggestion:
     label: str
     messages: tuple[str, ...]
+    is_on_new_branch: bool = False
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,9 @@ from tempfile import TemporaryDirectory
 from playwright.sync_api import expect, sync_playwright
 
 from features.support.browser import launch
+from features.support.remote import Remote
 from features.support.tab import Tab
+from features.support.tasks import Project, give_identity
 from features.support.waiting import PATIENCE_SECONDS
 from features.support.world import World
 from tripod.app.demo import project as basket
@@ -17,7 +19,13 @@ FIX = (
     f"Fix the failing test. @@run {basket.TEST_COMMAND} @@read {basket.SOURCE}"
     " @@say The discount is taken off as an *amount*, but the test means a **percentage**."
     f" @@edit {basket.SOURCE} '{basket.BUG}' '{basket.FIX}' @@run {basket.TEST_COMMAND}"
-    " @@say Both tests pass now. `total([30, 20], 10)` gives `45`. @@hold never"
+    " @@say Both tests pass now. `total([30, 20], 10)` gives `45`."
+)
+TASKS = (
+    ("pi", "add-readme", "Write a README. @@write README.md 'It prices a basket.' @@say Written."),
+    ("codex", "type-tests", "Mark the package as typed. @@run echo partial > py.typed @@say Done."),
+    ("opencode", "reword-docs", f"Reword the docstring. @@edit {basket.SOURCE} 'a basket' 'the basket'"),
+    ("claude", "fix-discount", FIX),
 )
 
 
@@ -48,7 +56,9 @@ def walk(world, tab, folder):
 
     world.project = world.project.rename(world.root / "basket")
     basket.restore_project(world.project)
-    world.add_real("Claude Code", "pi", "opencode")
+    give_identity(world)
+    (world.root / "shop").mkdir()
+    world.add_real("Claude Code", "pi", "opencode", "Codex")
     world.environment["OPENCODE_PERMISSION"] = '{"edit": "ask"}'
     world.configure('[agents.mine]\nname = "My agent"\ncommand = "python3 -m my_agent"')
     tab.page.goto(world.start().address)
@@ -66,14 +76,18 @@ def walk(world, tab, folder):
     tab.expect_state("waiting")
     shoot(tab, folder, "permission")
 
-    choose(tab, "pi")
-    tab.send("What does this project do? @@say It prices a basket.")
-    expect(tab.entries("agent")).to_have_count(1)
-
-    choose(tab, "Claude Code")
-    tab.send(FIX)
-    expect(tab.log).to_contain_text("Both tests pass now. total([30, 20], 10) gives 45.")
-    shoot(tab, folder, "busy")
+    tasks = Project(world, world.root / "shop" / "basket")
+    basket.restore_project(tasks.folder)
+    tasks.git("add", ".")
+    tasks.git("commit", "-qm", "Price a basket")
+    for earlier in world.run("list").stdout.splitlines():
+        Remote(world, address=f"/c/{earlier.split()[0]}").act("filing", action="delete")
+    for tasks.agent, branch, text in TASKS:
+        task = tasks.start(text, branch=branch, wait=False)
+        task.until("waiting" if tasks.agent == "opencode" else "idle")
+    tab.page.goto(world.server.origin + task.address)
+    expect(tab.page.locator("#task")).to_contain_text("+1")
+    shoot(tab, folder, "tasks")
 
 
 if __name__ == "__main__":

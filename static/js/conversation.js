@@ -12,6 +12,7 @@ import "./reading/transcript.js";
 import "./transcript.js";
 import "./files.js";
 import "./new_chat/start.js";
+import "./new_chat/tour.js";
 import "./login/dialog.js";
 import "./terminal/frame.js";
 import "./switching.js";
