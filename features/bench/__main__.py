@@ -13,6 +13,8 @@ from features.support.browser import launch
 PARTS = {
     "peer": rivalry.measure,
     "roster": roster.measure,
+    "idle-agents": roster.idle_agents,
+    "list": roster.list_command,
     "answers": growth.answers,
     "entries": growth.entries,
     "conversations": growth.conversations,

@@ -1,17 +1,23 @@
-"""Every built-in agent installed, against one."""
+"""What having many agents costs while they do nothing."""
 
+import subprocess
+import sys
 import time
 from contextlib import ExitStack, suppress
+from itertools import cycle, islice
+from statistics import median
 
 import psutil
 
 from features.bench.rivalry import now
+from features.bench.stores import shelve, turn_texts
 from features.bench.table import new_world
 from features.support.remote import Remote
 from tripod.legs import BUILT_IN
 
 _USABLE = "() => document.body?.dataset.connection === 'live' && document.getElementById('message')"
 _WATCHED_SECONDS = 4
+_IDLE_SECONDS = 30
 
 
 def _with_a_session_each(world, legs):
@@ -54,3 +60,33 @@ def measure(table):
     table.rounds_row("The same: idle memory", every[3], one[3], "MB", 1.1)
     label = f"Loading the page when no session has changed: most memory, with {max(every[1])} agents started"
     table.rounds_row(label, every[2], [100] * table.rounds, "MB", 1)
+
+
+def idle_agents(table):
+    """Real ones, since each leg has looks of its own."""
+    with new_world() as world, table.page() as page:
+        world.add_real(*(leg.name for leg in BUILT_IN))
+        server = psutil.Process(world.start().process.pid)
+        for leg in islice(cycle(BUILT_IN), 10):
+            (chat := Remote(world, leg.id)).turn("@@say Done")
+        page.goto(f"{world.server.address}&conversation={chat.address.removeprefix('/c/')}")
+        # Tripod asks after a new agent's MCP servers for this long.
+        time.sleep(80)
+        before = sum(server.cpu_times()[:4])
+        time.sleep(_IDLE_SECONDS)
+        used, memory = sum(server.cpu_times()[:4]) - before, server.memory_info().rss / 2**20
+    name = f"Ten agents awake and idle, in {memory:.0f} MB of its own: Tripod's CPU, against the time"
+    table.row(name, used * 1000, _IDLE_SECONDS * 1000, "ms", 0.01)
+
+
+def list_command(table):
+    with new_world() as world:
+        shelve(world, [(f"chat{number}", [turn_texts(number)]) for number in range(50)])
+
+        def time_of(*command):
+            began = time.perf_counter()
+            subprocess.run(command, env=world.environment, stdout=subprocess.DEVNULL, check=True)
+            return (time.perf_counter() - began) * 1000
+
+        pairs = [(time_of(world.program, "list"), time_of(sys.executable, "-c", "pass")) for _ in range(31)]
+    table.row("`tripod list` against `python -c pass`", *map(median, zip(*pairs, strict=True)), "ms", 6)
