@@ -35,7 +35,7 @@ others: .venv/.test
 	$(BIN)/python -m features.others.install
 
 bench: browser
-	$(TRIPOD) install claude pi opencode sandbox
+	$(TRIPOD) install claude pi opencode codex gemini sandbox
 	$(BIN)/python -m features.bench $(ARGS)
 
 bump: .venv/.run

@@ -3,15 +3,29 @@
 import os
 import platform
 from argparse import ArgumentParser
+from functools import partial
 
 from playwright.sync_api import sync_playwright
 
-from features.bench import branches, growth, load, quick_open, rivalry, roster, sandbox, terminal, watching
+from features.bench import (
+    branches,
+    first_word,
+    growth,
+    load,
+    quick_open,
+    rivalry,
+    roster,
+    sandbox,
+    terminal,
+    watching,
+)
 from features.bench.table import Table
 from features.support.browser import launch
+from tripod.legs import BUILT_IN
 
 PARTS = {
     "peer": rivalry.measure,
+    **{f"first-word-{leg.id}": partial(first_word.measure, leg=leg) for leg in BUILT_IN},
     "roster": roster.measure,
     "idle-agents": roster.idle_agents,
     "list": roster.list_command,
@@ -39,7 +53,7 @@ parser.add_argument(
     "--rounds",
     type=int,
     default=5,
-    help="of the parts peer, roster, crowd, quick-open, terminal-* and sandbox-*",
+    help="of the parts peer, first-word-*, roster, crowd, quick-open, terminal-* and sandbox-*",
 )
 given = parser.parse_args()
 if unknown := set(given.parts) - PARTS.keys():
