@@ -56,7 +56,7 @@ def _launch(setting: Launch) -> LaunchPlan:
     if codex_settings.has_key(setting.inherited):
         defaults["DEFAULT_AUTH_REQUEST"] = json.dumps({"methodId": "api-key"})
     files = (settings, starter, *codex_gate.files(setting))
-    return LaunchPlan(setting.programs.adapter, {"CODEX_PATH": str(starter.path)}, files, defaults)
+    return LaunchPlan(setting.adapter_command, {"CODEX_PATH": str(starter.path)}, files, defaults)
 
 
 def _server_login(setting: Launch, server: Server) -> LaunchPlan:

@@ -54,7 +54,8 @@ def files(setting: Launch) -> tuple[File, File]:
     values["sandboxed"] = setting.sandboxed
     settings = File(setting.scratch / "extension.json", json.dumps(values))
     paths = json.dumps([str(SOURCE), str(settings.path), str(journal(setting).path)])
-    return File(setting.scratch / "tripod.js", _LOADER.format(paths=paths)), settings
+    # pi imports an .mjs file as it is. It would start Babel for any other, which takes a fifth of a second.
+    return File(setting.scratch / "tripod.mjs", _LOADER.format(paths=paths)), settings
 
 
 def server_login(setting: Launch, server: Server) -> LaunchPlan:

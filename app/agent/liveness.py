@@ -17,7 +17,7 @@ class LivenessCheck:
         self._adapter = adapter
         self._binary = binary
         self._processes = processes
-        self._misses = 0
+        self.misses = 0
 
     @staticmethod
     async def find(adapter: int, binary: str) -> "LivenessCheck | None":
@@ -27,8 +27,8 @@ class LivenessCheck:
     async def is_gone(self) -> bool:
         if not await asyncio.to_thread(process_tree.living, self._processes):
             self._processes = await asyncio.to_thread(_named_descendants, self._adapter, self._binary)
-        self._misses = 0 if self._processes else self._misses + 1
-        return self._misses > _MISSES_ALLOWED
+        self.misses = 0 if self._processes else self.misses + 1
+        return self.misses > _MISSES_ALLOWED
 
 
 def _named_descendants(adapter: int, binary: str) -> list[psutil.Process]:

@@ -43,6 +43,19 @@ class SessionRecords:
 
         return await asyncio.to_thread(look)
 
+    async def database_modified(self) -> float:
+        """When the database that holds all the agent's sessions was last written, or 0."""
+
+        def look() -> float:
+            if not isinstance(source := self._source(), SessionQuery):
+                return 0
+            with suppress(OSError):
+                files = source.database.parent.glob(f"{source.database.name}*")
+                return max((one.stat().st_mtime for one in files if not one.name.endswith("-shm")), default=0)
+            return 0
+
+        return await asyncio.to_thread(look)
+
     async def repair(self) -> None:
         """Makes sure that the agent will resume the newest branch."""
         if self.leg.history and self.leg.history.repair:

@@ -13,12 +13,18 @@ _MOST_WORDS, _LONGEST = 5, 40
 # A name is also a file's, with ".lock" added.
 _LONGEST_BYTES = 200
 _FILLER = {"a", "an", "the", "please", "can", "could", "would", "you", "i", "we", "to", "that", "is", "of"}
+# A name that is cut short must not end on one of these.
+_JOINING = {"and", "or", "on", "in", "for", "with", "from", "by", "at", "its", "my", "so", "when"}
 
 
 def name_from(prompt: str) -> str:
     opening = unicodedata.normalize("NFC", prompt.strip()[:400].partition("\n")[0]).lower()
     words = re.findall(r"[^\W_]+", re.sub(r"https?://\S+|['\u2019]", "", opening))
-    name = "-".join([word for word in words if word not in _FILLER][:_MOST_WORDS])
+    words = [word for word in words if word not in _FILLER]
+    kept = words[:_MOST_WORDS]
+    while len(words) > _MOST_WORDS and len(kept) > 1 and kept[-1] in _JOINING:
+        kept.pop()
+    name = "-".join(kept)
     if len(name) > _LONGEST:
         name = name[: _LONGEST + 1].rpartition("-")[0] or name[:_LONGEST]
     return name or "task"

@@ -9,8 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from tripod.app.cli.client import Client, ServerGone
-from tripod.app.cli.handover import BACKGROUND_SERVER, TAKE_OVER, Handover, own_program
+from tripod.app.cli.handover import BACKGROUND_SERVER, Handover, own_program
 from tripod.app.cli.home import Home, own_command
+from tripod.app.cli.internal_flags import TAKE_OVER
 from tripod.app.cli.joining import join, present, present_elsewhere
 from tripod.app.cli.listening import ListenOptions
 from tripod.app.cli.output import tell

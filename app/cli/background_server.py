@@ -2,7 +2,8 @@
 
 import sys
 
-from tripod.app.cli.main import run, serve_in_background
+from tripod.app.cli.main import run
+from tripod.app.cli.starting import serve_in_background
 
 if __name__ == "__main__":
     sys.exit(run(serve_in_background, sys.argv[1:]))

@@ -1,7 +1,7 @@
 """What a server gives to the process that takes its place.
 
-An older Tripod writes it and a newer one reads it. So never rename a field or a flag here, and give each new
-field a default.
+An older Tripod writes it and a newer one reads it. So never rename a field here, and give each new field a
+default.
 """
 
 import json
@@ -14,12 +14,10 @@ from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import NoReturn
 
+from tripod.app.cli.internal_flags import TAKE_OVER, TRIAL
 from tripod.app.cli.listening import HostName, ListenOptions
 from tripod.app.cli.problem import Problem
 
-# Followed by the descriptor to read.
-TAKE_OVER = "--take-over"
-TRIAL = "--trial"
 BACKGROUND_SERVER = (sys.executable, "-P", "-m", "tripod.app.cli.background_server")
 _TRIAL_SECONDS = 90
 

@@ -1,6 +1,5 @@
 """Where Tripod keeps things."""
 
-import secrets
 import shlex
 import shutil
 import sys
@@ -36,6 +35,8 @@ class Home:
         """Kept across restarts, so that open tabs go on working."""
         path = self.data / "token"
         if not path.exists() or len(path.read_text(errors="replace").strip()) < _SHORTEST_TOKEN:
+            import secrets
+
             write_private(path, secrets.token_urlsafe(32))
         path.chmod(0o600)
         return path.read_text(errors="replace").strip()

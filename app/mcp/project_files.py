@@ -25,7 +25,7 @@ class ProjectFile:
     problem: str = ""
 
 
-class _Entry(BaseModel):
+class _Entry(BaseModel, defer_build=True):
     type: Literal["stdio", "http", "streamable-http", "sse"] | None = None
     command: str = ""
     args: list[str] = []

@@ -7,11 +7,13 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-
-from filelock import BaseFileLock, FileLock, Timeout
+from typing import TYPE_CHECKING
 
 from tripod.app.roster.failures import StepError, explain
 from tripod.app.roster.files import bytes_under
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
 
 DEADLINE_SECONDS = 20 * 60.0
 PROGRESS_SECONDS = 1.0
@@ -65,7 +67,10 @@ async def _deadline() -> AsyncIterator[None]:
         raise StepError(f"it did not finish in {DEADLINE_SECONDS / 60:.0f} minutes") from None
 
 
-def _lock(attempts: Path) -> BaseFileLock:
+def _lock(attempts: Path) -> "BaseFileLock":
+    # It is slow to import, and few runs install anything.
+    from filelock import FileLock
+
     return FileLock(f"{attempts}.lock", timeout=0, thread_local=False)
 
 
@@ -83,10 +88,10 @@ async def _turn(attempts: Path, on_wait: Callable[[], None]) -> AsyncIterator[No
         lock.release()
 
 
-def _try_acquire(lock: BaseFileLock) -> bool:
+def _try_acquire(lock: "BaseFileLock") -> bool:
     try:
         lock.acquire()
-    except Timeout:
+    except TimeoutError:
         return False
     return True
 

@@ -33,7 +33,7 @@ _Command = Annotated[str, BeforeValidator(_a_command)]
 
 
 class ProjectSettings(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(extra="forbid", defer_build=True)
 
     # BaseModel has a method named `copy`.
     patterns: Annotated[list[str], BeforeValidator(_patterns)] = Field(default=[], alias="copy")

@@ -12,8 +12,9 @@ from itertools import accumulate
 
 LETTER = "[0-9a-z\x80-\U0010ffff]"
 # Thai to Khmer, and the Chinese, Japanese and Korean blocks: each character is a word.
-_UNSPACED = re.compile(
-    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\u9fff\uac00-\ud7af\U00020000-\U0003ffff]"
+_UNSPACED = (
+    *(range(0x0E00, 0x0F00), range(0x1000, 0x10A0), range(0x1780, 0x1800)),
+    *(range(0x2E80, 0xA000), range(0xAC00, 0xD7B0), range(0x20000, 0x40000)),
 )
 _HANGUL = range(0xAC00, 0xD7B0)
 _VARIATION_SELECTORS = range(0xFE00, 0xFE10)
@@ -28,7 +29,7 @@ def _plain(character: str) -> str:
     category = unicodedata.category(character)
     if unicodedata.combining(character) or ord(character) in _VARIATION_SELECTORS:
         return ""
-    if category == "So" or (category[0] in "LMN" and _UNSPACED.match(character)):
+    if category == "So" or (category[0] in "LMN" and any(ord(character) in block for block in _UNSPACED)):
         return f" {character} "
     return character if category[0] in "LMN" else " "
 

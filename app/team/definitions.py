@@ -9,7 +9,7 @@ NoteKind = Literal["decision", "plan", "lesson", "blocker"]
 
 
 class Arguments(BaseModel):
-    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
+    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True, defer_build=True)
 
 
 class AskUser(Arguments):

@@ -22,7 +22,7 @@ _BAD_MESSAGE, _TERMINAL_GONE = 1003, 4404
 _Cells = Annotated[int, Field(ge=2, le=1000)]
 
 
-class _Control(BaseModel):
+class _Control(BaseModel, defer_build=True):
     # How many more bytes the page has drawn.
     drawn: Annotated[int, Field(ge=0)] = 0
     # The page is in use, and has room for this many columns and rows.

@@ -17,7 +17,13 @@ from contextlib import suppress
 from functools import cache
 from importlib import import_module
 
-_MODULES = ("tripod.app.cli.main", "tripod.app.cli.serve", "tripod.app.team.mcp_server", "acp.connection")
+_MODULES = (
+    "tripod.app.cli.main",
+    "tripod.app.cli.starting",
+    "tripod.app.cli.serve",
+    "tripod.app.team.mcp_server",
+    "acp.connection",
+)
 _ASKING = threading.Lock()
 
 

@@ -11,6 +11,8 @@ from tripod.legs.trust import Folder, Survey
 
 SHARED_LOCK = "adapters"
 
+_COMPILE_CACHE = Path(__file__).resolve().parent.with_name("compile_cache.cjs")
+
 
 @dataclass(frozen=True)
 class Adapter:
@@ -71,15 +73,22 @@ class Launch:
     def first_options(self) -> Mapping[str, str]:
         return self.survey.options if self.trusted else self.survey.kept_options
 
+    @property
+    def adapter_command(self) -> tuple[str, ...]:
+        """A sandbox would refuse to let the cache be written."""
+        node, script = self.programs.adapter[:1], self.programs.adapter[1:]
+        is_cached = len(script) == 1 and Path(node[0]).name == "node" and not self.sandboxed
+        return (*node, "--require", str(_COMPILE_CACHE), *script) if is_cached else self.programs.adapter
+
     def plan_with_adapter(self, agent_variable: str, *arguments: str) -> "LaunchPlan":
         """Runs the adapter, and names the agent to it in this environment variable."""
         programs = self.programs
         if programs.agent_node is None and not arguments:
-            return LaunchPlan(programs.adapter, {agent_variable: str(programs.agent)})
+            return LaunchPlan(self.adapter_command, {agent_variable: str(programs.agent)})
         # An adapter takes one program, and putting our Node on PATH would leak it into the agent's shell.
         script = f'#!/bin/sh\nexec {shlex.join((*programs.agent_command, *arguments))} "$@"\n'
         starter = File(self.scratch / programs.agent.name, script, executable=True)
-        return LaunchPlan(programs.adapter, {agent_variable: str(starter.path)}, (starter,))
+        return LaunchPlan(self.adapter_command, {agent_variable: str(starter.path)}, (starter,))
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,9 @@ const isTool = (node) => node.dataset?.kind === "tool";
 const watch = (id, options, matters = () => true) =>
   new MutationObserver((changes) => changes.some(matters) && refresh()).observe(document.getElementById(id), options);
 
-watch("header", { subtree: true, attributeFilter: ["data-conversation-state"] });
+// The start of a turn changes nothing, and git would take a core from the agent.
+const hasJustBegun = (node) => ["starting", "working"].includes(node.dataset.conversationState);
+watch("header", { subtree: true, attributeFilter: ["data-conversation-state"] }, ({ target }) => !hasJustBegun(target));
 watch("log", { subtree: true, attributeFilter: ["data-status"] });
 watch("log", { subtree: true, childList: true }, ({ addedNodes }) => [...addedNodes].some(isTool));
 addEventListener("focus", refresh);

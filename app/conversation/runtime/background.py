@@ -2,6 +2,8 @@
 
 import asyncio
 
+import psutil
+
 from tripod.app.agent import tasks
 from tripod.app.agent.process import AgentProcess
 from tripod.app.conversation.core.state_machine import ConversationState
@@ -23,6 +25,8 @@ class Background:
         self._agent: AgentProcess | None = None
         # What the agent ran before its first turn is its own, such as a detached MCP server.
         self._helpers: set[int] = set()
+        # Every process at that moment. The first look picks the helpers out, so no message waits for a scan.
+        self._earlier: set[int] | None = None
         self._found: dict[AgentProcess, list[tasks.Task]] = {}
         # The last turn whose background processes have all been found.
         self._accounted_for = 0
@@ -34,8 +38,8 @@ class Background:
     def under_agent(self) -> list[tasks.Task]:
         return self._found.get(self._agent, []) if self._agent else []
 
-    async def agent_started(self, process: AgentProcess) -> None:
-        self._helpers = {task.pid for task in await process.background_tasks()}
+    def agent_started(self, process: AgentProcess) -> None:
+        self._earlier = set(psutil.pids())
         self._agent, self._found[process] = process, []
         self._accounted_for, self._looked_at = self._machine.transcript.turn, self._machine.transcript.now()
 
@@ -64,11 +68,11 @@ class Background:
         async with self._looking:
             for process in list(self._found):
                 quiet_at = self._quiet_at()
-                found = [task for task in await process.background_tasks() if task.pid not in self._helpers]
+                found = await process.background_tasks()
                 if process not in self._found:
                     continue
                 if process is self._agent:
-                    found = self._left_by_tools(found, quiet_at)
+                    found = self._left_by_tools(self._without_helpers(found), quiet_at)
                 self._found[process] = found
                 if process is not self._agent and not found:
                     del self._found[process]
@@ -107,6 +111,11 @@ class Background:
         """The transcript's position, unless a tool is running."""
         position = self._machine.transcript.last_position
         return None if self._machine.activity.tools.any_running_before(position + 1) else position
+
+    def _without_helpers(self, found: list[tasks.Task]) -> list[tasks.Task]:
+        if self._earlier is not None:
+            self._helpers, self._earlier = self._earlier.intersection(task.pid for task in found), None
+        return [task for task in found if task.pid not in self._helpers]
 
     def _left_by_tools(self, found: list[tasks.Task], quiet_at: int | None) -> list[tasks.Task]:
         machine = self._machine

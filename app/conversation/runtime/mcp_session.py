@@ -18,7 +18,7 @@ from tripod.app.mcp.resolver import servers_for
 from tripod.app.mcp.status import ServerStatus, updated
 from tripod.app.mcp.status_probe import StatusProbe
 from tripod.legs.leg import Launch, Leg
-from tripod.legs.mcp import Attached, Finding, Report, Server, secrets_of
+from tripod.legs.mcp import Attached, Finding, OwnPort, Report, Server, secrets_of
 from tripod.legs.wire import Json
 
 # Servers connect behind the open, and an agent gives up on a mute one after a minute at most.
@@ -93,11 +93,18 @@ class McpSession(Observer):
         pauses = iter(_EARLY_PAUSES if self._status_probe else ())
         while True:
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._due.wait(), next(pauses, None))
+                await asyncio.wait_for(self._due.wait(), None if self._is_settled else next(pauses, None))
             self._due.clear()
             # Frames say that a server failed before they say why, so they wait until the reason is read.
             heard, self._heard = self._heard, []
             self._handle((*heard, *(await self._fetch_report()).findings))
+
+    @property
+    def _is_settled(self) -> bool:
+        """A page lists every server at once, where a journal may name one late."""
+        states = {server.attached for server in self._status.servers}
+        is_page = isinstance(self._leg.report_source(self._launch), OwnPort)
+        return is_page and Attached.YES in states and states <= {Attached.YES, Attached.OFF}
 
     def given(self, name: str) -> Server | None:
         """As the running agent has it."""

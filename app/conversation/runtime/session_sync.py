@@ -69,7 +69,7 @@ class SessionSync:
         if not (connection and turns and session):
             return False
         own_last_write = max(session.synced, machine.last_heard) + _OWN_WRITING_SECONDS
-        if time.time() < own_last_write:
+        if time.time() < own_last_write or 0 < await self.records.database_modified() <= own_last_write:
             return False
         project = machine.leg.remote_folder or machine.summary.project
         # A listing may count only messages, and so miss a compaction.

@@ -29,6 +29,8 @@ from tripod.legs.fields.usage import Cost
 
 MOST_AWAKE = 64
 _TICK_SECONDS = 0.5
+# After this long with nothing to do, the ticks are this far apart.
+_RESTING_SECONDS = 6
 _CANCEL_SECONDS = 5
 _SLOW_START_SECONDS = 10
 _LARGEST_FILE_COMPARED = 2**20
@@ -228,13 +230,15 @@ class Supervisor:
         await self.mcp_session.opened(process)
         for hook in self._hooks.launch_hooks:
             await hook.session_opened()
-        await self.background.agent_started(process)
-        self._liveness = await LivenessCheck.find(process.command_pid, leg.binary) if leg.adapter else None
+        self.background.agent_started(process)
         side_channel = SideChannel(
             machine, launch, process, self._spawn, self.after_step, self._count_turn_cost
         )
-        machine.status.abilities = await side_channel.abilities()
-        stored_cost = await self._stored_cost(machine.status.session_id)
+        machine.status.abilities, stored_cost, self._liveness = await asyncio.gather(
+            side_channel.abilities(),
+            self._stored_cost(machine.status.session_id),
+            LivenessCheck.find(process.command_pid, leg.binary) if leg.adapter else asyncio.sleep(0),
+        )
         async with self.session_sync.merging:
             machine.ready(handshake, login, side_channel.complete_answer, stored_cost)
         self._started.set()
@@ -260,8 +264,10 @@ class Supervisor:
 
     async def _watch(self, connection: AgentConnection) -> None:
         machine, now = self._machine, self._machine.transcript.now
-        looked_after = machine.last_activity
+        looked_after = machine.last_heard
         while True:
+            if self._is_resting():
+                await self._rest(connection)
             try:
                 await asyncio.wait_for(connection.ended.wait(), _TICK_SECONDS)
                 raise ConnectionEnded
@@ -277,15 +283,28 @@ class Supervisor:
             stopping_since = machine.turns.stopping_since if machine.turns else None
             if stopping_since is not None and now() - stopping_since > _CANCEL_SECONDS:
                 return await self._force_stop(connection)
-            if machine.state is State.IDLE and (
-                machine.last_activity != looked_after or self._should_sleep()
-            ):
-                looked_after = machine.last_activity
+            if machine.state is State.IDLE and (machine.last_heard != looked_after or self._should_sleep()):
+                looked_after = machine.last_heard
                 self.mcp_session.look_soon()
                 await self.background.look()
                 if self._should_sleep():
                     return self.end()
             await self.background.look_if_overdue()
+
+    def _is_resting(self) -> bool:
+        quiet = self._machine.transcript.now() - self._machine.last_activity
+        is_in_doubt = bool(self._liveness and self._liveness.misses)
+        return self._machine.state is State.IDLE and quiet > _RESTING_SECONDS and not is_in_doubt
+
+    async def _rest(self, connection: AgentConnection) -> None:
+        """Until something happens, or the next tick is due."""
+        self.writer.changed.clear()
+        endings = [asyncio.create_task(event.wait()) for event in (connection.ended, self.writer.changed)]
+        try:
+            await asyncio.wait(endings, timeout=_RESTING_SECONDS, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            for ending in endings:
+                ending.cancel()
 
     def _should_sleep(self) -> bool:
         quiet = self._machine.transcript.now() - self._machine.last_activity

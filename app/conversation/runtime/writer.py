@@ -42,6 +42,8 @@ class Writer:
         self._unsent: list[tuple[AgentConnection, Outgoing]] = []
         self._waiters: list[asyncio.Future[StoreError | None]] = []
         self._hurry = asyncio.Event()
+        # Set at each change, for whoever clears it.
+        self.changed = asyncio.Event()
         self._wanted = self._running = self._gathering = False
 
     @property
@@ -60,6 +62,7 @@ class Writer:
         """The first change after a pause is stored at once; later ones are gathered."""
         self._dispatcher.run()
         self._wanted = True
+        self.changed.set()
         if self._machine.outgoing or self._machine.state != self._machine.summary.state:
             self._hurry.set()
         if not self._running:

@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import lru_cache
 
-from linkify_it import LinkifyIt  # type: ignore[import-untyped]
 from markdown_it import MarkdownIt
 from markdown_it.renderer import RendererHTML
 from markdown_it.rules_block import StateBlock, fence
@@ -21,7 +20,8 @@ from tripod.app.web.render.code import highlight
 from tripod.app.web.render.environment import TEMPLATES
 from tripod.app.web.render.file_links import with_file_links
 from tripod.app.web.render.links import with_safe_links
-from tripod.app.web.render.syntax.cjk import cjk_plugin, end_of_address
+from tripod.app.web.render.syntax.addresses import AddressFinder
+from tripod.app.web.render.syntax.cjk import cjk_plugin
 from tripod.app.web.render.syntax.direction import direction_plugin
 from tripod.app.web.render.syntax.footnotes import footnotes_plugin
 from tripod.app.web.render.syntax.literals import literals_plugin
@@ -39,8 +39,6 @@ _SPARE_CELLS = 1000
 # Not the bracket of a terminal's colour code, which is never closed.
 _BRACKET_OR_BREAK = re.compile(r"(?<!\x1b)\[|\]|\n\n")
 _LONG = 20_000
-_LONGEST_HOST = 100
-_MAY_HOLD_ADDRESS = re.compile("//|:(?<=mailto:)", re.IGNORECASE)
 
 
 def markdown(text: str, images: str = "") -> Markup:
@@ -171,28 +169,12 @@ class _Parser(MarkdownIt):
         return link
 
 
-class _Linkify(LinkifyIt):  # type: ignore[misc]
-    def pretest(self, text: str) -> bool:
-        """The library's own test takes longer than the rest of the parsing."""
-        return bool(_MAY_HOLD_ADDRESS.search(text))
-
-    def test_schema_at(self, text: str, name: str, position: int) -> int:
-        length = int(super().test_schema_at(text, name, position))
-        # With a word straight after its host or port, the library sees no address at all.
-        end = None if text.isascii() else end_of_address(text, position, position + (length or _LONGEST_HOST))
-        if end is None:
-            return length
-        start = max(position - len(name) - 1, 0)
-        return int(super().test_schema_at(text[start:end], name, position - start))
-
-
 def _parser() -> MarkdownIt:
     # Agents write for a terminal, where a line break is a line break.
     parser = _Parser("js-default", {"linkify": True, "breaks": True, "maxNesting": DEEPEST_NESTING}).use(
         tasklists_plugin
     )
-    # Otherwise `main.py` and `README.md` become links to Paraguay and Moldova.
-    parser.linkify = _Linkify(options={"fuzzy_link": False, "fuzzy_email": False})
+    parser.linkify = AddressFinder()
     parser.block.ruler.at("fence", _fence, {"alt": ["paragraph", "reference", "blockquote", "list"]})
     for plugin in (
         *(budget_plugin, maths_plugin, tags_plugin, tables_plugin),
@@ -212,7 +194,7 @@ def _parser() -> MarkdownIt:
     parser.add_render_rule("fence", _code)
     parser.add_render_rule("code_block", _code)
     # Its rules are compiled on first use, which is not safe across threads.
-    parser.render("> - *a* http://b.c\n\nd\ne", {"budget": Budget(math.inf), "images": ""})
+    parser.render("> - *a* b\n\nd\ne", {"budget": Budget(math.inf), "images": ""})
     return parser
 
 

@@ -139,7 +139,7 @@ class Pi(PiTools, FakeAgent):
 
 def _load_extension():
     """Writes what the real one does once it has loaded. No server is attached, so none is confirmed."""
-    loader = Path(os.environ.get("PI_ACP_PI_COMMAND", "pi")).with_name("tripod.js")
+    loader = Path(os.environ.get("PI_ACP_PI_COMMAND", "pi")).with_name("tripod.mjs")
     if loader.exists():
         loader.with_name("extension.jsonl").write_text('{"loaded": true}\n')
     return loader.exists()

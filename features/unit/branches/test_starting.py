@@ -23,6 +23,8 @@ from tripod.app.settings.project import check_project_settings, read_project_set
     ("prompt", "name"),
     [
         ("Please fix the login bug in Safari, it's bad\nMore", "fix-login-bug-in-safari"),
+        ("Fix the discount on a branch of its own.", "fix-discount-on-branch"),
+        ("Let users log in", "let-users-log-in"),
         ("修复 登录", "修复-登录"),
         ("See https://example.com/a?b", "see"),
         ("?!", "task"),

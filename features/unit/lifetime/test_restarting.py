@@ -28,7 +28,7 @@ from features.support.upgrades import (
 )
 from features.support.waiting import PATIENCE_SECONDS, eventually_equal
 from tripod.app.agent.process_tree import living
-from tripod.app.cli import main
+from tripod.app.cli import main, starting
 
 slow = pytest.mark.slow
 
@@ -155,7 +155,7 @@ def test_a_detached_start_that_fails_names_the_cause(world):
 def test_with_no_server_and_folders_named_like_the_commands(tmp_path, monkeypatch, capsys):
     served = []
     monkeypatch.setenv("TRIPOD_HOME", str(tmp_path / "home"))
-    monkeypatch.setattr(main, "_serve_project", lambda project, *_: served.append(project.name) or 0)
+    monkeypatch.setattr(starting, "_serve_project", lambda project, *_: served.append(project.name) or 0)
     monkeypatch.chdir(tmp_path)
     (tmp_path / "stop").mkdir()
     assert [main.main(words.split()) for words in ("stop", "restart", "./stop", "stop --port=0")] == [
