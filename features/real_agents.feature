@@ -129,6 +129,11 @@ Feature: The real agents
     When I press "5 A task on a branch"
     Then the agent says "Both tests pass on this branch"
     And the tool call "unittest" unfolds to show "OK"
+    When I press "Commit"
+    And I have the agent draft the message, and commit
+    Then the agent says "Take the discount off as a percentage"
+    When I press "Push"
+    Then the branch's shelf says "Pushed"
     And the demo left the project and my home alone
 
   Scenario Outline: The agent dies under its adapter

@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
+from tripod.app.branches.drafting import COMMIT
 from tripod.app.demo import project
 from tripod.app.demo.calls import edit_file, read_file, run_command
 from tripod.app.demo.directives import follow_directives, without_directives
@@ -16,7 +17,8 @@ _RUN = "Run the tests."
 _FIX = "Fix the failing test."
 _SLOW = "Explain the fix, slowly."
 _MEANWHILE = "And sum it up in one line."
-_BRANCH = "Fix the discount on a branch of its own."
+_BRANCH = "Fix the discount."
+_DRAFT = COMMIT.partition("{")[0]
 _STOPS = (_STREAM, _RUN, _FIX, _SLOW, _MEANWHILE)
 
 GUIDE = Guide(
@@ -51,8 +53,8 @@ does with a message now: it steers the turn, waits in a queue, or joins the next
 
 _ON_BRANCH = """Both tests pass on this branch, and your own checkout is as it was.
 
-Press **Changes** to read the diff, and then **Commit** and **Push**: `origin` is a throw-away \
-repository on this machine. **Terminal** opens a shell in this worktree. That ends the tour."""
+Press **Changes** to read the diff. Under it, press **Draft** for a message, then **Commit**, then **Push**: \
+`origin` is a throw-away repository on this machine. That ends the tour."""
 
 _PACE = 0.02
 _SLOW_PACE = 0.1
@@ -67,8 +69,14 @@ class Tour:
         latest = request.remarks[-1]
         if without_directives(latest.text) != latest.text:
             return follow_directives(request)
-        stop = _BRANCH if latest.text.strip().endswith(_BRANCH) else _stop_for(request.said)
+        if _DRAFT in latest.text:
+            return [Say("Take the discount off as a percentage")]
         folder = self._folder_of(request)
+        stop = _stop_for(request.said)
+        # A task that the user began on a branch, in words of their own, gets that stop too.
+        begins_task = folder != self._folder and not any(map(_is_suggested, request.said))
+        if latest.text.strip().endswith(_BRANCH) or (begins_task and _is_first_turn(request)):
+            stop = _BRANCH
         if stop in (_RUN, _FIX) and not latest.replies:
             # Conversations can share a folder, and each should find the bug.
             project.restore_project(folder)
@@ -77,8 +85,9 @@ class Tour:
 
     def _folder_of(self, request: ModelRequest) -> Path:
         """Every agent tells its model where it works."""
-        worktrees, told = self._worktrees.glob("*") if self._worktrees else (), json.dumps(request.body)
-        return next((one for one in worktrees if one.name in told), self._folder)
+        copies = self._worktrees.glob(f"*/copy/{self._folder.name}") if self._worktrees else ()
+        told = json.dumps(request.body)
+        return next((copy for copy in copies if copy.parents[1].name in told), self._folder)
 
     def _replies(self, request: ModelRequest, stop: str, folder: Path) -> list[list[ScriptStep]]:
         source, test = str(folder / project.SOURCE), run_command(request, project.TEST_COMMAND)
@@ -107,6 +116,14 @@ class Tour:
         }
         replies[_BRANCH] = [*replies[_FIX][:-1], [Say(_ON_BRANCH, _PACE)]]
         return replies[stop]
+
+
+def _is_suggested(text: str) -> bool:
+    return text.strip().endswith(_STOPS)
+
+
+def _is_first_turn(request: ModelRequest) -> bool:
+    return request.remarks[0].replies == request.remarks[-1].replies
 
 
 def _stop_for(said: Sequence[str]) -> str:
