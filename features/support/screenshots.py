@@ -16,16 +16,18 @@ from tripod.app.demo import project as basket
 
 LOOKS = {"light": ("light", 1280, 860), "dark": ("dark", 1280, 860), "phone": ("light", 375, 740)}
 FIX = (
-    f"Fix the failing test. @@run {basket.TEST_COMMAND} @@read {basket.SOURCE}"
+    f"Fix the failing test @@read {basket.SOURCE}"
     " @@say The discount is taken off as an *amount*, but the test means a **percentage**."
     f" @@edit {basket.SOURCE} '{basket.BUG}' '{basket.FIX}' @@run {basket.TEST_COMMAND}"
     " @@say Both tests pass now. `total([30, 20], 10)` gives `45`."
 )
+README = "# Basket\\n\\nPrices a shopping basket.\\n"
 TASKS = (
-    ("pi", "add-readme", "Write a README. @@write README.md 'It prices a basket.' @@say Written."),
-    ("codex", "type-tests", "Mark the package as typed. @@run echo partial > py.typed @@say Done."),
-    ("opencode", "reword-docs", f"Reword the docstring. @@edit {basket.SOURCE} 'a basket' 'the basket'"),
-    ("claude", "fix-discount", FIX),
+    ("pi", "add-readme", f"Write a README @@write README.md '{README}' @@say Written.", "idle"),
+    ("gemini", "add-tax", "Add sales tax @@say Looking. @@hold tax", "working"),
+    ("codex", "mark-typed", "Mark it as typed @@run echo partial > py.typed @@say Done.", "idle"),
+    ("opencode", "reword-docs", f"Reword docs @@edit {basket.SOURCE} 'a basket' 'the basket'", "waiting"),
+    ("claude", "fix-discount", FIX, "idle"),
 )
 
 
@@ -58,7 +60,7 @@ def walk(world, tab, folder):
     basket.restore_project(world.project)
     give_identity(world)
     (world.root / "shop").mkdir()
-    world.add_real("Claude Code", "pi", "opencode", "Codex")
+    world.add_real("Claude Code", "pi", "opencode", "Codex", "Gemini CLI")
     world.environment["OPENCODE_PERMISSION"] = '{"edit": "ask"}'
     world.configure('[agents.mine]\nname = "My agent"\ncommand = "python3 -m my_agent"')
     tab.page.goto(world.start().address)
@@ -80,12 +82,16 @@ def walk(world, tab, folder):
     basket.restore_project(tasks.folder)
     tasks.git("add", ".")
     tasks.git("commit", "-qm", "Price a basket")
-    for earlier in world.run("list").stdout.splitlines():
-        Remote(world, address=f"/c/{earlier.split()[0]}").act("filing", action="delete")
-    for tasks.agent, branch, text in TASKS:
+    for row in tab.sidebar.locator("[data-id]").evaluate_all("all => all.map(row => row.dataset.id)"):
+        Remote(world, address=f"/c/{row}").act("filing", action="delete")
+    for tasks.agent, branch, text, state in TASKS:
         task = tasks.start(text, branch=branch, wait=False)
-        task.until("waiting" if tasks.agent == "opencode" else "idle")
+        task.until(state)
     tab.page.goto(world.server.origin + task.address)
+    expect(tab.page.locator("#task")).to_contain_text("+1")
+    tab.page.get_by_text("Needs", exact=True).click()
+    # Reading it takes away the line that marks what is new.
+    tab.page.reload()
     expect(tab.page.locator("#task")).to_contain_text("+1")
     shoot(tab, folder, "tasks")
 
