@@ -37,6 +37,7 @@ class ToolService:
     def admit(self, toolbox: Toolbox, *, on_own_port: bool) -> Server:
         """A sandbox must not reach the page's port."""
         url = f"http://127.0.0.1:{self._own_port() if on_own_port else self._page_port}{PATH}"
+        self._start()
         key = secrets.token_urlsafe(32)
         self._toolboxes[f"Bearer {key}"] = toolbox
         bridge = (sys.executable, "-IS", str(_BRIDGE), url)
@@ -57,14 +58,17 @@ class ToolService:
         return self._toolboxes.get(authorization)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        # The SDK is loaded for the first request, so an agent that never connects costs nothing.
-        self._running = self._running or asyncio.create_task(self._run())
+        self._start()
         await (await asyncio.shield(self._app))(scope, receive, send)
 
     def end_callers(self) -> None:
         """A waiting call is an open request, which would hold up the server's exit."""
         for toolbox in self._toolboxes.values():
             toolbox.end_if_calling()
+
+    def _start(self) -> None:
+        """The SDK loads while the first agent starts, whose first prompt would otherwise wait for it."""
+        self._running = self._running or asyncio.create_task(self._run())
 
     def _own_port(self) -> int:
         if not self._own_server:
@@ -87,7 +91,8 @@ class ToolService:
 
     async def _run(self) -> None:
         try:
-            # The import would hold up the event loop for a second.
+            # Imports take turns, and the agent's handshake needs this one first.
+            await import_in_thread("acp")
             await import_in_thread("tripod.app.team.mcp_server")
             from tripod.app.team.mcp_server import session_manager
 

@@ -9,15 +9,17 @@ from statistics import median
 import psutil
 
 from features.bench.driving import time_to_follow_link, time_to_open
-from features.bench.sides import LONG_TURNS, Peer, Tripod
+from features.bench.sides import LIVE, LONG_TURNS, Peer, Tripod
 from features.bench.table import new_world
 from features.support.record_client import WireClient, mentions
+from features.support.remote import Remote
 from features.support.repositories import make_repository
 from tripod.app.demo import project as basket
 from tripod.app.demo.steps import Say
+from tripod.legs import BUILT_IN
 
 ROWS = {
-    "start": ("Start of the server → usable page", "ms", 0.35),
+    "start": ("Start of the server → usable page", "ms", 0.25),
     "load": ("First load", "kB", 0.03),
     "asleep": ("Memory, with a stored conversation open and no agent awake", "MB", 0.2),
     "awake": ("Memory after the long answer, with the agent", "MB", None),
@@ -65,12 +67,14 @@ def measure(table):
         make_repository(world.project, {})
         sides = Tripod(world), Peer(world)
         rounds = {side: [] for side in sides}
-        bare = []
+        bare, new_homes = [], []
         for number in range(table.rounds + 1):
             for side in sides[:: 1 if number % 2 else -1]:
                 with table.page() as page:
                     rounds[side].append(_medians(_round(side, page, speeches)))
             bare.append(_bare_client(world, sides[1].program, speeches))
+            new_homes.append(_start_in_new_home(table))
+    five_awake = _memory_with_every_agent(table)
 
     def figures(side, name):
         """The first round is left out: it fills each side's caches on disk."""
@@ -78,9 +82,36 @@ def measure(table):
 
     for name, (label, unit, target) in ROWS.items():
         table.rounds_row(label, *(figures(side, name) for side in sides), unit, target)
-    table.rounds_row(
-        "Send → first word, against a bare ACP client's", figures(sides[0], "send"), bare[1:], "ms"
-    )
+    for label, ours, theirs, unit, target in (
+        ("Start → usable page, with a new home", new_homes[1:], figures(sides[1], "start"), "ms", 0.25),
+        ("Tripod's own memory with five agents awake", five_awake, figures(sides[1], "awake"), "MB", 0.3),
+        ("Send → first word, against a bare ACP client's", figures(sides[0], "send"), bare[1:], "ms", 1.3),
+    ):
+        table.rounds_row(label, ours, theirs, unit, target)
+
+
+def _start_in_new_home(table):
+    """It opens on a new chat, and starts the agent."""
+    with new_world() as world, table.page() as page:
+        world.add_real("opencode")
+        make_repository(world.project, {})
+        began = now()
+        page.goto(world.start().address, wait_until="commit")
+        return page.evaluate(f"probe.when({LIVE})") - began
+
+
+def _memory_with_every_agent(table):
+    """After each of several rounds, in which each takes a turn."""
+    with new_world() as world, table.page() as page:
+        world.add_real(*(leg.name for leg in BUILT_IN))
+        server = psutil.Process(world.start().process.pid)
+        chats, sizes = [Remote(world, leg.id) for leg in BUILT_IN], []
+        page.goto(world.server.address)
+        for _ in range(table.rounds):
+            for chat in chats:
+                chat.turn("@@say Done")
+            sizes.append(server.memory_info().rss / 2**20)
+    return sizes
 
 
 def _medians(named_figures):

@@ -10,12 +10,12 @@ from statistics import median
 import psutil
 
 from features.bench.rivalry import now
+from features.bench.sides import LIVE
 from features.bench.stores import shelve, turn_texts
 from features.bench.table import new_world
 from features.support.remote import Remote
 from tripod.legs import BUILT_IN
 
-_USABLE = "() => document.body?.dataset.connection === 'live' && document.getElementById('message')"
 _WATCHED_SECONDS = 4
 _IDLE_SECONDS = 30
 
@@ -36,7 +36,7 @@ def _round(table, world):
         began = now()
         server = psutil.Process(world.start().process.pid)
         page.goto(world.server.address, wait_until="commit")
-        usable = page.evaluate(f"probe.when({_USABLE})") - began
+        usable = page.evaluate(f"probe.when({LIVE})") - began
         started, sizes, end = set(), [], time.monotonic() + _WATCHED_SECONDS
         while (folders := {*(world.home / "running").glob("*")}) or time.monotonic() < end:
             started |= folders
@@ -74,8 +74,8 @@ def idle_agents(table):
         time.sleep(80)
         before = sum(server.cpu_times()[:4])
         time.sleep(_IDLE_SECONDS)
-        used, memory = sum(server.cpu_times()[:4]) - before, server.memory_info().rss / 2**20
-    name = f"Ten agents awake and idle, in {memory:.0f} MB of its own: Tripod's CPU, against the time"
+        used = sum(server.cpu_times()[:4]) - before
+    name = "Ten agents awake and idle, with a page open: Tripod's CPU, against the time"
     table.row(name, used * 1000, _IDLE_SECONDS * 1000, "ms", 0.01)
 
 

@@ -12,6 +12,7 @@ from features.bench.stores import shelve, turn_texts
 from features.support.remote import Remote
 
 LONG_TURNS = 500
+LIVE = "() => document.body?.dataset.connection === 'live' && document.getElementById('message')"
 
 
 class Tripod:

@@ -53,7 +53,8 @@ export function send(text, { attachments = "", hold = "" } = {}) {
   const message = { id, text, attachments, hold };
   box.dispatchEvent(new CustomEvent("tripod:sending", { detail: message }));
   deliver(message);
-  if (!hold) followEnd();
+  // After the request has left, since it lays the page out.
+  if (!hold) queueMicrotask(followEnd);
 }
 
 function putWaitingBack() {

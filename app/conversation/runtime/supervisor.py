@@ -234,10 +234,8 @@ class Supervisor:
         side_channel = SideChannel(
             machine, launch, process, self._spawn, self.after_step, self._count_turn_cost
         )
-        machine.status.abilities, stored_cost, self._liveness = await asyncio.gather(
-            side_channel.abilities(),
-            self._stored_cost(machine.status.session_id),
-            LivenessCheck.find(process.command_pid, leg.binary) if leg.adapter else asyncio.sleep(0),
+        machine.status.abilities, stored_cost = await asyncio.gather(
+            side_channel.abilities(), self._stored_cost(machine.status.session_id)
         )
         async with self.session_sync.merging:
             machine.ready(handshake, login, side_channel.complete_answer, stored_cost)
@@ -264,7 +262,9 @@ class Supervisor:
 
     async def _watch(self, connection: AgentConnection) -> None:
         machine, now = self._machine, self._machine.transcript.now
-        looked_after = machine.last_heard
+        looked_after, leg = machine.last_heard, machine.leg
+        pid = connection.process.command_pid
+        self._liveness = await LivenessCheck.find(pid, leg.binary) if leg.adapter else None
         while True:
             if self._is_resting():
                 await self._rest(connection)
