@@ -3,4 +3,4 @@ const { enableCompileCache } = require("node:module");
 const { dirname, join } = require("node:path");
 
 // Whoever can write there can change the adapter itself.
-enableCompileCache?.(join(dirname(process.argv[1]), ".compile-cache"));
+if (process.argv[1]) enableCompileCache?.(join(dirname(process.argv[1]), ".compile-cache"));

@@ -94,6 +94,7 @@ def _start_in_new_home(table):
     """It opens on a new chat, and starts the agent."""
     with new_world() as world, table.page() as page:
         world.add_real("opencode")
+        basket.restore_project(world.project)
         make_repository(world.project, {})
         began = now()
         page.goto(world.start().address, wait_until="commit")

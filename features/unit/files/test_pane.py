@@ -273,3 +273,13 @@ def test_no_module_with_state_is_in_a_tabs_bundle_too():
     for folder in ("changes", "explorer"):
         texts = [file.read_text() for file in (PACKAGE_ROOT / "static" / "js" / folder).glob("*.js")]
         assert {"conversation.js"} <= set(re.findall(r'from "\.\./(.+)"', "".join(texts))) <= shared
+
+
+def test_what_the_header_drops_beside_the_pane_is_in_its_menu(tab, chat):
+    tab.page.set_viewport_size({"width": 1280, "height": 800})
+    tab.button("Files").click()
+    expect(tab.page.locator("#open-terminal")).to_be_hidden()
+    (opener := tab.button("Conversation menu")).click()
+    menu = tab.page.locator("#conversation-menu")
+    expect(menu.get_by_role("button", name=re.compile("Terminal$|About this agent"))).to_have_count(2)
+    assert menu.bounding_box()["x"] < opener.bounding_box()["x"]
