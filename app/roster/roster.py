@@ -9,7 +9,6 @@ from functools import partial
 from pathlib import Path
 
 from tripod.app.roster.failures import InstallError
-from tripod.app.roster.files import is_file
 from tripod.app.roster.installs import install_adapters, install_node
 from tripod.app.roster.nodes import Node
 from tripod.app.roster.survey import Discovery, Install, Surveyor, is_replaced
@@ -79,10 +78,8 @@ class Roster:
                     await self._look_due.wait()
 
     async def settled(self, leg_id: str) -> Candidate:
-        """Look again unless its programs are still there, and wait for any install that it needs."""
-        known = next((one.programs for one in self.candidates if one.leg.id == leg_id), None)
-        if not (known and all(map(is_file, map(Path, (*known.agent_command, *known.adapter))))):
-            await self.refresh()
+        """Look again, and wait for any install that this leg needs."""
+        await self.refresh()
         while True:
             candidate = {one.leg.id: one for one in self.candidates}[leg_id]
             if candidate.availability is not Availability.INSTALLING:

@@ -181,7 +181,7 @@ class Sandbox:
     async def _enter_and_watch(self, environment: Mapping[str, str]) -> None:
         try:
             await self._watch(await self._enter(environment))
-        except ConnectionResetError:
+        except (BrokenPipeError, ConnectionResetError):
             # outer.mjs has the cause, and prints it.
             return
         # Whatever the cause, nothing may run unwatched.

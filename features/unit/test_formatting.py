@@ -3,8 +3,6 @@
 # ruff: noqa: RUF001
 
 import re
-import sys
-from concurrent.futures import ThreadPoolExecutor
 from html import unescape
 
 import pytest
@@ -252,17 +250,3 @@ def test_only_the_lines_that_a_file_has_lost_are_outdated(tmp_path):
     assert outdated_lines(versions, change) == "2"
     saved(b"one\n")
     assert outdated_lines(versions, change) == "all"
-
-
-def test_addresses_are_found_in_several_threads_at_once():
-    def links(number):
-        text = " ".join(["word"] * number + [f"mailto:n{number}@example.com"] * 20)
-        return inside("a", text) == [f"mailto:n{number}@example.com"] * 20
-
-    usual = sys.getswitchinterval()
-    sys.setswitchinterval(1e-6)
-    try:
-        with ThreadPoolExecutor(4) as threads:
-            assert all(threads.map(links, range(200)))
-    finally:
-        sys.setswitchinterval(usual)

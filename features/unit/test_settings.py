@@ -204,5 +204,5 @@ def test_the_page_and_the_file_follow_each_other(world, file, tab):
     accessible(tab)
     file.write_text(good)
     expect(page.locator("#config")).to_be_hidden()
-    page.get_by_role("link", name="Done").click()
+    page.get_by_role("link", name="Done", exact=True).click()
     expect(page.locator("#open-approvals")).to_contain_text("Sandboxed")

@@ -79,7 +79,7 @@ def context_around(store):
         *(None, SimpleNamespace(path=None, problem=""), "", None, store),
         SimpleNamespace(candidates=[], searched=()),
         SimpleNamespace(leg_for=lambda summary: LEGS["plain"]),
-        SimpleNamespace(reports=lambda project: [], latest_import=None),
+        SimpleNamespace(reports=lambda project: [], latest_import=None, failed_deletions=[]),
         SimpleNamespace(rules=SimpleNamespace(in_force=lambda chat, status: "agent")),
         *[None] * 5,
         SimpleNamespace(tabs_in=lambda folder: ()),

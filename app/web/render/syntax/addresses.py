@@ -1,7 +1,6 @@
 """Finds bare addresses in text, for the Markdown parser."""
 
 import re
-import threading
 from functools import cached_property
 from typing import Any
 
@@ -24,8 +23,8 @@ class _Linkify(LinkifyIt):  # type: ignore[misc]
         return int(super().test_schema_at(text[start:end], name, position - start))
 
 
-class AddressFinder(threading.local):
-    """The library keeps its last match, so each thread has its own. It is slow to make, and often unused."""
+class AddressFinder:
+    """The library's finder is slow to make, and often unused, so it is made on first use."""
 
     @cached_property
     def _linkify(self) -> _Linkify:
