@@ -17,6 +17,7 @@ from tripod.app.safety.gate_server import GateServer
 from tripod.app.safety.guarded_edits import GuardedEdits
 from tripod.app.safety.rules import Rule, Rules
 from tripod.app.settings.approvals import Approvals
+from tripod.app.store.schema import StoreError
 from tripod.app.workspace.edit_policy import Forbidden
 from tripod.legs.gate import Action, Door, Intent
 from tripod.legs.leg import Launch, Leg
@@ -297,6 +298,9 @@ class Approver(LaunchHook, Observer):
         if entry.body.reason:
             return f"The user refused this tool call, and said: {entry.body.reason}"
         if entry.body.chosen not in (_ONCE, always):
+            # A cancel leaves with this commit. An agent that is refused first asks its model again.
+            with suppress(StoreError):
+                await self._conversation.save()
             return "The user refused this tool call." if entry.body.chosen else "The turn was stopped."
         self._allowed.add(intent.id)
         return ""
