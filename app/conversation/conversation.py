@@ -215,6 +215,8 @@ class Conversation(ConversationView):
             else:
                 machine.accept(f"carry-on-{stop.position}", Message(message.text, by_tripod=True))
             machine.held.resume()
+            # The sidebar is to say how the work ends, and not that it once met a limit.
+            machine.summary = replace(machine.summary, outcome=Outcome.FINISHED)
             await self._wake_and_save()
 
     async def send_held_now(self, message_id: str) -> None:

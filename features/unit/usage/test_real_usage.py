@@ -120,9 +120,12 @@ def test_a_limit_is_shown_in_the_readers_zone_and_is_carried_on_from_once_after_
 
     world.server.stop(signal.SIGTERM)
     move_reset(world, time.time() - 60)
+    # As if nobody had seen the limit.
+    in_store(world, "UPDATE conversations SET unread = 1, outcome = 'failed' WHERE used")
     world.start()
     eventually_equal(lambda: answers(chat), ["One", "ok"])
     chat.until("idle")
+    assert in_store(world, "SELECT unread, outcome FROM conversations WHERE used") == [(1, "")]
     chat.request("POST", f"{chat.address}/carry-on", 409, data={"choice": "then"})
     (request,) = carried_on(world)
     assert "@@limit 7200" in "".join(request.said), "the model no longer has the message to go on with"
