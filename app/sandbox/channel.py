@@ -1,6 +1,7 @@
 """Tripod's end of the socket to inner.py. These calls block."""
 
 import json
+import os
 import socket
 import struct
 import threading
@@ -10,6 +11,9 @@ from tripod.legs.wire import Json
 
 _ANSWER_SECONDS = 30
 _CREDENTIALS = struct.Struct("iII")
+_DESCRIPTOR = struct.Struct("i")
+# With its padding: a Python that was built against an old glibc, as conda's is, drops a part that has none.
+_EXTRAS_SIZE = socket.CMSG_SPACE(_CREDENTIALS.size) + socket.CMSG_SPACE(_DESCRIPTOR.size)
 
 
 class InnerChannel:
@@ -36,6 +40,9 @@ class InnerChannel:
             _, descriptors = self._receive(1)
         if not descriptors:
             raise OSError("The sandbox has no such sockets.")
+        # The padding has room for one more.
+        for surplus in descriptors[1:]:
+            os.close(surplus)
         made = socket.socket(fileno=descriptors[0])
         made.set_inheritable(False)
         return made
@@ -47,15 +54,13 @@ class InnerChannel:
         self._connection.close()
 
     def _receive(self, size: int) -> tuple[bytes, list[int]]:
-        data, extras, _, _ = self._connection.recvmsg(
-            size, socket.CMSG_SPACE(_CREDENTIALS.size) + socket.CMSG_LEN(4)
-        )
+        data, extras, _, _ = self._connection.recvmsg(size, _EXTRAS_SIZE)
         if not data:
             raise ConnectionResetError("The sandbox has ended.")
         descriptors: list[int] = []
         for _, kind, content in extras:
             if kind == socket.SCM_RIGHTS:
-                descriptors += struct.unpack_from("i", content)
+                descriptors += (number for (number,) in _DESCRIPTOR.iter_unpack(content))
             else:
                 self.sender = _CREDENTIALS.unpack_from(content)[0]
         return data, descriptors
