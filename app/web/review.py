@@ -89,6 +89,9 @@ async def undo(request: Request) -> Response:
     transactions = Transactions(undo.store, context_of(request).conversations, undo.checkpointers)
     # Once begun, it has to be finished, even if the page goes away.
     await asyncio.shield(undo.undo(_scope(form), _chosen(form), transactions))
+    branches = context_of(request).branches
+    if record := branches.records.of(undo.conversation):
+        await branches.watcher.refresh(record)
     return done()
 
 

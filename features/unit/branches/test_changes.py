@@ -122,6 +122,16 @@ def test_a_reverted_hunk_or_file_can_be_brought_back(project):
     assert task.files("branch") == files
 
 
+def test_an_undo_brings_the_count_of_uncommitted_files_up_to_date(project):
+    task = project.start()
+    write(task.folder, {"new.txt": "new"})
+    task.act("changes/revert", scope="branch", **task.files("branch")["new.txt"])
+    assert "1 uncommitted" not in task.shelf()
+    task.undo(entry=task.entries("changes")[-1]["id"])
+    # Not `shelf`, which has Tripod look again.
+    assert "1 uncommitted" in task.request("GET", task.address).text
+
+
 def test_a_commit_takes_the_chosen_hunks_and_leaves_what_is_staged(project):
     chat = project.chat()
     write(project.folder, {"a.txt": TWO_HUNKS, "staged.txt": "s", "new [1].txt": "n"})
