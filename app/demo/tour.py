@@ -56,6 +56,9 @@ _ON_BRANCH = """Both tests pass on this branch, and your own checkout is as it w
 Press **Changes** to read the diff. Under it, press **Draft** for a message, then **Commit**, then **Push**: \
 `origin` is a throw-away repository on this machine. That ends the tour."""
 
+_AFTER_BRANCH = """A real model would act on that, but this one is scripted. To finish, open **Changes** and \
+press **Draft**, **Commit** and **Push**."""
+
 _PACE = 0.02
 _SLOW_PACE = 0.1
 
@@ -77,6 +80,9 @@ class Tour:
         begins_task = folder != self._folder and not any(map(_is_suggested, request.said))
         if latest.text.strip().endswith(_BRANCH) or (begins_task and _is_first_turn(request)):
             stop = _BRANCH
+        elif begins_task:
+            # The next stop would bring the bug back, and leave nothing to commit.
+            return [Say(_AFTER_BRANCH, _PACE)]
         if stop in (_RUN, _FIX) and not latest.replies:
             # Conversations can share a folder, and each should find the bug.
             project.restore_project(folder)
