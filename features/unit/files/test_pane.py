@@ -283,3 +283,14 @@ def test_what_the_header_drops_beside_the_pane_is_in_its_menu(tab, chat):
     menu = tab.page.locator("#conversation-menu")
     expect(menu.get_by_role("button", name=re.compile("Terminal$|About this agent"))).to_have_count(2)
     assert menu.bounding_box()["x"] < opener.bounding_box()["x"]
+
+
+def test_changes_that_arrive_late_leave_the_focus_with_whoever_is_typing(tab, chat):
+    held = []
+    tab.page.route("**/changes?*", lambda route: held.append(route))
+    with tab.page.expect_request("**/changes?*"):
+        tab.button("Changes").click()
+    (box := tab.page.locator("#message")).click()
+    held[0].continue_()
+    expect(tab.page.get_by_text("Nothing has changed.")).to_be_visible()
+    expect(box).to_be_focused()

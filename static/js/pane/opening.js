@@ -21,6 +21,12 @@ async function attempt(work) {
   }
 }
 
+/** Gives a test of whether the user has gone somewhere else to type since. */
+function watchFocus() {
+  const before = document.activeElement;
+  return () => document.activeElement !== before && Boolean(document.activeElement?.matches("iframe, textarea"));
+}
+
 /**
  * @param {Tab} tab
  * @param {string} markup
@@ -38,12 +44,13 @@ function fill(tab, markup) {
  */
 export const showChanges = (scope, from, takesFocus = true) =>
   attempt(async (isWanted) => {
+    const hasMoved = watchFocus();
     const [markup] = await Promise.all([fragment(`${here()}/changes`, { scope }), loadChanges()]);
     if (!isWanted()) return false;
     keep({ scope });
     select("changes", from);
     fill("changes", markup);
-    if (takesFocus) focusIn(panelOf("changes"));
+    if (takesFocus && !hasMoved()) focusIn(panelOf("changes"));
     return true;
   });
 
@@ -54,12 +61,13 @@ export const showChanges = (scope, from, takesFocus = true) =>
  */
 export const showOther = (route, query, from, takesFocus = true) =>
   attempt(async (isWanted) => {
+    const hasMoved = watchFocus();
     const markup = await fragment(`${here()}/${route}`, query);
     if (!isWanted()) return false;
     keep({ other: { route, query: String(new URLSearchParams(query)) } });
     select("other", from);
     fill("other", markup);
-    if (takesFocus) focusIn(panelOf("other"));
+    if (takesFocus && !hasMoved()) focusIn(panelOf("other"));
     return true;
   });
 
