@@ -15,6 +15,8 @@ from tripod.app.roster.survey import Discovery, Install, Surveyor, is_replaced
 from tripod.legs.leg import Leg, Programs
 
 WATCH_SECONDS = 2.0
+# Once an agent can start, nobody is waiting on the next look, and each launch takes one of its own.
+_SLOWER_WHEN_READY = 3
 
 
 class Availability(Enum):
@@ -73,8 +75,9 @@ class Roster:
         while True:
             self._look_due.clear()
             await self.refresh()
+            is_ready = any(one.programs for one in self.candidates)
             with suppress(TimeoutError):
-                async with asyncio.timeout(WATCH_SECONDS):
+                async with asyncio.timeout(WATCH_SECONDS * (_SLOWER_WHEN_READY if is_ready else 1)):
                     await self._look_due.wait()
 
     async def settled(self, leg_id: str) -> Candidate:
