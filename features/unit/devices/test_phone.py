@@ -149,8 +149,10 @@ def test_one_hand_answers_a_tall_question_reads_the_changes_and_pushes(world, ph
     pane.get_by_label("Commit summary").fill("Add the steps")
     under_the_thumb(phone.button("Commit")).tap()
     expect(pane.get_by_label("Commit summary")).to_have_count(0)
+    expect(pushed := pane.get_by_text("Pushed", exact=True)).to_have_count(0)
     under_the_thumb(phone.button("Push")).tap()
-    eventually_equal(lambda: task.git("rev-parse", "HEAD") in project.git("ls-remote", "origin"), True)
+    expect(pushed).to_be_visible()
+    assert task.git("rev-parse", "HEAD") in project.git("ls-remote", "origin")
 
 
 @pytest.mark.slow
