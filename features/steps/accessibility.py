@@ -15,7 +15,7 @@ _FINDINGS = """async () => {
     .flatMap(({ id, nodes }) => nodes.map((node) => `${id} at ${node.target}: ${node.failureSummary}`));
 }"""
 _TOO_WIDE = """() => [
-  ...document.querySelectorAll("body, header, main, .scroller, .dock, dialog, [role=option]")]
+  ...document.querySelectorAll("html, body, header, main, .scroller, .dock, dialog, [role=option]")]
   .filter((box) => box.scrollWidth > box.clientWidth || box.getBoundingClientRect().right > innerWidth)
   .map((box) => `too wide: ${box.tagName} ${box.id} ${box.className}`)"""
 

@@ -54,6 +54,8 @@ def under_the_thumb(button):
     eventually_equal(lambda: button.evaluate(_IS_UNCOVERED), True)
     box = button.bounding_box()
     assert box["height"] >= 40
+    # A phone makes the page larger than its screen if anything sticks out at the side.
+    assert button.page.evaluate("innerWidth") == button.page.viewport_size["width"]
     assert box["y"] > button.page.viewport_size["height"] / 2
     return button
 
