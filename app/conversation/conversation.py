@@ -256,12 +256,12 @@ class Conversation(ConversationView):
             raise Refusal(f"{self._machine.leg.name} is not running.") from None
         await self._writer.now()
 
-    async def wake(self, *, typing: bool = False) -> None:
+    async def wake(self, *, typing: bool = False, after_page: bool = False) -> None:
         self._machine.mark(used=typing)
         if typing:
             self._machine.emit(events.UserTyped())
         if self._machine.state is State.ASLEEP:
-            self._supervisor.wake()
+            self._supervisor.wake(after_page=after_page)
         elif self._machine.state is State.IDLE:
             self._machine.note_activity()
         await self._writer.now()

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 EVERYONE = "everyone"
 # For what is to be sent later.
 SCHEDULE = "schedule"
+_NEW_LISTENER = "new listener"
 
 
 class Notifier:
@@ -16,6 +17,7 @@ class Notifier:
 
     @contextmanager
     def listening(self, *topics: str) -> Iterator[asyncio.Event]:
+        self.notify(_NEW_LISTENER)
         notified = asyncio.Event()
         self._listeners[notified] = topics
         try:
@@ -26,13 +28,16 @@ class Notifier:
     def has_listener(self, topic: str) -> bool:
         return any(topic in topics for topics in self._listeners.values())
 
+    async def wait_for_listener(self, topic: str) -> None:
+        await self.wait_while(lambda: not self.has_listener(topic), _NEW_LISTENER)
+
     def notify(self, topic: str = EVERYONE) -> None:
         for notified, topics in self._listeners.items():
             if topic in topics:
                 notified.set()
 
-    async def wait_while(self, holds: Callable[[], bool]) -> None:
-        with self.listening(EVERYONE) as notified:
+    async def wait_while(self, holds: Callable[[], bool], topic: str = EVERYONE) -> None:
+        with self.listening(topic) as notified:
             while holds():
                 await notified.wait()
                 notified.clear()

@@ -41,7 +41,9 @@ def chooser_address(project: Path, **others: str) -> str:
     return f"/new?{urlencode({'project': project, **others})}"
 
 
-async def open_new_chat(context: AppContext, project: Path, leg: Leg | None = None, branch: str = "") -> str:
+async def open_new_chat(
+    context: AppContext, project: Path, leg: Leg | None = None, branch: str = "", *, after_page: bool = False
+) -> str:
     """Gives its address. An agent that the user has not chosen is offered, and not started."""
     ready = {
         one.leg.id: one.leg for one in context.roster.candidates if one.programs and not one.leg.untested
@@ -56,7 +58,7 @@ async def open_new_chat(context: AppContext, project: Path, leg: Leg | None = No
     if not chosen:
         await conversation.save()
         return chooser_address(project, chat=conversation.id, **wanted)
-    await conversation.wake()
+    await conversation.wake(after_page=after_page)
     await conversation.seen()
     return f"/c/{conversation.id}" + f"?{urlencode(wanted)}" * bool(branch)
 

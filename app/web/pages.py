@@ -34,7 +34,7 @@ async def enter(request: Request) -> Response:
     elif last := await context.store.read(lambda db: db.last_open(str(project))):
         address = f"/c/{last}"
     elif has_token:
-        address = await open_new_chat(context, project)
+        address = await open_new_chat(context, project, after_page=True)
     else:
         address = chooser_address(project)
     if not has_token:

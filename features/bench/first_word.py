@@ -5,6 +5,7 @@ import time
 from collections import defaultdict
 from contextlib import closing
 from itertools import count
+from subprocess import DEVNULL
 
 from features.bench.rivalry import now
 from features.bench.table import new_world
@@ -94,7 +95,7 @@ def _bare_client(world, leg):
     if programs.agent_node:
         environment["PATH"] = f"{programs.agent_node.parent}{os.pathsep}{environment['PATH']}"
     word, began = next(_words), now()
-    with closing(WireClient(command, environment, world.project)) as client:
+    with closing(WireClient(command, environment, world.project, stderr=DEVNULL)) as client:
         client.ask("initialize", {"protocolVersion": 1})
         session = client.ask("session/new", {"cwd": str(world.project), "mcpServers": []})["result"]
         opened = now()

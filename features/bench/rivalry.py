@@ -5,6 +5,7 @@ from collections import defaultdict
 from contextlib import closing
 from itertools import count
 from statistics import median
+from subprocess import DEVNULL
 
 import psutil
 
@@ -41,6 +42,15 @@ def now():
     return time.time() * 1000
 
 
+class _TimedSay(Say):
+    """Notes when the model read its text, which it does as it comes to it."""
+
+    def __getattribute__(self, name):
+        if name == "text":
+            vars(self)["said_at"] = now()
+        return super().__getattribute__(name)
+
+
 class Speech(list):
     """An answer whose first and last words are its own, and which notes when the model came to each."""
 
@@ -48,14 +58,10 @@ class Speech(list):
 
     def __init__(self, words, delay):
         self.marks = [f"{end}{next(self._numbers)}x" for end in ("first", "last")]
-        self.times = {}
         middle = "".join(f"w{number} " for number in range(words - 2))
-        super().__init__([Say(self.marks[0] + " ", delay), Say(middle, delay), Say(self.marks[1])])
-
-    def __iter__(self):
-        for index, step in enumerate(super().__iter__()):
-            self.times[index] = now()
-            yield step
+        super().__init__(
+            [_TimedSay(self.marks[0] + " ", delay), Say(middle, delay), _TimedSay(self.marks[1])]
+        )
 
 
 def measure(table):
@@ -141,7 +147,7 @@ def _round(side, page, speeches):
         page.keyboard.press("Enter")
         first, last = page.evaluate("probe.marks")
         time.sleep(_QUIET_SECONDS)
-        return first - page.evaluate("probe.sent"), first - speech.times[0], last - speech.times[2]
+        return first - page.evaluate("probe.sent"), first - speech[0].said_at, last - speech[-1].said_at
 
     began = now()
     with side.serving() as (process, address):
@@ -193,7 +199,7 @@ def _memory(server):
 
 
 def _bare_client(world, program, speeches):
-    with closing(WireClient([program, "acp"], world.environment, world.project)) as client:
+    with closing(WireClient([program, "acp"], world.environment, world.project, stderr=DEVNULL)) as client:
         client.ask("initialize", {"protocolVersion": 1})
         session = client.ask("session/new", {"cwd": str(world.project), "mcpServers": []})["result"][
             "sessionId"

@@ -16,14 +16,14 @@ def mentions(text):
 
 
 class WireClient:
-    def __init__(self, command, environment, cwd, deadline=DEADLINE_SECONDS):
+    def __init__(self, command, environment, cwd, deadline=DEADLINE_SECONDS, stderr=None):
         self.trace = []
         self._deadline = deadline
         self._changed = threading.Condition()
         self._last_id = 0
         self._ended = False
         self.process = subprocess.Popen(
-            command, env=environment, cwd=cwd, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+            command, env=environment, cwd=cwd, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=stderr
         )
         self._reader = threading.Thread(target=self._read, daemon=True)
         self._reader.start()

@@ -2,12 +2,14 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import time
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import expect
 
 from features.support.remote import Remote
 from features.support.waiting import eventually_equal
@@ -84,3 +86,29 @@ def test_opencode_is_asked_for_its_sessions_only_when_its_database_has_changed(w
         return len(world.frames("session/list"))
 
     assert [listings_after_a_turn(changed) for changed in (lambda: 1, time.time)] == [0, 1]
+
+
+def test_a_click_takes_the_page_that_was_fetched_while_the_pointer_rested(world, tab):
+    world.add_fake("opencode")
+    world.start()
+    first, second = Remote(world, "opencode"), Remote(world, "opencode")
+    first.turn("First")
+    second.turn("Second")
+    page, fetched = tab.page, []
+    page.clock.install()
+    page.goto(f"{world.server.address}&conversation={second.address.removeprefix('/c/')}")
+    page.wait_for_selector("[data-connection=live]")
+    page.clock.pause_at(time.time() + 2)
+    page.on("request", lambda request: fetched.append(request.url.removeprefix(world.server.origin)))
+
+    def fetches_for(chat, resting_ms):
+        page.locator("#message").hover()
+        (link := tab.sidebar.locator(f"a[href='{chat.address}']")).hover()
+        with page.expect_response(f"**{chat.address}"):
+            page.clock.run_for(100)
+        page.clock.run_for(resting_ms)
+        link.click()
+        expect(link).to_have_attribute("aria-current", re.compile(".*"))
+        return fetched.count(chat.address)
+
+    assert [fetches_for(first, 100), fetches_for(second, 2000)] == [1, 2]

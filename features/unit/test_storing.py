@@ -12,6 +12,7 @@ from tripod.app.conversation.model.entries import Message, read_body
 from tripod.app.conversation.runtime.dispatcher import Dispatcher
 from tripod.app.conversation.runtime.recovery import recover
 from tripod.app.conversation.runtime.writer import Writer
+from tripod.app.store.notifier import Notifier
 from tripod.app.store.schema import StoreError
 from tripod.app.store.store import Store
 from tripod.app.web.context import AppContext
@@ -142,3 +143,16 @@ def test_text_is_gathered_for_longer_only_while_it_is_too_fast_to_read(
     writer._is_hurried_within = wait
     asyncio.run(writer._gather_for_page())
     assert round(sum(waits) * 1000) == milliseconds
+
+
+def test_a_wait_for_a_page_ends_when_that_page_listens():
+    async def scenario():
+        notifier = Notifier()
+        waiting = asyncio.create_task(notifier.wait_for_listener("chat"))
+        for topic in ("other", "chat"):
+            await asyncio.sleep(0)
+            assert not waiting.done()
+            with notifier.listening(topic):
+                await (asyncio.wait_for(waiting, 10) if topic == "chat" else asyncio.sleep(0))
+
+    asyncio.run(scenario())

@@ -1,7 +1,8 @@
 // Shows another conversation in this page, which is quicker than loading its own and gives the same result.
 // Whenever that is in doubt, the browser loads the page.
+import { withPrefetch } from "./prefetch.js";
 import { htmx } from "./requests.js";
-import { here, isPageKept, openWith, turnTo } from "./showing.js";
+import { destination, here, isPageKept, openWith, turnTo } from "./showing.js";
 import { releaseTyping } from "./typeahead.js";
 
 // All that the server draws differently in two conversations' pages. The elements stay, since scripts listen to them.
@@ -38,6 +39,12 @@ async function fetchPage(address) {
   return new DOMParser().parseFromString(markup, "text/html");
 }
 
+const leadsToConversation = (link) => !link.target && link.origin === location.origin && CONVERSATION.test(link.pathname);
+const pageAt = withPrefetch(
+  (link) => page.connection === "live" && leadsToConversation(link) && ![here(), destination()].includes(link.pathname),
+  (address) => fetchPage(address).catch(() => null),
+);
+
 function stay() {
   latest = null;
   delete page.goingTo;
@@ -46,7 +53,7 @@ function stay() {
 async function show(address, { record, load }) {
   const mine = (latest = Symbol());
   page.goingTo = new URL(address, location.href).pathname;
-  const other = page.connection === "live" && (await fetchPage(address).catch(() => null));
+  const other = page.connection === "live" && (await pageAt(address));
   if (latest !== mine) return;
   const { build, conversation } = other ? other.body.dataset : {};
   const fits = conversation && build === page.build && page.connection === "live" && !isPageKept();
@@ -81,7 +88,7 @@ export function showAgain(query) {
 addEventListener("click", (event) => {
   const link = event.target.closest("a[href]");
   if (!link || event.defaultPrevented || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
-  if (link.target || link.origin !== location.origin || !CONVERSATION.test(link.pathname)) return;
+  if (!leadsToConversation(link)) return;
   // A link within this page, or one that reloads it.
   if (link.pathname === here() && !link.search) return;
   event.preventDefault();

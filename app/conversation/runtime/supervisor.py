@@ -33,6 +33,7 @@ _TICK_SECONDS = 0.5
 _RESTING_SECONDS = 6
 _CANCEL_SECONDS = 5
 _SLOW_START_SECONDS = 10
+_PAGE_SECONDS = 1
 _LARGEST_FILE_COMPARED = 2**20
 _log = logging.getLogger(__name__)
 
@@ -60,6 +61,7 @@ class Supervisor:
         hooks.add([self.mcp_session])
         self._hooks = hooks
         self._machine = machine
+        self._store = store
         self._services = services
         self._spawn = spawn
         self._life: asyncio.Task[None] | None = None
@@ -67,12 +69,12 @@ class Supervisor:
         self._closing: asyncio.Task[None] | None = None
         self._started = asyncio.Event()
 
-    def wake(self) -> None:
+    def wake(self, *, after_page: bool = False) -> None:
         if self._machine.state in (State.ASLEEP, State.FAILED):
             self._machine.use_leg(self._services.current(self._machine.leg))
             self._machine.starting()
             self._started = asyncio.Event()
-            self._life = self._spawn(self._live())
+            self._life = self._spawn(self._live(after_page))
             self.writer.soon()
 
     async def awake(self) -> AgentConnection | None:
@@ -146,9 +148,14 @@ class Supervisor:
     async def _stored_cost(self, session_id: str) -> Cost | None:
         return await replace(self.session_sync.records, session_id=session_id).cost()
 
-    async def _live(self) -> None:
+    async def _live(self, after_page: bool) -> None:
         name = self._machine.leg.name
         try:
+            if after_page:
+                # A launch takes the cores from a page that is loading, and nobody can type before it has.
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(_PAGE_SECONDS):
+                        await self._store.notifier.wait_for_listener(self._machine.summary.id)
             # Two processes must never have the same session open.
             await self.gone()
             with self._slow_start_shown():
