@@ -1,6 +1,7 @@
 """The agent that an adapter runs. Adapters live on when it dies, and some then never answer again."""
 
 import asyncio
+import os
 from contextlib import suppress
 from pathlib import PurePath
 
@@ -29,6 +30,28 @@ class LivenessCheck:
             self._processes = await asyncio.to_thread(_named_descendants, self._adapter, self._binary)
         self.misses = 0 if self._processes else self.misses + 1
         return self.misses > _MISSES_ALLOWED
+
+    async def wait_for_exit(self) -> None:
+        """Never returns on a system that cannot tell without being asked again and again."""
+        for process in self._processes:
+            await _wait_for_exit(process.pid)
+
+
+async def _wait_for_exit(pid: int) -> None:
+    loop, ended = asyncio.get_running_loop(), asyncio.Event()
+    try:
+        descriptor = os.pidfd_open(pid)
+    except ProcessLookupError:
+        return
+    except (AttributeError, OSError):
+        await ended.wait()
+        return
+    try:
+        loop.add_reader(descriptor, ended.set)
+        await ended.wait()
+    finally:
+        loop.remove_reader(descriptor)
+        os.close(descriptor)
 
 
 def _named_descendants(adapter: int, binary: str) -> list[psutil.Process]:

@@ -307,6 +307,8 @@ class Supervisor:
         """Until something happens, or the next tick is due."""
         self.writer.changed.clear()
         endings = [asyncio.create_task(event.wait()) for event in (connection.ended, self.writer.changed)]
+        if self._liveness:
+            endings.append(asyncio.create_task(self._liveness.wait_for_exit()))
         try:
             await asyncio.wait(endings, timeout=_RESTING_SECONDS, return_when=asyncio.FIRST_COMPLETED)
         finally:
