@@ -285,12 +285,16 @@ def test_what_the_header_drops_beside_the_pane_is_in_its_menu(tab, chat):
     assert menu.bounding_box()["x"] < opener.bounding_box()["x"]
 
 
-def test_changes_that_arrive_late_leave_the_focus_with_whoever_is_typing(tab, chat):
-    held = []
-    tab.page.route("**/changes?*", lambda route: held.append(route))
-    with tab.page.expect_request("**/changes?*"):
-        tab.button("Changes").click()
-    (box := tab.page.locator("#message")).click()
+@pytest.mark.parametrize(
+    ("name", "field"), [("Changes", "#message"), ("Changes", "#search"), ("Files", "#message")]
+)
+def test_a_tab_that_arrives_late_leaves_the_focus_with_whoever_is_typing(tab, chat, name, field):
+    held, address = [], re.compile(f"{chat.address}/{name.lower()}(\\?|$)")
+    tab.page.route(address, lambda route: held.append(route))
+    with tab.page.expect_request(address):
+        tab.button(name).click()
+    (box := tab.page.locator(field)).click()
     held[0].continue_()
-    expect(tab.page.get_by_text("Nothing has changed.")).to_be_visible()
+    shown = row(tab, "src") if name == "Files" else tab.page.get_by_text("Nothing has changed.")
+    expect(shown).to_be_visible()
     expect(box).to_be_focused()

@@ -92,8 +92,9 @@ function show(markup, from) {
  * @param {"" | "list" | "search"} focus
  * @param {From} from
  * @param {() => boolean} isWanted
+ * @param {() => boolean} hasMoved
  */
-export async function openTab(focus, from, isWanted) {
+export async function openTab(focus, from, isWanted, hasMoved) {
   const markup = await frame();
   if (!isWanted()) return false;
   const wasDrawn = current();
@@ -103,6 +104,7 @@ export async function openTab(focus, from, isWanted) {
   // The key for Files, pressed in the open file, leads back to the tree.
   const toList = focus === "search" || (focus === "list" && file.element.contains(document.activeElement));
   shown.turnTo(kept.now.showsFile && !toList);
+  if (hasMoved()) return true;
   if (focus === "search") {
     search.box.focus();
     search.box.select();
@@ -115,8 +117,9 @@ export async function openTab(focus, from, isWanted) {
  * @param {URLSearchParams} query
  * @param {From} from
  * @param {() => boolean} isWanted
+ * @param {() => boolean} hasMoved
  */
-export async function openFile(query, from, isWanted) {
+export async function openFile(query, from, isWanted, hasMoved) {
   if (!isWanted()) return false;
   const [markup, contents] = await Promise.all([frame(), fragment(`${here()}/file`, query)]);
   if (!isWanted()) return false;
@@ -126,7 +129,7 @@ export async function openFile(query, from, isWanted) {
   shown.turnTo(true);
   tree.reveal(file.path);
   // With both in view, the keys stay in the list, to go on to the next file.
-  if (from !== list || !shown.isListInView) file.focus();
+  if (!hasMoved() && (from !== list || !shown.isListInView)) file.focus();
   return true;
 }
 

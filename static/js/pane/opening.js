@@ -24,7 +24,7 @@ async function attempt(work) {
 /** Gives a test of whether the user has gone somewhere else to type since. */
 function watchFocus() {
   const before = document.activeElement;
-  return () => document.activeElement !== before && Boolean(document.activeElement?.matches("iframe, textarea"));
+  return () => document.activeElement !== before && Boolean(document.activeElement?.matches("iframe, input, textarea"));
 }
 
 /**
@@ -76,13 +76,20 @@ export const showOther = (route, query, from, takesFocus = true) =>
  * @param {From} from
  */
 export const showFile = (query, from) =>
-  attempt(async (isWanted) => (await loadExplorer()).openFile(new URLSearchParams(query), from, isWanted));
+  attempt(async (isWanted) => {
+    const hasMoved = watchFocus();
+    return (await loadExplorer()).openFile(new URLSearchParams(query), from, isWanted, hasMoved);
+  });
 
 /**
  * @param {"" | "list" | "search"} focus
  * @param {From} from
  */
-export const showFiles = (focus, from) => attempt(async (isWanted) => (await loadExplorer()).openTab(focus, from, isWanted));
+export const showFiles = (focus, from) =>
+  attempt(async (isWanted) => {
+    const hasMoved = watchFocus();
+    return (await loadExplorer()).openTab(focus, from, isWanted, hasMoved);
+  });
 
 /**
  * As it was left. The focus stays where it is.
