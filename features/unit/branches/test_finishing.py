@@ -337,8 +337,12 @@ def test_work_that_only_the_worktrees_submodule_has_is_neither_hidden_nor_publis
     project.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", str(tmp_path / "lib"))
     project.git("commit", "-qm", "Add lib")
     task = project.start()
+    commit(task.folder, {"d.txt": "d"})
+    task.git("push", "-q", "origin", "HEAD")
+    task.shows("Pushed")
     write(task.folder, {"lib/l.txt": "changed"})
-    assert "The submodule lib has uncommitted work" in task.get("changes")
+    assert "The submodule lib has uncommitted work" in (pane := task.get("changes", scope="uncommitted"))
+    assert [words for words in ("Pushed", "Nothing is left") if words in pane] == []
     git(task.folder / "lib", "commit", "-qam", "Inside")
     git(task.folder / "lib", "tag", "v1")
     task.commit()
