@@ -86,9 +86,10 @@ def time_to_open(page, address, selector, word):
     return took
 
 
-def time_to_follow_link(page, address, selector, word):
+def time_to_follow_link(page, address, selector, word, pointing_seconds=0.2):
     """From the end of a click in a page that is open already. The link lies over the sidebar."""
     sought = [selector, word]
+    page.mouse.move(640, 400)
     page.evaluate(
         """([href, sought]) => {
           probe.newest = probe.inView(...sought);
@@ -100,7 +101,7 @@ def time_to_follow_link(page, address, selector, word):
         [f"{address}#newest={quote(json.dumps(sought))}", sought],
     )
     page.mouse.move(10, 10)
-    time.sleep(0.2)
+    time.sleep(pointing_seconds)
     page.mouse.click(10, 10)
     # The peer moves on to another address for the same conversation.
     page.wait_for_url(lambda url: address.rpartition("/")[2] in url, wait_until="commit")

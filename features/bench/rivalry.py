@@ -32,6 +32,7 @@ ROWS = {
     "reopen": (f"Reopening {LONG_TURNS} turns → newest entry painted", "ms", 0.33),
     "follow": ("The same, by a link in a page that is open", "ms", 0.33),
     "cold": ("The same, the first time since the server started", "ms", None),
+    "jump": ("By a link on which the pointer has not rested", "ms", None),
 }
 _LATER_MESSAGES = 7
 _QUIET_SECONDS = 1.2
@@ -166,10 +167,11 @@ def _round(side, page, speeches):
         for _ in range(3):
             _until_alone(server)
             yield "reopen", time_to_open(page, *newest)
-            page.goto(elsewhere)
-            page.evaluate(f"probe.when({side.usable})")
-            _until_alone(server)
-            yield "follow", time_to_follow_link(page, *newest)
+            for name, pointing_seconds in (("follow", 0.2), ("jump", 0)):
+                page.goto(elsewhere)
+                page.evaluate(f"probe.when({side.usable})")
+                _until_alone(server)
+                yield name, time_to_follow_link(page, *newest, pointing_seconds)
 
         page.goto(address)
         page.wait_for_selector(side.box)

@@ -60,7 +60,7 @@ def move_focus(tab, name):
 
 @then(words('"{name}" has the focus'))
 def button_focused(tab, name):
-    expect(tab.button(name)).to_be_focused()
+    expect(tab.button(name).and_(tab.page.locator(":focus"))).to_be_visible()
 
 
 @then(words('the picker "{name}" has the focus'))

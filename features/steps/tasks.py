@@ -209,7 +209,7 @@ def commit_part(tab, name, message):
 def revert_hunk(tab):
     expect(tab.page.locator(".changed-file")).to_have_count(1)
     tab.button("Revert hunk 1").click()
-    expect(tab.page.get_by_text("Nothing has changed")).to_be_visible()
+    expect(tab.page.get_by_text("Nothing is left to commit.")).to_be_visible()
 
 
 @then(words('the project\'s "{name}" has "{present}" and not "{absent}"'))
