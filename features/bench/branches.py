@@ -57,13 +57,16 @@ def changes(table):
         def opening(chat):
             page.goto(world.server.origin + chat)
             page.wait_for_selector("#branch p")
-            return page.evaluate(
+            took = page.evaluate(
                 """async () => {
                     const began = Date.now();
                     document.getElementById("open-changes").click();
                     return (await probe.when(() => document.querySelector("#changes .line"))) - began;
                 }"""
             )
+            # Otherwise the next visit opens with it.
+            page.get_by_role("button", name="Close the pane").click()
+            return took
 
         pairs = [list(map(opening, chats)) for _ in range(_TRIES)]
     table.row(
