@@ -306,7 +306,8 @@ class Supervisor:
     async def _rest(self, connection: AgentConnection) -> None:
         """Until something happens, or the next tick is due."""
         self.writer.changed.clear()
-        endings = [asyncio.create_task(event.wait()) for event in (connection.ended, self.writer.changed)]
+        events = (connection.ended, self.writer.changed)
+        endings: list[asyncio.Task[object]] = [asyncio.create_task(event.wait()) for event in events]
         if self._liveness:
             endings.append(asyncio.create_task(self._liveness.wait_for_exit()))
         try:
