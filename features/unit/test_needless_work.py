@@ -101,14 +101,19 @@ def test_a_click_takes_the_page_that_was_fetched_while_the_pointer_rested(world,
     page.clock.pause_at(time.time() + 2)
     page.on("request", lambda request: fetched.append(request.url.removeprefix(world.server.origin)))
 
-    def fetches_for(chat, resting_ms):
+    def fetches_for(chat, resting_ms, news=""):
+        fetched.clear()
         page.locator("#message").hover()
         (link := tab.sidebar.locator(f"a[href='{chat.address}']")).hover()
         with page.expect_response(f"**{chat.address}"):
             page.clock.run_for(100)
         page.clock.run_for(resting_ms)
+        if news:
+            chat.turn(news)
+            expect(link).to_have_attribute("data-unread", "")
         link.click()
         expect(link).to_have_attribute("aria-current", re.compile(".*"))
         return fetched.count(chat.address)
 
     assert [fetches_for(first, 100), fetches_for(second, 2000)] == [1, 2]
+    assert fetches_for(first, 100, news="More") == 2

@@ -11,22 +11,24 @@ const FRESH_MS = 1500;
  * @template Page
  * @param {(link: HTMLAnchorElement) => boolean} isWanted
  * @param {(address: string) => Promise<Page>} fetchPage
+ * @param {(address: string) => string | undefined} versionOf A page is not used once this has changed.
  */
-export function withPrefetch(isWanted, fetchPage) {
-  /** @type {{ address: string, page: Promise<Page>, until: number } | null} */
+export function withPrefetch(isWanted, fetchPage, versionOf) {
+  /** @type {{ address: string, page: Promise<Page>, version: string | undefined, until: number } | null} */
   let ahead = null;
   /** @type {Element | null} */
   let pointed = null;
   let timer = 0;
 
-  addEventListener("pointerover", ({ target }) => {
+  // Not pointerover, which also comes when the rows move under a pointer that has been left there.
+  addEventListener("pointermove", ({ target }) => {
     const link = closest(target, "a[href]");
     if (link === pointed) return;
     [pointed, ahead] = [link, null];
     clearTimeout(timer);
     if (!(link instanceof HTMLAnchorElement && isWanted(link))) return;
     timer = window.setTimeout(() => {
-      ahead = { address: link.href, page: fetchPage(link.href), until: Date.now() + FRESH_MS };
+      ahead = { address: link.href, page: fetchPage(link.href), version: versionOf(link.href), until: Date.now() + FRESH_MS };
     }, RESTING_MS);
   });
 
@@ -34,6 +36,7 @@ export function withPrefetch(isWanted, fetchPage) {
     const taken = ahead;
     ahead = null;
     clearTimeout(timer);
-    return taken?.address === address && Date.now() < taken.until ? taken.page : fetchPage(address);
+    const isFresh = taken?.address === address && taken.version === versionOf(address) && Date.now() < taken.until;
+    return isFresh ? taken.page : fetchPage(address);
   };
 }

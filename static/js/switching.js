@@ -43,6 +43,10 @@ const leadsToConversation = (link) => !link.target && link.origin === location.o
 const pageAt = withPrefetch(
   (link) => page.connection === "live" && leadsToConversation(link) && ![here(), destination()].includes(link.pathname),
   (address) => fetchPage(address).catch(() => null),
+  (address) => {
+    const row = document.getElementById(new URL(address, location.href).pathname.replace("/c/", "chat-"));
+    return JSON.stringify([row?.dataset, row?.firstElementChild.dataset]);
+  },
 );
 
 function stay() {
