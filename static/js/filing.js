@@ -1,7 +1,7 @@
 // Rename, pin, archive and delete, from the header's menu or a row's.
 import { dismiss, openDialog } from "./dialogs.js";
 import { post, toast } from "./requests.js";
-import { onArriving } from "./showing.js";
+import { onArriving, rowOf } from "./showing.js";
 import { closeSidebar, onListChange } from "./sidebar.js";
 import { offerUndo } from "./undo.js";
 
@@ -10,7 +10,6 @@ const MARGIN = 8;
 const page = document.body.dataset;
 const deletedHere = document.getElementById("deleted")?.dataset.id;
 const headerMenu = document.getElementById("conversation-menu");
-const rowOf = (id) => document.getElementById(`chat-${id}`);
 let leaving = false;
 
 async function file(id, fields) {

@@ -6,6 +6,9 @@ const unfinished = new Set();
 
 export const here = () => `/c/${page.conversation}`;
 
+/** A conversation's row in the sidebar. */
+export const rowOf = (id) => document.getElementById(`chat-${id}`);
+
 /** Runs while the page still shows the conversation that it is about to leave. */
 export const onLeaving = (listener) => departures.push(listener);
 

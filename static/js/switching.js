@@ -2,7 +2,7 @@
 // Whenever that is in doubt, the browser loads the page.
 import { withPrefetch } from "./prefetch.js";
 import { htmx } from "./requests.js";
-import { destination, here, isPageKept, openWith, turnTo } from "./showing.js";
+import { destination, here, isPageKept, openWith, rowOf, turnTo } from "./showing.js";
 import { releaseTyping } from "./typeahead.js";
 
 // All that the server draws differently in two conversations' pages. The elements stay, since scripts listen to them.
@@ -44,7 +44,7 @@ const pageAt = withPrefetch(
   (link) => page.connection === "live" && leadsToConversation(link) && ![here(), destination()].includes(link.pathname),
   (address) => fetchPage(address).catch(() => null),
   (address) => {
-    const row = document.getElementById(new URL(address, location.href).pathname.replace("/c/", "chat-"));
+    const row = rowOf(new URL(address, location.href).pathname.replace("/c/", ""));
     return JSON.stringify([row?.dataset, row?.firstElementChild.dataset]);
   },
 );

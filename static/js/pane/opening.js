@@ -10,11 +10,11 @@ import { loadChanges, loadExplorer } from "./loading.js";
 /** @typedef {string | Record<string, string> | URLSearchParams} Query */
 /** @typedef {HTMLElement | null | undefined} From */
 
-/** @param {(isWanted: () => boolean) => Promise<boolean>} work */
+/** @param {(isWanted: () => boolean, hasMoved: () => boolean) => Promise<boolean>} work */
 async function attempt(work) {
   const isWanted = claim();
   try {
-    return await work(isWanted);
+    return await work(isWanted, watchFocus());
   } catch (error) {
     if (isWanted()) toast(messageOf(error));
     return false;
@@ -43,8 +43,7 @@ function fill(tab, markup) {
  * @param {From} from
  */
 export const showChanges = (scope, from, takesFocus = true) =>
-  attempt(async (isWanted) => {
-    const hasMoved = watchFocus();
+  attempt(async (isWanted, hasMoved) => {
     const [markup] = await Promise.all([fragment(`${here()}/changes`, { scope }), loadChanges()]);
     if (!isWanted()) return false;
     keep({ scope });
@@ -60,8 +59,7 @@ export const showChanges = (scope, from, takesFocus = true) =>
  * @param {From} from
  */
 export const showOther = (route, query, from, takesFocus = true) =>
-  attempt(async (isWanted) => {
-    const hasMoved = watchFocus();
+  attempt(async (isWanted, hasMoved) => {
     const markup = await fragment(`${here()}/${route}`, query);
     if (!isWanted()) return false;
     keep({ other: { route, query: String(new URLSearchParams(query)) } });
@@ -76,20 +74,14 @@ export const showOther = (route, query, from, takesFocus = true) =>
  * @param {From} from
  */
 export const showFile = (query, from) =>
-  attempt(async (isWanted) => {
-    const hasMoved = watchFocus();
-    return (await loadExplorer()).openFile(new URLSearchParams(query), from, isWanted, hasMoved);
-  });
+  attempt(async (isWanted, hasMoved) => (await loadExplorer()).openFile(new URLSearchParams(query), from, isWanted, hasMoved));
 
 /**
  * @param {"" | "list" | "search"} focus
  * @param {From} from
  */
 export const showFiles = (focus, from) =>
-  attempt(async (isWanted) => {
-    const hasMoved = watchFocus();
-    return (await loadExplorer()).openTab(focus, from, isWanted, hasMoved);
-  });
+  attempt(async (isWanted, hasMoved) => (await loadExplorer()).openTab(focus, from, isWanted, hasMoved));
 
 /**
  * As it was left. The focus stays where it is.
